@@ -1,0 +1,1 @@
+"""The science: reading edge lists, walks, engines, privacy, evaluation and forecasting."""

@@ -1,0 +1,18 @@
+"""Array types, and the operations on runs of equal values that numpy lacks."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+
+def run_starts(lengths: Ints) -> Ints:
+    """Where each of several runs starts, when they are laid end to end."""
+    return np.cumsum(lengths) - lengths
+
+
+def places_in_runs(lengths: Ints) -> Ints:
+    """0, 1, ... within each run."""
+    return np.arange(lengths.sum()) - np.repeat(run_starts(lengths), lengths)

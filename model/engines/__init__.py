@@ -1,0 +1,1 @@
+"""The engines and what they share. They need only torch and numpy."""

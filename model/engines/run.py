@@ -1,0 +1,72 @@
+"""One training in progress: its device, clock, curve and checkpoints."""
+
+import math
+import time
+from collections.abc import Callable
+
+import torch
+from safetensors.torch import load, save
+
+from tggan.model.progress import History, Progress, Stop, Watcher
+
+CHECKPOINT_SECONDS = 10.0
+Tensors = dict[str, torch.Tensor]
+
+
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+class Run:
+    """torch's global generator is already seeded with `seed` when an engine receives this."""
+
+    def __init__(
+        self, device: torch.device, seed: int, max_seconds: float | None, watcher: Watcher
+    ) -> None:
+        self.device, self.seed = device, seed
+        self.max_seconds = max_seconds or math.inf
+        self.stopped: Stop = "converged"
+        self.curve: list[dict[str, float]] = []
+        self._watcher = watcher
+        self._began = self._saved = time.monotonic()
+        self._share = 0.0
+        self._losses: dict[str, float] = {}
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._began
+
+    def advance(self, share: float) -> bool:
+        """Report how far training is, at every step. False once the time is up."""
+        spent = self.seconds / self.max_seconds
+        self._share = min(max(self._share, share, spent), 1.0)
+        self._watcher.report(Progress(self._share, "training", self._losses))
+        if spent >= 1:
+            self.stopped = "max_seconds"
+        return spent < 1
+
+    def record(self, step: int, **losses: float) -> None:
+        """Add a point to the curve."""
+        self._losses = {name: value for name, value in losses.items() if math.isfinite(value)}
+        self.curve.append({"step": step, "seconds": self.seconds, **self._losses})
+
+    def checkpoint(self, state: Callable[[], Tensors]) -> None:
+        """Save `state()` if the last checkpoint is old enough."""
+        if time.monotonic() - self._saved >= CHECKPOINT_SECONDS:
+            tensors = {name: value.cpu().contiguous().clone() for name, value in state().items()}
+            self._watcher.save_checkpoint(
+                save(tensors | {"run.seconds": torch.tensor(self.seconds)})
+            )
+            self._saved = time.monotonic()
+
+    def resume(self) -> Tensors | None:
+        """The state that an earlier attempt saved. Its time counts towards `max_seconds`."""
+        checkpoint = self._watcher.last_checkpoint()
+        if checkpoint is None:
+            return None
+        tensors = load(checkpoint)
+        self._began -= float(tensors.pop("run.seconds"))
+        return tensors
+
+    def history(self) -> History:
+        return History(self.stopped, self.seconds, self.device.type, self.curve)

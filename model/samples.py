@@ -1,0 +1,79 @@
+"""Temporal graphs as arrays of codes: what engines learn from, and what they give back."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from tggan.model.arrays import Ints, Mask, run_starts
+
+HELD_OUT_EVERY = 10
+FEWEST_UNITS_TO_HOLD_OUT = 20
+
+
+@dataclass(frozen=True)
+class Orders:
+    """The samples to draw. An engine that decides when a sample ends may ignore `lengths`."""
+
+    window: Ints  # (samples,)
+    context: Ints  # (samples, len(schema.context_sizes))
+    lengths: Ints  # (samples,) edges, at least 1
+
+
+@dataclass(frozen=True)
+class Samples(Orders):
+    """Edges lie sample after sample, and in time order within each."""
+
+    source: Ints  # (edges,) positions in schema.nodes.names
+    target: Ints
+    tick: Ints  # from 0 to timeline.ticks - 1
+    duration: Ints | None = None  # in parts of a tick (`Durations.parts`); -1 where unknown
+    values: Ints | None = None  # (edges, len(schema.edge_attributes))
+    unit: Ints | None = None  # (samples,) the person behind each sample, numbered from 0
+
+    @cached_property
+    def starts(self) -> Ints:
+        """(samples,) the position of each sample's first edge."""
+        return run_starts(self.lengths)
+
+    @cached_property
+    def sample(self) -> Ints:
+        """(edges,) the sample of each edge."""
+        return np.repeat(np.arange(len(self.lengths)), self.lengths)
+
+    @cached_property
+    def held_out(self) -> Mask:
+        """(samples,) those of a tenth of the people, which no engine learns from.
+
+        They stop training and serve the report. The choice takes no seed, so it can be made again.
+        Very small datasets hold nobody out.
+        """
+        unit = np.arange(len(self.lengths)) if self.unit is None else self.unit
+        people, person = np.unique(unit, return_inverse=True)
+        if len(people) < FEWEST_UNITS_TO_HOLD_OUT:
+            return np.zeros(len(unit), dtype=bool)
+        # One from each ten of similar size, so that the held-out edges are about a tenth too.
+        shuffled = np.random.default_rng(0).permutation(len(people))
+        by_size = np.lexsort((shuffled, np.bincount(person, self.lengths)))
+        return np.isin(person, by_size[HELD_OUT_EVERY // 2 :: HELD_OUT_EVERY])
+
+    def keep_edges(self, kept: Mask) -> Self:
+        """The edges marked, without the samples that this leaves empty."""
+        lengths = np.bincount(self.sample[kept], minlength=len(self.lengths))
+        alive = lengths > 0
+        return replace(
+            self,
+            window=self.window[alive],
+            context=self.context[alive],
+            lengths=lengths[alive],
+            unit=None if self.unit is None else self.unit[alive],
+            source=self.source[kept],
+            target=self.target[kept],
+            tick=self.tick[kept],
+            duration=None if self.duration is None else self.duration[kept],
+            values=None if self.values is None else self.values[kept],
+        )
+
+    def keep_samples(self, kept: Mask) -> Self:
+        return self.keep_edges(np.repeat(kept, self.lengths))
