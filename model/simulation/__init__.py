@@ -1,0 +1,1 @@
+"""Made-up temporal graphs, for the demo, tests and benchmarks."""

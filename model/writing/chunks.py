@@ -1,0 +1,55 @@
+"""Rows as bytes.
+
+A CSV chunk is lines with no header, a chunk of any JSON format is JSON Lines, and a Parquet chunk
+is an Arrow stream.
+"""
+
+from io import BytesIO
+
+import polars as pl
+import polars.selectors as cs
+
+from tggan.model.options.generation import EdgeFormat
+from tggan.model.schema import Schema
+from tggan.model.times import restyle
+from tggan.model.writing.formats import Format
+from tggan.model.writing.graphs import node_link
+from tggan.model.writing.spreadsheets import csv_header, csv_lines
+
+
+def encode(rows: pl.DataFrame, schema: Schema, format: Format) -> bytes:
+    """One chunk of whole samples, in the form of `Dataset.rows`. No rows give no bytes."""
+    if rows.is_empty():
+        return b""
+    if format in ("graphs", "graphs_json"):
+        return _json_lines(node_link(rows, schema))
+    table = restyle(rows, schema.layout)
+    if format == "csv":
+        return csv_lines(table)
+    return arrow_stream(table) if format == "parquet" else _json_lines(table)
+
+
+def encode_table(table: pl.DataFrame, format: EdgeFormat) -> bytes:
+    """A whole file of any table that fits in memory."""
+    if format == "csv":
+        return csv_header(table.columns) + csv_lines(table)
+    if format == "ndjson":
+        return _json_lines(table)
+    file = BytesIO()
+    (table.write_json if format == "json" else _plain_text(table).write_parquet)(file)
+    return file.getvalue()
+
+
+def arrow_stream(table: pl.DataFrame) -> bytes:
+    stream = _plain_text(table).write_ipc_stream(None, compat_level=pl.CompatLevel.oldest())
+    return stream.getvalue()
+
+
+def _plain_text(table: pl.DataFrame) -> pl.DataFrame:
+    return table.cast({cs.enum() | cs.categorical(): pl.String})
+
+
+def _json_lines(table: pl.DataFrame) -> bytes:
+    lines = BytesIO()
+    table.write_ndjson(lines)
+    return lines.getvalue()

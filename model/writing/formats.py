@@ -1,0 +1,26 @@
+"""The kinds of file that can be written."""
+
+from typing import Literal
+
+from tggan.model.options.generation import EdgeFormat
+
+# `graphs` has one node-link graph on each line, and `graphs_json` has them in one array.
+Format = Literal[EdgeFormat, "graphs", "graphs_json"]
+
+MEDIA_TYPES: dict[Format, str] = {
+    "csv": "text/csv; charset=utf-8",
+    "json": "application/json",
+    "ndjson": "application/x-ndjson",
+    "parquet": "application/vnd.apache.parquet",
+    "graphs": "application/x-ndjson",
+    "graphs_json": "application/json",
+}
+
+SUFFIXES: dict[Format, str] = {
+    "csv": ".csv",
+    "json": ".json",
+    "ndjson": ".ndjson",
+    "parquet": ".parquet",
+    "graphs": ".ndjson",
+    "graphs_json": ".json",
+}

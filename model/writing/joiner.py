@@ -1,0 +1,99 @@
+"""Chunks as one file, passed on piece by piece."""
+
+from io import BytesIO
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from tggan.model.layout import Column, Layout
+from tggan.model.schema import Schema
+from tggan.model.times import restyle
+from tggan.model.writing.chunks import arrow_stream
+from tggan.model.writing.formats import Format
+from tggan.model.writing.spreadsheets import csv_header
+
+
+class Joiner:
+    """The file is what `add` returns for each chunk in order, then what `finish` returns."""
+
+    def __init__(self, schema: Schema, format: Format) -> None:
+        self._file: _Lines | _Array | _Parquet
+        if format == "csv":
+            self._file = _Lines(csv_header(_empty_table(schema.layout).columns))
+        elif format == "parquet":
+            self._file = _Parquet(schema.layout)
+        elif format in ("json", "graphs_json"):
+            self._file = _Array()
+        else:
+            self._file = _Lines(b"")
+
+    def add(self, chunk: bytes) -> bytes:
+        return self._file.add(chunk) if chunk else b""
+
+    def finish(self) -> bytes:
+        return self._file.finish()
+
+
+class _Lines:
+    def __init__(self, header: bytes) -> None:
+        self._unsent = header
+
+    def add(self, chunk: bytes) -> bytes:
+        header, self._unsent = self._unsent, b""
+        return header + chunk
+
+    def finish(self) -> bytes:
+        return self._unsent
+
+
+class _Array:
+    def __init__(self) -> None:
+        self._open = False
+
+    def add(self, chunk: bytes) -> bytes:
+        before, self._open = b",\n" if self._open else b"[\n", True
+        # JSON escapes the line ends inside text, so each one here follows an element.
+        return before + chunk[:-1].replace(b"\n", b",\n")
+
+    def finish(self) -> bytes:
+        return b"\n]\n" if self._open else b"[]\n"
+
+
+class _Parquet:
+    """Each chunk is a row group."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._unsent = BytesIO()
+        self._writer: pq.ParquetWriter | None = None
+
+    def add(self, chunk: bytes) -> bytes:
+        table = pa.ipc.open_stream(chunk).read_all()
+        if self._writer is None:
+            self._writer = pq.ParquetWriter(self._unsent, table.schema)
+        self._writer.write_table(table)
+        return self._drain()
+
+    def finish(self) -> bytes:
+        start = b"" if self._writer else self.add(arrow_stream(_empty_table(self._layout)))
+        assert self._writer is not None
+        self._writer.close()
+        return start + self._drain()
+
+    def _drain(self) -> bytes:
+        written = self._unsent.getvalue()
+        self._unsent.seek(0)
+        self._unsent.truncate()
+        return written
+
+
+def _empty_table(layout: Layout) -> pl.DataFrame:
+    """The output's columns, with no rows."""
+    return restyle(pl.DataFrame(schema={c.key: _dtype(c) for c in layout.columns}), layout)
+
+
+def _dtype(column: Column) -> pl.DataType:
+    if column.role in ("person", "sample"):
+        return pl.Int64()
+    return pl.Float64() if column.numeric or column.role in ("time", "end_time") else pl.Enum([])

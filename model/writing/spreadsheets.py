@@ -1,0 +1,36 @@
+"""CSV that a spreadsheet opens without running any of it."""
+
+from io import BytesIO
+
+import polars as pl
+
+FORMULA = r"(?s)^(?:[\t\r]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20].)"  # also in full width
+NUMBER = r"^[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?$"
+
+
+def csv_header(names: list[str]) -> bytes:
+    return csv_lines(pl.DataFrame([[name] for name in names], orient="col"))
+
+
+def csv_lines(table: pl.DataFrame) -> bytes:
+    """The rows, with no header."""
+    lines = BytesIO()
+    pl.DataFrame([_inert(column) for column in table]).write_csv(lines, include_header=False)
+    return lines.getvalue()
+
+
+def _inert(column: pl.Series) -> pl.Series:
+    """An apostrophe makes a spreadsheet show the text after it as it is."""
+    if isinstance(column.dtype, pl.Enum):
+        vocabulary = _inert(column.dtype.categories)
+        if vocabulary.equals(column.dtype.categories):
+            return column
+        return vocabulary.gather(column.to_physical()).alias(column.name)
+    if column.dtype not in (pl.String, pl.Categorical):
+        return column
+    text = column.cast(pl.String)
+    runs = text.str.contains(FORMULA)
+    if not runs.any():
+        return text
+    runs &= ~text.str.contains(NUMBER)
+    return ("'" + text).zip_with(runs, text).alias(column.name)
