@@ -1,0 +1,1 @@
+"""Node embeddings and link forecasts from a sequence of snapshots."""
