@@ -14,6 +14,8 @@ Role = Literal[
     "source_label",
     "target_label",
     "duration",
+    "time_part",
+    "end_time_part",
     "ignored",
 ]
 
@@ -23,26 +25,34 @@ Axis = Literal["calendar", "months", "plain"]
 
 @dataclass(frozen=True)
 class TimeForm:
-    """How a column spells its times."""
+    """How a column spells its times.
+
+    In a pattern, `%S` carries the decimals, `%:z` and `%z` are the offset on that date, and `%q`
+    and `%-q` are hours that may pass 24, as in timetables and durations.
+    """
 
     kind: Literal["text", "unix", "spreadsheet", "number"]
     pattern: str = ""  # strftime, with no fraction of a second
     decimals: int | None = None  # of a number, or of a text's seconds; None for as many as needed
     per_second: int = 1  # of a Unix time
+    seconds: int = 1  # in one unit of a duration
+    rollover: int = 0  # seconds after midnight until which a service date goes on
 
 
 @dataclass(frozen=True)
 class Column:
     """One column of the upload.
 
-    A label follows from a node (a station's name), and a duration from the two times.
+    A label follows from a node (a station's name), and a duration from the two times. A part
+    follows from one time: its weekday, say, or the date that goes with a column of clock times.
     """
 
     name: str
     role: Role
     key: str  # its column in `Dataset.rows`: the role for the first six roles, else column_N
-    form: TimeForm | None = None  # of a time
+    form: TimeForm | None = None  # of a time, a part or a duration
     numeric: bool = False  # of an attribute
+    written: bool = True  # False if the upload only implies it, as a duration implies an end
 
 
 @dataclass(frozen=True)
@@ -51,6 +61,9 @@ class Layout:
     axis: Axis
     timezone: str | None = None
     directed: bool = True
+    utc_offset: int = 0  # of local time, in seconds, where there is no timezone
+    person_is_vehicle: bool = False  # the person column's ids are those of bikes, say
+    person_is_node: bool = False  # the person column is also the source or the target
 
     def having(self, *roles: Role) -> list[Column]:
         return [column for column in self.columns if column.role in roles]

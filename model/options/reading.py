@@ -6,6 +6,7 @@ from typing import Literal
 from tggan.model.options.fields import Options, option
 
 Unit = Literal["person", "vehicle", "sample", "row"]
+TimeUnit = Literal["s", "ms", "us", "ns", "spreadsheet", "plain"]
 
 
 @dataclass(frozen=True)
@@ -14,11 +15,28 @@ class ReadOptions(Options):
 
     source: str | None = option(None, "The column of the node where an edge starts.")
     target: str | None = option(None, "The column of the node where an edge ends.")
-    time: str | None = option(None, "The column of the time at which an edge starts.")
-    end_time: str | None = option(None, "The column of the time at which an edge ends.")
-    person: str | None = option(None, "The column that says whose edge it is, such as a card id.")
-    sample: str | None = option(None, "The column that groups edges into separate graphs.")
-    attributes: str | None = option(None, "Further columns to model, separated by commas.")
+    time: str | None = option(
+        None,
+        "The column of the time at which an edge starts, or a date column and a clock column "
+        "separated by a comma.",
+    )
+    end_time: str | None = option(None, "Likewise, the time at which an edge ends, or 'none'.")
+    person: str | None = option(
+        None, "The column that says whose edge it is, such as a card id, or 'none'."
+    )
+    sample: str | None = option(
+        None, "The column that groups edges into separate graphs, or 'none'."
+    )
+    place: str | None = option(
+        None,
+        "For taps and check-ins, the column of the place. A person's consecutive places become "
+        "trips.",
+    )
+    attributes: str | None = option(
+        None,
+        "Further columns to model, separated by commas, or 'none'. By default, categories and "
+        "quantities, but no ids, free text or personal details.",
+    )
     window: str | None = option(
         None,
         "How long a sample lasts: a duration such as 1d, 20min or 1w for calendar times, a number "
@@ -30,3 +48,21 @@ class ReadOptions(Options):
     end: str | None = option(None, "The last date of the period. Later rows are left out.")
     directed: bool | None = option(None, "Whether A to B differs from B to A. By default it does.")
     unit: Unit | None = option(None, "What privacy protects. By default, the person column's ids.")
+    day_first: bool | None = option(
+        None, "Whether 03/04/2016 is in April. Needed only where no date in the file settles it."
+    )
+    time_unit: TimeUnit | None = option(
+        None,
+        "What numeric times count: Unix time in s, ms, us or ns, a spreadsheet's days, or nothing "
+        "stated. By default, what their size implies.",
+    )
+    decimal_comma: bool | None = option(
+        None, "Whether 1,234 is less than two. Needed only where no number settles it."
+    )
+    skip_bad_rows: bool = option(False, "Skip rows that cannot be read, and list them.")
+    header: bool | None = option(None, "Whether the first row names the columns.")
+    separator: str | None = option(
+        None, "What separates cells: one character, 'tab' or 'space'.", max_length=5
+    )
+    encoding: str | None = option(None, "The text's encoding, such as cp1252.", max_length=40)
+    sheet: str | None = option(None, "The sheet of a workbook, or the file in a zip, by name.")
