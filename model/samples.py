@@ -1,8 +1,8 @@
 """Temporal graphs as arrays of codes: what engines learn from, and what they give back."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -58,6 +58,15 @@ class Samples(Orders):
         by_size = np.lexsort((shuffled, np.bincount(person, self.lengths)))
         return np.isin(person, by_size[HELD_OUT_EVERY // 2 :: HELD_OUT_EVERY])
 
+    def duplicates(self) -> Mask:
+        """(edges,) those whose sample already has the same pair at the same tick."""
+        moment = np.cumsum((np.diff(self.tick, prepend=0) | np.diff(self.sample, prepend=0)) != 0)
+        pair = self.source << 32 | self.target
+        order = np.lexsort((pair, moment))
+        repeated = np.zeros(len(pair), dtype=bool)
+        repeated[order[1:]] = (np.diff(pair[order]) == 0) & (np.diff(moment[order]) == 0)
+        return repeated
+
     def keep_edges(self, kept: Mask) -> Self:
         """The edges marked, without the samples that this leaves empty."""
         lengths = np.bincount(self.sample[kept], minlength=len(self.lengths))
@@ -77,3 +86,13 @@ class Samples(Orders):
 
     def keep_samples(self, kept: Mask) -> Self:
         return self.keep_edges(np.repeat(kept, self.lengths))
+
+    def followed_by(self, other: Self) -> Self:
+        parts = {
+            each.name: (getattr(self, each.name), getattr(other, each.name))
+            for each in fields(self)
+        }
+        joined: dict[str, Any] = {
+            name: np.concatenate(pair) for name, pair in parts.items() if pair[0] is not None
+        }
+        return replace(self, **joined)

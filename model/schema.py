@@ -7,8 +7,8 @@ import numpy as np
 
 from tggan.model.arrays import Floats
 from tggan.model.layout import Layout
-from tggan.model.samples import Orders
-from tggan.model.timeline import Timeline
+from tggan.model.samples import Orders, Samples
+from tggan.model.timeline import DAY, Timeline
 
 Value = str | float | None
 
@@ -93,6 +93,7 @@ class Schema:
     volumes: Volumes
     attributes: tuple[Attribute, ...] = ()
     durations: Durations | None = None
+    duplicates: bool = True  # whether a sample may hold the same edge twice at one time
 
     @property
     def sample_attributes(self) -> list[Attribute]:
@@ -114,3 +115,16 @@ class Schema:
         if rules is None or rules.pause is None:
             return 0
         return -(-(rules.shortest + rules.pause) // rules.parts)
+
+    @property
+    def spells_clock(self) -> bool:
+        """Whether times have a time of day, and not only a date."""
+        on_midnights = self.timeline.step % DAY == 0 and self.timeline.origin % DAY == 0
+        return self.timeline.calendar and not on_midnights
+
+    def times(self, samples: Samples) -> list[Floats]:
+        """Each edge's start on the layout's axis and, if there are end times, its end."""
+        start = self.timeline.time(samples.window[samples.sample], samples.tick)
+        if self.durations is None or samples.duration is None:
+            return [start]
+        return [start, start + samples.duration * (self.timeline.step / self.durations.parts)]

@@ -1,0 +1,80 @@
+"""A request's `start` and `end`, as ticks on the model's timeline."""
+
+import math
+from datetime import UTC, datetime
+
+import numpy as np
+
+from tggan.model.arrays import Ints
+from tggan.model.errors import InputError
+from tggan.model.options.generation import GenerationOptions
+from tggan.model.schema import Schema
+from tggan.model.timeline import DAY
+from tggan.model.times import parse_bound
+
+MOST_WINDOWS = 1_000_000
+# Within these years a time fits 64 bits even in nanoseconds, as data frames keep it.
+FIRST_YEAR, LAST_YEAR = 1680, 2260
+
+
+def requested_period(schema: Schema, options: GenerationOptions) -> range | None:
+    """Ticks since the origin. A bound that is left out is the training period's."""
+    if options.start is None and options.end is None:
+        return None
+    timeline, windows = schema.timeline, schema.volumes.window
+    start, stop = windows[0] * timeline.stride, (windows[-1] + 1) * timeline.stride
+    if options.start is not None:
+        start = _tick(schema, options.start, "start")
+    if options.end is not None:
+        stop = _tick(schema, options.end, "end")
+    if stop <= start:
+        if options.start is None or options.end is None:
+            given, missing = ("end", "start") if options.start is None else ("start", "end")
+            raise InputError(
+                f"{given} is outside the training period, so give {missing} too.", missing
+            )
+        raise InputError("No time lies from start to end. Give an end that is later.", "end")
+    first, last = start // timeline.stride, (stop - 1) // timeline.stride
+    if last - first >= MOST_WINDOWS or max(-start, stop) > 2**60:
+        raise InputError(
+            f"These dates span more than {MOST_WINDOWS:,} windows, the limit for one request, or "
+            "lie too far from the training period. Ask for a shorter or a nearer period.",
+            "end",
+        )
+    check_spellable(schema, np.array([first, last]), "end")
+    return range(start, stop)
+
+
+def check_spellable(schema: Schema, windows: Ints, field: str = "samples") -> None:
+    """Refuse windows, beyond those of the training period, whose dates cannot be written."""
+    if schema.layout.axis == "plain":
+        return
+    years = (FIRST_YEAR, LAST_YEAR + 1)
+    if schema.layout.axis == "months":
+        low, high = (12.0 * (year - 1970) for year in years)
+    else:
+        low, high = (datetime(year, 1, 1, tzinfo=UTC).timestamp() for year in years)
+    known = schema.volumes.window
+    times = schema.timeline.time(windows[(windows < known[0]) | (windows > known[-1])])
+    if ((times < low) | (times >= high)).any():
+        raise InputError(
+            f"This request reaches outside the years {FIRST_YEAR} to {LAST_YEAR}. Ask for nearer "
+            "dates or fewer samples; scale gives more samples on the same dates.",
+            field,
+        )
+
+
+def _tick(schema: Schema, text: str, field: str) -> int:
+    """The first tick from a start on, or the first one after an end."""
+    timeline = schema.timeline
+    try:
+        time = parse_bound(text, schema.layout.axis)
+    except InputError as error:
+        raise InputError(str(error), field) from None
+    whole_day = timeline.calendar and time % DAY == 0 and ":" not in text
+    if whole_day:
+        time += timeline.day_starts + (DAY if field == "end" else 0)
+    ticks = float(np.clip((time - timeline.origin) / timeline.step, -(2.0**61), 2.0**61))
+    if field == "end" and not whole_day:
+        return math.floor(ticks + 1e-3) + 1
+    return math.ceil(ticks - 1e-3)

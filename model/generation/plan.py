@@ -1,0 +1,161 @@
+"""A request, checked and cut into chunks that any worker can draw alone."""
+
+import math
+import secrets
+from dataclasses import replace
+
+import numpy as np
+
+from tggan.model.arrays import Ints, Mask
+from tggan.model.errors import InputError
+from tggan.model.generation.calendar import NOBODY, choose_donors
+from tggan.model.generation.clock_changes import skipped
+from tggan.model.generation.conditions import parse_conditions
+from tggan.model.generation.period import MOST_WINDOWS, check_spellable, requested_period
+from tggan.model.options.generation import GenerationOptions
+from tggan.model.samples import Orders, Samples
+from tggan.model.schema import Schema
+
+MOST_EDGES = 10**11
+FIRST_CHUNK_EDGES = 4000
+# Engines extend all of a chunk's samples in step, so long samples need large chunks to be quick.
+CHUNK_EDGES, LARGEST_CHUNK_EDGES, EDGES_PER_STEP = 100_000, 400_000, 2000
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Plan:
+    """It depends on the schema and the request alone, so every process makes the same one."""
+
+    def __init__(self, schema: Schema, options: GenerationOptions) -> None:
+        if options.samples is not None and options.scale is not None:
+            raise InputError("samples and scale both set the size. Give only one of them.", "scale")
+        self.schema = schema
+        self.seed = secrets.randbelow(2**32) if options.seed is None else options.seed
+        self.options = replace(options, seed=self.seed)
+        self._conditions = parse_conditions(schema, options.where)
+        self._period = requested_period(schema, options)
+        rng = np.random.default_rng(self.seed)
+        self._offset = rng.integers(2**64, dtype=np.uint64)
+
+        # One row for each window, context and length in the training data.
+        volumes = schema.volumes
+        self._context = np.array(volumes.context, dtype=np.int64).reshape(len(volumes.window), -1)
+        self._length = np.array(volumes.length)
+        weight = np.array(volumes.samples) * self._meets_conditions(self._context)
+        known, firsts = np.unique(volumes.window, return_index=True)
+        self._weight_until = np.cumsum(weight)
+        self._volume = np.add.reduceat(weight, firsts)
+        self._weight_before = np.cumsum(self._volume) - self._volume
+        self._last_row = np.maximum.reduceat(np.arange(len(weight)) * (weight > 0), firsts)
+        edges = np.add.reduceat(weight * self._length, firsts)
+
+        self._window, self._donor = self._choose_windows(known, edges, rng)
+        counts = self._count_samples(self._volume[self._donor], rng)
+        self._samples_until = np.r_[0, np.cumsum(counts)]
+        mean_length = edges[self._donor] / self._volume[self._donor]
+        self._edges_until = np.r_[0, np.cumsum(counts * mean_length)]
+        self.samples = int(self._samples_until[-1])
+        self.edges = round(self._edges_until[-1])
+        outside = (self._window < known[0]) | (self._window > known[-1])
+        self.typical_windows = int(np.count_nonzero(outside & (counts > 0)))
+
+        wanted = EDGES_PER_STEP * int(self._length.max())
+        self._chunk_edges = min(max(wanted, CHUNK_EDGES), LARGEST_CHUNK_EDGES)
+        self._first_edges = self.edges if self.edges < 2 * FIRST_CHUNK_EDGES else FIRST_CHUNK_EDGES
+        self.chunks = 1 + math.ceil((self.edges - self._first_edges) / self._chunk_edges)
+
+    def chunk(self, number: int) -> range:
+        """The numbers of a chunk's samples."""
+        return range(self._first_sample(number), self._first_sample(number + 1))
+
+    def orders(self, numbers: Ints) -> Orders:
+        """The window, context and length of each numbered sample."""
+        position = np.searchsorted(self._samples_until, numbers, side="right") - 1
+        donor = self._donor[position]
+        # Steps of the golden ratio cover a donor's table more evenly than random draws do.
+        share = (numbers.astype(np.uint64) * GOLDEN + self._offset) / 2.0**64
+        point = self._weight_before[donor] + share * self._volume[donor]
+        row = np.minimum(np.searchsorted(self._weight_until, point, "right"), self._last_row[donor])
+        return Orders(self._window[position], self._context[row], self._length[row])
+
+    def wanted(self, samples: Samples) -> Mask:
+        """(edges,) those that meet the conditions, lie within the dates, and are at a real time."""
+        schema, kept = self.schema, np.ones(len(samples.tick), dtype=bool)
+        for column, attribute in enumerate(schema.edge_attributes):
+            if attribute.key in self._conditions and samples.values is not None:
+                kept &= np.isin(samples.values[:, column], self._conditions[attribute.key])
+        timeline, zone = schema.timeline, schema.layout.timezone
+        if self._period is not None and timeline.ticks == timeline.stride:
+            position = samples.window[samples.sample] * timeline.stride + samples.tick
+            kept &= (self._period.start <= position) & (position < self._period.stop)
+        if zone is not None and schema.spells_clock:
+            for times in schema.times(samples):
+                kept &= ~skipped(times, zone)
+        return kept
+
+    def _first_sample(self, chunk: int) -> int:
+        if chunk == 0 or chunk >= self.chunks:
+            return 0 if chunk == 0 else self.samples
+        edges = self._first_edges + (chunk - 1) * self._chunk_edges
+        return math.ceil(np.interp(edges, self._edges_until, self._samples_until))
+
+    def _meets_conditions(self, context: Ints) -> Mask:
+        met = np.ones(len(context), dtype=bool)
+        first_column = len(self.schema.timeline.kind_sizes)
+        for column, attribute in enumerate(self.schema.sample_attributes, first_column):
+            if attribute.key in self._conditions:
+                met &= np.isin(context[:, column], self._conditions[attribute.key])
+        if not met.any():
+            raise InputError("No sample has these values together. Drop a condition.", "where")
+        return met
+
+    def _choose_windows(
+        self, known: Ints, edges: np.ndarray, rng: np.random.Generator
+    ) -> tuple[Ints, Ints]:
+        """The windows that get samples, and the training window that each resembles."""
+        timeline, zone = self.schema.timeline, self.schema.layout.timezone
+
+        def with_donors(windows: Ints) -> tuple[Ints, Ints]:
+            donors = choose_donors(timeline, known, edges, windows, rng)
+            kept = (donors != NOBODY) & (self._volume[donors] > 0)
+            if zone is not None and self.schema.spells_clock and timeline.length <= 3600:
+                check_spellable(self.schema, windows)
+                kept &= ~skipped(timeline.time(windows), zone)
+            return windows[kept], donors[kept]
+
+        if self._period is not None:
+            first, last = (tick // timeline.stride for tick in (self._period[0], self._period[-1]))
+            return with_donors(np.arange(first, last + 1))
+        wanted = self.options.samples or 0
+        windows, donors = with_donors(known)
+        if self.schema.layout.having("person", "sample") or wanted <= len(windows):
+            return windows, donors
+        # One long graph has one sample in each window, so more samples need later windows.
+        later = min(2 * wanted * int(np.ptp(known) + 1) // len(windows) + 200, MOST_WINDOWS)
+        windows, donors = with_donors(np.r_[known, known[-1] + 1 + np.arange(later)])
+        if len(windows) < wanted:
+            raise InputError(
+                f"This model has one sample in each window, and one request can span "
+                f"{MOST_WINDOWS:,} windows. Ask for at most {len(windows):,} samples, or use scale.",
+                "samples",
+            )
+        check_spellable(self.schema, windows[:wanted])
+        return windows[:wanted], donors[:wanted]
+
+    def _count_samples(self, volume: np.ndarray, rng: np.random.Generator) -> Ints:
+        """Whole numbers of samples for each window, which add up to the size asked for."""
+        exact = self.options.samples
+        if exact is not None and len(volume) == 0:
+            raise InputError("The model has no samples on these dates. Choose others.", "start")
+        scale = self.options.scale or 1 if exact is None else exact / volume.sum()
+        mean_length = np.diff(self._weight_until, prepend=0) @ self._length / self._weight_until[-1]
+        if volume.sum() * scale * mean_length > MOST_EDGES:
+            raise InputError(
+                f"That is more than {MOST_EDGES:,} edges, the limit for one request. Ask for less.",
+                "scale" if exact is None else "samples",
+            )
+        until = np.floor(np.cumsum(volume * scale) + rng.uniform(0.001, 0.999)).astype(np.int64)
+        if exact is not None:
+            until[-1] = exact
+            until = np.minimum(until, exact)
+        return np.diff(until, prepend=0)

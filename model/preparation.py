@@ -1,0 +1,109 @@
+"""From a dataset's real rows to the schema and samples that training takes, without privacy."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+import polars as pl
+
+from tggan.model import attributes
+from tggan.model.arrays import Floats, Ints, run_starts
+from tggan.model.dataset import Dataset
+from tggan.model.grid import common_step, find_step
+from tggan.model.samples import Samples
+from tggan.model.schema import Durations, Nodes, Schema, Volumes
+from tggan.model.timeline import Timeline
+from tggan.model.windows import cut
+
+# Real tables hold a few slips. A rule counts as broken only beyond these shares of the rows.
+INSTANT_SHARE, OVERLAP_SHARE, BACK_TO_BACK_SHARE = 0.1, 0.1, 0.05
+MOST_PARTS = 10**6
+
+
+def prepare(dataset: Dataset) -> tuple[Schema, Samples]:
+    layout, pieces = dataset.layout, cut(dataset)
+    timeline, starts = pieces.timeline, run_starts(pieces.lengths)
+
+    def column(key: str) -> pl.Series:
+        return dataset.rows[key].gather(pieces.rows)
+
+    nodes = _nodes(dataset)
+    source, target = (attributes.codes_of(column(end), nodes.names) for end in ("source", "target"))
+    if not layout.directed:
+        source, target = np.minimum(source, target), np.maximum(source, target)
+    coded = [attributes.encode(column(each.key), starts) for each in layout.having("attribute")]
+    constant = [codes[starts] for attribute, codes in coded if attribute.per_sample]
+    varying = [codes for attribute, codes in coded if not attribute.per_sample]
+    samples = Samples(
+        window=pieces.window,
+        context=np.column_stack([timeline.kinds(pieces.window), *constant]),
+        lengths=pieces.lengths,
+        source=source,
+        target=target,
+        tick=pieces.tick,
+        values=np.column_stack(varying) if varying else None,
+        unit=None if pieces.unit is None else np.unique(pieces.unit, return_inverse=True)[1],
+    )
+    rules = None
+    if layout.having("end_time"):
+        lasted = (column("end_time") - column("time")).to_numpy()
+        rules, duration = _durations(lasted, timeline, samples)
+        samples = replace(samples, duration=duration)
+    described = tuple(attribute for attribute, _ in coded)
+    schema = Schema(layout, timeline, nodes, Volumes.of(samples), described, rules)
+    return replace(schema, duplicates=_allows_duplicates(samples)), samples
+
+
+def _nodes(dataset: Dataset) -> Nodes:
+    """In the order in which people count them: numbers by value, then other names."""
+    rows, table = dataset.rows, dataset.nodes
+    found = [rows[end].unique().cast(pl.String) for end in ("source", "target")]
+    names = pl.concat(found if table is None else [*found, table["node"]]).unique().alias("node")
+    value = pl.col("node").cast(pl.Float64, strict=False)
+    frame = names.to_frame().sort(value, "node", nulls_last=True)
+
+    def by_node(pairs: pl.DataFrame) -> pl.DataFrame:
+        return frame.join(pairs, on="node", how="left", maintain_order="left").drop("node")
+
+    def usual_labels(key: str, end: str) -> list[str | None]:
+        pairs = rows.group_by(node=end, label=key).len().drop_nulls()
+        pairs = pairs.cast({"node": pl.String, "label": pl.String}).sort("len", "label")
+        return by_node(pairs.unique("node", keep="last"))["label"].to_list()
+
+    labels = {
+        each.key: usual_labels(each.key, each.role.removesuffix("_label"))
+        for each in dataset.layout.having("source_label", "target_label")
+    }
+    # A node that real edges only leave may be a synthetic target: it keeps its name there too.
+    sides = (
+        [each.key for each in dataset.layout.having(r)] for r in ("source_label", "target_label")
+    )
+    for one, other in zip(*sides, strict=False):
+        both = list(zip(labels[one], labels[other], strict=True))
+        labels[one], labels[other] = [a or b for a, b in both], [b or a for a, b in both]
+    described = {} if table is None else by_node(table).to_dict(as_series=False)
+    return Nodes(frame["node"].to_list(), described, labels)
+
+
+def _durations(lasted: Floats, timeline: Timeline, samples: Samples) -> tuple[Durations, Ints]:
+    """The rules that the end times follow, and each duration in parts of a tick."""
+    known = lasted >= 0  # a trip across the autumn clock change can seem to end before it starts
+    step = Fraction(timeline.step).limit_denominator(10**12)
+    finest = common_step(step, find_step(np.r_[0, lasted[known]], timeline.calendar))
+    parts = min(int(step / finest), MOST_PARTS)
+    duration = np.rint(np.where(known, lasted, 0) * (parts / timeline.step)).astype(np.int64)
+    follows = (np.diff(samples.sample) == 0) & known[:-1]
+    pauses = (np.diff(samples.tick) * parts - duration[:-1])[follows]
+    instant = np.count_nonzero(duration[known] == 0) > INSTANT_SHARE * known.sum()
+    pause: int | None = 1
+    if np.count_nonzero(pauses < 0) > OVERLAP_SHARE * len(pauses):
+        pause = None
+    elif np.count_nonzero(pauses == 0) > BACK_TO_BACK_SHARE * len(pauses):
+        pause = 0
+    return Durations(parts, 0 if instant else 1, pause), np.where(known, duration, -1)
+
+
+def _allows_duplicates(samples: Samples) -> bool:
+    """False where many edges share a time and yet none is ever repeated in it, as in snapshots."""
+    ties = np.count_nonzero((np.diff(samples.tick) == 0) & (np.diff(samples.sample) == 0))
+    return bool(ties < 100 or samples.duplicates().any())
