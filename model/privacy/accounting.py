@@ -1,0 +1,67 @@
+"""Costs in zero-concentrated privacy, and OpenDP's conversion of them to (epsilon, delta)."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Self
+
+from opendp.combinators import make_zCDP_to_approxDP
+from opendp.domains import atom_domain
+from opendp.measurements import make_gaussian
+from opendp.metrics import absolute_distance
+from opendp.mod import binary_search, enable_features
+
+enable_features("contrib")
+
+LIFETIME_DELTA = 1e-5  # at which a population's total is stated
+SELECTION_SHARE = 0.25  # of a request's delta; the rest converts rho to epsilon
+
+
+@dataclass(frozen=True)
+class Cost:
+    """rho-zCDP, except with the chance `selection_delta` that a selection reveals a lone key."""
+
+    rho: float
+    selection_delta: float
+
+    @classmethod
+    def allowed_by(cls, epsilon: float, delta: float) -> Self:
+        """The most that a measurement may cost and still be (epsilon, delta)-private."""
+        selection_delta = delta * SELECTION_SHARE
+        return cls(_largest_rho(epsilon, delta - selection_delta), selection_delta)
+
+    @classmethod
+    def total(cls, costs: Iterable["Cost"]) -> Self:
+        listed = list(costs)
+        return cls(
+            math.fsum(cost.rho for cost in listed),
+            math.fsum(cost.selection_delta for cost in listed),
+        )
+
+    def epsilon(self, delta: float) -> float:
+        """Infinite where the selections leave nothing of `delta`."""
+        left = delta - self.selection_delta
+        return _epsilon(self.rho, left) if left > delta * 1e-9 else math.inf
+
+    @property
+    def noise(self) -> float:
+        """In people: the standard deviation of a head count that took the whole cost."""
+        return 1 / math.sqrt(2 * self.rho) if self.rho else math.inf
+
+
+def _epsilon(rho: float, delta: float) -> float:
+    if rho == 0:
+        return 0.0
+    # OpenDP converts measurements, not numbers, so this is one whose cost is rho.
+    gaussian = make_gaussian(atom_domain(T=float, nan=False), absolute_distance(T=float), 1.0)
+    return float(make_zCDP_to_approxDP(gaussian).map(math.sqrt(2 * rho)).epsilon(delta))
+
+
+@lru_cache(maxsize=256)
+def _largest_rho(epsilon: float, delta: float) -> float:
+    def fits(rho: float) -> bool:
+        return _epsilon(rho, delta) <= epsilon
+
+    least = 1e-9  # would take over two million people
+    return float(binary_search(fits, (least, epsilon))) if fits(least) else 0.0

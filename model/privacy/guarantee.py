@@ -1,0 +1,41 @@
+"""What a measurement cost, and how noisy it is. All of it may be shown to consumers."""
+
+from dataclasses import MISSING, dataclass
+
+from tggan.model.options.fields import option
+from tggan.model.options.reading import Unit
+
+
+@dataclass(frozen=True)
+class Step:
+    """One noisy table or selection."""
+
+    name: str = option(MISSING, "What was counted.")
+    rho: float = option(MISSING, "Its cost in zero-concentrated differential privacy.")
+    delta: float = option(MISSING, "The chance that it reveals a value that one unit alone has.")
+    epsilon: float = option(
+        MISSING, "The request's epsilon, shared out by rho. It is no bound for this step alone."
+    )
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """From the settings and the noisy tables alone. Noise is one standard deviation, in edges."""
+
+    nodes: int
+    public_nodes: bool
+    all_pairs: bool  # whether every pair of nodes was counted, or only the busiest
+    window: float
+    calendar: bool
+    flow_noise: float  # of the edges between two nodes over the whole period, both ways together
+    volume_noise: float  # of the edges in one window
+    volume: float  # edges in a typical window
+
+
+@dataclass(frozen=True)
+class Guarantee:
+    unit: Unit
+    epsilon: float
+    delta: float
+    steps: tuple[Step, ...]
+    accuracy: Accuracy
