@@ -1,0 +1,63 @@
+"""Celery on Redis. A message only says "look at the table", so a lost one loses nothing."""
+
+import time
+from functools import cached_property
+from typing import Any
+
+from tggan.store.errors import UnavailableError
+from tggan.store.tables import Queue
+
+LOOK = "tggan.look"
+TIMEOUT_SECONDS = 1.0
+REST_SECONDS = 5.0
+
+
+class Broker:
+    """With no URL there is nobody to tell: the embedded workers poll."""
+
+    def __init__(self, url: str | None) -> None:
+        self.url = url
+        self._resting_until = 0.0
+
+    @cached_property
+    def app(self) -> Any:
+        from celery import Celery
+
+        app = Celery("tggan", broker=self.url, set_as_current=False, fixups=[])
+        app.conf.update(
+            broker_connection_max_retries=None,
+            broker_connection_retry_on_startup=True,
+            broker_transport_options={
+                "global_keyprefix": "tggan:",
+                "max_retries": 0,
+                "socket_connect_timeout": TIMEOUT_SECONDS,
+                "socket_timeout": TIMEOUT_SECONDS,
+            },
+            task_ignore_result=True,
+            task_publish_retry=False,
+            worker_enable_remote_control=False,
+            worker_prefetch_multiplier=1,
+        )
+        return app
+
+    def ring(self, queue: Queue, times: int = 1) -> None:
+        """Wake so many workers. A broker that is down is left alone for a while."""
+        if self.url is None or time.monotonic() < self._resting_until:
+            return
+        try:
+            for _ in range(times):
+                self.app.send_task(LOOK, queue=queue)
+        except Exception:
+            self._resting_until = time.monotonic() + REST_SECONDS
+
+    def ping(self) -> None:
+        if self.url is not None:
+            try:
+                with self.app.connection_for_write() as connection:
+                    connection.ensure_connection(max_retries=0)
+            except Exception as error:
+                raise UnavailableError("Redis does not answer. Check TGGAN_BROKER_URL.") from error
+
+    def close(self) -> None:
+        if "app" in vars(self):
+            self.app.close()

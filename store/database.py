@@ -1,0 +1,125 @@
+"""Transactions on SQLite or Postgres, and the files and broker that go with them."""
+
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar
+
+from sqlalchemy import URL, Engine, create_engine, event, func, make_url, select
+from sqlalchemy.exc import InterfaceError, OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
+from sqlalchemy.orm import Session
+
+from tggan.store.broker import Broker
+from tggan.store.clock import NOW
+from tggan.store.errors import DiskFullError, NotFoundError, UnavailableError
+from tggan.store.files import Files
+from tggan.store.settings import Settings
+from tggan.store.tables import Queue, Row
+
+AnyRow = TypeVar("AnyRow", bound=Row)
+
+
+class Database(Session):
+    """One transaction. Its rows can still be read after it has ended."""
+
+    def __init__(self, store: "Store") -> None:
+        super().__init__(store.engine, expire_on_commit=False)
+        self.store = store
+        self.afterwards: list[Callable[[], object]] = []  # run once the commit has succeeded
+
+    def now(self) -> float:
+        return self.execute(select(NOW)).scalar_one()
+
+    def find(self, table: type[AnyRow], key: str, lock: bool = False) -> AnyRow:
+        """The row, or NotFoundError. A locked row is fresh, and stays so until the commit."""
+        # Postgres refuses to compare text with a NUL in it.
+        row = (
+            None
+            if "\0" in key
+            else self.get(table, key, with_for_update=lock or None, populate_existing=lock)
+        )
+        if row is None:
+            raise NotFoundError(table.__tablename__.removesuffix("s"), key)
+        return row
+
+    def lock(self, name: str) -> None:
+        """Wait for any other transaction that locked this name. SQLite has one writer anyway."""
+        if self.store.engine.name == "postgresql":
+            self.execute(select(func.pg_advisory_xact_lock(zlib.crc32(name.encode()))))
+
+    def ring(self, queue: Queue, times: int = 1) -> None:
+        """Wake workers after the commit."""
+        self.afterwards.append(lambda: self.store.broker.ring(queue, times))
+
+    def discard(self, folder: str) -> None:
+        """Delete a folder after the commit. If that fails, the sweep finds it."""
+        self.afterwards.append(lambda: self.store.files.delete_folder(folder))
+
+
+class Store:
+    """All that an installation keeps. One for each process; threads may share it."""
+
+    def __init__(self, settings: Settings) -> None:
+        settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.settings = settings
+        self.engine = _engine(settings)
+        self.files = Files(settings)
+        self.broker = Broker(settings.broker_url)
+
+    @contextmanager
+    def read(self) -> Iterator[Database]:
+        """A transaction that never waits for a writer, and never commits."""
+        with _explained(), Database(self) as db:
+            yield db
+
+    @contextmanager
+    def write(self) -> Iterator[Database]:
+        """Commits if the block ends well. Keep it short: on SQLite, all other writers wait."""
+        with _explained(), Database(self) as db:
+            if self.engine.name == "sqlite":
+                db.connection().exec_driver_sql("BEGIN IMMEDIATE")
+            yield db
+            db.commit()
+        for action in db.afterwards:
+            with suppress(UnavailableError, FileNotFoundError):
+                action()
+
+    def close(self) -> None:
+        self.engine.dispose()
+        self.broker.close()
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except (OperationalError, InterfaceError, PoolTimeoutError) as error:
+        cause = getattr(error, "orig", None)
+        code = getattr(cause, "sqlite_errorname", None) or getattr(cause, "sqlstate", None)
+        if code in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE", "53100"):
+            raise DiskFullError from error
+        raise UnavailableError("The database does not answer. Try again shortly.") from error
+
+
+def _engine(settings: Settings) -> Engine:
+    own = URL.create("sqlite", database=str(settings.home / "tggan.db"))
+    url = make_url(settings.database_url or own)
+    # Parameters can hold row values, which must not reach a log.
+    shared: dict[str, Any] = {"hide_parameters": True, "pool_size": 10, "max_overflow": 10}
+    if url.get_backend_name() == "sqlite":
+        engine = create_engine(url, connect_args={"timeout": 30}, **shared)
+        event.listen(engine, "connect", _prepare_sqlite)
+        return engine
+    return create_engine(
+        url.set(drivername="postgresql+psycopg"),
+        connect_args={"connect_timeout": 5, "tcp_user_timeout": 15_000},
+        pool_pre_ping=True,
+        **shared,
+    )
+
+
+def _prepare_sqlite(connection: Any, _: object) -> None:
+    connection.executescript(
+        "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON"
+    )

@@ -1,0 +1,136 @@
+"""Files, in a folder or an S3-compatible store. A file appears whole or not at all."""
+
+import errno
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+import obstore
+from obstore.exceptions import BaseError
+from obstore.store import LocalStore, S3Store
+
+from tggan.store.errors import DiskFullError, UnavailableError
+from tggan.store.settings import Settings
+
+RESERVED_BYTES = 64 << 20
+PIECE_BYTES = 1 << 20
+PART_BYTES = 32 << 20  # S3 takes 10,000 parts, so a file can have 300 GB
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Turn a failure of the disk or the object store into an error that names it."""
+    try:
+        yield
+    except (BaseError, OSError) as error:
+        if isinstance(error, FileNotFoundError):
+            raise
+        if any(os.strerror(code) in str(error) for code in (errno.ENOSPC, errno.EDQUOT)):
+            raise DiskFullError from error
+        raise UnavailableError(
+            "The file storage does not answer, or refuses. Check TGGAN_STORAGE_URL and its keys."
+        ) from error
+
+
+class Files:
+    """A name is a path with slashes. Reading one that is missing raises FileNotFoundError."""
+
+    def __init__(self, settings: Settings) -> None:
+        url = settings.storage_url or str(settings.home / "files")
+        self._root: Path | None = None
+        self._store: LocalStore | S3Store
+        if url.startswith("s3://"):
+            self._store = S3Store.from_url(
+                url, retry_config={"max_retries": 4, "retry_timeout": timedelta(seconds=10)}
+            )
+        else:
+            path = url2pathname(urlsplit(url).path) if url.startswith("file://") else url
+            self._root = Path(path).expanduser().absolute()
+            self._root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._store = LocalStore(self._root)
+
+    def put(self, name: str, content: bytes | Path, durable: bool = True) -> None:
+        """A durable file survives a power cut from the moment that this returns."""
+        with explained():
+            self.require_room(content.stat().st_size if isinstance(content, Path) else len(content))
+            self._store.put(name, content)
+            if durable:
+                self._flush(name)
+
+    def put_pieces(self, name: str, pieces: Iterable[bytes]) -> int:
+        """Write a file of any size in flat memory, and give its size."""
+        size = 0
+        writer = obstore.open_writer(self._store, name, buffer_size=PART_BYTES, max_concurrency=2)
+        for piece in pieces:
+            size += len(piece)
+            with explained():
+                self.require_room(len(piece))
+                writer.write(piece)
+        with explained():
+            writer.close()
+            self._flush(name)
+        return size
+
+    def get(self, name: str) -> bytes:
+        with explained():
+            return self._store.get(name).bytes().to_bytes()
+
+    def pieces(self, name: str, start: int, stop: int) -> Iterator[bytes]:
+        """The bytes from `start` up to `stop`. No connection stays open for a slow reader."""
+        for at in range(start, stop, PIECE_BYTES):
+            with explained():
+                piece = self._store.get_range(name, start=at, end=min(at + PIECE_BYTES, stop))
+            yield piece.to_bytes()
+
+    def put_folder(self, folder: str, source: Path) -> None:
+        for path in source.iterdir():
+            self.put(f"{folder}/{path.name}", path)
+
+    def get_folder(self, folder: str, target: Path) -> None:
+        with explained():
+            for name in self.ages(folder):
+                with (target / Path(name).name).open("wb") as file:
+                    file.writelines(self._store.get(name))
+
+    def ages(self, folder: str) -> dict[str, float]:
+        """Every file under a folder, with the time at which it was written."""
+        with explained():
+            listed = self._store.list(folder).collect()
+        return {file["path"]: file["last_modified"].timestamp() for file in listed}
+
+    def folders(self, folder: str) -> list[str]:
+        with explained():
+            return list(self._store.list_with_delimiter(folder)["common_prefixes"])
+
+    def delete(self, name: str) -> None:
+        with explained():
+            self._store.delete(name)
+
+    def delete_folder(self, folder: str) -> None:
+        if self._root:
+            # This also takes the half-written files of a killed process, which no listing shows.
+            shutil.rmtree(self._root / folder, ignore_errors=True)
+        elif names := list(self.ages(folder)):
+            with explained():
+                self._store.delete(names)
+
+    def require_room(self, size: int) -> None:
+        """Files stop short of a full disk, so that a database beside them can record why."""
+        if self._root:
+            disk = shutil.disk_usage(self._root)
+            if disk.free - size < min(RESERVED_BYTES, disk.total // 10):
+                raise DiskFullError
+
+    def _flush(self, name: str) -> None:
+        if self._root:
+            for path in (Path(name), *Path(name).parents):
+                descriptor = os.open(self._root / path, os.O_RDONLY)
+                try:
+                    os.fsync(descriptor)
+                finally:
+                    os.close(descriptor)

@@ -1,0 +1,60 @@
+"""What is down, and what waits."""
+
+from collections.abc import Callable
+from typing import get_args
+
+from sqlalchemy import func, select
+
+from tggan.store import workers
+from tggan.store.database import Database, Store
+from tggan.store.errors import UnavailableError
+from tggan.store.tables import UNFINISHED, JobRow, Queue
+
+
+def problems(store: Store) -> dict[str, str | None]:
+    """For each part of the installation, what is wrong with it, or None."""
+    found = {
+        "database": _problem(lambda: ping_database(store)),
+        "storage": _problem(lambda: ping_storage(store)),
+    }
+    if store.broker.url:
+        found["broker"] = _problem(store.broker.ping)
+    for queue in get_args(Queue):
+        found[f"{queue}_workers"] = _problem(lambda: _ping_workers(store, queue))  # noqa: B023
+    return found
+
+
+def ping_database(store: Store) -> None:
+    with store.read() as db:
+        db.now()
+
+
+def ping_storage(store: Store) -> None:
+    store.files.folders("")
+    store.files.require_room(0)
+
+
+def queue_depths(db: Database) -> dict[tuple[str, str], int]:
+    """How many jobs are queued and running, for each queue and status."""
+    counts = db.execute(
+        select(JobRow.queue, JobRow.status, func.count())
+        .where(JobRow.status.in_(UNFINISHED))
+        .group_by(JobRow.queue, JobRow.status)
+    )
+    depths: dict[tuple[str, str], int] = {
+        (queue, status): 0 for queue in get_args(Queue) for status in UNFINISHED
+    }
+    return depths | {(queue, status): count for queue, status, count in counts}
+
+
+def _ping_workers(store: Store, queue: Queue) -> None:
+    with store.read() as db:
+        workers.require(db, queue)
+
+
+def _problem(ping: Callable[[], None]) -> str | None:
+    try:
+        ping()
+    except UnavailableError as error:
+        return str(error)
+    return None

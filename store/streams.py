@@ -1,0 +1,118 @@
+"""Reading a generation's chunks while the workers make them, only a few ahead."""
+
+import time
+from collections import deque
+from contextlib import suppress
+
+from sqlalchemy import and_, bindparam, case, delete, select, update
+
+from tggan.model.schema import Schema
+from tggan.model.writing import Joiner
+from tggan.store import generations, workers
+from tggan.store.clock import NOW
+from tggan.store.database import Database, Store
+from tggan.store.errors import DiskFullError, GenerationError, UnavailableError
+from tggan.store.files import PIECE_BYTES
+from tggan.store.tables import ChunkRow, GenerationRow
+
+FIRST_PAUSE, PAUSE, LONGEST_PAUSE = 0.01, 0.04, 0.25
+WORKERLESS_SECONDS = 2.0  # long enough for a dead worker to be replaced
+GONE = "The stream was closed: its model was deleted or withdrawn, or it was not read for too long."
+
+_NEXT = (
+    select(GenerationRow.error, ChunkRow.file)
+    .outerjoin(
+        ChunkRow,
+        and_(ChunkRow.generation_id == GenerationRow.id, ChunkRow.number == bindparam("number")),
+    )
+    .where(GenerationRow.id == bindparam("id"))
+)
+
+
+class Stream:
+    """The bytes of one file. Call `poll` until `done`, resting for `pause` when it gives None.
+
+    Always `close` it: that stops the work and frees the disk.
+    """
+
+    def __init__(self, store: Store, generation: GenerationRow, schema: Schema) -> None:
+        self.store, self.generation = store, generation
+        self._joiner = Joiner(schema, generation.format)
+        self._number = 0
+        self._pieces: deque[memoryview] = deque()
+        self._finished = False
+        self._renewed = self._waiting_since = self._worker_seen = time.monotonic()
+
+    @property
+    def done(self) -> bool:
+        return self._finished and not self._pieces
+
+    @property
+    def pause(self) -> float:
+        shortest = PAUSE if self._number else FIRST_PAUSE
+        return min(max(shortest, (time.monotonic() - self._waiting_since) / 10), LONGEST_PAUSE)
+
+    def poll(self) -> bytes | None:
+        """The next bytes, at most a megabyte, or None if no worker has made them yet."""
+        if time.monotonic() - self._renewed > self.store.settings.stream_idle_seconds / 10:
+            with self.store.write() as db:
+                self._renew(db, more=0)
+        while not self._pieces and not self._finished:
+            if self._number == self.generation.chunks:
+                joined, self._finished = self._joiner.finish(), True
+            elif file := self._next_file():
+                joined = self._joiner.add(self._take(file))
+            else:
+                return None
+            view = memoryview(joined)
+            self._pieces += (view[at : at + PIECE_BYTES] for at in range(0, len(view), PIECE_BYTES))
+        self._waiting_since = self._worker_seen = time.monotonic()
+        return bytes(self._pieces.popleft()) if self._pieces else b""
+
+    def close(self) -> None:
+        # If the database is down, the stream expires by itself.
+        with suppress(UnavailableError), self.store.write() as db:
+            generations.delete(db, self.generation.id)
+
+    def _next_file(self) -> str | None:
+        with self.store.read() as db:
+            found = db.connection().execute(
+                _NEXT, {"id": self.generation.id, "number": self._number}
+            )
+            error, file = found.first() or (GONE, None)
+            if error:
+                raise DiskFullError() if error == str(DiskFullError()) else GenerationError(error)
+            if not file:
+                self._require_a_worker(db)
+        return file
+
+    def _require_a_worker(self, db: Database) -> None:
+        unseen = time.monotonic() - self._worker_seen
+        count = workers.require if unseen > 2 * WORKERLESS_SECONDS else workers.alive
+        if unseen > WORKERLESS_SECONDS and count(db, "generate"):
+            self._worker_seen = time.monotonic()
+
+    def _take(self, file: str) -> bytes:
+        """Read a chunk, and let the workers make one more in its place."""
+        try:
+            chunk = self.store.files.get(file)
+        except FileNotFoundError:
+            raise GenerationError(GONE) from None
+        with self.store.write() as db:
+            self._renew(db, more=1)
+            db.connection().execute(delete(ChunkRow).where(ChunkRow.file == file))
+            db.afterwards.append(lambda: self.store.files.delete(file))
+            db.ring("generate")
+        self._number += 1
+        return chunk
+
+    def _renew(self, db: Database, more: int) -> None:
+        wanted = GenerationRow.wanted
+        renewal = update(GenerationRow).where(GenerationRow.id == self.generation.id)
+        renewal = renewal.values(
+            wanted=wanted + case((wanted < GenerationRow.chunks, more), else_=0),
+            expires_at=NOW + self.store.settings.stream_idle_seconds,
+        )
+        if not db.connection().execute(renewal).rowcount:
+            raise GenerationError(GONE)
+        self._renewed = time.monotonic()

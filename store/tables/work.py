@@ -1,0 +1,105 @@
+"""Jobs, the chunks of generations, and the workers that lease them."""
+
+from typing import Literal
+
+from sqlalchemy import BigInteger, ForeignKey, Index
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from tggan.store.tables.base import Count, Dated, Id, Json, Row
+
+Queue = Literal["train", "generate"]
+Kind = Literal["train", "report", "forecast", "generate"]
+Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+UNFINISHED: tuple[Status, ...] = ("queued", "running")
+
+
+class Leased:
+    """Work that one worker holds at a time. Every write is fenced by `attempt`."""
+
+    attempt: Mapped[int] = mapped_column(default=0)
+    deaths: Mapped[int] = mapped_column(default=0)  # attempts that took their worker with them
+    worker_id: Mapped[str | None]
+    lease_until: Mapped[float | None] = mapped_column(index=True)  # None unless it is held
+
+
+class JobRow(Leased, Dated, Row):
+    __tablename__ = "jobs"
+    __table_args__ = (Index(None, "status", "queue"),)
+
+    id: Mapped[Id]
+    kind: Mapped[Kind]
+    queue: Mapped[Queue]
+    subject_id: Mapped[str] = mapped_column(index=True)  # a model, forecaster or generation
+    key_id: Mapped[str | None]  # who asked; None for what the service starts by itself
+    blocked: Mapped[bool] = mapped_column(default=False)  # until a generation has all its chunks
+    status: Mapped[Status] = mapped_column(default="queued")
+    progress: Mapped[float] = mapped_column(default=0.0)
+    stage: Mapped[str | None]
+    seconds_left: Mapped[float | None]
+    losses: Mapped[Json] = mapped_column(default=dict)
+    error: Mapped[str | None]
+    checkpoint: Mapped[str | None]  # a file
+    started_at: Mapped[float | None]
+    finished_at: Mapped[float | None]
+
+
+class GenerationRow(Dated, Row):
+    """A request for synthetic edges: a stream while it is read, or else a stored result."""
+
+    __tablename__ = "generations"
+
+    id: Mapped[Id]
+    model_id: Mapped[str] = mapped_column(ForeignKey("models.id", ondelete="CASCADE"), index=True)
+    key_id: Mapped[str | None]
+    stored: Mapped[bool]
+    job_id: Mapped[str | None] = mapped_column(ForeignKey("jobs.id", ondelete="SET NULL"))
+    options: Mapped[Json]  # GenerationOptions, with the seed filled in
+    format: Mapped[str]
+    chunks: Mapped[Count]
+    wanted: Mapped[Count]  # workers may make the chunks below this number
+    issued: Mapped[Count]  # they have started those below this one
+    made: Mapped[Count]
+    edges: Mapped[Count]  # made so far
+    served_at: Mapped[float] = mapped_column(default=0.0)  # when a chunk was last claimed
+    error: Mapped[str | None]
+    file: Mapped[str | None]  # the stored result, once it is whole
+    size: Mapped[int | None] = mapped_column(BigInteger)  # its bytes
+    expires_at: Mapped[float | None]
+
+    job: Mapped[JobRow | None] = relationship(lazy="selectin")
+
+    @property
+    def status(self) -> Status:
+        return "succeeded" if self.file else self.job.status if self.job else "failed"
+
+
+# Idle workers ask this many times a second, however many results are stored.
+_OPEN = GenerationRow.issued < GenerationRow.wanted
+Index("ix_generations_open", GenerationRow.served_at, sqlite_where=_OPEN, postgresql_where=_OPEN)
+
+
+class ChunkRow(Leased, Row):
+    """Exists from its first claim until it has been read, or joined into a stored result."""
+
+    __tablename__ = "chunks"
+
+    generation_id: Mapped[Id] = mapped_column(ForeignKey("generations.id", ondelete="CASCADE"))
+    number: Mapped[int] = mapped_column(BigInteger, primary_key=True)
+    file: Mapped[str | None] = mapped_column(index=True)  # None until it is made
+
+
+class WorkerRow(Dated, Row):
+    __tablename__ = "workers"
+
+    id: Mapped[Id]
+    queue: Mapped[Queue]
+    alive_until: Mapped[float]
+
+
+class TotalRow(Row):
+    """A running sum for the metrics, which outlives what it counts."""
+
+    __tablename__ = "totals"
+
+    name: Mapped[Id]
+    value: Mapped[float]
