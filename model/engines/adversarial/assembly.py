@@ -1,0 +1,70 @@
+"""Whole samples from truncated walks (section 4.2.1)."""
+
+import math
+from itertools import count
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from tggan.model.arrays import run_starts
+from tggan.model.engines.adversarial.chance import Chance
+from tggan.model.engines.adversarial.generator import Generator
+from tggan.model.engines.adversarial.walker import Walker
+from tggan.model.engines.adversarial.walks import Brief
+from tggan.model.samples import Orders, Samples
+
+MOST_WALKS, MOST_LOGITS = 2048, 2**21  # at once; larger blocks leave the cache
+
+
+@torch.no_grad()
+def assemble(
+    generator: Generator, orders: Orders, rng: torch.Generator, most: float = math.inf
+) -> Samples:
+    """A sample ends with its volume or its end flag, when its budget is spent, or at `most`."""
+    if not generator.counts:
+        most = min(most, generator.shape.longest)
+    clock, samples = generator.clock, len(orders.lengths)
+    size = torch.tensor(orders.lengths, device=rng.device)
+    if clock.min_gap:
+        size = size.clamp(max=(clock.ticks - 1) // clock.min_gap + 1)
+    brief = Brief(torch.tensor(orders.context, device=rng.device), size, torch.zeros_like(size))
+    block = min(MOST_WALKS, MOST_LOGITS // generator.shape.nodes)
+    # Samples of similar size go together, so that few steps serve only a few of them.
+    blocks = size.argsort(stable=True).split(block) if samples else ()
+    edges = [size.new_zeros(0, 5)]
+    for rows in blocks:
+        edges += _walk_to_the_end(Walker(generator, brief.take(rows), Chance(rng)), rows, most)
+
+    sample, place, *columns = torch.cat(edges).T.cpu().numpy()
+    lengths = np.bincount(sample, minlength=samples)
+    laid_out = np.empty((3, len(sample)), dtype=np.int64)
+    laid_out[:, run_starts(lengths)[sample] + place] = columns
+    source, target, tick = laid_out
+    return Samples(orders.window, orders.context, lengths, source, target, tick)
+
+
+def _walk_to_the_end(walker: Walker, sample: Tensor, most: float) -> list[Tensor]:
+    """Rows of sample, place, source, target and tick."""
+    generator, edges = walker.generator, []
+    settings, ticks = generator.settings, generator.clock.ticks
+    walker.resume(0)
+    for place in count():
+        edge = walker.extend()
+        tick, spent = edge.tick, edge.tick >= ticks
+        columns = [sample, torch.full_like(sample, place), edge.source.index, edge.target.index]
+        if place == 0:
+            # No sample is empty: a first edge with no time left falls anywhere, and is the last.
+            anywhere = (walker.chance.uniform(len(tick)).double() * ticks).long()
+            edges.append(torch.stack([*columns, torch.where(spent, anywhere, tick)], 1))
+        else:
+            edges.append(torch.stack([*columns, tick], 1)[~spent])
+        going = torch.nonzero(~spent & (edge.end.index == 0))[:, 0]
+        if not len(going) or place + 1 == most:
+            break
+        if len(going) < len(sample):
+            walker.keep(going)
+            sample = sample[going]
+        if walker.length == settings.walk_length:
+            walker.resume(settings.overlap)
+    return edges

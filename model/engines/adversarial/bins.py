@@ -1,0 +1,90 @@
+"""Time as a choice among ranges of ticks. It can make ties and rush hours, and no invalid time."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from tggan.model.arrays import Floats, Ints
+from tggan.model.engines.adversarial.chance import Chance
+from tggan.model.engines.adversarial.clock import Clock, Room
+from tggan.model.engines.adversarial.layers import projection
+from tggan.model.samples import Samples
+
+GAP_BINS, CLOCK_BINS = 16, 24  # of each, this many are regular and this many follow the data
+NEVER = -1e9
+
+
+@dataclass(frozen=True)
+class Cuts:
+    """The limits of the bins, over the gap and over the clock."""
+
+    gaps: list[int]
+    clock: list[int]
+
+    @classmethod
+    def of(cls, samples: Samples, clock: Clock) -> Self:
+        gaps = np.diff(samples.tick)[np.diff(samples.sample) == 0] - clock.min_gap
+        return cls(
+            _cut(gaps.clip(0), np.geomspace(1, clock.ticks, GAP_BINS)),
+            _cut(samples.tick % clock.period, np.linspace(0, clock.period, CLOCK_BINS + 1)),
+        )
+
+
+def _cut(values: Ints, regular: Floats) -> list[int]:
+    """Regular cuts and quantiles. A value that spans two quantiles gets a bin to itself."""
+    shares = np.linspace(0, 1, len(regular))
+    quantiles = np.quantile(values, shares, method="lower") if len(values) else values
+    common = quantiles[1:][np.diff(quantiles) == 0]
+    cuts: list[int] = np.unique(np.r_[0, regular.round(), quantiles, common + 1]).tolist()
+    return [int(cut) for cut in cuts]
+
+
+class BinnedTime(nn.Module):
+    gaps: Tensor
+    hours: Tensor
+
+    def __init__(self, width: int, hidden: int, clock: Clock, cuts: Cuts) -> None:
+        super().__init__()
+        self.clock = clock
+        self.register_buffer("gaps", torch.tensor(cuts.gaps), persistent=False)
+        self.register_buffer("hours", torch.tensor(cuts.clock), persistent=False)
+        self.logits = projection(width, hidden, len(cuts.gaps) + len(cuts.clock) - 2)
+
+    def loss(self, state: Tensor, room: Room, tick: Tensor, chance: Chance) -> Tensor:
+        """(edges,) the negative log likelihood; 0 for a real tick that no bin can reach."""
+        logits, low, high = self._bins(state, room)
+        wait = (tick - room.earliest)[:, None]
+        inside = (low <= wait) & (wait < high)
+        spread = logits.log_softmax(-1) - (high - low).clamp(min=1).log()
+        return -spread.masked_fill(~inside, NEVER).logsumexp(-1) * inside.any(-1)
+
+    def draw(self, state: Tensor, room: Room, chance: Chance) -> tuple[Tensor, Tensor]:
+        """Each edge's tick and moment."""
+        logits, low, high = self._bins(state, room)
+        pick = chance.pick(logits)
+        start, end = (limit.gather(1, pick.index[:, None])[:, 0] for limit in (low, high))
+        within = (chance.uniform(len(start)).double() * (end - start)).long()
+        tick = room.earliest + (start + within).clamp(min=0)
+        moment = self.clock.moment(room.before, tick - room.before)
+        if pick.slope is not None:
+            middles = (room.earliest - room.before)[:, None] + (low + high - 1).clamp(min=0) / 2
+            choices = self.clock.moment(room.before[:, None], middles)
+            moment = moment + (pick.slope[..., None] * choices).sum(1)
+        return tick, moment
+
+    def _bins(self, state: Tensor, room: Room) -> tuple[Tensor, Tensor, Tensor]:
+        """(edges, bins): logits, and the limits of each bin in ticks after the earliest."""
+        clock, edges = self.clock, len(state)
+        free = (clock.ticks - room.earliest - (room.left - 1) * clock.min_gap).clamp(min=0)[:, None]
+        hours = self.hours - (room.earliest % clock.period)[:, None]
+        tomorrow = (hours[:, 1:] <= 0) * clock.period
+        low = torch.cat([self.gaps[:-1].expand(edges, -1), hours[:, :-1] + tomorrow], 1)
+        high = torch.cat([self.gaps[1:].expand(edges, -1), hours[:, 1:] + tomorrow], 1)
+        low, high = low.clamp(min=0), torch.minimum(high, free)
+        # Waits far above the even pace start out unlikely, so that even a barely trained generator
+        # does not spend its budget early and heap the rest of a sample at the window's end.
+        haste = (low * (room.left[:, None] / free.clamp(min=1))).square().log1p()
+        return (self.logits(state) - haste).masked_fill(high <= low, NEVER), low, high

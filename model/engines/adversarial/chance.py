@@ -1,0 +1,59 @@
+"""Random draws, with or without a path for gradients (equation 6)."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from tggan.model.options.adversarial import Relaxation
+
+TINY = 1e-20
+
+
+@dataclass(frozen=True)
+class Pick:
+    index: Tensor  # (walks,)
+    slope: Tensor | None = None  # (walks, choices) zeros that carry the relaxed draw's gradient
+
+    def look_up(self, table: Tensor) -> Tensor:
+        """The picked rows of a (choices, width) table."""
+        rows = table.index_select(0, self.index)
+        return rows if self.slope is None else rows + self.slope @ table.detach()
+
+    def one_hot(self, choices: int) -> Tensor:
+        hot = one_hot(self.index, choices)
+        return hot if self.slope is None else hot + self.slope
+
+
+@dataclass(frozen=True)
+class Chance:
+    rng: torch.Generator
+    temperature: float | None = None  # None where no gradient is wanted
+    relaxation: Relaxation = "softmax"
+
+    def uniform(self, *shape: int) -> Tensor:
+        return torch.rand(shape, generator=self.rng, device=self.rng.device)
+
+    def normal(self, *shape: int) -> Tensor:
+        return torch.randn(shape, generator=self.rng, device=self.rng.device)
+
+    def gamma(self, concentration: Tensor) -> Tensor:
+        # torch.distributions.Gamma calls this too, but takes no generator.
+        return torch._standard_gamma(concentration, self.rng).clamp(min=TINY)
+
+    def pick(self, logits: Tensor) -> Pick:
+        """One choice from each row of (walks, choices), by straight-through Gumbel-max."""
+        if self.temperature is None:
+            # The same distribution, for one random number a row.
+            totals = logits.softmax(-1).cumsum(-1)
+            point = (1 - self.uniform(len(logits), 1)) * totals[:, -1:]
+            return Pick(torch.searchsorted(totals, point)[:, 0].clamp(max=logits.shape[1] - 1))
+        gumbel = -self.uniform(*logits.shape).clamp(min=TINY).log().neg().log()
+        noisy = (logits + gumbel) / self.temperature
+        relaxed = noisy.softmax(-1) if self.relaxation == "softmax" else noisy.tanh()
+        return Pick(noisy.argmax(-1), relaxed - relaxed.detach())
+
+
+def one_hot(index: Tensor, choices: int) -> Tensor:
+    zeros = torch.zeros(*index.shape, choices, device=index.device)
+    return zeros.scatter_(-1, index.unsqueeze(-1), 1.0)

@@ -1,0 +1,61 @@
+"""Ticks as the networks see them, and the room that a walk's next edge has."""
+
+import math
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+WAVES = (1, 2, 3, 4, 6, 12)  # cycles in a period
+
+
+@dataclass(frozen=True)
+class Room:
+    """Where an edge may fall. Each field has one entry for each edge."""
+
+    before: Tensor  # the tick of the edge before; 0 at a sample's start
+    earliest: Tensor  # past the window once the budget is spent
+    left: Tensor  # edges that must still fit, this one included
+
+    def take(self, rows: Tensor) -> "Room":
+        return Room(self.before[rows], self.earliest[rows], self.left[rows])
+
+
+@dataclass(frozen=True)
+class Clock:
+    """A moment is a time's budget and, if `fine`, the logarithm of its gap."""
+
+    ticks: int
+    period: int  # a day in longer windows, else the window
+    min_gap: int
+    fine: bool
+
+    @property
+    def moment_size(self) -> int:
+        return 2 if self.fine else 1
+
+    @property
+    def feature_size(self) -> int:
+        return 4 + 2 * len(WAVES) if self.fine else 1
+
+    def moment(self, before: Tensor, gap: Tensor) -> Tensor:
+        """(..., moment_size). It passes gradients to `gap`."""
+        budget = 1 - (before + gap) / self.ticks
+        return torch.stack([budget, gap.log1p() / 4] if self.fine else [budget], -1)
+
+    def moments(self, ticks: Tensor) -> Tensor:
+        """Of (walks, steps) ticks. The first one's gap is from the window's start."""
+        before = F.pad(ticks[:, :-1], (1, 0))
+        return self.moment(before, ticks - before)
+
+    def features(self, moment: Tensor) -> Tensor:
+        """(..., feature_size): what the generator reads of a moment."""
+        if not self.fine:
+            return moment
+        # The steep features pass no gradient: theirs would drown the others.
+        budget, log_gap = moment.detach().split(1, -1)
+        turns = (1 - budget) * (2 * math.pi * self.ticks / self.period)
+        angle = turns * moment.new_tensor(WAVES)
+        log_budget = (budget.clamp(min=0) * self.ticks).log1p() / 4
+        return torch.cat([moment, log_gap == 0, log_budget, angle.sin(), angle.cos()], -1)

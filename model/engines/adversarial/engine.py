@@ -1,0 +1,61 @@
+"""The adversarial engine, as the rest of the product sees it."""
+
+from dataclasses import asdict
+from typing import Any, Self
+
+import torch
+
+from tggan.model.engines.adversarial.assembly import assemble
+from tggan.model.engines.adversarial.bins import Cuts
+from tggan.model.engines.adversarial.clock import Clock
+from tggan.model.engines.adversarial.generator import Generator, Shape
+from tggan.model.engines.adversarial.settings import Settings, choose_settings
+from tggan.model.engines.adversarial.training import Training
+from tggan.model.engines.protocol import Weights
+from tggan.model.engines.run import Run
+from tggan.model.options.adversarial import AdversarialOptions
+from tggan.model.samples import Orders, Samples
+from tggan.model.schema import Schema
+
+
+class AdversarialEngine:
+    def __init__(self, generator: Generator) -> None:
+        self.generator = generator.eval().requires_grad_(False)
+
+    @classmethod
+    def train(cls, schema: Schema, samples: Samples, options: AdversarialOptions, run: Run) -> Self:
+        nodes, seen = len(schema.nodes.names), samples.keep_samples(~samples.held_out)
+        settings = choose_settings(options, nodes, seen)
+        clock = _clock(schema, settings)
+        longest = int(samples.lengths.max())
+        shape = Shape(nodes, schema.context_sizes, clock, Cuts.of(seen, clock), longest)
+        return cls(Training(samples, shape, settings, run).finish())
+
+    @classmethod
+    def restore(cls, schema: Schema, weights: Weights, device: torch.device) -> Self:
+        design = weights.design
+        settings, cuts = Settings(**design["settings"]), Cuts(**design["cuts"])
+        nodes, clock = len(schema.nodes.names), _clock(schema, settings)
+        shape = Shape(nodes, schema.context_sizes, clock, cuts, design["longest"])
+        generator = Generator(shape, settings)
+        generator.load_state_dict(weights.tensors)
+        return cls(generator.to(device))
+
+    def weights(self) -> Weights:
+        shape = self.generator.shape
+        design: dict[str, Any] = {
+            "settings": asdict(self.generator.settings),
+            "cuts": asdict(shape.cuts),
+            "longest": shape.longest,
+        }
+        tensors = self.generator.state_dict()
+        # Cloned, because cuDNN keeps an LSTM's weights in one block that safetensors refuses.
+        return Weights(design, {name: value.cpu().clone() for name, value in tensors.items()})
+
+    def generate(self, orders: Orders, rng: torch.Generator) -> Samples:
+        return assemble(self.generator, orders, rng)
+
+
+def _clock(schema: Schema, settings: Settings) -> Clock:
+    timeline, fine = schema.timeline, settings.time_scale == "log_gap"
+    return Clock(timeline.ticks, timeline.day_ticks or timeline.ticks, schema.min_gap, fine)

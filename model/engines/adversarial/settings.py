@@ -1,0 +1,131 @@
+"""The two presets, and how a request's options and the data's shape complete them."""
+
+from dataclasses import asdict, dataclass, field, replace
+
+import numpy as np
+
+from tggan.model.errors import TooLargeError
+from tggan.model.options import adversarial as choices
+from tggan.model.samples import Samples
+
+MOST_NODES = 5000
+MOST_CELLS = 2**25  # in one step's one-hot nodes or LSTM states; about 2 GB with their gradients
+LARGE_DATA = 30_000  # edges
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`AdversarialOptions` with nothing left out. The defaults are the steady preset."""
+
+    walk_length: int = 8
+    overlap: int = 3
+    by_size: bool = True
+    start_edge: choices.StartEdge = "uniform"
+    next_edge: choices.NextEdge = "time"
+    time_decay: float = 1.0
+    jump: float = 0.01
+    ending: choices.Ending = "volume"
+
+    noise: choices.Noise = "uniform"
+    generator_layers: list[int] = field(default_factory=lambda: [64])
+    critic_layers: list[int] = field(default_factory=lambda: [40])
+    generator_embedding: int = 32
+    critic_embedding: int = 16
+    flag_projection: int = 0
+    time_projection: int = 64
+    node_projection: int = 0
+    recall: int = 6
+    time_decoder: choices.TimeDecoder = "bins"
+    time_constraint: choices.TimeConstraint = "clip"
+    time_scale: choices.TimeScale = "log_gap"
+    relaxation: choices.Relaxation = "softmax"
+    temperature: float = 1.0
+    cooling: float = 1e-3
+
+    batch_size: int = 64
+    generator_learning_rate: float = 5e-4
+    critic_learning_rate: float = 3e-3
+    generator_l2: float = 1e-7
+    critic_l2: float = 5e-5
+    gradient_penalty: float = 10.0
+    critic_steps: int = 3
+    warm_steps: int = 4000
+    critic_share: float = 0.5
+    averaging: float = 0.98
+
+    stop_measure: choices.StopMeasure = "all"
+    check_every: int = 50
+    patience: int = 5
+    max_steps: int = 10_000
+
+
+def published(nodes: int) -> Settings:
+    """Appendix A.4. Where it is silent, the authors' setting for their authentication data."""
+    return Settings(
+        walk_length=4,
+        overlap=31,
+        by_size=False,
+        ending="flag",
+        generator_layers=[100, 20],
+        critic_layers=[80, 20],
+        generator_embedding=max(nodes // 2, 1),
+        critic_embedding=max(nodes // 2, 1),
+        flag_projection=16,
+        time_projection=32,
+        node_projection=32,
+        recall=0,
+        time_decoder="deep",
+        time_constraint="minimax",
+        time_scale="budget",
+        relaxation="tanh",
+        temperature=5.0,
+        cooling=5e-5,
+        batch_size=32,
+        generator_learning_rate=3e-3,
+        warm_steps=0,
+        critic_share=1.0,
+        averaging=0.0,
+        stop_measure="average_degree",
+        check_every=250,
+        patience=20,
+        max_steps=100_000,
+    )
+
+
+def steady(samples: Samples) -> Settings:
+    """Walks are no longer than most samples, and large data gets larger batches."""
+    length = int(np.clip(np.quantile(samples.lengths, 0.99), 2, Settings.walk_length))
+    batch = Settings.batch_size * (2 if len(samples.tick) > LARGE_DATA else 1)
+    return Settings(walk_length=length, batch_size=batch)
+
+
+def choose_settings(options: choices.AdversarialOptions, nodes: int, samples: Samples) -> Settings:
+    given = {name: value for name, value in asdict(options).items() if value is not None}
+    preset = published(nodes) if given.pop("preset") == "published" else steady(samples)
+    if options.next_edge == "adjacent":
+        preset = replace(preset, ending="flag")
+    if options.time_constraint:
+        preset = replace(preset, time_decoder="deep")
+    if options.overlap:
+        preset = replace(preset, walk_length=max(preset.walk_length, options.overlap + 1))
+    settings = replace(preset, **given)
+    _check_size(settings, nodes)
+    return replace(settings, overlap=min(settings.overlap, settings.walk_length - 1))
+
+
+def _check_size(settings: Settings, nodes: int) -> None:
+    if nodes > MOST_NODES:
+        raise TooLargeError(
+            f"The adversarial engine scores every node at every step, and takes at most "
+            f"{MOST_NODES:,} nodes; this dataset has {nodes:,}. Use the likelihood engine.",
+            "engine",
+        )
+    widths = sum(settings.generator_layers) + sum(settings.critic_layers)
+    for_each_walk = settings.walk_length * (2 * nodes + 4 * widths)
+    if settings.batch_size * for_each_walk > MOST_CELLS:
+        raise TooLargeError(
+            f"A batch of {settings.batch_size:,} walks of {settings.walk_length} edges over "
+            f"{nodes:,} nodes needs too much memory. Lower batch_size to "
+            f"{MOST_CELLS // for_each_walk:,}, or use the likelihood engine.",
+            "batch_size",
+        )
