@@ -1,0 +1,4 @@
+from tggan.cli.main import main
+
+if __name__ == "__main__":
+    main(prog_name="tggan")

@@ -1,0 +1,67 @@
+"""Errors as one message and an exit code."""
+
+import sys
+from enum import IntEnum
+from typing import Any
+
+import click
+
+from tggan.cli.showing import printable
+from tggan.model.errors import InputError
+
+
+class Exit(IntEnum):
+    FAILED = 1
+    REFUSED = 2  # click's own code for a wrong command line
+    NOT_ALLOWED = 3
+    UNAVAILABLE = 4
+    INTERRUPTED = 130
+
+
+class ExplainedGroup(click.Group):
+    """An error that a user can act on is shown without a traceback."""
+
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except KeyboardInterrupt:
+            sys.exit(Exit.INTERRUPTED)
+        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+            raise
+        except Exception as error:
+            if (code := _exit_code(error)) is None:
+                raise
+            command = self.commands[context.invoked_subcommand or ""]
+            click.echo(f"Error: {printable(_message(error, command))}", err=True)
+            sys.exit(code)
+
+
+def _exit_code(error: Exception) -> Exit | None:
+    from tggan.client import errors as client
+    from tggan.store import errors as store
+
+    match error:
+        case client.MissingKeyError() | client.ProblemError(status=401 | 403):
+            return Exit.NOT_ALLOWED
+        case client.ProblemError(status=429 | 502 | 503 | 504):
+            return Exit.UNAVAILABLE
+        case client.UnreachableError() | store.UnavailableError():
+            return Exit.UNAVAILABLE
+        case client.ProblemError():
+            return Exit.REFUSED if error.status < 500 else Exit.FAILED
+        case InputError() | client.UsageError() | store.ConflictError() | store.NotFoundError():
+            return Exit.REFUSED
+        case client.TgganError() | store.StoreError() | OSError():
+            return Exit.FAILED
+    return None
+
+
+def _message(error: Exception, command: click.Command) -> str:
+    """The service names an option as its API does, so the flag for it is added."""
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}."
+    field = getattr(error, "field", None)
+    for parameter in command.params:
+        if str(parameter.name).endswith(f"__{field}"):
+            return f"{error} (Here, {field} is {' or '.join(parameter.opts + parameter.secondary_opts)}.)"
+    return str(error)

@@ -1,0 +1,147 @@
+"""Flags that are derived from the options dataclasses, so that each option is declared once."""
+
+import dataclasses
+import functools
+import json
+import os
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+
+import click
+
+from tggan.model.errors import InputError
+from tggan.model.options.generation import EdgeFormat
+from tggan.model.options.training import ENGINE_OPTIONS
+
+Command = Callable[..., None]
+Given = dict[str, Any]
+Options = TypeVar("Options")
+
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+class _NewFile(click.Path):
+    """Checked at the start, so that no long work is lost for want of a folder."""
+
+    def convert(
+        self, value: Any, flag: click.Parameter | None, context: click.Context | None
+    ) -> Any:
+        path = Path(str(super().convert(value, flag, context)))
+        if not path.exists() and not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
+            self.fail(f"There is no folder {path.parent} that can be written to.", flag, context)
+        return path
+
+
+NEW_FILE = _NewFile(dir_okay=False, readable=False, writable=True)
+
+format_flag = click.option(
+    "--format",
+    type=click.Choice([*get_args(EdgeFormat), "graphs"]),
+    help="By default the file's suffix decides. graphs is one node-link graph on each line.",
+)
+
+
+def spare(inputs: Iterable[Path | None], outputs: Iterable[Path | None]) -> None:
+    """Refuse an output that would take the place of an input, or of another output."""
+    taken = {path.resolve() for path in inputs if path}
+    for path in filter(None, outputs):
+        if path.resolve() in taken:
+            raise click.UsageError(f"{path} is named twice and would be lost. Choose another name.")
+        taken.add(path.resolve())
+
+
+def flags(
+    parameter: str, *declared: type, rename: Mapping[str, str | None] | None = None
+) -> Callable[[Command], Command]:
+    """Give a command a flag for each field, and pass it those that were used as one dict.
+
+    `rename` maps a field to another flag, or to None to leave it out.
+    """
+    fields = {
+        f"{parameter}__{field.name}": (flag, field, get_type_hints(options)[field.name])
+        for options in declared
+        for field in dataclasses.fields(options)
+        if (flag := (rename or {}).get(field.name, field.name))
+    }
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def gather(**arguments: Any) -> None:
+            source = click.get_current_context().get_parameter_source
+            given = {
+                field.name: arguments[name]
+                for name, (_, field, _) in fields.items()
+                if source(name) is not click.core.ParameterSource.DEFAULT
+            }
+            others = {name: value for name, value in arguments.items() if name not in fields}
+            command(**others, **{parameter: given})
+
+        for name, described in reversed(fields.items()):
+            _flag(name, *described)(gather)
+        return gather
+
+    return decorate
+
+
+def _flag(
+    name: str, flag: str, field: dataclasses.Field[Any], hint: Any
+) -> Callable[[Command], Command]:
+    flag, text = flag.replace("_", "-"), field.metadata["description"]
+    members = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
+    kind, *others = (member for member in members if member is not NoneType)
+    if kind is bool:
+        return click.option(f"--{flag}/--no-{flag}", name, default=None, help=text)
+    if field.default not in (None, ()) and not others:
+        text += f"  [default: {field.default}]"
+    if others:
+        return click.option(f"--{flag}", name, type=_json_or_text, metavar="VALUE", help=text)
+    if get_origin(kind) is tuple:
+        return click.option(f"--{flag}", name, type=get_args(kind)[0], multiple=True, help=text)
+    if get_origin(kind) is Literal:
+        kind = click.Choice(get_args(kind))
+    return click.option(f"--{flag}", name, type=kind, help=text)
+
+
+def _json_or_text(text: str) -> Any:
+    try:
+        return None if text.lower() == "none" else json.loads(text)
+    except ValueError:
+        return text
+
+
+def _settings(context: click.Context, flag: click.Parameter, pairs: tuple[str, ...]) -> Given:
+    if not all("=" in pair for pair in pairs):
+        raise click.BadParameter("Write each as NAME=VALUE, such as max_steps=500.")
+    return {name: _json_or_text(value) for name, value in (pair.split("=", 1) for pair in pairs)}
+
+
+engine_flag = click.option(
+    "--option",
+    "engine_options",
+    multiple=True,
+    metavar="NAME=VALUE",
+    callback=_settings,
+    help="A setting of the engine. It can be repeated. "
+    + " ".join(
+        f"{engine} has {', '.join(field.name for field in dataclasses.fields(options))}."
+        for engine, options in ENGINE_OPTIONS.items()
+    ),
+)
+
+
+def checked(options: type[Options], given: Given) -> Options:
+    """The dataclass, held to the same limits as in the API."""
+    from pydantic import TypeAdapter, ValidationError
+
+    try:
+        return TypeAdapter(options).validate_python(given)
+    except ValidationError as error:
+        first = error.errors()[0]
+        if isinstance(cause := first.get("ctx", {}).get("error"), InputError):
+            raise cause from None
+        field = str(first["loc"][0])
+        if first["type"] == "unexpected_keyword_argument":
+            raise InputError(f"This engine has no setting {field}. See --help.") from None
+        raise InputError(f"{field}: {first['msg']}.", field) from None

@@ -1,0 +1,147 @@
+"""Commands that work on files, with no server."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tggan.cli.flags import (
+    EXISTING_FILE,
+    NEW_FILE,
+    Given,
+    checked,
+    engine_flag,
+    flags,
+    format_flag,
+    spare,
+)
+from tggan.cli.showing import json_flag, say, say_json, say_verdict
+from tggan.model.options.generation import GenerationOptions
+from tggan.model.options.privacy import PrivacyOptions
+from tggan.model.options.reading import ReadOptions
+from tggan.model.options.training import ENGINE_OPTIONS, TrainingOptions
+
+nodes_flag = click.option(
+    "--nodes", type=EXISTING_FILE, help="A table of all nodes, with any attributes."
+)
+public_flag = click.option(
+    "--nodes-public", is_flag=True, help="The node table is public, so privacy need not hide it."
+)
+population_flag = click.option(
+    "--population", default="default", help="Whose privacy budget this data draws on."
+)
+
+
+@click.command()
+@click.argument("file", type=EXISTING_FILE)
+@click.option("--out", type=NEW_FILE, required=True, help="Where the synthetic edges go.")
+@format_flag
+@click.option("--report", type=NEW_FILE, help="Also write the quality report, as .html or .json.")
+@flags("reading", ReadOptions, rename={"start": "data_start", "end": "data_end"})
+@nodes_flag
+@public_flag
+@population_flag
+@flags("privacy", PrivacyOptions)
+@flags("training", TrainingOptions)
+@engine_flag
+@flags("generation", GenerationOptions, rename={"seed": None})
+@json_flag
+def synthesize(
+    file: Path,
+    out: Path,
+    report: Path | None,
+    reading: Given,
+    privacy: Given,
+    training: Given,
+    engine_options: Given,
+    generation: Given,
+    as_json: bool,
+    **others: Any,
+) -> None:
+    """Train on FILE and write synthetic edges, with no server.
+
+    The model and its privacy cost are kept in TGGAN_HOME, as if the service had trained it.
+    --seed serves both training and generation.
+    """
+    spare([file, others["nodes"]], [out, report])
+    recipe = checked(TrainingOptions, training)
+    options: Given = {
+        "reading": checked(ReadOptions, reading),
+        "privacy": checked(PrivacyOptions, privacy),
+        "options": checked(ENGINE_OPTIONS[recipe.engine], engine_options),
+        "generation": checked(GenerationOptions, {**generation, "seed": recipe.seed}),
+    }
+
+    from tggan.client.progress import work_bar
+    from tggan.worker import inline
+
+    with work_bar("Working", None) as show:
+        made = inline.synthesize(
+            file,
+            out,
+            training=recipe,
+            report=report is not None,
+            on_progress=lambda progress: show(progress.share, progress.stage),
+            **options,
+            **others,
+        )
+    if report is not None:
+        _save_report(made.report, report)
+    guarantee = made.model.guarantee
+    if as_json:
+        done = {"model_id": made.model.id, "edges": made.edges, "seed": made.seed}
+        say_json({**done, "guarantee": guarantee, "dataset": asdict(made.summary)})
+        return
+    say(f"Wrote {made.edges:,} synthetic edges to {out}, with seed {made.seed}.")
+
+
+@click.command()
+@click.argument("real", type=EXISTING_FILE)
+@click.argument("synthetic", type=EXISTING_FILE)
+@click.option(
+    "--out",
+    type=NEW_FILE,
+    default="report.html",
+    show_default=True,
+    help="Where the report goes, as .html or .json.",
+)
+@click.option(
+    "--held-out",
+    type=EXISTING_FILE,
+    help="Real rows that the generator never saw. They add the membership test.",
+)
+@nodes_flag
+@flags("reading", ReadOptions)
+@json_flag
+def evaluate(
+    real: Path,
+    synthetic: Path,
+    out: Path,
+    held_out: Path | None,
+    nodes: Path | None,
+    reading: Given,
+    as_json: bool,
+) -> None:
+    """Make the quality report for any two files, whichever tool made them."""
+    spare([real, synthetic, held_out, nodes], [out])
+    options = checked(ReadOptions, reading)
+
+    from tggan.model.evaluation.evaluate import evaluate_files
+
+    report = evaluate_files(real, synthetic, options, nodes=nodes, held_out=held_out)
+    _save_report(report, out)
+    if as_json:
+        say_json(asdict(report))
+    else:
+        say_verdict(asdict(report))
+        say(f"The full report is in {out}.")
+
+
+def _save_report(report: Any, path: Path) -> None:
+    from tggan.client.files import whole_file
+    from tggan.model.evaluation.page import render
+    from tggan.model.stored import to_json
+
+    with whole_file(path) as file:
+        file.write(to_json(report) if path.suffix == ".json" else render(report).encode())

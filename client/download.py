@@ -1,0 +1,83 @@
+"""The bytes of one download, which goes on after a broken connection."""
+
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from typing import Any, BinaryIO
+
+import httpx
+
+from tggan.client.connection import Connection, pause
+from tggan.client.errors import UnreachableError
+from tggan.client.progress import bytes_bar
+
+CHANGED = "The download broke off, and the service then sent different data. Start it again."
+
+
+class Download:
+    """A stored result is asked for from where it broke off.
+
+    A stream has no ranges, but its seed gives the same bytes. So it is asked for again, and the
+    part that was already passed on is checked and dropped.
+    """
+
+    def __init__(
+        self, connection: Connection, path: str, params: Mapping[str, Any], start: int = 0
+    ) -> None:
+        self._connection, self._path, self._params = connection, path, dict(params)
+        self._checksum = 0
+        self.position = start
+        self.headers = httpx.Headers()
+
+    def __iter__(self) -> Iterator[bytes]:
+        failures = 0
+        while True:
+            before = self.position
+            try:
+                yield from self._attempt()
+                return
+            except httpx.TransportError as error:
+                failures = 0 if self.position > before else failures + 1
+                if failures >= self._connection.retries:
+                    raise UnreachableError(
+                        f"The download broke off after {self.position:,} bytes and could not go "
+                        f"on ({error}). The service's log may say why."
+                    ) from error
+                pause(failures)
+
+    def write(self, file: BinaryIO, progress: bool | None, size: int | None = None) -> None:
+        with bytes_bar("Downloading", size, progress) as show:
+            for piece in self:
+                file.write(piece)
+                show(self.position)
+
+    def _attempt(self) -> Iterator[bytes]:
+        headers = {"Accept-Encoding": "identity"}
+        if self.position:
+            headers["Range"] = f"bytes={self.position}-"
+        response = self._connection.send(
+            "GET", self._path, params=self._params, headers=headers, stream=True
+        )
+        with closing(response):
+            self.headers = response.headers
+            if "Tggan-Seed" in self.headers and "format" in self._params:
+                self._params["seed"] = self.headers["Tggan-Seed"]
+            pieces = response.iter_bytes()
+            if response.status_code != httpx.codes.PARTIAL_CONTENT and self.position:
+                pieces = self._past_what_was_seen(pieces)
+            for piece in pieces:
+                self._checksum = zlib.crc32(piece, self._checksum)
+                self.position += len(piece)
+                yield piece
+
+    def _past_what_was_seen(self, pieces: Iterator[bytes]) -> Iterator[bytes]:
+        left, checksum, rest = self.position, 0, b""
+        for piece in pieces:
+            again, rest = piece[:left], piece[left:]
+            left, checksum = left - len(again), zlib.crc32(again, checksum)
+            if not left:
+                break
+        if left or checksum != self._checksum:
+            raise UnreachableError(CHANGED)
+        yield rest
+        yield from pieces

@@ -1,0 +1,35 @@
+"""What can go wrong in a call."""
+
+from typing import Any
+
+
+class TgganError(Exception):
+    """The base of the client's errors. Its text gives the cause and the fix."""
+
+
+class ProblemError(TgganError):
+    """The service refused a call or failed at it. `document` is its RFC 9457 answer."""
+
+    def __init__(self, status: int, document: dict[str, Any]) -> None:
+        super().__init__(status, document)
+        self.status, self.document = status, document
+        self.field: str | None = document.get("field")
+
+    def __str__(self) -> str:
+        return str(self.document["detail"])
+
+
+class UnreachableError(TgganError):
+    """The service did not answer, or a download broke off and could not go on."""
+
+
+class JobError(TgganError):
+    """A job that was waited for failed or was cancelled."""
+
+
+class MissingKeyError(TgganError):
+    """There is no key to call with."""
+
+
+class UsageError(TgganError, ValueError):
+    """A call that cannot be made as it was given."""

@@ -1,0 +1,56 @@
+"""Files that are whole or absent."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, Literal
+
+from tggan.client.errors import UsageError
+
+Format = Literal["csv", "json", "ndjson", "parquet"]
+
+_FORMATS: dict[str, Format] = {
+    "": "csv",
+    ".csv": "csv",
+    ".txt": "csv",
+    ".json": "json",
+    ".ndjson": "ndjson",
+    ".jsonl": "ndjson",
+    ".parquet": "parquet",
+}
+
+
+def format_of(path: Path) -> Format:
+    if path.suffix.lower() not in _FORMATS:
+        raise UsageError(
+            f"No {path.suffix} file can be written. Use .csv, .json, .ndjson or .parquet."
+        )
+    return _FORMATS[path.suffix.lower()]
+
+
+@contextmanager
+def whole_file(path: Path, resume: str | None = None) -> Iterator[BinaryIO]:
+    """A file that takes the name `path` only once all of it is written.
+
+    After a failure the part is removed. With `resume`, a name for the content, it stays instead,
+    and the next call with that name is placed at its end.
+    """
+    if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
+        with path.open("wb") as device:
+            yield device
+        return
+    path = path.resolve()
+    partial = path.with_name(f"{path.name[:40]}.{resume or secrets.token_hex(4)}.part")
+    try:
+        with partial.open("ab") as file:
+            if path.exists():
+                partial.chmod(path.stat().st_mode)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        if partial.exists() and (resume is None or partial.stat().st_size == 0):
+            partial.unlink()
