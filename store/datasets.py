@@ -73,6 +73,7 @@ def replace(db: Database, saved: Saved) -> DatasetRow:
     dataset = db.find(DatasetRow, saved.id, lock=True)
     for name, value in vars(saved).items():
         setattr(dataset, name, value)
+    dataset.digest = None
     return dataset
 
 

@@ -7,6 +7,7 @@ from sqlalchemy import func, select
 
 from tggan.model.errors import TooLargeError
 from tggan.model.generation.plan import Plan
+from tggan.model.writing import Format
 from tggan.store import documents, jobs, models, workers
 from tggan.store.clock import NOW
 from tggan.store.database import Database, Store
@@ -17,20 +18,28 @@ SPARE_CHUNKS = 2
 
 
 def add_stream(
-    db: Database, model: ModelRow, plan: Plan, format: str, key_id: str | None = None
+    db: Database,
+    model: ModelRow,
+    plan: Plan,
+    format: Format,
+    key_id: str | None = None,
+    makers: int | None = None,
 ) -> GenerationRow:
-    """Start on the first chunks, for a `Stream` to read. Fails if no worker is alive."""
-    helpers = workers.require(db, "generate")
+    """Start on the first chunks, for a `Stream` to read.
+
+    `makers` is by default the number of live workers, and then there must be one.
+    """
+    makers = makers or workers.require(db, "generate")
     generation = _new(db, model, plan, format, key_id, stored=False)
-    generation.wanted = min(helpers + SPARE_CHUNKS, plan.chunks)
+    generation.wanted = min(makers + SPARE_CHUNKS, plan.chunks)
     generation.expires_at = db.now() + db.store.settings.stream_idle_seconds
     db.flush()
-    db.ring("generate", min(helpers, plan.chunks))
+    db.ring("generate", min(makers, plan.chunks))
     return generation
 
 
 def add_stored(
-    db: Database, model: ModelRow, plan: Plan, format: str, key_id: str | None = None
+    db: Database, model: ModelRow, plan: Plan, format: Format, key_id: str | None = None
 ) -> GenerationRow:
     """Queue a job that makes the same bytes as a stream would, and keeps them as one file."""
     limit = db.store.settings.max_stored_edges
@@ -50,7 +59,7 @@ def add_stored(
 
 
 def _new(
-    db: Database, model: ModelRow, plan: Plan, format: str, key_id: str | None, stored: bool
+    db: Database, model: ModelRow, plan: Plan, format: Format, key_id: str | None, stored: bool
 ) -> GenerationRow:
     models.trained_folder(db.find(ModelRow, model.id, lock=True))
     db.store.files.require_room(0)

@@ -14,13 +14,13 @@ from tggan.store.tables import UNFINISHED, JobRow, Queue
 def problems(store: Store) -> dict[str, str | None]:
     """For each part of the installation, what is wrong with it, or None."""
     found = {
-        "database": _problem(lambda: ping_database(store)),
-        "storage": _problem(lambda: ping_storage(store)),
+        "database": problem(lambda: ping_database(store)),
+        "storage": problem(lambda: ping_storage(store)),
     }
     if store.broker.url:
-        found["broker"] = _problem(store.broker.ping)
+        found["broker"] = problem(store.broker.ping)
     for queue in get_args(Queue):
-        found[f"{queue}_workers"] = _problem(lambda: _ping_workers(store, queue))  # noqa: B023
+        found[f"{queue}_workers"] = problem(lambda: _ping_workers(store, queue))  # noqa: B023
     return found
 
 
@@ -32,6 +32,12 @@ def ping_database(store: Store) -> None:
 def ping_storage(store: Store) -> None:
     store.files.folders("")
     store.files.require_room(0)
+
+
+def ping_store(store: Store) -> None:
+    """What a job needs. A full disk is no outage: it fails the job that meets it."""
+    ping_database(store)
+    store.files.folders("")
 
 
 def queue_depths(db: Database) -> dict[tuple[str, str], int]:
@@ -52,7 +58,7 @@ def _ping_workers(store: Store, queue: Queue) -> None:
         workers.require(db, queue)
 
 
-def _problem(ping: Callable[[], None]) -> str | None:
+def problem(ping: Callable[[], None]) -> str | None:
     try:
         ping()
     except UnavailableError as error:

@@ -77,6 +77,11 @@ def hand_back_all(db: Database, worker_id: str, death: str | None) -> None:
         _release_where(db, table, table.worker_id == worker_id, death)
 
 
+def any_expired(db: Database) -> bool:
+    late = (select(table).where(table.lease_until < NOW).exists() for table in (JobRow, ChunkRow))
+    return any(db.execute(select(*late)).one())
+
+
 def reclaim_expired(db: Database) -> None:
     for table in (JobRow, ChunkRow):
         _release_where(db, table, table.lease_until < NOW, SILENCE)

@@ -42,7 +42,6 @@ def add_version(
     dataset = db.find(DatasetRow, dataset_id, lock=True)
     model_id, name = new_id("model"), recipe.name or dataset.name
     job = jobs.add(db, "train", model_id, key_id)
-    privacy = ledger.reserve(db, dataset, recipe.privacy, job.id, actor)
     # A later attempt must draw the same stand-ins, or its checkpoint would not fit them.
     training = recipe.training
     if training.seed is None:
@@ -57,10 +56,11 @@ def add_version(
         job=job,
         training=documents.dump(training),
         options=documents.dump(recipe.options) if recipe.options else {},
-        privacy=privacy,
+        waives_privacy=recipe.privacy.epsilon is None,
     )
     db.add(model)
     db.flush()
+    ledger.reserve(db, model, dataset, recipe.privacy, actor)
     return model
 
 

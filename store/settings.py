@@ -1,6 +1,5 @@
 """Where things are kept, and how long. Each field is read from `TGGAN_` and its name."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -23,8 +22,9 @@ class Settings(BaseSettings):
     broker_url: str | None = Field(None, repr=False, pattern=r"^rediss?://")
     storage_url: str | None = Field(None, repr=False, pattern=r"^(s3://|file://|[^:]*$)")
 
-    train_workers: int = Field(1, ge=0)
-    generate_workers: int = Field(min(os.cpu_count() or 1, 4), ge=0)
+    # The processes that `tggan serve` runs itself. By default they follow the hardware.
+    train_workers: int | None = Field(None, ge=0)
+    generate_workers: int | None = Field(None, ge=0)
 
     lease_seconds: float = Field(20, ge=1)
     max_attempts: int = Field(3, ge=1)

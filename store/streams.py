@@ -48,6 +48,10 @@ class Stream:
         return self._finished and not self._pieces
 
     @property
+    def share(self) -> float:
+        return self._number / max(self.generation.chunks, 1)
+
+    @property
     def pause(self) -> float:
         shortest = PAUSE if self._number else FIRST_PAUSE
         return min(max(shortest, (time.monotonic() - self._waiting_since) / 10), LONGEST_PAUSE)

@@ -28,6 +28,7 @@ class DatasetRow(Dated, Row):
     options: Mapped[Json]  # ReadOptions
     summary: Mapped[Json]
     folder: Mapped[str]  # never changed in place: a new node table makes a new folder
+    digest: Mapped[str | None]  # of what `synthesize` was given, so that it finds it again
     listed_nodes: Mapped[int | None]  # rows of the node table, if there is one
     nodes_public: Mapped[bool]
 
@@ -55,6 +56,7 @@ class ModelRow(Dated, Row):
     training: Mapped[Json]  # TrainingOptions, with the seed filled in
     options: Mapped[Json]  # the engine's
     privacy: Mapped[Json | None]  # the settled request; None where it learns from real rows
+    waives_privacy: Mapped[bool]  # whether the request said "epsilon": null
     guarantee: Mapped[Json | None]  # what the private measurement gave
     folder: Mapped[str | None]  # its weights and schema, once it is trained
     history: Mapped[Json | None]

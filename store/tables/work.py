@@ -1,8 +1,8 @@
 """Jobs, the chunks of generations, and the workers that lease them."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from sqlalchemy import BigInteger, ForeignKey, Index
+from sqlalchemy import BigInteger, ForeignKey, Index, String
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from tggan.store.tables.base import Count, Dated, Id, Json, Row
@@ -54,7 +54,7 @@ class GenerationRow(Dated, Row):
     stored: Mapped[bool]
     job_id: Mapped[str | None] = mapped_column(ForeignKey("jobs.id", ondelete="SET NULL"))
     options: Mapped[Json]  # GenerationOptions, with the seed filled in
-    format: Mapped[str]
+    format: Mapped[Any] = mapped_column(String)  # a writing.Format
     chunks: Mapped[Count]
     wanted: Mapped[Count]  # workers may make the chunks below this number
     issued: Mapped[Count]  # they have started those below this one

@@ -1,0 +1,88 @@
+"""Removing what has expired, and files that no row names."""
+
+import shutil
+import time
+from collections.abc import Iterable
+
+import structlog
+from sqlalchemy import Select, delete, select
+
+from tggan.store import generations
+from tggan.store.clock import NOW
+from tggan.store.database import Store
+from tggan.store.migrate import INSTALLATION_FILE
+from tggan.store.tables import (
+    UNFINISHED,
+    DatasetRow,
+    ForecasterRow,
+    GenerationRow,
+    InstallationRow,
+    JobRow,
+    ModelRow,
+    WorkerRow,
+)
+
+UPLOAD_SECONDS = 3600  # an upload's files come before its row, by no more than this
+SCRATCH_SECONDS = 6 * 3600
+
+# The ids whose folders are still needed.
+OWNERS: dict[str, Select[str]] = {
+    "datasets": select(DatasetRow.id),
+    "models": select(ModelRow.id),
+    "forecasters": select(ForecasterRow.id),
+    "jobs": select(JobRow.id).where(JobRow.status.in_(UNFINISHED)),
+    "generations": select(GenerationRow.id).where(
+        (GenerationRow.wanted > 0) | GenerationRow.file.is_not(None)
+    ),
+}
+
+log = structlog.get_logger(__name__)
+
+
+def expire(store: Store) -> None:
+    """Stored results past their time, streams whose reader is gone, and dead workers' rows."""
+    with store.read() as db:
+        expired = db.scalars(select(GenerationRow.id).where(GenerationRow.expires_at < NOW)).all()
+    for generation_id in expired:
+        with store.write() as db:
+            generations.delete(db, generation_id)
+    with store.write() as db:
+        db.execute(delete(WorkerRow).where(WorkerRow.alive_until < NOW - 3600))
+
+
+def remove_orphans(store: Store) -> None:
+    """What a crash left between a file and its row."""
+    _clear_scratch(store)
+    if not _belong_together(store):
+        log.warning("the storage was filled by another database, so it is not swept")
+        return
+    for kind in OWNERS:
+        # Listed before the rows are read, so that a folder made in between is not seen at all.
+        remove_unowned(store, kind, [name.split("/")[-1] for name in store.files.folders(kind)])
+
+
+def remove_unowned(store: Store, kind: str, ids: Iterable[str]) -> None:
+    with store.read() as db:
+        owned = set(db.scalars(OWNERS[kind]))
+    for folder in (f"{kind}/{name}" for name in ids if name not in owned):
+        written = store.files.ages(folder).values() if kind == "datasets" else ()
+        if kind != "datasets" or max(written, default=time.time()) < time.time() - UPLOAD_SECONDS:
+            store.files.delete_folder(folder)
+
+
+def _belong_together(store: Store) -> bool:
+    with store.read() as db:
+        installation = db.execute(select(InstallationRow.id)).scalar_one()
+    try:
+        return store.files.get(INSTALLATION_FILE) == installation.encode()
+    except FileNotFoundError:
+        return False
+
+
+def _clear_scratch(store: Store) -> None:
+    for path in store.settings.scratch().iterdir():
+        try:
+            if path.stat().st_mtime < time.time() - SCRATCH_SECONDS:
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+        except FileNotFoundError:
+            continue

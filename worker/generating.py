@@ -1,0 +1,37 @@
+"""Making one chunk of a generation."""
+
+from functools import lru_cache
+
+from tggan.model.generation.plan import Plan
+from tggan.model.options.generation import GenerationOptions
+from tggan.model.synthesizer import Synthesizer
+from tggan.model.writing import encode
+from tggan.store import documents, models
+from tggan.store.chunks import Claim
+from tggan.store.database import Store
+from tggan.store.errors import GenerationError
+from tggan.worker import synthesizers
+
+
+def make(store: Store, claim: Claim) -> int:
+    """Write the chunk's file, and give the number of its edges."""
+    generation = claim.generation
+    if claim.chunk.deaths >= store.settings.max_attempts:
+        raise GenerationError(
+            f"{claim.chunk.deaths} workers were lost while making the same part of this request. "
+            "They may need more memory."
+        )
+    options = documents.load(GenerationOptions, generation.options)
+    synthesizer, plan = _planned(store, generation.model_id, options)
+    rows = synthesizer.rows(plan, claim.chunk.number, label=generation.model_id)
+    content = encode(rows, synthesizer.schema, generation.format)
+    store.files.put(claim.file, content, durable=generation.stored)
+    return len(rows)
+
+
+@lru_cache(maxsize=32)
+def _planned(store: Store, model_id: str, options: GenerationOptions) -> tuple[Synthesizer, Plan]:
+    with store.read() as db:
+        folder = models.trained_folder(models.get(db, model_id))
+    synthesizer = synthesizers.load(store, folder)
+    return synthesizer, Plan(synthesizer.schema, options)

@@ -1,0 +1,158 @@
+"""From a file to a synthetic file with no server: the same store, ledger and jobs, in process."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from sqlalchemy import select
+
+from tggan.model.dataset import Dataset
+from tggan.model.errors import InputError
+from tggan.model.evaluation.report import Report
+from tggan.model.generation.plan import Plan
+from tggan.model.options.generation import GenerationOptions
+from tggan.model.options.privacy import PrivacyOptions
+from tggan.model.options.reading import ReadOptions
+from tggan.model.options.training import EngineOptions, TrainingOptions
+from tggan.model.progress import Progress
+from tggan.model.reading import Summary, read, read_nodes
+from tggan.model.stored import from_json, to_json
+from tggan.model.writing import SUFFIXES, Format
+from tggan.store import datasets, events, jobs, models, reports, sweep
+from tggan.store.database import Store
+from tggan.store.migrate import migrate
+from tggan.store.settings import Settings
+from tggan.store.tables import DatasetRow, ModelRow, ReportRow, new_id
+from tggan.worker.solo import Solo
+
+
+@dataclass(frozen=True)
+class Synthesis:
+    model: ModelRow
+    summary: Summary
+    edges: int
+    seed: int
+    report: Report | None
+
+
+def synthesize(
+    file: Path | str,
+    out: Path | str,
+    *,
+    reading: ReadOptions | None = None,
+    training: TrainingOptions | None = None,
+    options: EngineOptions | None = None,
+    privacy: PrivacyOptions | None = None,
+    generation: GenerationOptions | None = None,
+    format: Format | None = None,
+    nodes: Path | None = None,
+    nodes_public: bool = False,
+    population: str = "default",
+    report: bool = False,
+    settings: Settings | None = None,
+    on_progress: Callable[[Progress], None] | None = None,
+) -> Synthesis:
+    """Train on `file`, and write synthetic edges to `out`, which appears only when it is whole.
+
+    The dataset and the model stay in the store. The same file, read in the same way, is the same
+    dataset, so a second private run with the same settings spends no more budget.
+    """
+    file, out = Path(file), Path(out)
+    inputs, reading = [file, nodes] if nodes else [file], reading or ReadOptions()
+    format = format or _format_of(out)
+    recipe = models.Recipe(
+        None, training or TrainingOptions(), options, privacy or PrivacyOptions()
+    )
+    with _replacing(out, inputs) as target, _solo(settings or Settings(), on_progress) as solo:
+        solo.tell(Progress(0.0, "reading"))
+        dataset, summary = read(file, reading)
+        if nodes:
+            dataset = read_nodes(nodes, dataset, nodes_public)
+        digest = _digest(inputs, [dataset.options, dataset.layout, nodes_public, population])
+        row = _find_or_add(solo, dataset, summary, file, population, digest)
+        del dataset
+        model = solo.train(row.id, recipe)
+        made = _report(solo, model, wanted=report)
+        plan = Plan(models.schema(solo.store, model), generation or GenerationOptions())
+        edges = solo.generate(model, plan, format, target.write)
+    return Synthesis(model, summary, edges, plan.seed, made)
+
+
+@contextmanager
+def _solo(settings: Settings, on_progress: Callable[[Progress], None] | None) -> Iterator[Solo]:
+    with closing(Store(settings)) as store:
+        migrate(store)
+        sweep.expire(store)
+        sweep.remove_orphans(store)
+        with closing(Solo(store, on_progress)) as solo:
+            yield solo
+
+
+def _format_of(out: Path) -> Format:
+    suffix = ".ndjson" if out.suffix.lower() == ".jsonl" else out.suffix.lower()
+    for format, own in SUFFIXES.items():
+        if own == suffix:
+            return format
+    raise InputError(
+        f'The name "{out.name}" does not say which format to write. End it with .csv, .json, '
+        ".ndjson or .parquet, or give a format.",
+        "format",
+    )
+
+
+@contextmanager
+def _replacing(out: Path, inputs: list[Path]) -> Iterator[BinaryIO]:
+    """Opened before the training, so that a place that cannot be written costs nothing."""
+    if out.exists() and not out.is_file():
+        raise InputError(f"{out} is not a plain file. Give the name of the file to write.", "out")
+    if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
+        raise InputError(f"{out} is the real data. Write to another file.", "out")
+    out = out.resolve()
+    partial = out.with_name(f".{new_id('tggan')}.partial")
+    try:
+        target = partial.open("wb")
+    except OSError as error:
+        raise InputError(f"{out} cannot be written: {error.strerror}.", "out") from error
+    try:
+        with target:
+            yield target
+        partial.replace(out)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _digest(paths: list[Path], settings: list[object]) -> str:
+    digest = hashlib.sha256(b"\n".join(map(to_json, settings)))
+    for path in paths:
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()
+
+
+def _find_or_add(
+    solo: Solo, dataset: Dataset, summary: Summary, file: Path, population: str, digest: str
+) -> DatasetRow:
+    with solo.store.read() as db:
+        if known := db.scalar(select(DatasetRow).where(DatasetRow.digest == digest).limit(1)):
+            return known
+    saved = datasets.save(solo.store, dataset)
+    name = "".join(letter if letter.isalnum() else "-" for letter in file.name.split(".")[0])
+    with solo.store.write() as db:
+        row = datasets.add(db, saved, summary, name or "edges", population)
+        row.digest = digest
+        events.record(db, solo.actor, "dataset.uploaded", row.id, population=population)
+    return row
+
+
+def _report(solo: Solo, model: ModelRow, wanted: bool) -> Report | None:
+    with solo.store.write() as db:
+        job_id = str(db.find(ReportRow, model.id).job_id)
+        if not wanted:
+            jobs.cancel_all(db, [model.id], "None was asked for.")
+            return None
+    solo.see_through(job_id)
+    with solo.store.read() as db:
+        return from_json(Report, reports.read(db, model))

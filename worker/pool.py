@@ -1,0 +1,160 @@
+"""Worker processes under supervision: one that dies is replaced, and its work handed on."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+import structlog
+
+from tggan.store import leases, sweep, workers
+from tggan.store.database import Store
+from tggan.store.errors import UnavailableError
+from tggan.store.migrate import migrate
+from tggan.store.tables import Queue, new_id
+
+START_SECONDS = 15.0  # a new process counts as alive for this long before it is heard from
+STOP_SECONDS = 8.0
+RESTART_SECONDS = 1.0  # between the starts of a process that keeps dying
+SWEEPS_BETWEEN_LISTINGS = 20
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"), "1")
+
+log = structlog.get_logger(__name__)
+
+
+class Place:
+    """The place of one process in the pool."""
+
+    def __init__(self, store: Store, queue: Queue, gpu: str | None) -> None:
+        self.store, self.queue = store, queue
+        settings = store.settings.model_dump(exclude_none=True)
+        self._environment = {
+            **os.environ,
+            **ONE_THREAD,
+            **{f"TGGAN_{name.upper()}": str(value) for name, value in settings.items()},
+            **({"CUDA_VISIBLE_DEVICES": gpu} if gpu else {}),
+        }
+        self.start()
+
+    def start(self) -> None:
+        self.worker_id, self.started = new_id("worker"), time.monotonic()
+        with suppress(UnavailableError), self.store.write() as db:
+            workers.sign_on(db, self.worker_id, self.queue, START_SECONDS)
+        arguments = [self.queue, self.worker_id, str(os.getpid())]
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "tggan.worker.process", *arguments],
+            env=self._environment,
+            stdin=subprocess.DEVNULL,
+        )
+
+    def clear(self, death: str | None) -> None:
+        """Free what the ended process held. Failing that, its leases run out."""
+        with suppress(UnavailableError), self.store.write() as db:
+            leases.hand_back_all(db, self.worker_id, death)
+            workers.sign_off(db, self.worker_id)
+
+
+@contextmanager
+def running(store: Store, sizes: dict[Queue, int | None]) -> Iterator[list[Place]]:
+    """Keep so many processes on each queue. None is one for each GPU, or else a few on the CPU."""
+    gpus = _gpus()
+    on_cpu: dict[Queue, int] = {"train": 1, "generate": min(os.cpu_count() or 1, 4)}
+    places = [
+        Place(store, queue, gpus[number % len(gpus)] if gpus else None)
+        for queue, size in sizes.items()
+        for number in range((len(gpus) or on_cpu[queue]) if size is None else size)
+    ]
+    stopped = threading.Event()
+    supervisor = threading.Thread(target=_supervise, args=(places, stopped), daemon=True)
+    supervisor.start()
+    threading.Thread(target=_sweep, args=(store, stopped), daemon=True).start()
+    try:
+        yield places
+    finally:
+        stopped.set()
+        supervisor.join()
+        _stop(places)
+
+
+@contextmanager
+def embedded(store: Store) -> Iterator[list[Place]]:
+    """The workers of `tggan serve`. With a broker it has none."""
+    settings = store.settings
+    sizes: dict[Queue, int | None] = {
+        "generate": settings.generate_workers,
+        "train": settings.train_workers,
+    }
+    with running(store, {} if settings.broker_url else sizes) as places:
+        yield places
+
+
+def run(store: Store, queues: Sequence[Queue], processes: int | None = None) -> None:
+    """`tggan worker`: work until SIGTERM or Ctrl-C."""
+    migrate(store)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), running(store, dict.fromkeys(queues, processes)):
+        threading.Event().wait()
+
+
+def _supervise(places: list[Place], stopped: threading.Event) -> None:
+    while not stopped.wait(0.1):
+        for place in places:
+            code = place.process.poll()
+            if code is not None and time.monotonic() - place.started > RESTART_SECONDS:
+                log.warning("worker ended", worker_id=place.worker_id, exit_code=code)
+                place.clear(_cause_of_death(code))
+                with suppress(OSError):  # no memory for a process now; the next round tries again
+                    place.start()
+
+
+def _cause_of_death(code: int) -> str | None:
+    if code in (0, -signal.SIGTERM):
+        return None
+    if code == -signal.SIGKILL:
+        return (
+            "Its worker was killed, most likely for running out of memory. Give the workers more, "
+            "or use less data or a smaller network."
+        )
+    how = f"the signal {signal.strsignal(-code)}" if code < 0 else f"exit code {code}"
+    return f"Its worker crashed, with {how}. The service's log may say more."
+
+
+def _stop(places: list[Place]) -> None:
+    deadline = time.monotonic() + STOP_SECONDS
+    for place in places:
+        place.process.terminate()
+    for place in places:
+        try:
+            place.process.wait(max(deadline - time.monotonic(), 0))
+        except subprocess.TimeoutExpired:
+            place.process.kill()
+            place.process.wait()
+        place.clear(death=None)
+
+
+def _sweep(store: Store, stopped: threading.Event) -> None:
+    period = min(30, store.settings.stream_idle_seconds, store.settings.result_seconds)
+    rounds = 0
+    while not stopped.wait(period if rounds else 1):
+        try:
+            sweep.expire(store)
+            if rounds % SWEEPS_BETWEEN_LISTINGS == 0:
+                sweep.remove_orphans(store)
+        except Exception:
+            log.warning("a sweep failed", exc_info=True)
+        rounds += 1
+
+
+def _gpus() -> list[str]:
+    """Asked of the driver, since the supervising process never loads torch."""
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    if visible is None and shutil.which("nvidia-smi"):
+        query = ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"]
+        found = subprocess.run(query, capture_output=True, text=True)
+        return found.stdout.split() if found.returncode == 0 else []
+    return [gpu for gpu in (visible or "").split(",") if gpu not in ("", "-1")]

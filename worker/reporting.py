@@ -1,0 +1,34 @@
+"""The job that makes a trained model's report."""
+
+from tggan.model.evaluation.evaluate import evaluate_model
+from tggan.model.progress import Progress
+from tggan.model.stored import to_json
+from tggan.store import datasets, models
+from tggan.store.tables import ReportRow
+from tggan.worker import measuring, synthesizers
+from tggan.worker.attempt import Attempt
+
+
+def report(attempt: Attempt) -> None:
+    store, job = attempt.store, attempt.job
+    attempt.report(Progress(0.0, "evaluating"))
+    with store.read() as db:
+        model = models.get(db, job.subject_id)
+        options = db.find(ReportRow, model.id).options
+    dataset = datasets.load(store, model.dataset_folder)
+    synthesizer = synthesizers.load(store, models.trained_folder(model))
+    private = model.privacy is not None
+    made = evaluate_model(
+        dataset,
+        synthesizer,
+        private=private,
+        held_out=measuring.held_out(store, model, dataset) if private else None,
+        title=f"{model.name}@{model.version}",
+    )
+    name = f"models/{model.id}/report-{job.id}-{job.attempt}.json"
+    store.files.put(name, to_json(made))
+    with attempt.finish() as db:
+        row = db.find(ReportRow, model.id, lock=True)
+        if earlier := row.file:
+            db.afterwards.append(lambda: store.files.delete(earlier))
+        row.file = name
