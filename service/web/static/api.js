@@ -1,0 +1,77 @@
+// Calls to the service. The key lives in this tab's session storage, and is sent only as a header.
+
+const KEY = "tggan-key";
+const UNREACHABLE = "The service did not answer. Check that it is running, and try again.";
+
+export class Problem extends Error {
+  constructor(status, document) {
+    super(document?.detail ?? (status ? `The service answered with status ${status}.` : UNREACHABLE));
+    this.status = status;
+    this.document = document ?? {};
+  }
+}
+
+export const hasKey = () => sessionStorage.getItem(KEY) !== null;
+export const keepKey = (key) => sessionStorage.setItem(KEY, key);
+export const forgetKey = () => sessionStorage.removeItem(KEY);
+
+/** A path with a query. A list repeats its name, and empty values are left out. */
+export function address(path, query = {}) {
+  const pairs = Object.entries(query)
+    .flatMap(([name, values]) => [values].flat().map((value) => [name, value]))
+    .filter(([, value]) => (value ?? "") !== "");
+  return pairs.length ? `${path}?${new URLSearchParams(pairs)}` : path;
+}
+
+/** `body` is a file or JSON. This uses XMLHttpRequest since fetch cannot follow an upload. */
+export function call(method, path, body, onSent) {
+  return new Promise((resolve, reject) => {
+    const request = new XMLHttpRequest();
+    request.open(method, path);
+    request.responseType = "json";
+    request.setRequestHeader("Authorization", `Bearer ${sessionStorage.getItem(KEY)}`);
+    request.setRequestHeader("Accept", "application/json");
+    request.upload.onprogress = (event) => onSent?.(event.loaded / event.total);
+    request.onloadend = () => {
+      if (request.status >= 200 && request.status < 300) return resolve(request.response);
+      const problem = new Problem(request.status, request.response);
+      if (request.status === 401) dispatchEvent(new CustomEvent("refused", { detail: problem }));
+      reject(problem);
+    };
+    if (body instanceof File) {
+      const form = new FormData();
+      form.set("file", body);
+      request.send(form);
+    } else {
+      if (body) request.setRequestHeader("Content-Type", "application/json");
+      request.send(body && JSON.stringify(body));
+    }
+  });
+}
+
+export const get = (path, query) => call("GET", address(path, query));
+
+export async function getAll(path) {
+  const items = [];
+  while (path) {
+    const page = await get(path);
+    items.push(...page.items);
+    path = page.next;
+  }
+  return items;
+}
+
+/** An address that the browser can open once by itself, with no key in it. */
+export async function ticket(url) {
+  return (await call("POST", "/v1/tickets", { url })).url;
+}
+
+/** The browser saves the file as it arrives, so its size does not matter to the page. */
+export async function download(url, name = "") {
+  // A refusal would otherwise show only as a failed download, with no reason.
+  const headers = { Authorization: `Bearer ${sessionStorage.getItem(KEY)}` };
+  const trial = await fetch(url, { method: "HEAD", headers });
+  if (!trial.ok) await get(url);
+  Object.assign(document.createElement("a"), { href: await ticket(url), download: name }).click();
+  return trial.headers;
+}

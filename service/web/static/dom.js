@@ -1,0 +1,24 @@
+// Building elements. A string always becomes a text node, so names from files stay text.
+
+/** `h("a.button", {href, onclick}, "Open")`. The attributes may be left out. */
+export function h(selector, ...contents) {
+  const [tag, ...classes] = selector.split(".");
+  const element = document.createElement(tag);
+  if (classes.length) element.className = classes.join(" ").trim();
+  const attributes = contents[0]?.constructor === Object ? contents.shift() : {};
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (present(value)) element.setAttribute(name, value === true ? "" : value);
+  }
+  return fill(element, contents);
+}
+
+/** Replace an element's children. Lists are flattened, and null and false are left out. */
+export function fill(element, ...contents) {
+  element.replaceChildren(...contents.flat(Infinity).filter(present));
+  return element;
+}
+
+function present(value) {
+  return value !== null && value !== undefined && value !== false;
+}
