@@ -1,0 +1,1 @@
+"""The HTTP interface. It meets the workers only in the store, and never loads torch."""

@@ -1,0 +1,70 @@
+"""Running a function in a process of its own.
+
+Reading a large file takes gigabytes and many seconds. Apart, it holds no lock that other requests
+need, gives all its memory back, and cannot take the service down when it runs out.
+"""
+
+import multiprocessing
+import os
+import signal
+import traceback
+from collections.abc import Callable
+from multiprocessing import forkserver
+from multiprocessing.connection import Connection
+from typing import Any, TypeVar
+
+import anyio
+from anyio import to_thread
+
+from tggan.model.errors import InputError
+from tggan.service.problems import Problem
+
+Result = TypeVar("Result")
+
+NICENESS = 5
+
+_context = multiprocessing.get_context("forkserver")
+
+
+def warm_up(module: str) -> None:
+    """Start the process that the others are forked from, so that they need not import `module`."""
+    _context.set_forkserver_preload([module])
+    forkserver.ensure_running()
+
+
+async def run_apart(function: Callable[[], Result]) -> Result:
+    """What `function` returns or raises. Cancelling the call kills the process."""
+    receiver, sender = _context.Pipe(duplex=False)
+    process = _context.Process(target=_answer, args=(function, sender), daemon=True)
+    with receiver:
+        with sender:
+            await to_thread.run_sync(process.start)
+        try:
+            await anyio.wait_readable(receiver)
+            result, error = await to_thread.run_sync(receiver.recv)
+        except EOFError:
+            raise Problem(
+                413,
+                "The process that read the file died, most likely for want of memory. Nothing "
+                "was stored. Send fewer rows or columns, or give the service more memory.",
+            ) from None
+        finally:
+            process.kill()
+            with anyio.CancelScope(shield=True):
+                await to_thread.run_sync(process.join)
+    if error:
+        raise error
+    return result  # type: ignore[no-any-return]
+
+
+def _answer(function: Callable[[], Any], sender: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.nice(NICENESS)
+    try:
+        sender.send((function(), None))
+    except (InputError, OSError) as error:
+        sender.send((None, error))
+    except Exception as error:
+        # A library's message may quote a row, so only its kind and its place travel on.
+        place = "".join(traceback.format_tb(error.__traceback__))
+        sender.send((None, RuntimeError(f"{type(error).__name__} in the child process\n{place}")))

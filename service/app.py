@@ -1,0 +1,76 @@
+"""The application."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi.exceptions import RequestValidationError
+from fastapi_offline import FastAPIOffline
+from starlette.exceptions import HTTPException
+
+from tggan.service import apart, openapi, reading
+from tggan.service.dependencies import Service
+from tggan.service.limits import Limits
+from tggan.service.observing import Observer, pass_on
+from tggan.service.routes import (
+    datasets,
+    edges,
+    events,
+    generations,
+    jobs,
+    keys,
+    models,
+    operations,
+    populations,
+    releases,
+    reports,
+    tickets,
+)
+from tggan.store.database import Store
+from tggan.store.keys import provide_owner_key
+from tggan.store.migrate import migrate
+from tggan.store.settings import Settings
+
+DESCRIPTION = """Private synthetic temporal graphs. An **owner** uploads an edge list, trains a \
+model, reads its report and releases it. A **consumer** streams synthetic edges from the models \
+released to their key.
+
+Send `Authorization: Bearer KEY`. Each answer has `links` to the calls that can come next, and each \
+error is an RFC 9457 problem document that names the cause and the fix."""
+
+RESOURCES = (
+    *(datasets, models, reports, jobs, edges, generations),
+    *(releases, keys, tickets, populations, events, operations),
+)
+
+
+def create_app(settings: Settings) -> FastAPI:
+    """Also brings the database up to this release, and writes owner.key on the first start."""
+    service = Service(Store(settings), Limits())
+    migrate(service.store)
+    provide_owner_key(service.store)
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        apart.warm_up(reading.__name__)
+        yield
+        service.store.close()
+
+    app = FastAPIOffline(
+        title="tggan",
+        version=version("tggan"),
+        description=DESCRIPTION,
+        redoc_url=None,
+        lifespan=lifespan,
+        generate_unique_id_function=lambda route: route.name,
+        swagger_ui_parameters={"validatorUrl": None},
+    )
+    app.state.service = service
+    for resource in RESOURCES:
+        app.include_router(resource.router)
+    for kind in (HTTPException, RequestValidationError):
+        app.add_exception_handler(kind, pass_on)
+    app.add_middleware(Observer, metrics=service.metrics)
+    openapi.complete(app.openapi())
+    return app

@@ -1,0 +1,48 @@
+"""From an id in a path to the row, if the caller may see it. What they may not, is not there."""
+
+from typing import Annotated
+
+from fastapi import Path
+from sqlalchemy import select
+
+from tggan.service.faults import quote
+from tggan.service.problems import Problem
+from tggan.store import releases
+from tggan.store.database import Database
+from tggan.store.errors import NotFoundError
+from tggan.store.tables import GenerationRow, JobRow, KeyRow, ModelRow
+
+Id = Annotated[str, Path(alias="id", description="The id that its creation gave.")]
+ModelReference = Annotated[
+    str,
+    Path(
+        alias="id",
+        description="An id, name@3, or name@latest: the newest version that the key may use.",
+        examples=["city@latest"],
+    ),
+]
+
+
+def find_model(db: Database, caller: KeyRow, reference: str, field: str | None = None) -> ModelRow:
+    if model := releases.find_model(db, caller, reference):
+        return model
+    raise Problem(
+        404,
+        f"There is no model {quote(reference)} that this key may use. Give an id, name@3 or "
+        "name@latest from GET /v1/models.",
+        field,
+        links={"models": "/v1/models"},
+    )
+
+
+def find_job(db: Database, caller: KeyRow, job_id: str) -> JobRow:
+    if job := db.scalar(select(JobRow).where(JobRow.id == job_id, releases.jobs_of(caller))):
+        return job
+    raise NotFoundError("job", job_id)
+
+
+def find_generation(db: Database, caller: KeyRow, generation_id: str) -> GenerationRow:
+    visible = select(GenerationRow).where(releases.generations_of(caller))
+    if generation := db.scalar(visible.where(GenerationRow.id == generation_id)):
+        return generation
+    raise NotFoundError("generation", generation_id)

@@ -1,0 +1,91 @@
+"""Uploads of edge lists, and of their node tables."""
+
+from typing import Annotated
+
+from fastapi import Query, Request, Response
+from sqlalchemy import select
+
+from tggan.service import uploading
+from tggan.service.bodies import file_body
+from tggan.service.creating import Create
+from tggan.service.dependencies import App, Owner, Storage
+from tggan.service.paging import Page, Paging
+from tggan.service.problems import Problem
+from tggan.service.references import Id
+from tggan.service.routing import make_router
+from tggan.service.schemas.datasets import DatasetOut, UploadOut, UploadQuery
+from tggan.store import datasets
+from tggan.store.events import record
+from tggan.store.tables import DatasetRow
+
+router = make_router("/v1/datasets", "datasets")
+
+TRIPS = "card_id,origin,destination,started_at\nc1,Harbour,Market,2024-05-06 08:10:00\n"
+STOPS = "stop,lat,lon\nHarbour,52.51,13.39\nMarket,52.52,13.41\n"
+
+
+@router.post(
+    "",
+    status_code=201,
+    responses={200: {"model": UploadOut, "description": "A dry run."}},
+    openapi_extra=file_body(TRIPS),
+)
+async def upload_dataset(
+    query: Annotated[UploadQuery, Query()],
+    request: Request,
+    response: Response,
+    owner: Owner,
+    service: App,
+    create: Create,
+) -> UploadOut:
+    """Read an edge list, sent as the body or as the multipart field `file`.
+
+    With `train=true` it also starts a training. If that is refused, nothing is stored.
+    """
+    if unused := query.unused_settings():
+        detail = f"{unused[0]} is a setting of training. Add train=true, or leave it out."
+        raise Problem(422, detail, unused[0])
+    async with uploading.receive(request, service, owner) as upload:
+        if query.dry_run:
+            response.status_code = 200
+            return await upload.try_out(query)
+        return await upload.store(query, create)
+
+
+@router.put("/{id}/nodes", openapi_extra=file_body(STOPS))
+async def upload_nodes(
+    dataset_id: Id,
+    request: Request,
+    owner: Owner,
+    service: App,
+    public: Annotated[
+        bool,
+        Query(description="Whether anyone may know this table. Private models use it only then."),
+    ] = False,
+) -> DatasetOut:
+    """Give a table of all nodes, also unused ones, with any attributes. Later trainings use it."""
+    dataset = await service.read(datasets.get, dataset_id)
+    async with uploading.receive(request, service, owner) as upload:
+        return await upload.attach_as_nodes(dataset, public)
+
+
+@router.get("")
+def list_datasets(paging: Paging, store: Storage) -> Page[DatasetOut]:
+    """List datasets, newest first."""
+    with store.read() as db:
+        return paging.page(db, select(DatasetRow), DatasetOut.show)
+
+
+@router.get("/{id}")
+def get_dataset(dataset_id: Id, store: Storage) -> DatasetOut:
+    """Say how a dataset was understood."""
+    with store.read() as db:
+        return DatasetOut.show(datasets.get(db, dataset_id))
+
+
+@router.delete("/{id}", status_code=204)
+def delete_dataset(dataset_id: Id, owner: Owner, store: Storage) -> None:
+    """Delete a dataset and its files. Its models still generate, and no budget is refunded."""
+    with store.write() as db:
+        dataset = datasets.delete(db, dataset_id)
+        record(db, owner.name, "dataset.deleted", dataset.id, name=dataset.name)

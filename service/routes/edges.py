@@ -1,0 +1,89 @@
+"""What a model gives: edges, graphs, and its table of nodes."""
+
+from typing import Annotated, get_args
+
+import polars as pl
+from fastapi import Query, Request, Response
+
+from tggan.model.options.generation import EdgeFormat, GenerationOptions
+from tggan.model.schema import Schema
+from tggan.model.writing import MEDIA_TYPES, SUFFIXES, Format, encode_table
+from tggan.service import delivery
+from tggan.service.dependencies import App, Caller, Storage
+from tggan.service.negotiation import choose_format
+from tggan.service.openapi import file_answer
+from tggan.service.references import ModelReference, find_model
+from tggan.service.routing import make_router
+from tggan.service.schemas.generations import EdgesQuery, GraphsQuery
+from tggan.service.streaming import attachment
+from tggan.store import models
+from tggan.store.events import record
+
+router = make_router("/v1/models", "synthetic data")
+
+TABLES: dict[str, EdgeFormat] = {
+    MEDIA_TYPES[format].partition(";")[0]: format for format in get_args(EdgeFormat)
+}
+GRAPHS = {MEDIA_TYPES["graphs"]: "ndjson", MEDIA_TYPES["graphs_json"]: "json"}
+
+
+@router.get("/{id}/edges", response_class=Response, responses=file_answer(TABLES, delivery.HEADERS))
+def stream_edges(
+    reference: ModelReference,
+    query: Annotated[EdgesQuery, Query()],
+    request: Request,
+    caller: Caller,
+    service: App,
+) -> Response:
+    """Stream synthetic edges in the upload's own columns, ordered by sample and then time.
+
+    With no size given, there are about as many as in the training data. If the stream fails part
+    way, the connection is broken, so a short file never looks complete.
+    """
+    format = query.format or choose_format(request, TABLES)
+    return delivery.stream(service, caller, reference, query.given(GenerationOptions), format)
+
+
+@router.get(
+    "/{id}/graphs", response_class=Response, responses=file_answer(GRAPHS, delivery.HEADERS)
+)
+def stream_graphs(
+    reference: ModelReference,
+    query: Annotated[GraphsQuery, Query()],
+    request: Request,
+    caller: Caller,
+    service: App,
+) -> Response:
+    """Stream one graph for each sample, in the form that `networkx.node_link_graph` reads."""
+    wanted = query.format or choose_format(request, GRAPHS)
+    format: Format = "graphs_json" if wanted == "json" else "graphs"
+    return delivery.stream(service, caller, reference, query.given(GenerationOptions), format)
+
+
+@router.get("/{id}/nodes", response_class=Response, responses=file_answer(TABLES))
+def get_nodes(
+    reference: ModelReference,
+    request: Request,
+    caller: Caller,
+    store: Storage,
+    format: Annotated[EdgeFormat | None, Query(description="csv by default.")] = None,
+) -> Response:
+    """Get the nodes that the model knows, with their attributes."""
+    format = format or choose_format(request, TABLES)
+    with store.read() as db:
+        model = find_model(db, caller, reference)
+    table = encode_table(_node_table(models.schema(store, model)), format)
+    with store.write() as db:
+        record(db, caller.name, "model.downloaded", model.id, table="nodes", format=format)
+    name = f"{model.name}-{model.version}-nodes{SUFFIXES[format]}"
+    return Response(table, headers=attachment(name), media_type=MEDIA_TYPES[format])
+
+
+def _node_table(schema: Schema) -> pl.DataFrame:
+    nodes = schema.nodes
+    labels = {
+        column.name: nodes.labels[column.key]
+        for column in schema.layout.columns
+        if column.key in nodes.labels and column.name != "node"
+    }
+    return pl.DataFrame({"node": nodes.names, **labels, **nodes.attributes}, strict=False)

@@ -1,0 +1,29 @@
+"""The log of who did what."""
+
+from typing import Annotated
+
+from fastapi import Query
+from sqlalchemy import select
+
+from tggan.service.dependencies import Storage
+from tggan.service.paging import Page, Paging, given
+from tggan.service.routing import make_router
+from tggan.service.schemas.jobs import EventOut
+from tggan.store.events import Action
+from tggan.store.tables import EventRow
+
+router = make_router("/v1/events", "privacy")
+
+
+@router.get("")
+def list_events(
+    paging: Paging,
+    store: Storage,
+    action: Annotated[Action | None, Query(description="Only acts of this kind.")] = None,
+    actor: Annotated[str | None, Query(description="Only acts of the key of this name.")] = None,
+    subject: Annotated[str | None, Query(description="Only acts on this id.")] = None,
+) -> Page[EventOut]:
+    """List uploads, trainings, releases, downloads, deletions, and changes of keys and budgets."""
+    rows = select(EventRow).filter_by(**given(action=action, actor=actor, subject=subject))
+    with store.read() as db:
+        return paging.page(db, rows, EventOut.model_validate)

@@ -1,0 +1,117 @@
+"""Stored results, for requests too large to stream in one go."""
+
+from collections.abc import AsyncGenerator, Iterator
+from functools import partial
+from typing import Annotated, cast
+
+from fastapi import Header, Response
+from sqlalchemy import select
+from starlette.concurrency import iterate_in_threadpool
+
+from tggan.model.generation.plan import Plan
+from tggan.model.options.generation import GenerationOptions
+from tggan.model.writing import MEDIA_TYPES, Format
+from tggan.service import delivery
+from tggan.service.creating import Create
+from tggan.service.dependencies import App, Caller, Storage
+from tggan.service.negotiation import byte_range
+from tggan.service.openapi import file_answer
+from tggan.service.paging import Page, Paging
+from tggan.service.references import Id, find_generation, find_model
+from tggan.service.routing import make_router
+from tggan.service.schemas.generations import (
+    GenerationOut,
+    GenerationRequest,
+    NewGenerationOut,
+    typical_note,
+)
+from tggan.service.streaming import Download
+from tggan.store import generations, models, releases
+from tggan.store.database import Database
+from tggan.store.events import record
+from tggan.store.tables import GenerationRow
+
+router = make_router("/v1/generations", "synthetic data")
+
+WHOLE = file_answer(MEDIA_TYPES.values(), {"ETag": "Send it as If-Range when you resume."})[200]
+
+
+@router.post("", status_code=202)
+def start_generation(
+    request: GenerationRequest, caller: Caller, store: Storage, create: Create
+) -> NewGenerationOut:
+    """Have the workers make a file, which has the bytes that the same stream would have."""
+    with store.read() as db:
+        model = find_model(db, caller, request.model_id, "model_id")
+    plan = Plan(models.schema(store, model), request.given(GenerationOptions))
+
+    def add(db: Database) -> NewGenerationOut:
+        create.admit_job(db)
+        generation = generations.add_stored(db, model, plan, request.format, caller.id)
+        facts = delivery.logged_facts(plan, request.format)
+        record(db, caller.name, "generation.requested", generation.id, model_id=model.id, **facts)
+        return NewGenerationOut.show(
+            generation, typical_windows=plan.typical_windows, note=typical_note(plan)
+        )
+
+    return create.once(NewGenerationOut, add)
+
+
+@router.get("")
+def list_generations(paging: Paging, caller: Caller, store: Storage) -> Page[GenerationOut]:
+    """List stored results, newest first. A consumer sees their own."""
+    with store.read() as db:
+        rows = select(GenerationRow).where(releases.generations_of(caller))
+        return paging.page(db, rows, GenerationOut.show)
+
+
+@router.get("/{id}")
+def get_generation(generation_id: Id, caller: Caller, store: Storage) -> GenerationOut:
+    """Say how far a stored result is."""
+    with store.read() as db:
+        return GenerationOut.show(find_generation(db, caller, generation_id))
+
+
+@router.get(
+    "/{id}/download",
+    response_class=Response,
+    responses={200: WHOLE, 206: WHOLE | {"description": "The range that was asked for."}},
+)
+def download_generation(
+    generation_id: Id,
+    caller: Caller,
+    service: App,
+    asked: Annotated[str | None, Header(alias="Range", examples=["bytes=1048576-"])] = None,
+    if_range: Annotated[str | None, Header(alias="If-Range")] = None,
+) -> Response:
+    """Download a stored result. `curl -C -` resumes a download that broke."""
+    with service.store.write() as db:
+        generation = find_generation(db, caller, generation_id)
+        size, etag = generations.result(generation)[1], f'"{generation.id}"'
+        part = byte_range(asked if if_range in (None, etag) else None, size)
+        sent = part or range(size)
+        model = models.get(db, generation.model_id)
+        facts = {"model_id": model.id, "first_byte": sent.start, "bytes": len(sent)}
+        record(db, caller.name, "generation.downloaded", generation.id, **facts)
+    format = cast(Format, generation.format)
+    headers = delivery.file_headers(model, generation.options["seed"], format)
+    headers |= {"ETag": etag, "Accept-Ranges": "bytes", "Content-Length": str(len(sent))}
+    if part:
+        headers["Content-Range"] = f"bytes {part.start}-{part.stop - 1}/{size}"
+    pieces = _in_threads(generations.read(service.store, generation, sent.start, sent.stop))
+    check = partial(find_generation, caller=caller, generation_id=generation.id)
+    status = 206 if part else 200
+    return Download(service, caller, pieces, check, MEDIA_TYPES[format], headers, status)
+
+
+@router.delete("/{id}", status_code=204)
+def delete_generation(generation_id: Id, caller: Caller, store: Storage) -> None:
+    """Stop making a result, and delete it."""
+    with store.write() as db:
+        generations.delete(db, find_generation(db, caller, generation_id).id)
+        record(db, caller.name, "generation.deleted", generation_id)
+
+
+async def _in_threads(pieces: Iterator[bytes]) -> AsyncGenerator[bytes]:
+    async for piece in iterate_in_threadpool(pieces):
+        yield piece

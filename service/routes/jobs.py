@@ -1,0 +1,57 @@
+"""Jobs. A consumer sees only those of their own stored results."""
+
+from typing import Annotated
+
+from fastapi import Query
+from sqlalchemy import select
+
+from tggan.service.dependencies import Caller, Owner, Storage
+from tggan.service.paging import Page, Paging, given
+from tggan.service.references import Id, find_job
+from tggan.service.routing import make_router
+from tggan.service.schemas.jobs import JobOut
+from tggan.store import jobs, releases
+from tggan.store.events import record
+from tggan.store.tables import UNFINISHED, JobRow, Kind, Status
+
+router = make_router("/v1/jobs", "jobs")
+
+
+@router.get("")
+def list_jobs(
+    paging: Paging,
+    caller: Caller,
+    store: Storage,
+    status: Annotated[Status | None, Query(description="Only jobs in this state.")] = None,
+    kind: Annotated[Kind | None, Query(description="Only jobs of this kind.")] = None,
+) -> Page[JobOut]:
+    """List jobs, newest first."""
+    rows = (
+        select(JobRow).where(releases.jobs_of(caller)).filter_by(**given(status=status, kind=kind))
+    )
+    with store.read() as db:
+        return paging.page(db, rows, lambda job: JobOut.show(job, caller))
+
+
+@router.get("/{id}")
+def get_job(job_id: Id, caller: Caller, store: Storage) -> JobOut:
+    """Say how far a job is, and how long it has left."""
+    with store.read() as db:
+        return JobOut.show(find_job(db, caller, job_id), caller)
+
+
+@router.post("/{id}/cancel")
+def cancel_job(job_id: Id, caller: Caller, store: Storage) -> JobOut:
+    """Stop a job. One that has ended stays as it is."""
+    with store.write() as db:
+        if find_job(db, caller, job_id).status in UNFINISHED:
+            record(db, caller.name, "job.cancelled", job_id)
+        return JobOut.show(jobs.cancel(db, job_id), caller)
+
+
+@router.delete("/{id}", status_code=204)
+def delete_job(job_id: Id, owner: Owner, store: Storage) -> None:
+    """Forget a job that has ended. What it made stays."""
+    with store.write() as db:
+        jobs.delete(db, job_id)
+        record(db, owner.name, "job.deleted", job_id)

@@ -1,0 +1,64 @@
+"""Keys."""
+
+from typing import Annotated
+
+from fastapi import Path
+from sqlalchemy import select
+
+from tggan.service.creating import Create
+from tggan.service.dependencies import Caller, Owner, Storage
+from tggan.service.paging import Page, Paging
+from tggan.service.routing import make_router
+from tggan.service.schemas.keys import KeyOut, KeyRequest, NewKeyOut
+from tggan.store import keys
+from tggan.store.database import Database
+from tggan.store.events import record
+from tggan.store.tables import KeyRow
+
+router = make_router("/v1/keys", "keys")
+
+KeyReference = Annotated[
+    str, Path(alias="id", description="Its id or name.", examples=["planning"])
+]
+
+
+@router.post("", status_code=201)
+def create_key(request: KeyRequest, owner: Owner, create: Create) -> NewKeyOut:
+    """Make a key. Its secret is shown once."""
+
+    def add(db: Database) -> NewKeyOut:
+        secret, expires_at = keys.new_secret(), request.expires and request.expires.timestamp()
+        key = keys.add(db, secret, request.name, request.role, expires_at)
+        record(db, owner.name, "key.created", key.id, **request.model_dump(mode="json"))
+        return NewKeyOut.show(key, key=secret)
+
+    return create.once(NewKeyOut, add)
+
+
+@router.get("")
+def list_keys(paging: Paging, store: Storage) -> Page[KeyOut]:
+    """List the keys that are not revoked, newest first."""
+    with store.read() as db:
+        return paging.page(db, select(KeyRow).where(KeyRow.revoked_at.is_(None)), KeyOut.show)
+
+
+@router.get("/me")
+async def get_own_key(caller: Caller) -> KeyOut:
+    """Say whose key this is."""
+    return KeyOut.show(caller, "/v1/keys/me")
+
+
+@router.get("/{id}")
+def get_key(reference: KeyReference, store: Storage) -> KeyOut:
+    """Get a key's name, role and expiry."""
+    with store.read() as db:
+        return KeyOut.show(keys.get(db, reference))
+
+
+@router.delete("/{id}", status_code=204)
+def revoke_key(reference: KeyReference, owner: Owner, store: Storage) -> None:
+    """Revoke a key at once. A new key may take its name, but inherits no release."""
+    with store.write() as db:
+        key = keys.get(db, reference)
+        keys.revoke(db, key)
+        record(db, owner.name, "key.revoked", key.id, name=key.name)

@@ -1,0 +1,79 @@
+"""Named, versioned models."""
+
+from typing import Annotated
+
+from fastapi import Query, Response
+from sqlalchemy import select
+
+from tggan.service import training
+from tggan.service.creating import Create
+from tggan.service.dependencies import Caller, Owner, Storage
+from tggan.service.paging import Page, Paging
+from tggan.service.references import ModelReference, find_model
+from tggan.service.routing import make_router
+from tggan.service.schemas.description import Description
+from tggan.service.schemas.models import (
+    CostOut,
+    ModelOut,
+    NewModelOut,
+    OwnModelOut,
+    learns_from,
+    show_model,
+)
+from tggan.service.schemas.training import TrainingRequest
+from tggan.store import datasets, ledger, models, releases
+from tggan.store.events import record
+from tggan.store.tables import ModelRow
+
+router = make_router("/v1/models", "models")
+
+
+@router.post("", status_code=202, responses={200: {"model": CostOut, "description": "A dry run."}})
+def train_model(
+    request: TrainingRequest, response: Response, owner: Owner, store: Storage, create: Create
+) -> NewModelOut | CostOut:
+    """Start training the next version of a model.
+
+    A dataset with a person column trains privately, unless `epsilon` is null.
+    """
+    recipe = request.recipe()
+    if not request.dry_run:
+        return create.once(
+            NewModelOut, lambda db: training.start(db, owner, create, request.dataset_id, recipe)
+        )
+    with store.read() as db:
+        quote = ledger.quote(db, datasets.get(db, request.dataset_id), recipe.privacy)
+    response.status_code = 200
+    links = {"train": "/v1/models"}
+    return CostOut.of(request, learns_from=learns_from(quote), privacy=quote, links=links)
+
+
+@router.get("")
+def list_models(
+    paging: Paging,
+    caller: Caller,
+    store: Storage,
+    name: Annotated[str | None, Query(description="Only the versions of this name.")] = None,
+) -> Page[OwnModelOut | ModelOut]:
+    """List the models that this key may use, newest first."""
+    rows = select(ModelRow).where(releases.models_of(caller))
+    with store.read() as db:
+        named = rows if name is None else rows.where(ModelRow.name == name)
+        return paging.page(db, named, lambda model: show_model(db, model, caller))
+
+
+@router.get("/{id}")
+def get_model(reference: ModelReference, caller: Caller, store: Storage) -> OwnModelOut | ModelOut:
+    """Describe a model: what is modelled, what is not, and how long a synthetic person lasts."""
+    with store.read() as db:
+        model = find_model(db, caller, reference)
+        description = Description.show(models.schema(store, model)) if model.folder else None
+        return show_model(db, model, caller, description=description)
+
+
+@router.delete("/{id}", status_code=204)
+def delete_model(reference: ModelReference, owner: Owner, store: Storage) -> None:
+    """Delete one version, with its release, report and stored results."""
+    with store.write() as db:
+        model = models.delete(db, find_model(db, owner, reference).id)
+        record(db, owner.name, "model.deleted", model.id, name=model.name, version=model.version)

@@ -1,0 +1,78 @@
+"""The gate through which a model reaches consumers."""
+
+from tggan.service.creating import Create
+from tggan.service.dependencies import Caller, Owner, Storage
+from tggan.service.faults import quote, unknown
+from tggan.service.problems import Problem
+from tggan.service.references import ModelReference, find_model
+from tggan.service.routing import make_router
+from tggan.service.schemas.models import ReleaseOut, ReleaseRequest, StatementOut
+from tggan.store import documents, keys, ledger, models, releases
+from tggan.store.database import Database
+from tggan.store.events import record
+from tggan.store.tables import KeyRow, ReleaseRow
+
+router = make_router("/v1/models", "releases")
+
+
+@router.post("/{id}/release")
+def release_model(
+    reference: ModelReference, request: ReleaseRequest, owner: Owner, create: Create
+) -> ReleaseOut:
+    """Let exactly the named keys use this version of a model, and get its statement.
+
+    Only a private model can be released, or one of a dataset that is about no people.
+    """
+
+    def add(db: Database) -> ReleaseOut:
+        model = find_model(db, owner, reference)
+        models.trained_folder(model)
+        statement = ledger.statement(db, model, request.basis)
+        to = sorted(set(request.to))
+        consumers = [_consumer(db, name) for name in to]
+        release = releases.release(
+            db, model, consumers, statement.basis, documents.dump(statement), owner
+        )
+        record(db, owner.name, "model.released", model.id, to=to, basis=statement.basis)
+        return ReleaseOut.show(model, release, to=to)
+
+    return create.once(ReleaseOut, add)
+
+
+@router.get("/{id}/release")
+def get_statement(
+    reference: ModelReference, caller: Caller, store: Storage
+) -> ReleaseOut | StatementOut:
+    """Get the release statement: what is protected, what is not, and what the data is fit for."""
+    with store.read() as db:
+        model = find_model(db, caller, reference)
+        release = db.get(ReleaseRow, model.id)
+        if release is None:
+            raise Problem(404, "This model is not released. POST to this address releases it.")
+        if caller.role == "owner":
+            return ReleaseOut.show(model, release, to=releases.recipients(db, model))
+        return StatementOut.show(model, release)
+
+
+@router.delete("/{id}/release", status_code=204)
+def withdraw_model(reference: ModelReference, owner: Owner, store: Storage) -> None:
+    """End consumers' use of a model, with their stored results and their open streams."""
+    with store.write() as db:
+        model = find_model(db, owner, reference)
+        if releases.withdraw(db, model):
+            record(db, owner.name, "model.withdrawn", model.id)
+
+
+def _consumer(db: Database, name: str) -> KeyRow:
+    key = keys.named(db, name)
+    if key is None:
+        names = keys.consumer_names(db)
+        refusal = unknown("consumer key", name, names) if names else "There is no consumer key."
+        detail = f"{refusal} POST /v1/keys makes one."
+    elif key.role != "consumer":
+        detail = f"{quote(name)} is an owner key, which needs no release. Name consumer keys."
+    elif not keys.usable(db, key.id):
+        detail = f"The key {quote(name)} has expired. Revoke it, and make a new one."
+    else:
+        return key
+    raise Problem(422, detail, "to", links={"keys": "/v1/keys"})

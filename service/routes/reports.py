@@ -1,0 +1,64 @@
+"""A model's report, which holds figures of real rows and so is for owners alone."""
+
+from typing import Annotated, Literal
+
+from fastapi import Query, Request, Response
+from fastapi.responses import HTMLResponse
+
+from tggan.model.evaluation.page import render
+from tggan.model.evaluation.report import Report
+from tggan.model.stored import from_json
+from tggan.service.creating import Create
+from tggan.service.dependencies import Owner, Storage
+from tggan.service.negotiation import choose_format
+from tggan.service.references import ModelReference, find_model
+from tggan.service.routing import make_router
+from tggan.service.schemas.jobs import JobOut
+from tggan.service.schemas.models import ReportRequest
+from tggan.store import reports
+from tggan.store.database import Database
+from tggan.store.events import record
+
+router = make_router("/v1/models", "models")
+
+FORMATS = {"application/json": "json", "text/html": "html"}
+PAGE_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'self'"
+
+
+@router.get(
+    "/{id}/report",
+    response_model=Report,
+    responses={200: {"content": {"text/html": {"schema": {"type": "string"}}}}},
+)
+def get_report(
+    reference: ModelReference,
+    request: Request,
+    owner: Owner,
+    store: Storage,
+    format: Annotated[Literal["json", "html"] | None, Query(description="json by default.")] = None,
+) -> Response:
+    """Get fidelity and leak figures, as JSON or as one page. It comes soon after the model."""
+    with store.read() as db:
+        report = reports.read(db, find_model(db, owner, reference))
+    if (format or choose_format(request, FORMATS)) == "json":
+        return Response(report, media_type="application/json")
+    page = render(from_json(Report, report))
+    return HTMLResponse(page, headers={"Content-Security-Policy": PAGE_POLICY})
+
+
+@router.post("/{id}/report", status_code=202)
+def remake_report(
+    reference: ModelReference, owner: Owner, create: Create, request: ReportRequest | None = None
+) -> JobOut:
+    """Make the report again. The last one stays until the job has succeeded."""
+    options = (request or ReportRequest()).model_dump()
+
+    def add(db: Database) -> JobOut:
+        create.admit_job(db)
+        model = find_model(db, owner, reference)
+        job = reports.remake(db, model, options, owner.id).job
+        assert job is not None
+        record(db, owner.name, "model.report_requested", model.id, **options)
+        return JobOut.show(job, owner)
+
+    return create.once(JobOut, add)

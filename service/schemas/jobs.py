@@ -1,0 +1,55 @@
+"""Jobs, and the event log."""
+
+from datetime import datetime
+from typing import Any, Self
+
+from pydantic import Field
+
+from tggan.service.schemas.base import Answer, Links
+from tggan.store.tables import UNFINISHED, JobRow, KeyRow, Kind, Status
+
+# What each kind of job works on, and where its result is under that.
+SUBJECTS: dict[Kind, tuple[str, str]] = {
+    "train": ("model", "edges"),
+    "report": ("model", "report"),
+    "forecast": ("forecaster", "links"),
+    "generate": ("generation", "download"),
+}
+FOR_CONSUMERS = "It did not finish. Ask again, or give an owner this job's id."
+
+
+class JobOut(Answer):
+    id: str
+    kind: Kind
+    subject_id: str = Field(description="The model, forecaster or generation that it works on.")
+    status: Status
+    progress: float = Field(description="From 0 to 1.")
+    stage: str | None = Field(description="What it is doing.")
+    seconds_left: float | None = Field(description="An estimate, once there is one.")
+    losses: dict[str, float]
+    error: str | None = Field(description="Why it failed or was stopped.")
+    attempt: int = Field(description="How often a worker has started it.")
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+    links: Links
+
+    @classmethod
+    def show(cls, job: JobRow, caller: KeyRow) -> Self:
+        subject, result = SUBJECTS[job.kind]
+        links = {"self": f"/v1/jobs/{job.id}", subject: f"/v1/{subject}s/{job.subject_id}"}
+        if job.status in UNFINISHED:
+            links["cancel"] = f"{links['self']}/cancel"
+        elif job.status == "succeeded":
+            links[result] = f"{links[subject]}/{result}"
+        error = job.error if caller.role == "owner" or not job.error else FOR_CONSUMERS
+        return cls.of(job, error=error, links=links)
+
+
+class EventOut(Answer):
+    id: int
+    created_at: datetime
+    actor: str = Field(description="The name of the key that acted.")
+    action: str
+    subject: str = Field(description="The id or name of what was acted on.")
+    details: dict[str, Any]

@@ -1,0 +1,74 @@
+"""Keys and tickets."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Any, Self
+
+from pydantic import Field, field_validator
+
+from tggan.service.schemas.base import Answer, Links, Name, Request, example, explained
+from tggan.store.keys import TICKET_SECONDS, Role
+from tggan.store.tables import KeyRow
+
+LONGEST_LIFE = timedelta(days=36_500)
+
+
+class KeyRequest(Request):
+    model_config = example(name="planning", role="consumer")
+
+    name: Name = Field(description="Releases and the event log use it.")
+    role: Role = Field(description="A consumer sees only the models that are released to the key.")
+    expires: datetime | None = Field(
+        None, description="When it stops working, such as 2040-01-31T12:00Z. UTC by default."
+    )
+
+    @field_validator("expires")
+    @classmethod
+    def _in_the_future(cls, expires: datetime | None) -> datetime | None:
+        if expires is None:
+            return None
+        expires, now = expires.replace(tzinfo=expires.tzinfo or UTC), datetime.now(UTC)
+        if not now < expires < now + LONGEST_LIFE:
+            raise explained(
+                "expires should be a time in the next 100 years, such as "
+                f"{now + timedelta(days=90):%Y-%m-%dT%H:%MZ}. Leave it out for a key that lasts."
+            )
+        return expires
+
+
+class KeyOut(Answer):
+    id: str
+    name: str
+    role: Role
+    created_at: datetime
+    expires: datetime | None
+    links: Links
+
+    @classmethod
+    def show(cls, key: KeyRow, path: str | None = None, /, **more: Any) -> Self:
+        links = {"self": path or f"/v1/keys/{key.id}", "models": "/v1/models"}
+        return cls.of(key, expires=key.expires_at, links=links, **more)
+
+
+class NewKeyOut(KeyOut):
+    secrets = ("key",)
+
+    key: str | None = Field(
+        None, description="Shown once and never stored, so null in the answer to a repeated call."
+    )
+
+
+class TicketRequest(Request):
+    model_config = example(url="/v1/models/city@latest/edges?format=csv")
+
+    url: str = Field(description="The path and query of a GET call.", max_length=8000)
+
+    @field_validator("url")
+    @classmethod
+    def _of_this_service(cls, url: str) -> str:
+        if not url.startswith("/v1/") or "#" in url:
+            raise explained("url should be a path that starts with /v1/, and has no #.")
+        return url
+
+
+class TicketOut(Answer):
+    url: str = Field(description=f"Works once with no key, within {TICKET_SECONDS} seconds.")

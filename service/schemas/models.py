@@ -1,0 +1,147 @@
+"""Models and their releases. A consumer's answer is a class of its own, so nothing slips in."""
+
+from datetime import datetime
+from typing import Any, Literal, Self
+
+from pydantic import Field
+
+from tggan.model.options.training import EngineName
+from tggan.model.privacy.statement import Basis, Statement
+from tggan.service.schemas.base import Answer, Links, Name, Request, example, fields_of
+from tggan.service.schemas.description import Description
+from tggan.store import releases
+from tggan.store.database import Database
+from tggan.store.ledger import Order, Quote
+from tggan.store.tables import KeyRow, ModelRow, ReleaseRow, Status
+
+LearnsFrom = Literal["real_rows", "private_stand_ins"]
+
+
+class ModelOut(Answer):
+    """A model, as a consumer sees it."""
+
+    id: str
+    name: str
+    version: int
+    engine: EngineName
+    status: Status
+    learns_from: LearnsFrom
+    epsilon: float | None = Field(description="Null where it learns from the real rows.")
+    created_at: datetime
+    description: Description | None = Field(
+        None, description="Once it is trained. Lists leave it out."
+    )
+    links: Links
+
+    @classmethod
+    def show(cls, model: ModelRow, **more: Any) -> Self:
+        epsilon = Order.of(model).request.epsilon if model.privacy else None
+        return cls.of(model, epsilon=epsilon, links=cls._links(model), **more)
+
+    @classmethod
+    def _links(cls, model: ModelRow) -> dict[str, str]:
+        path = f"/v1/models/{model.id}"
+        parts = {part: f"{path}/{part}" for part in ("edges", "graphs", "nodes", "release")}
+        return {"self": path, **parts, "generations": "/v1/generations"}
+
+
+class OwnModelOut(ModelOut):
+    """A model, as an owner sees it."""
+
+    dataset_id: str | None = Field(description="Null once the dataset is deleted.")
+    job_id: str | None
+    personal: bool = Field(description="Whether its dataset has a person column.")
+    training: dict[str, Any] = Field(description="Its settings, with the seed that was used.")
+    options: dict[str, Any] = Field(description="The settings of its engine.")
+    stopped: str | None = Field(description="converged, max_seconds, max_steps or diverged.")
+    seconds: float | None = Field(description="How long it trained.")
+    device: str | None
+    released_to: list[str] = Field(description="The names of the keys that may use it.")
+
+    @classmethod
+    def show(cls, model: ModelRow, **more: Any) -> Self:
+        ending = {
+            name: (model.history or {}).get(name) for name in ("stopped", "seconds", "device")
+        }
+        return super().show(model, **ending, **more)
+
+    @classmethod
+    def _links(cls, model: ModelRow) -> dict[str, str]:
+        links = super()._links(model) | {"report": f"/v1/models/{model.id}/report"}
+        if model.job_id:
+            links["job"] = f"/v1/jobs/{model.job_id}"
+        if model.dataset_id:
+            links["dataset"] = f"/v1/datasets/{model.dataset_id}"
+        return links
+
+
+class NewModelOut(OwnModelOut):
+    privacy: Quote | None = Field(description="What it costs. Null for the real rows.")
+
+
+class CostOut(Answer):
+    """What a training would do. Nothing has been started or spent."""
+
+    engine: EngineName
+    learns_from: LearnsFrom
+    privacy: Quote | None = Field(description="What it would cost. Null for the real rows.")
+    links: Links
+
+
+def learns_from(quote: Quote | None) -> LearnsFrom:
+    return "private_stand_ins" if quote else "real_rows"
+
+
+def show_model(db: Database, model: ModelRow, caller: KeyRow, **more: Any) -> ModelOut:
+    if caller.role == "owner":
+        return OwnModelOut.show(model, released_to=releases.recipients(db, model), **more)
+    return ModelOut.show(model, **more)
+
+
+class ReportRequest(Request):
+    model_config = example(forecast=True)
+
+    forecast: bool = Field(
+        False, description="Add the accuracy of link forecasts that learn from synthetic data."
+    )
+
+
+class ReleaseRequest(Request):
+    model_config = example(to=["planning"])
+
+    to: list[Name] = Field(
+        min_length=1,
+        max_length=1000,
+        description="The names of all the consumer keys that may use the model from now on.",
+    )
+    basis: Basis | None = Field(
+        None, description="not_personal releases a model of real rows that are about no people."
+    )
+
+
+class StatementOut(fields_of(Statement, base=Answer)):  # type: ignore[misc]
+    """Why a model may be shared, what is not protected, and what its data is good for."""
+
+    model_id: str
+    model: str = Field(description="Its name and version.")
+    released_at: datetime
+    links: Links
+
+    @classmethod
+    def show(cls, model: ModelRow, release: ReleaseRow, **more: Any) -> Self:
+        path = f"/v1/models/{model.id}"
+        return cls.of(  # type: ignore[no-any-return]
+            release,
+            **release.statement,
+            model=f"{model.name}@{model.version}",
+            released_at=release.created_at,
+            links={"self": f"{path}/release", "model": path, "edges": f"{path}/edges"},
+            **more,
+        )
+
+
+class ReleaseOut(StatementOut):
+    """The statement, as an owner sees it."""
+
+    to: list[str]
+    released_by: str

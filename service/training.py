@@ -1,0 +1,21 @@
+"""Starting a training, for both of the calls that can."""
+
+from tggan.service.creating import Creation
+from tggan.service.schemas.models import NewModelOut
+from tggan.store import datasets, ledger, models
+from tggan.store.database import Database
+from tggan.store.events import record
+from tggan.store.models import Recipe
+from tggan.store.tables import KeyRow
+
+
+def start(
+    db: Database, owner: KeyRow, create: Creation, dataset_id: str, recipe: Recipe
+) -> NewModelOut:
+    create.admit_job(db)
+    quote = ledger.quote(db, datasets.get(db, dataset_id), recipe.privacy)
+    model = models.add_version(db, dataset_id, recipe, owner.name, owner.id)
+    answer = NewModelOut.show(model, privacy=quote, released_to=[])
+    facts = answer.model_dump(include={"name", "version", "dataset_id", "learns_from", "epsilon"})
+    record(db, owner.name, "model.training_requested", model.id, **facts)
+    return answer

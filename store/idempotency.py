@@ -1,0 +1,21 @@
+"""The answers to calls that may be repeated, kept in the transaction that made what they name."""
+
+from sqlalchemy import delete, select
+
+from tggan.store.clock import NOW
+from tggan.store.database import Database
+from tggan.store.tables import IdempotentCallRow
+
+KEPT_SECONDS = 86_400
+
+_EXPIRED = IdempotentCallRow.created_at < NOW - KEPT_SECONDS
+
+
+def recall(db: Database, key_id: str, token: str) -> IdempotentCallRow | None:
+    same = IdempotentCallRow.key_id == key_id, IdempotentCallRow.token == token
+    return db.scalar(select(IdempotentCallRow).where(*same, ~_EXPIRED))
+
+
+def remember(db: Database, call: IdempotentCallRow) -> None:
+    db.execute(delete(IdempotentCallRow).where(IdempotentCallRow.key_id == call.key_id, _EXPIRED))
+    db.add(call)

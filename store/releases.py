@@ -1,0 +1,77 @@
+"""Releases, and what they let a key see. Every consumer's query starts from a filter here."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import ColumnElement, Select, delete, func, or_, select, true
+
+from tggan.store.clock import NOW
+from tggan.store.database import Database
+from tggan.store.tables import (
+    GenerationRow,
+    GrantRow,
+    JobRow,
+    Json,
+    KeyRow,
+    ModelRow,
+    ReleaseRow,
+)
+
+
+def release(
+    db: Database, model: ModelRow, to: Sequence[KeyRow], basis: str, statement: Json, by: KeyRow
+) -> ReleaseRow:
+    """Takes the place of an earlier release, so exactly these keys may use the model."""
+    withdraw(db, model)
+    row = ReleaseRow(model_id=model.id, basis=basis, statement=statement, released_by=by.name)
+    db.add(row)
+    db.flush()
+    db.add_all(GrantRow(model_id=model.id, key_id=key.id) for key in to)
+    db.flush()
+    return row
+
+
+def withdraw(db: Database, model: ModelRow) -> bool:
+    """Whether there was a release."""
+    db.find(ModelRow, model.id, lock=True)
+    withdrawal = delete(ReleaseRow).where(ReleaseRow.model_id == model.id)
+    return db.scalar(withdrawal.returning(ReleaseRow.model_id)) is not None
+
+
+def recipients(db: Database, model: ModelRow) -> list[str]:
+    granted = select(KeyRow.name).join(GrantRow).where(GrantRow.model_id == model.id)
+    return list(db.scalars(granted.where(KeyRow.revoked_at.is_(None)).order_by(KeyRow.name)))
+
+
+def models_of(key: KeyRow) -> ColumnElement[bool]:
+    return true() if key.role == "owner" else ModelRow.id.in_(_granted(key))
+
+
+def _granted(key: KeyRow) -> Select[str]:
+    return select(GrantRow.model_id).where(GrantRow.key_id == key.id)
+
+
+def generations_of(key: KeyRow) -> ColumnElement[bool]:
+    """Stored results. A consumer's are their own, for as long as the model is released to them."""
+    kept = GenerationRow.stored & (func.coalesce(GenerationRow.expires_at, NOW) >= NOW)
+    if key.role == "owner":
+        return kept
+    return kept & (GenerationRow.key_id == key.id) & GenerationRow.model_id.in_(_granted(key))
+
+
+def jobs_of(key: KeyRow) -> ColumnElement[bool]:
+    if key.role == "owner":
+        return true()
+    return JobRow.id.in_(select(GenerationRow.job_id).where(generations_of(key)))
+
+
+def find_model(db: Database, key: KeyRow, reference: str) -> ModelRow | None:
+    """By id, name@3, name@latest or name. The latest is the newest that is trained, if any is."""
+    name, _, version = reference.partition("@")
+    found = select(ModelRow).where(models_of(key))
+    if version.isascii() and version.isdecimal() and len(version) < 10:
+        return db.scalar(found.where(ModelRow.name == name, ModelRow.version == int(version)))
+    if reference not in (name, f"{name}@latest"):
+        return None
+    best_first = ModelRow.id != reference, ModelRow.folder.is_(None), ModelRow.version.desc()
+    matches = found.where(or_(ModelRow.id == reference, ModelRow.name == name))
+    return db.scalar(matches.order_by(*best_first).limit(1))
