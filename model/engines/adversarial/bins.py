@@ -86,5 +86,6 @@ class BinnedTime(nn.Module):
         low, high = low.clamp(min=0), torch.minimum(high, free)
         # Waits far above the even pace start out unlikely, so that even a barely trained generator
         # does not spend its budget early and heap the rest of a sample at the window's end.
-        haste = (low * (room.left[:, None] / free.clamp(min=1))).square().log1p()
+        per_pace = (room.left[:, None] - 1) / free.clamp(min=1)
+        haste = ((low + high - 1) * (2 * per_pace)).square().log1p()
         return (self.logits(state) - haste).masked_fill(high <= low, NEVER), low, high

@@ -5,10 +5,14 @@ from torch import Tensor, nn
 
 
 class Clip(nn.Module):
-    """Gradients pass as if nothing were clipped, so a value out of range can be drawn back."""
+    """A value out of range still gets those gradients that draw it back."""
 
     def forward(self, value: Tensor, top: Tensor) -> Tensor:
-        return torch.minimum(value.clamp(min=0), top).detach() + (value - value.detach())
+        bounded, slope = torch.minimum(value.clamp(min=0), top).detach(), value - value.detach()
+        if slope.requires_grad:
+            excess = value.detach() - bounded
+            slope.register_hook(lambda gradient: gradient * (gradient * excess >= 0))
+        return bounded + slope
 
 
 class NestedRelu(nn.Module):

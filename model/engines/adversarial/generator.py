@@ -78,8 +78,8 @@ class Generator(nn.Module):
 
     def node_logits(self, state: Tensor, recent: Tensor) -> Tensor:
         """recent: (edges, recall) the walk's last endpoints, and -1 where it has none."""
-        logits: Tensor
-        logits, bonus = self.node_out(state).split([self.shape.nodes, self.settings.recall], -1)
+        scores: Tensor = self.node_out(state)
+        logits, bonus = scores.tensor_split([self.shape.nodes], -1)
         return logits.scatter_add(1, recent.clamp(min=0), RECALL_GAIN * bonus * (recent >= 0))
 
     def room(self, brief: Brief, before: Tensor, ahead: Tensor) -> Room:

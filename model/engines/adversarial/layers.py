@@ -35,7 +35,7 @@ class Briefing(nn.Module):
         super().__init__()
         self.columns = nn.ModuleList(nn.Embedding(size, INPUT) for size in context_sizes)
         for table in self.columns.parameters():
-            nn.init.normal_(table, std=0.1)
+            nn.init.normal_(table, std=0.5)
         self.counts = nn.Linear(5, INPUT) if counts else None
 
     def forward(self, brief: Brief, ahead: Tensor) -> Tensor:

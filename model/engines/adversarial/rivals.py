@@ -2,6 +2,7 @@
 
 import copy
 import math
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -116,7 +117,7 @@ class Rivals(nn.Module):
     @torch.no_grad()
     def _follow(self, step: int) -> None:
         pace = max(1 - self.settings.averaging, 4 / (step + 4))
-        ours, theirs = ([*net.parameters()] for net in (self.average, self.generator))
+        ours, theirs = (tuple(net.parameters()) for net in (self.average, self.generator))
         torch._foreach_lerp_(ours, theirs, pace)
         for kept, current in zip(self.average.buffers(), self.generator.buffers(), strict=True):
             kept.copy_(current)
@@ -134,5 +135,5 @@ def _adam(
     tables = {id(part.weight) for part in network.modules() if isinstance(part, nn.Embedding)}
     spared = [w for w in network.parameters() if w.dim() == 1 or id(w) in tables]
     dense = [w for w in network.parameters() if w.dim() > 1 and id(w) not in tables]
-    groups = [{"params": dense, "weight_decay": l2}, {"params": spared}]
+    groups: list[dict[str, Any]] = [{"params": dense, "weight_decay": l2}, {"params": spared}]
     return torch.optim.Adam(groups, rate, betas, fused=True)

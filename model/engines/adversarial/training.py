@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 import torch
@@ -47,8 +47,8 @@ class Training:
             self.warm_steps = min(self.warm_steps, max(passes, FEWEST_WARM_STEPS))
         if saved := run.resume():
             self.rivals.restore(saved)
-            kinds = asdict(self.standing)
-            self.standing = Standing(**{key: saved[f"standing.{key}"].item() for key in kinds})
+            step, warmed_at, best, stale = saved["standing"].tolist()
+            self.standing = Standing(int(step), int(warmed_at), best, int(stale))
 
     def finish(self) -> Generator:
         """Train to the end, and give the best generator that the critic has trained."""
@@ -138,8 +138,5 @@ class Training:
         return taken / min(taken + ahead, most)
 
     def _state(self) -> Tensors:
-        standing = {
-            f"standing.{key}": torch.from_numpy(np.array(value))
-            for key, value in asdict(self.standing).items()
-        }
-        return self.rivals.state() | standing
+        standing = torch.tensor(astuple(self.standing), dtype=torch.float64)
+        return self.rivals.state() | {"standing": standing}

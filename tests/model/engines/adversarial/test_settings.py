@@ -1,0 +1,61 @@
+from dataclasses import fields
+from typing import get_args
+
+import pytest
+
+from tests.model.engines.adversarial.toys import scattered, schema_of, train
+from tggan.model.engines.adversarial.settings import Settings, choose_settings
+from tggan.model.errors import InputError
+from tggan.model.measures.continuous import CONTINUOUS_MEASURES
+from tggan.model.options.adversarial import AdversarialOptions, StopMeasure
+
+
+def settings_for(nodes=40, **options):
+    return choose_settings(AdversarialOptions(**options), nodes, scattered())
+
+
+def test_every_setting_is_an_option_and_every_continuous_measure_can_stop_training():
+    options = {field.name for field in fields(AdversarialOptions)}
+    assert options == {"preset", *(field.name for field in fields(Settings))}
+    assert set(CONTINUOUS_MEASURES) < set(get_args(StopMeasure))
+
+
+def test_the_published_preset_has_no_stabiliser_and_yields_to_an_option():
+    chosen = settings_for(preset="published", walk_length=6, gradient_penalty=0.0)
+    assert (chosen.warm_steps, chosen.critic_share, chosen.averaging, chosen.recall) == (0, 1, 0, 0)
+    assert (chosen.generator_embedding, chosen.ending) == (20, "flag")
+    assert (chosen.walk_length, chosen.overlap, chosen.gradient_penalty) == (6, 5, 0)
+
+
+def test_an_option_brings_the_settings_that_it_needs():
+    assert settings_for(next_edge="adjacent").ending == "flag"
+    assert settings_for(time_constraint="relu").time_decoder == "deep"
+    assert settings_for(overlap=20).walk_length == 21
+
+
+@pytest.mark.parametrize(
+    ("options", "field"),
+    [
+        ({"generator_layers": []}, "generator_layers"),
+        ({"critic_layers": [80, 0]}, "critic_layers"),
+        ({"next_edge": "adjacent", "ending": "volume"}, "ending"),
+        ({"walk_length": 4, "overlap": 4}, "overlap"),
+        ({"time_decoder": "bins", "time_constraint": "clip"}, "time_constraint"),
+    ],
+)
+def test_options_that_conflict_are_refused_before_training(options, field):
+    with pytest.raises(InputError) as refusal:
+        AdversarialOptions(**options)
+    assert refusal.value.field == field
+
+
+def test_too_many_nodes_are_refused_with_the_engine_that_takes_them():
+    with pytest.raises(InputError, match=r"has 20,000\. Use the likelihood engine"):
+        train(scattered(), schema_of(scattered(), nodes=20_000))
+
+
+def test_a_batch_that_cannot_fit_is_refused_with_one_that_can():
+    with pytest.raises(InputError, match="Lower batch_size to") as refusal:
+        settings_for(5000, batch_size=4096)
+    fitting = int(str(refusal.value).split("batch_size to ")[1].split(", ")[0])
+    assert settings_for(5000, batch_size=fitting).batch_size == fitting
