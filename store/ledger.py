@@ -110,7 +110,7 @@ class Order:
 
     @staticmethod
     def of(model: ModelRow) -> "Order":
-        return from_json(Order, json.dumps(model.privacy).encode())
+        return from_json(Order, json.dumps(model.privacy))
 
 
 def quote(db: Database, dataset: DatasetRow, options: PrivacyOptions) -> Quote | None:
@@ -245,16 +245,14 @@ def statement(db: Database, model: ModelRow, basis: Basis | None = None) -> Stat
     name = Order.of(model).population
     drawn = _total([row for row, state in _standing(db, name) if state != "reserved"])
     total = PopulationTotal(name, _rounded_up(drawn.epsilon(LIFETIME_DELTA)))
-    return private_statement(from_json(Guarantee, json.dumps(model.guarantee).encode()), total)
+    return private_statement(from_json(Guarantee, json.dumps(model.guarantee)), total)
 
 
 def _order(dataset: DatasetRow, options: PrivacyOptions, by: str) -> Order | None:
-    layout = from_json(Layout, json.dumps(dataset.layout).encode())
-    reading = from_json(ReadOptions, json.dumps(dataset.options).encode())
+    layout = from_json(Layout, json.dumps(dataset.layout))
+    reading = from_json(ReadOptions, json.dumps(dataset.options))
     summary = dataset.summary
-    census = Census(
-        summary["edges"], summary["samples"], summary["people"], summary["person_is_node"]
-    )
+    census = Census(summary["edges"], summary["samples"], summary["people"])
     request = settle(options, layout, reading, census)
     if request is None:
         return None
@@ -297,7 +295,7 @@ def _refusal(db: Database, order: Order, before: Cost) -> str | None:
         f"A measurement at epsilon {order.request.epsilon:g} would bring the population "
         f'"{name}" to epsilon {_rounded_up(after):g}, past its budget of {budget:g}. Ask for a '
         f"smaller epsilon, or raise the budget: PATCH /v1/populations/{name} with "
-        f'{{"budget": {math.ceil(after)}}}. {free}'
+        f'{{"budget": {math.ceil(after)}}}, or with no server, `tggan budget --set`. {free}'
     )
 
 

@@ -64,4 +64,4 @@ def _largest_rho(epsilon: float, delta: float) -> float:
         return _epsilon(rho, delta) <= epsilon
 
     least = 1e-9  # would take over two million people
-    return float(binary_search(fits, (least, epsilon))) if fits(least) else 0.0
+    return float(binary_search(fits, (least, float(epsilon)))) if fits(least) else 0.0

@@ -9,7 +9,7 @@ from tggan.model.options.privacy import DEFAULT_EPSILON, MAX_EPSILON, PrivacyOpt
 from tggan.model.options.reading import ReadOptions, Unit
 from tggan.model.privacy.accounting import Cost
 from tggan.model.timeline import DAY
-from tggan.model.windows import declared_window
+from tggan.model.window_options import declared_window
 
 # Below this many units for each `Cost.noise`, selection cannot even find the busiest nodes.
 FEWEST_UNITS_PER_NOISE = 80
@@ -43,7 +43,6 @@ class Census:
     edges: int
     samples: int
     people: int | None
-    person_is_node: bool = False
 
 
 def settle(
@@ -55,7 +54,7 @@ def settle(
         return None
     epsilon = DEFAULT_EPSILON if options.epsilon == "auto" else float(options.epsilon)
     request = PrivateRequest(_unit(layout, reading), epsilon, options.delta, options.audit)
-    if census.person_is_node:
+    if layout.person_is_node:
         raise InputError(
             "The person column also names nodes, so the guarantee would not cover the people "
             "who are named in others' rows. Upload with a person column that is not a node, or "
@@ -75,15 +74,17 @@ def _unit(layout: Layout, reading: ReadOptions) -> Unit:
             "unit=sample or unit=row.",
             "unit",
         )
-    return reading.unit or (
-        "person" if personal else "sample" if layout.having("sample") else "row"
-    )
+    if reading.unit is not None:
+        return reading.unit
+    if personal:
+        return "vehicle" if layout.person_is_vehicle else "person"
+    return "sample" if layout.having("sample") else "row"
 
 
 def _check_window(layout: Layout, reading: ReadOptions) -> None:
     window = declared_window(reading, layout.axis)
     calendar = layout.axis == "calendar"
-    if window is not None and (math.isinf(window) or (calendar and window > DAY)):
+    if window == "all" or (calendar and window is not None and window > DAY):
         shorter = "window=1d or less" if calendar else "a shorter window"
         raise InputError(
             f"The window {reading.window} is longer than the private tables can model: they hold "

@@ -1,0 +1,221 @@
+"""How an edge follows the ones before it, and the tables that count that.
+
+Real edges are counted in these cells, and stand-ins are fitted to the same ones.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from tggan.model.arrays import Ints, Mask, places_in_runs
+from tggan.model.privacy.noisy import Noisy
+
+LONGEST = 1024  # edges in a sample
+LENGTH_CUTS = np.array([*range(1, 8), 9, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 512, LONGEST + 1])
+CLOCK_BINS = 48
+# As shares of the window. In a day: 30 s, 1, 2, 4, 7, 10, 15, 20, 30, 45 and 60 minutes, hours.
+GAP_SHARES = np.r_[
+    np.array([0.5, 1, 2, 4, 7, 10, 15, 20, 30, 45, 60, 90]) / 1440,
+    np.array([2, 3, 4, 5, 6, 7, 8, 9, 10, 11.5, 14, 24]) / 24,
+]
+WAIT_CUTS = np.array([5, 10, 14, 17])  # gap bins: 4 minutes, 30 minutes, 2 hours, 5 hours
+DURATION_BINS = 32
+REACHES = 2
+DAY_PARTS = 3
+
+# An end of an edge is the first of the remembered nodes that it equals, or else a fresh one.
+RECALLED = 5  # the last target and source, the two before them, and the sample's first source
+SOURCE_MOVES, TARGET_MOVES = RECALLED + 1, RECALLED + 2  # a target may also be its own source
+LOOP = 0
+
+SIZES = {
+    "rest_day": 2,
+    "occasion": 8,
+    "size": 5,
+    "ahead": 5,
+    "last": 2,
+    "stage": 3,
+    "came": 3,
+    "period": 8,
+    "hour": 24,
+    "clock": CLOCK_BINS,
+    "gap": len(GAP_SHARES) + 1,
+    "span": (len(GAP_SHARES) + 2) // 2,
+    "wait": len(WAIT_CUTS) + 1,
+    "pause": 3,
+    "source_move": SOURCE_MOVES,
+    "left_from": 4,
+    "target_move": TARGET_MOVES,
+}
+ORDERED = {"period", "hour", "clock", "gap"}
+
+
+def gap_cuts(ticks: int) -> Ints:
+    """Ties have a bin of their own. On a coarse grid, some bins are empty."""
+    return np.r_[0, 1, np.ceil(GAP_SHARES[1:] * ticks)].astype(np.int64)
+
+
+def clock_cuts(ticks: int) -> Ints:
+    return -(-np.arange(CLOCK_BINS + 1) * ticks // CLOCK_BINS)
+
+
+def duration_cuts(ticks: int) -> Ints:
+    shortest, longest = max(ticks / 2880, 2), max(ticks, 100)
+    return np.r_[0, 1, np.geomspace(shortest, longest, DURATION_BINS - 1)].astype(np.int64)
+
+
+def day_parts(clock: Noisy) -> Ints:
+    """For each clock bin, its part of the window. The parts have about as many edges each."""
+    counts = clock.cleaned((1,)).sum(0)
+    return ((np.cumsum(counts) - counts / 2) / counts.sum() * DAY_PARTS).astype(np.int64)
+
+
+def bin_of(values: Ints, cuts: Ints) -> Ints:
+    return (np.searchsorted(cuts, values, side="right") - 1).clip(0, len(cuts) - 2)
+
+
+@dataclass(frozen=True)
+class Hops:
+    """Each array is (edges,), or they broadcast to (edges, choices) while one is being drawn."""
+
+    ticks: int
+    rest_day: Ints
+    place: Ints  # edges before it in its sample
+    left: Ints  # edges after it
+    before: Ints  # the last edge's tick
+    last_move: Ints  # the last edge's target move
+    tick: Ints
+    source_move: Ints
+    target_move: Ints
+
+    @classmethod
+    def of(
+        cls, ticks: int, rest_day: Ints, lengths: Ints, source: Ints, target: Ints, tick: Ints
+    ) -> Self:
+        """lengths: (samples,). The others: (edges,)."""
+        place = places_in_runs(lengths)
+
+        def earlier(values: Ints, back: Ints | int) -> Ints:
+            return np.where(place >= np.maximum(back, 1), values[(np.arange(len(place)) - back).clip(0)], -1)
+
+        recalled = [earlier(end, back) for back in (1, 2) for end in (target, source)]
+        recalled.append(earlier(source, place))
+        source_move, target_move = (
+            np.select([end == node for node in known], list(range(len(known))), len(known))
+            for end, known in ((source, recalled), (target, [source, *recalled]))
+        )
+        return cls(
+            ticks,
+            rest_day,
+            place,
+            np.repeat(lengths, lengths) - place - 1,
+            earlier(tick, 1).clip(0),
+            earlier(target_move, 1),
+            tick,
+            source_move,
+            target_move,
+        )
+
+    @property
+    def occasion(self) -> Ints:
+        """The kind of day, and the quarter of the window."""
+        return self.rest_day * 4 + self.tick * 4 // self.ticks
+
+    @property
+    def size(self) -> Ints:
+        return np.searchsorted([2, 3, 4, 8], self.place + self.left + 1, side="right")
+
+    @property
+    def ahead(self) -> Ints:
+        return np.searchsorted([1, 2, 4, 12], self.left, side="right")
+
+    @property
+    def last(self) -> Ints:
+        return (self.left == 0).astype(np.int64)
+
+    @property
+    def stage(self) -> Ints:
+        return self.place.clip(max=2)
+
+    @property
+    def came(self) -> Ints:
+        """Whether the last edge was a loop, went to a remembered node, or went to a fresh one."""
+        return np.searchsorted([LOOP + 1, TARGET_MOVES - 1], self.last_move, side="right")
+
+    @property
+    def period(self) -> Ints:
+        return self.before * SIZES["period"] // self.ticks
+
+    @cached_property
+    def clock(self) -> Ints:
+        return self.tick * CLOCK_BINS // self.ticks
+
+    @property
+    def hour(self) -> Ints:
+        return self.clock // 2
+
+    @cached_property
+    def gap(self) -> Ints:
+        return bin_of(self.tick - self.before, gap_cuts(self.ticks))
+
+    @property
+    def span(self) -> Ints:
+        return self.gap // 2
+
+    @property
+    def wait(self) -> Ints:
+        return np.searchsorted(WAIT_CUTS, self.gap, side="right")
+
+    @property
+    def pause(self) -> Ints:
+        return np.searchsorted(WAIT_CUTS[:2], self.gap, side="right")
+
+    @property
+    def left_from(self) -> Ints:
+        """The last target, another remembered node, a fresh one, or the sample's start."""
+        later = np.searchsorted([1, SOURCE_MOVES - 1], self.source_move, side="right")
+        return np.where(self.place == 0, 3, later)
+
+
+@dataclass(frozen=True)
+class HopTable:
+    """Counts of the last axis, given the others."""
+
+    name: str
+    axes: tuple[str, ...]
+    first: bool = True  # whether it counts a sample's first edge
+    later: bool = True  # and the others
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(SIZES[axis] for axis in self.axes)
+
+    @property
+    def ordered(self) -> tuple[int, ...]:
+        return tuple(number for number, axis in enumerate(self.axes) if axis in ORDERED)
+
+    def counts(self, hops: Hops) -> Mask:
+        return np.where(hops.place == 0, self.first, self.later)
+
+    def cells(self, hops: Hops) -> Ints:
+        cell = np.zeros(1, np.int64)
+        for axis in self.axes:
+            cell = cell * SIZES[axis] + getattr(hops, axis)
+        return cell
+
+
+# Each part of an edge is drawn in proportion to the product of its tables' factors.
+TIME_TABLES = (
+    HopTable("starts", ("size", "hour"), later=False),
+    HopTable("gaps", ("period", "gap"), first=False),
+    HopTable("clock", ("rest_day", "clock")),
+    HopTable("pace", ("came", "ahead", "span"), first=False),
+)
+SOURCE_TABLES = (HopTable("departures", ("came", "wait", "source_move"), first=False),)
+TARGET_TABLES = (
+    HopTable("arrivals", ("left_from", "stage", "last", "target_move")),
+    HopTable("returns", ("came", "wait", "target_move"), first=False),
+)
+HOP_TABLES = (*TIME_TABLES, *SOURCE_TABLES, *TARGET_TABLES)

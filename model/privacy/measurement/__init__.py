@@ -1,0 +1,91 @@
+"""Reads the private rows, and gives noisy tables.
+
+What a unit adds to a table depends only on its own rows, public settings and earlier noisy
+results. So nothing here takes a minimum, a quantile or a count across units but through `Curator`.
+"""
+
+import secrets
+from dataclasses import replace
+
+import numpy as np
+
+from tggan.model.arrays import Mask
+from tggan.model.dataset import Dataset
+from tggan.model.privacy import volumes
+from tggan.model.privacy.hops import Hops, day_parts
+from tggan.model.privacy.measurement import counts, times, units
+from tggan.model.privacy.measurement.curator import Curator
+from tggan.model.privacy.measurement.journeys import Counter, Journeys
+from tggan.model.privacy.measurement.nodes import node_codes, select_nodes
+from tggan.model.privacy.measurement.shares import HEAD_COUNT, share_out
+from tggan.model.privacy.request import PrivateRequest
+from tggan.model.privacy.tables import Findings, Tables, is_rest_day
+
+
+def measure(dataset: Dataset, request: PrivateRequest, curator: Curator | None = None) -> Tables:
+    """Draw the noise, once. The caller has charged `request.cost`."""
+    curator = curator or Curator(request.cost)
+    unit, kept = units.unit_of_rows(dataset, request.unit), units.usable(dataset)
+    audit_key = secrets.randbits(128) if request.audit else None
+    if audit_key is not None:
+        kept = kept & ~units.held_out(unit, audit_key)
+    dataset, unit = replace(dataset, rows=dataset.rows.filter(kept)), unit[kept]
+    layout = dataset.layout
+
+    heads = curator.vote("head count", HEAD_COUNT, unit, np.zeros_like(unit), 1)
+    shares = share_out(layout, heads.values[0] / curator.allowance.noise)
+    timeline = times.vote_timeline(curator, shares, dataset, unit)
+    nodes, node_weights = select_nodes(curator, shares["nodes"], dataset, unit)
+    journeys = Journeys.of(dataset, unit, timeline)
+    counter = Counter.of(curator, shares, journeys.unit)
+    edges = counter.count_edges()
+
+    windows = times.select_windows(curator, shares["periods"], timeline, dataset, unit)
+    dates = counts.count_dates(counter, windows, journeys.window)
+    rest_days = volumes.rest_days(dates, timeline, windows)
+
+    source, target = (codes[journeys.rows] for codes in node_codes(dataset, nodes.names))
+    rest_day = is_rest_day(timeline, rest_days, journeys.window)
+    hops = Hops.of(timeline.ticks, rest_day, journeys.lengths, source, target, journeys.tick)
+    counts.count_course(counter, hops)
+    parts = day_parts(curator.counts["clock"])
+    counts.count_sources(counter, len(nodes.names), source, parts[hops.clock])
+    pairs = counts.count_flows(counter, len(nodes.names), source, target)
+
+    durations = None
+    if layout.having("end_time"):
+        lasted = (dataset.rows["end_time"] - dataset.rows["time"]).to_numpy()[journeys.rows]
+        reach = (source != target).astype(np.int64)
+        durations = counts.count_durations(counter, timeline, hops, lasted, reach)
+    columns = layout.having("attribute")
+    attributes = tuple(
+        counts.count_attribute(
+            counter, shares["attributes"] / len(columns), dataset, column, journeys.rows, hops
+        )
+        for column in columns
+    )
+    findings = Findings(
+        request=request,
+        costs=curator.costs,
+        layout=times.spelled_by_step(layout, timeline.step),
+        timeline=timeline,
+        windows=windows.tolist(),
+        rest_days=rest_days,
+        day_parts=parts.tolist(),
+        edges=edges,
+        nodes=nodes,
+        node_weights=node_weights,
+        public_nodes=dataset.nodes is not None and dataset.nodes_public,
+        pairs=pairs,
+        attributes=attributes,
+        durations=durations,
+        audit_key=audit_key,
+    )
+    return Tables(findings, curator.counts)
+
+
+def held_out_rows(dataset: Dataset, findings: Findings) -> Mask | None:
+    """The rows that a measurement kept out for an audit, if it kept any."""
+    if findings.audit_key is None:
+        return None
+    return units.held_out(units.unit_of_rows(dataset, findings.request.unit), findings.audit_key)

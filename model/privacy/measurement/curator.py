@@ -1,0 +1,116 @@
+"""The only way out for anything that private rows decide: bounded sums, with OpenDP's noise."""
+
+import math
+
+import numpy as np
+import polars as pl
+from opendp.domains import atom_domain, map_domain, vector_domain
+from opendp.measurements import make_gaussian, make_gaussian_threshold
+from opendp.metrics import absolute_distance, l02inf_distance, l2_distance
+from opendp.mod import Measurement, binary_search
+
+from tggan.model.arrays import Floats, Ints
+from tggan.model.privacy.accounting import Cost
+from tggan.model.privacy.noisy import Noisy
+
+# One unit's whole weight, and so every table's L2 sensitivity. Weights are whole numbers, which
+# have no NaN, no infinity and no rounding in their sums.
+WHOLE = 2**20
+MARGIN = 1e-9  # keeps floating-point error on the safe side
+
+
+class Curator:
+    """Spends one measurement's allowance. No seed reaches its noise."""
+
+    def __init__(self, allowance: Cost) -> None:
+        self.allowance = allowance
+        self.costs: dict[str, Cost] = {}
+        self.counts: dict[str, Noisy] = {}
+
+    def count(
+        self,
+        name: str,
+        share: float,
+        unit: Ints,
+        cell: Ints,
+        shape: tuple[int, ...],
+        bound: float = 1.0,
+    ) -> Noisy:
+        """A table of rows by cell, in which `bound` rows weigh 1 unless a unit has more.
+
+        unit and cell: (rows,). `share` is of the allowance.
+        """
+        own = pl.DataFrame({"unit": unit, "cell": cell}).group_by("unit", "cell").len()
+        weights = _weights(own["unit"].to_numpy(), own["len"].to_numpy().astype(float), bound)
+        sums = np.zeros(math.prod(shape), np.int64)
+        np.add.at(sums, own["cell"].to_numpy(), weights)
+
+        scale = self._scale(share)
+        gaussian = make_gaussian(vector_domain(atom_domain(T="i64")), l2_distance(T=float), scale)
+        self._spend(name, Cost(gaussian.map(float(WHOLE)), 0.0))
+        noisy = self.add_noise(name, sums, gaussian)
+        self.counts[name] = Noisy(noisy.reshape(shape) / WHOLE, scale / WHOLE)
+        return self.counts[name]
+
+    def vote(self, name: str, share: float, unit: Ints, need: Ints, choices: int) -> Noisy:
+        """Each unit has one vote, for the highest choice that any of its rows needs."""
+        votes = pl.DataFrame({"unit": unit, "need": need}).group_by("unit").max()
+        return self.count(name, share, votes["unit"].to_numpy(), votes["need"].to_numpy(), (choices,))
+
+    def select(
+        self, name: str, share: float, unit: Ints, keys: pl.DataFrame, most: int
+    ) -> tuple[pl.DataFrame, Noisy]:
+        """The rows of `keys` that many units have, sorted, and their noisy weights.
+
+        Each unit weighs its `most` frequent keys equally; ties go to those that it had first.
+        """
+        own = (
+            keys.with_columns(unit=pl.Series(unit))
+            .with_row_index("row")
+            .group_by("unit", *keys.columns)
+            .agg(pl.len(), pl.col("row").min())
+            .sort("unit", "len", "row", descending=[False, True, False])
+            .filter(pl.int_range(pl.len()).over("unit") < most)
+        )
+        weights = _weights(own["unit"].to_numpy(), np.ones(len(own)), 1.0)
+        sums = own.with_columns(weight=weights).group_by(keys.columns).agg(pl.col("weight").sum())
+
+        scale, distance = self._scale(share), (most, float(WHOLE), float(WHOLE))
+        delta = self.allowance.selection_delta * share
+
+        def selection(threshold: int) -> Measurement:
+            domain = map_domain(atom_domain(T="i64"), atom_domain(T="i64"))
+            metric = l02inf_distance(absolute_distance(T=float))
+            return make_gaussian_threshold(domain, metric, scale, threshold)
+
+        def at(sigmas: float) -> Measurement:
+            return selection(WHOLE + math.ceil(sigmas * scale))
+
+        least = at(binary_search(lambda sigmas: at(sigmas).map(distance)[1] <= delta, (1.0, 12.0)))
+        self._spend(name, Cost(*least.map(distance)))
+        kept = self.keep_heavy(name, sums, least).sort(keys.columns)
+        return kept.drop("weight"), Noisy(kept["weight"].to_numpy() / WHOLE, scale / WHOLE)
+
+    def add_noise(self, name: str, sums: Ints, gaussian: Measurement) -> Ints:
+        return np.array(gaussian(sums), dtype=np.int64)
+
+    def keep_heavy(self, name: str, sums: pl.DataFrame, selection: Measurement) -> pl.DataFrame:
+        kept = selection(dict(enumerate(sums["weight"].to_list())))
+        rows, weights = (pl.Series(list(part), dtype=pl.Int64) for part in (kept, kept.values()))
+        return sums[rows].with_columns(weight=weights)
+
+    def _scale(self, share: float) -> float:
+        return WHOLE * self.allowance.noise / math.sqrt(share) * (1 + MARGIN)
+
+    def _spend(self, name: str, cost: Cost) -> None:
+        total, most = Cost.total([*self.costs.values(), cost]), self.allowance
+        if name in self.costs or total.rho > most.rho or total.selection_delta > most.selection_delta:
+            raise RuntimeError(f'The step "{name}" would cost more than was charged.')
+        self.costs[name] = cost
+
+
+def _weights(unit: Ints, counts: Floats, bound: float) -> Ints:
+    """Scale each unit's counts so that their Euclidean length is at most WHOLE."""
+    owner = np.unique(unit, return_inverse=True)[1]
+    length = np.sqrt(np.bincount(owner, counts**2))[owner]
+    return np.floor(counts / np.maximum(length, bound) * (WHOLE * (1 - MARGIN))).astype(np.int64)

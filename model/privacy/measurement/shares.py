@@ -1,0 +1,47 @@
+"""How a measurement's allowance is shared among its steps."""
+
+import numpy as np
+
+from tggan.model.layout import Layout
+
+HEAD_COUNT = 0.004
+# Units for each `Cost.noise`. With few, most goes to finding the nodes and the volume at all.
+FEW, MANY = 150, 4000
+
+WEIGHTS = {  # with few units, and with many
+    "window": (1.5, 0.1),
+    "resolution": (1.5, 0.1),
+    "activity": (5, 0.5),
+    "edges": (6, 0.5),
+    "periods": (3, 0.1),
+    "dates": (14, 6),
+    "nodes": (45, 18),
+    "lengths": (3, 1),
+    "starts": (2, 1.5),
+    "gaps": (6, 5),
+    "clock": (5, 3),
+    "pace": (2, 2.5),
+    "departures": (2, 1.5),
+    "arrivals": (3, 2),
+    "returns": (1, 1.5),
+    "sources": (6, 12),
+    "flows": (14, 50),
+    "overlaps": (1.5, 0.2),
+    "durations": (4, 2),
+    "attributes": (14, 4),
+}
+
+
+def share_out(layout: Layout, units_per_noise: float) -> dict[str, float]:
+    """What the head count leaves. `units_per_noise` is from that count, and so is noisy."""
+    many = np.interp(np.log(max(units_per_noise, 1)), np.log([FEW, MANY]), [0, 1])
+    weights = {name: low ** (1 - many) * high**many for name, (low, high) in WEIGHTS.items()}
+    if layout.axis == "plain" and layout.having("sample"):
+        weights["dates"] /= 8  # such samples mostly share one window
+    else:
+        weights["window"] = 0
+    if not layout.having("end_time"):
+        weights["overlaps"] = weights["durations"] = 0
+    weights["attributes"] *= len(layout.having("attribute")) ** 0.75
+    total = sum(weights.values())
+    return {name: float(weight / total * (1 - HEAD_COUNT)) for name, weight in weights.items()}

@@ -1,0 +1,121 @@
+"""The timeline, by noisy votes: one row with a finer time or a far date changes nothing."""
+
+import math
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+import polars as pl
+
+from tggan.model.arrays import Floats, Ints, Mask
+from tggan.model.dataset import Dataset
+from tggan.model.grid import common_step
+from tggan.model.layout import Column, Layout
+from tggan.model.privacy.measurement.curator import Curator
+from tggan.model.privacy.measurement.units import public_origin, public_window
+from tggan.model.timeline import DAY, HOUR, Timeline
+
+ROUND_LENGTHS = [k * Fraction(10) ** power for power in range(-6, 13) for k in (1, 2, 5)]
+CALENDAR_STEPS = [
+    *map(Fraction, (DAY, HOUR, 1800, 900, 600, 300, 60, 30, 20, 10, 5, 1)),
+    *(Fraction(1, 10**power) for power in (1, 2, 3)),
+]
+SHARES_OF_A_DAY = [Fraction(1, parts) for parts in (24, 1440, DAY)]
+MOST_PLAIN_TICKS = 10**6
+SLACK = 2e-3  # of a step, for times that were rounded when they were written
+FARTHEST = 2.0**52  # ticks from the origin
+
+PERIOD_WINDOWS = (512, 16_384)  # the fewest and most; between them, a period is a year
+MOST_PERIODS = 4  # for each unit
+
+
+def vote_timeline(
+    curator: Curator, shares: dict[str, float], dataset: Dataset, unit: Ints
+) -> Timeline:
+    axis, origin = dataset.layout.axis, public_origin(dataset)
+    window = public_window(dataset) or _vote_window(curator, shares["window"], dataset, unit)
+    steps = _steps(dataset.layout, window)
+    times = dataset.rows["time"].to_numpy() - origin
+    coarsest = np.full(len(times), len(steps) - 1)
+    undecided = np.ones(len(times), dtype=bool)
+    for number, step in enumerate(steps):
+        fits = undecided & ~np.isin(unit, unit[undecided & ~_on_grid(times, step)])
+        coarsest[fits], undecided = number, undecided & ~fits
+    votes = curator.vote("resolution", shares["resolution"], unit, coarsest, len(steps))
+    step = steps[votes.last_voted()]
+    ticks = int(window / step)
+    return Timeline(axis == "calendar", origin, float(step), ticks, ticks, origin)
+
+
+def window_and_tick(timeline: Timeline, times: Floats) -> tuple[Ints, Ints]:
+    position = np.floor((times - timeline.origin) / timeline.step + SLACK)
+    return np.divmod(position.clip(-FARTHEST, FARTHEST).astype(np.int64), timeline.stride)
+
+
+def select_windows(
+    curator: Curator, share: float, timeline: Timeline, dataset: Dataset, unit: Ints
+) -> Ints:
+    """The windows in and next to the long periods that many units have."""
+    window, _ = window_and_tick(timeline, dataset.rows["time"].to_numpy())
+    in_a_year = 365 * DAY / timeline.length if timeline.calendar else 0
+    size = int(np.clip(in_a_year, *PERIOD_WINDOWS))
+    periods, _ = curator.select(
+        "periods", share, unit, pl.DataFrame({"period": window // size}), MOST_PERIODS
+    )
+    around = np.unique(periods["period"].to_numpy()[:, None] + np.arange(-1, 2))
+    return (around[:, None] * size + np.arange(size)).ravel()
+
+
+def spelled_by_step(layout: Layout, step: float) -> Layout:
+    """With the decimals that the voted step needs, in place of those that the upload had."""
+
+    def respelled(column: Column) -> Column:
+        form = column.form
+        if form is None:
+            return column
+        units = {"text": 1, "spreadsheet": 1 / DAY}.get(form.kind, form.per_second / form.seconds)
+        return replace(column, form=replace(form, decimals=_decimals(step * units)))
+
+    return replace(layout, columns=tuple(map(respelled, layout.columns)))
+
+
+def _vote_window(curator: Curator, share: float, dataset: Dataset, unit: Ints) -> Fraction:
+    """The shortest round length that holds the given samples."""
+    spans = (
+        dataset.rows.group_by("sample", unit=pl.Series(unit))
+        .agg(first=pl.col("time").min(), last=pl.col("time").max())
+    )
+    first, last = spans["first"].to_numpy(), spans["last"].to_numpy()
+    # A lone time says little, so it votes for its distance from zero, and is outranked.
+    lone = first == last
+    first, last = np.where(lone, 0, first), np.where(lone, np.abs(last), last)
+    need = np.full(len(spans), len(ROUND_LENGTHS) - 1)
+    for number, length in reversed(list(enumerate(map(float, ROUND_LENGTHS)))):
+        need[last <= (first // length + 1) * length] = number
+    need += ~lone * len(ROUND_LENGTHS)
+    votes = curator.vote("window", share, spans["unit"].to_numpy(), need, 2 * len(ROUND_LENGTHS))
+    return ROUND_LENGTHS[votes.last_voted() % len(ROUND_LENGTHS)]
+
+
+def _steps(layout: Layout, window: Fraction) -> list[Fraction]:
+    """Those that divide the window, from the coarsest."""
+    if layout.axis == "months":
+        return [Fraction(1)]
+    steps = CALENDAR_STEPS
+    if layout.axis == "plain":
+        decimal = (Fraction(10) ** power for power in range(-16, 20))
+        steps = [step for step in (*decimal, *SHARES_OF_A_DAY) if window / step <= MOST_PLAIN_TICKS]
+    return sorted({common_step(step, window) for step in steps}, reverse=True)
+
+
+def _on_grid(times: Floats, step: Fraction) -> Mask:
+    counts = (times / float(step)).clip(-FARTHEST, FARTHEST)
+    slack = SLACK * min(1 / float(step), 1)
+    return np.asarray(np.abs(counts - np.rint(counts)) <= slack)
+
+
+def _decimals(step: float) -> int:
+    """Enough to write multiples of a step: exactly, or to a thousandth of it."""
+    plenty = max(math.ceil(-math.log10(step)), 0) + 3
+    exact = (d for d in range(plenty) if math.isclose(round(step, d), step, rel_tol=1e-9))
+    return next(exact, plenty)

@@ -1,0 +1,98 @@
+"""Each window's share of the edges, from noisy counts that reach far beyond the real period."""
+
+import numpy as np
+from scipy.ndimage import binary_closing, gaussian_filter1d
+
+from tggan.model.arrays import Floats, Ints, Mask
+from tggan.model.privacy.noisy import SURE, Noisy
+from tggan.model.timeline import WEEK, Timeline
+
+ADJOINING = 3.3  # standard deviations that extend a stretch: there are few places to look
+MOST_STRETCHES = 200
+LEVEL_ERROR = 0.07  # the smoothed level is averaged until its noise is about this share of it
+TRUST = 12.0
+WEEKEND = [5, 6]
+QUIET = 0.7  # of the busiest weekdays
+
+
+def window_shares(dates: Noisy, timeline: Timeline, windows: Ints) -> Floats:
+    """Zero outside the stretches that stand out from the noise, and for closed days in them."""
+    cycle = _cycle(timeline)
+    busy = np.pad(_stretches(dates), cycle)
+    busy = binary_closing(busy, np.ones(cycle))[cycle:-cycle]
+    seen, sigma = dates.values * busy, dates.sigma
+
+    rhythm = _rhythm(Noisy(seen[busy], sigma), windows[busy] % cycle, cycle)[windows % cycle] * busy
+    typical = max(seen.sum() / busy.sum(), 1e-3 * sigma)
+    width = np.clip((sigma / typical / LEVEL_ERROR) ** 2 / 3.5, cycle / 2, busy.sum())
+    fitted, weight = (gaussian_filter1d(x, width, mode="constant") for x in (seen * rhythm, rhythm**2))
+    expected = rhythm * (fitted / weight.clip(1e-12)).clip(0.05 * typical)
+
+    counts = dates.shrunk(expected, TRUST) * (rhythm > 0) * ~_closed(seen, expected, sigma)
+    counts = np.where(seen > SURE * sigma, np.maximum(counts, seen - sigma), counts)
+    return np.asarray(counts / counts.sum())
+
+
+def rest_days(dates: Noisy, timeline: Timeline, windows: Ints) -> list[int]:
+    """The weekdays that are clearly quieter than the rest; failing that, Saturday and Sunday."""
+    if not timeline.calendar or not len(windows):
+        return []
+    shares = window_shares(dates, timeline, windows)
+    open_ = shares > 0
+    weekday = timeline.weekday(windows[open_])
+    means = np.bincount(weekday, shares[open_], 7) / np.bincount(weekday, minlength=7).clip(1)
+    quiet = (means < QUIET * np.sort(means)[-3:].mean()) & (means > 0)
+    if quiet[WEEKEND].any() and not quiet[:5].any():
+        return WEEKEND
+    return np.flatnonzero(quiet).tolist() or WEEKEND
+
+
+def _cycle(timeline: Timeline) -> int:
+    """Windows in a week, where that is a whole number."""
+    windows = WEEK / timeline.length
+    whole = timeline.calendar and abs(windows - round(windows)) < 1e-6 and windows <= 7 * 24 * 12
+    return round(windows) if whole else 1
+
+
+def _stretches(dates: Noisy) -> Mask:
+    """Take the stretch with the clearest sum, again and again, while it is beyond doubt."""
+    left = dates.values / dates.sigma
+    found = left > 2 * SURE
+    left = np.where(found, 0, left)
+    for _ in range(MOST_STRETCHES):
+        sums = np.r_[0, np.cumsum(left)]
+        sizes = np.unique(np.geomspace(1, len(left), 30).astype(int))
+        scores = [(sums[size:] - sums[:-size]) / np.sqrt(size) for size in sizes]
+        best = int(np.argmax([each.max() for each in scores]))
+        start = int(scores[best].argmax())
+        end = start + _reach(left[start:])[0]
+        size, score = _reach(left[:end][::-1])
+        if score < SURE + 0.5 and found.any():
+            break
+        found[end - size : end], left[end - size : end] = True, 0
+    for marks, values in ((found, left), (found[::-1], left[::-1])):
+        for edge in np.flatnonzero(marks[:-1] & ~marks[1:]) + 1:
+            size, score = _reach(values[edge : edge + 28])
+            marks[edge : edge + size] |= score > ADJOINING
+    return found
+
+
+def _reach(values: Floats) -> tuple[int, float]:
+    """How many values from the start have the clearest sum, and its standard score."""
+    scores = np.cumsum(values) / np.sqrt(np.arange(1, len(values) + 1))
+    return int(scores.argmax()) + 1, float(scores.max())
+
+
+def _rhythm(seen: Noisy, phase: Ints, cycle: int) -> Floats:
+    """Each place in the week against the mean, believed as far as it exceeds its own noise."""
+    times = np.bincount(phase, minlength=cycle).clip(1)
+    means, errors = np.bincount(phase, seen.values, cycle) / times, seen.sigma / np.sqrt(times)
+    overall, there = max(seen.values.mean(), 1e-3 * seen.sigma), np.unique(phase)
+    spread = max(np.mean((means - overall)[there] ** 2 - errors[there] ** 2), (0.1 * overall) ** 2)
+    believed = overall + (means - overall) * spread / (spread + errors**2)
+    return np.asarray(believed.clip(0.02 * overall) / overall * ~_closed(means, overall, errors))
+
+
+def _closed(seen: Floats, expected: Floats | float, sigma: Floats | float) -> Mask:
+    """No more than noise, and far below what was expected."""
+    return np.asarray((seen < ADJOINING * sigma) & (seen < expected / 4) & (seen < expected - 3 * sigma))
