@@ -1,0 +1,138 @@
+"""Real, held-out and synthetic edges in one form, cut by the real data's windows, and bounded."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from tggan.model.arrays import Mask
+from tggan.model.attributes import codes_of
+from tggan.model.dataset import Dataset
+from tggan.model.evaluation.report import Sides, Words
+from tggan.model.layout import Layout
+from tggan.model.timeline import Timeline
+from tggan.model.windows import choose_timeline, strays
+
+MOST_REAL, MOST_HELD_OUT, MOST_SYNTHETIC = 400_000, 40_000, 100_000
+ENDS = ("source", "target")
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Each side's units (people, or else samples) lie in a random order, so a head is a fair draw.
+
+    Edges lie by unit, sample and time, with these columns and the attributes:
+
+    - `unit`, `sample`: numbered from 0, and `place`, `length`: in and of the sample.
+    - `source`, `target`: positions in `nodes`, which starts with the busiest; `pair`: both.
+    - `time`, and `duration` where there are end times: on the layout's axis.
+    - `position`, `window`, `tick`: on the timeline, and `gap`: ticks since the edge before.
+    """
+
+    edges: Sides[pl.DataFrame]
+    nodes: list[str]
+    layout: Layout
+    timeline: Timeline
+    unseen: bool  # whether the generator never saw the held-out side
+    real_edges: int  # before the bound
+
+    @property
+    def words(self) -> Words:
+        layout = self.layout
+        if not layout.having("person"):
+            trips = layout.directed and layout.having("end_time")
+            return (
+                Words("trips", "stops", "samples") if trips else Words("edges", "nodes", "samples")
+            )
+        if layout.person_is_node:
+            return Words("edges", "nodes", "people")
+        return Words("trips", "stops", "vehicles" if layout.person_is_vehicle else "people")
+
+
+def compare(dataset: Dataset, synthetic: pl.DataFrame, unseen: Mask | None = None) -> Comparison:
+    """`synthetic` has the form of `Dataset.rows`.
+
+    `unseen` marks the real rows that its generator never saw. Without any, some real people are set
+    aside here: they show what good looks like, but cannot test membership.
+    """
+    timeline, kept = choose_timeline(dataset), ~strays(dataset)
+    keys = [key for key in ("person", "sample") if key in dataset.rows.columns]
+    rows = _placed(dataset.rows.filter(kept), timeline, keys)
+    known = unseen is not None and 0 < unseen[kept].sum() < len(rows)
+    if unseen is not None and known:
+        aside = pl.Series(unseen[kept])
+    else:
+        aside = _among_first_units(rows, min(len(rows) // 2, MOST_HELD_OUT), pl.col("until"))
+    edges = Sides(
+        _arranged(rows.filter(~aside), MOST_REAL),
+        _arranged(rows.filter(aside), MOST_HELD_OUT),
+        _arranged(_placed(synthetic, timeline, keys), MOST_SYNTHETIC),
+    )
+    nodes = _busiest_first(edges)
+    coded = edges.each(lambda side: _coded(side, nodes, dataset.layout.directed))
+    return Comparison(coded, nodes, dataset.layout, timeline, bool(known), len(rows))
+
+
+def _placed(rows: pl.DataFrame, timeline: Timeline, keys: list[str]) -> pl.DataFrame:
+    """Give each row its window and its unit. Units are hashed, which shuffles them."""
+    position = pl.col("position")
+    anchor = position.min().over("sample") if "sample" in keys else position
+    return (
+        rows.with_columns(position=timeline.position(rows["time"].to_numpy()))
+        .with_columns(window=anchor // timeline.stride)
+        .with_columns(
+            unit=pl.col(keys[0] if keys else "window").cast(pl.Int64).hash(),
+            sample=pl.col("sample") if "sample" in keys else 0,
+            tick=(position - pl.col("window") * timeline.stride).clip(0, timeline.ticks - 1),
+        )
+    )
+
+
+def _among_first_units(rows: pl.DataFrame, edges: int, counted: pl.Expr) -> pl.Series:
+    """Mark the rows of each unit whose running count of edges is within `edges`."""
+    units = rows["unit"].value_counts().sort("unit").with_columns(until=pl.col("count").cum_sum())
+    return rows["unit"].is_in(units.filter(counted <= edges)["unit"].implode())
+
+
+def _arranged(rows: pl.DataFrame, most: int) -> pl.DataFrame:
+    """Whole samples, unless one alone is past the bound."""
+    rows = rows.filter(_among_first_units(rows, most, pl.col("until") - pl.col("count")))
+    rows = (
+        rows.sort("unit", "window", "sample", "position", maintain_order=True)
+        .with_columns(
+            unit=pl.col("unit").rle_id().cast(pl.Int64),
+            sample=pl.struct("unit", "window", "sample").rle_id().cast(pl.Int64),
+        )
+        .with_columns(
+            place=pl.int_range(pl.len()) - _first_row_of(pl.col("sample")),
+            length=pl.len().over("sample").cast(pl.Int64),
+        )
+        .with_columns(gap=pl.when(pl.col("place") > 0).then(pl.col("position").diff()))
+        .head(2 * most)
+    )
+    if "end_time" in rows.columns:
+        return rows.with_columns(duration=(pl.col("end_time") - pl.col("time")).round(6))
+    return rows
+
+
+def _first_row_of(group: pl.Expr) -> pl.Expr:
+    return (pl.int_range(pl.len()) * group.ne_missing(group.shift())).cum_max()
+
+
+def _busiest_first(edges: Sides[pl.DataFrame]) -> list[str]:
+    """Busiest in the real data. The synthetic data's own nodes come last."""
+    counts = pl.concat(
+        side.group_by(node=end).len().select(pl.col("node").cast(pl.String), uses=weight)
+        for side, weight in zip(
+            edges, [pl.col("len"), pl.col("len"), pl.col("len") * 0], strict=True
+        )
+        for end in ENDS
+    )
+    totals = counts.group_by("node").sum()
+    return totals.sort("uses", "node", descending=[True, False])["node"].to_list()
+
+
+def _coded(edges: pl.DataFrame, nodes: list[str], directed: bool) -> pl.DataFrame:
+    ends = np.stack([codes_of(edges[end], nodes) for end in ENDS])
+    source, target = ends if directed else np.sort(ends, axis=0)
+    return edges.with_columns(source=source, target=target, pair=source * len(nodes) + target)

@@ -1,0 +1,76 @@
+"""The report for a trained model, or for any two files."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from tggan.model.arrays import Mask
+from tggan.model.dataset import Dataset
+from tggan.model.evaluation.comparison import MOST_SYNTHETIC
+from tggan.model.evaluation.files import read_like
+from tggan.model.evaluation.report import Report
+from tggan.model.evaluation.scoring import evaluate_rows
+from tggan.model.generation.plan import Plan
+from tggan.model.options.generation import GenerationOptions
+from tggan.model.options.reading import ReadOptions
+from tggan.model.preparation import prepare
+from tggan.model.reading import read, read_nodes
+from tggan.model.windows import cut
+
+if TYPE_CHECKING:
+    from tggan.model.synthesizer import Synthesizer
+
+
+def evaluate_model(
+    dataset: Dataset,
+    synthesizer: "Synthesizer",
+    *,
+    private: bool,
+    held_out: Mask | None = None,
+    title: str = "",
+) -> Report:
+    """`held_out` marks the rows that a private measurement left out, if it did."""
+    plan = whole = Plan(synthesizer.schema, GenerationOptions(seed=0))
+    if not 0 < whole.edges <= MOST_SYNTHETIC:
+        samples = max(whole.samples * MOST_SYNTHETIC // max(whole.edges, 1), 1)
+        plan = Plan(synthesizer.schema, GenerationOptions(seed=0, samples=samples))
+    synthetic = pl.concat(synthesizer.rows(plan, chunk) for chunk in range(plan.chunks))
+    unseen = held_out if private else _held_out_of_training(dataset)
+    report = evaluate_rows(dataset, synthetic, unseen=unseen, private=private, title=title)
+    edges = round(len(synthetic) * whole.samples / plan.samples)
+    return replace(report, synthetic_edges=edges, training=synthesizer.history)
+
+
+def evaluate_files(
+    real: Path,
+    synthetic: Path,
+    options: ReadOptions,
+    *,
+    nodes: Path | None = None,
+    held_out: Path | None = None,
+) -> Report:
+    """`held_out` holds real rows that the generator never saw. They add the membership test."""
+    dataset, _ = read(real, options)
+    if nodes is not None:
+        dataset = read_nodes(nodes, dataset, False)
+    made, unseen = read_like(dataset, synthetic), None
+    if held_out is not None:
+        known, others = dataset.rows, read_like(dataset, held_out)
+        ids = [key for key in ("person", "sample") if key in known.columns]
+        others = others.with_columns(-1 - pl.col(ids).cast(pl.Int64))  # each file counts from 0
+        dataset = replace(dataset, rows=pl.concat([known, others], how="diagonal_relaxed"))
+        unseen = np.arange(len(dataset.rows)) >= len(known)
+    report = evaluate_rows(
+        dataset, made, unseen=unseen, title=f"{synthetic.name} against {real.name}"
+    )
+    return report if unseen is None else replace(report, real_edges=int((~unseen).sum()))
+
+
+def _held_out_of_training(dataset: Dataset) -> Mask:
+    _, samples = prepare(dataset)
+    marked = np.zeros(len(dataset.rows), dtype=bool)
+    marked[cut(dataset).rows] = samples.held_out[samples.sample]
+    return marked

@@ -1,0 +1,181 @@
+"""The report, as it is stored and served. No figure is NaN: one that cannot be had is None."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Generic, Literal, TypeVar
+
+from tggan.model.forecasting.report import Transfer
+from tggan.model.progress import History
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+Grade = Literal["good", "fair", "poor", "too_little_data"]
+Outcome = Literal["passed", "caution", "failed", "too_little_data", "not_run"]
+Release = Literal["yes", "no", "if_not_personal", "unknown"]
+Topic = Literal["time", "places", "journeys", "attributes", "graph"]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What the data is good for, what it is not, and whether it may be released."""
+
+    summary: str
+    good_for: list[str]
+    rough_for: list[str]
+    not_good_for: list[str]
+    too_little_data_for: list[str]
+    release: Release
+    release_reason: str
+
+
+@dataclass(frozen=True)
+class Sides(Generic[T]):
+    """One thing for the real data, for the real people set aside, and for the synthetic data."""
+
+    real: T
+    held_out: T
+    synthetic: T
+
+    def __iter__(self) -> Iterator[T]:
+        return iter((self.real, self.held_out, self.synthetic))
+
+    def each(self, function: Callable[[T], U]) -> "Sides[U]":
+        return Sides(*map(function, self))
+
+
+@dataclass(frozen=True)
+class Size:
+    edges: int
+    samples: int
+    nodes: int
+
+
+@dataclass(frozen=True)
+class Figure:
+    """Synthetic data scored against real data, beside held-out real data scored the same way."""
+
+    name: str
+    title: str
+    synthetic: float | None
+    held_out: float | None
+    grade: Grade
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """Shares by label. The figure is the overlap with the real shares, from 0 to 1.
+
+    Where there are many labels, those listed are the commonest, and the overlap counts all.
+    """
+
+    overlap: Figure
+    topic: Topic
+    use: str
+    ordered: bool
+    labels: list[str]
+    shares: Sides[list[float]]
+
+
+@dataclass(frozen=True)
+class Flow:
+    """`source` and `target` are positions in `Flows.nodes`."""
+
+    source: int
+    target: int
+    share: float
+
+
+@dataclass(frozen=True)
+class Flows:
+    """Who connects with whom. `nodes` starts with the busiest.
+
+    `overlap` is that of the whole origin-destination matrices, and `matrix` is the busiest corner.
+    `mapped` holds the largest flows with coordinates. `arcs` holds, for each snapshot of the
+    window, the commonest edges with the share of samples that have them.
+    """
+
+    nodes: list[str]
+    coordinates: list[tuple[float, float] | None]
+    directed: bool
+    overlap: float
+    matrix: Sides[list[list[float]]]
+    mapped: Sides[list[Flow]]
+    arcs: Sides[list[list[Flow]]]
+
+
+@dataclass(frozen=True)
+class Copies:
+    """Journeys at one level of detail, and how many one-off journeys the synthetic data repeats.
+
+    `copied` stands beside two counts of chance at the same size: the repeats by other real people,
+    and the synthetic data's hits on decoys, which are one-off journeys changed a little.
+    `detects` is the least share of replayed output that would fail, or None if none would.
+    """
+
+    name: str
+    title: str
+    journeys: int
+    distinct: int
+    one_off: int
+    copied: int
+    by_other_people: float
+    decoys: int
+    detects: float | None
+    outcome: Outcome
+
+
+@dataclass(frozen=True)
+class Attack:
+    """A score that is 0.5 where nothing tells training people from held-out ones.
+
+    `margin` is three standard errors.
+    """
+
+    score: float | None
+    margin: float | None
+    outcome: Outcome
+
+
+@dataclass(frozen=True)
+class Audit:
+    outcome: Outcome
+    summary: str
+    copies: list[Copies]
+    membership: Attack
+    closeness: Attack
+
+
+@dataclass(frozen=True)
+class Words:
+    """What this data's parts are called, in the plural."""
+
+    edges: str
+    nodes: str
+    people: str
+
+
+@dataclass(frozen=True)
+class Report:
+    """Fidelity and leak figures. It holds figures from real rows, so it is for owners only.
+
+    `unseen` says whether the generator never saw the held-out people. `real_edges` and
+    `synthetic_edges` are the whole volumes, and `compared` is the bounded sample.
+    """
+
+    title: str
+    verdict: Verdict
+    private: bool | None
+    unseen: bool
+    words: Words
+    real_edges: int
+    synthetic_edges: int
+    compared: Sides[Size]
+    distributions: list[Distribution]
+    flows: Flows
+    measures: list[Figure]
+    detector: Figure
+    audit: Audit
+    training: History | None = None
+    forecast: Transfer | None = None
+    format_version: int = 1

@@ -1,0 +1,52 @@
+"""From real and synthetic rows to their report."""
+
+import polars as pl
+
+from tggan.model.arrays import Mask
+from tggan.model.dataset import Dataset
+from tggan.model.evaluation.aspects import Aspects
+from tggan.model.evaluation.audit import audit
+from tggan.model.evaluation.comparison import compare
+from tggan.model.evaluation.detector import detector
+from tggan.model.evaluation.discrepancies import discrepancies
+from tggan.model.evaluation.flows import flows
+from tggan.model.evaluation.nodes import coordinates, display_names
+from tggan.model.evaluation.overlap import distribution
+from tggan.model.evaluation.report import Report, Size
+from tggan.model.evaluation.verdict import verdict
+
+
+def evaluate_rows(
+    dataset: Dataset,
+    synthetic: pl.DataFrame,
+    *,
+    unseen: Mask | None = None,
+    private: bool | None = None,
+    title: str = "",
+) -> Report:
+    """`synthetic` has the form of `Dataset.rows`, and its generator never saw the rows `unseen`."""
+    comparison = compare(dataset, synthetic, unseen)
+    names = display_names(dataset, comparison.nodes)
+    held_out_units = comparison.edges.held_out["unit"].n_unique()
+    distributions = [distribution(each, held_out_units) for each in Aspects(comparison, names)]
+    told_apart, leaks = detector(comparison), audit(comparison)
+    return Report(
+        title=title,
+        verdict=verdict(comparison, distributions, told_apart, leaks, private),
+        private=private,
+        unseen=comparison.unseen,
+        words=comparison.words,
+        real_edges=comparison.real_edges,
+        synthetic_edges=len(synthetic),
+        compared=comparison.edges.each(_size),
+        distributions=distributions,
+        flows=flows(comparison, names, coordinates(dataset, comparison.nodes)),
+        measures=discrepancies(comparison),
+        detector=told_apart,
+        audit=leaks,
+    )
+
+
+def _size(edges: pl.DataFrame) -> Size:
+    nodes = pl.concat([edges["source"], edges["target"]]).n_unique()
+    return Size(len(edges), edges["sample"].n_unique(), nodes)

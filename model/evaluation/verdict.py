@@ -1,0 +1,65 @@
+"""The report's opening, in plain words."""
+
+from tggan.model.evaluation.comparison import Comparison
+from tggan.model.evaluation.report import Audit, Distribution, Figure, Grade, Release, Verdict
+from tggan.model.timeline import DAY
+
+
+def verdict(
+    comparison: Comparison,
+    distributions: list[Distribution],
+    detector: Figure,
+    audit: Audit,
+    private: bool | None,
+) -> Verdict:
+    """`private` is None where the generator is unknown."""
+    graded = [(each.use, each.overlap.grade) for each in distributions]
+    graded.append((f"Single {comparison.words.edges} that pass for real", detector.grade))
+
+    def uses(wanted: Grade) -> list[str]:
+        return [use for use, grade in graded if grade == wanted]
+
+    good, fair, poor, unjudged = map(uses, ("good", "fair", "poor", "too_little_data"))
+    summary = _summary(len(good), len(fair), len(poor), len(unjudged))
+    if audit.outcome == "failed":
+        summary = "This data leaks real journeys, so its likeness to the real data proves nothing."
+    if private is not None and comparison.layout.having("person"):
+        timeline = comparison.timeline
+        window = "day" if timeline.calendar and timeline.length == DAY else "window"
+        poor.append(f"Retention, or who comes back: a synthetic id lasts one {window}")
+    return Verdict(summary, good, fair, poor, unjudged, *_release(comparison, audit, private))
+
+
+def _summary(good: int, fair: int, poor: int, unjudged: int) -> str:
+    judged = good + fair + poor
+    if unjudged > judged:
+        return "There is too little data to judge most of this."
+    if good == judged:
+        return f"Close to the real data in all {judged} respects that could be judged."
+    rest = [f"{word} in {count}" for word, count in [("rough", fair), ("far off", poor)] if count]
+    return f"Close to the real data in {good} of {judged} respects, and {' and '.join(rest)}."
+
+
+def _release(comparison: Comparison, audit: Audit, private: bool | None) -> tuple[Release, str]:
+    if audit.outcome == "failed" and not private:
+        return "no", "Do not release it: it failed the leak audit."
+    if private:
+        doubt = " It failed the leak audit, so check that each id is one whole person."
+        return "yes", (
+            "It may be released. It is differentially private, and its release statement says what "
+            "that covers." + (doubt if audit.outcome == "failed" else "")
+        )
+    if private is None:
+        return "unknown", (
+            "A report cannot clear it for release. An audit finds some leaks, and only the "
+            "generator's own guarantee rules out the others."
+        )
+    if comparison.layout.having("person"):
+        return "no", (
+            f"It may not be released: it learned from real {comparison.words.people}, with no "
+            "privacy guarantee. To share the data, train a private model."
+        )
+    return "if_not_personal", (
+        "It may be released only if the data is not personal: it learned from real rows, with no "
+        "privacy guarantee."
+    )
