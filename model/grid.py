@@ -29,7 +29,7 @@ def common_step(first: Fraction, second: Fraction) -> Fraction:
 
 
 def find_step(times: Floats, calendar: bool) -> Fraction:
-    """The longest step of which every difference between times is a multiple; 0 if all are equal."""
+    """The longest step that divides every difference between times; 0 if all are equal."""
     parts = MICROSECONDS if calendar else _parts_of_one(times)
     counts = np.rint((times - times[0]) * parts).astype(np.int64)
     return Fraction(common_divisor(counts)) / Fraction(parts).limit_denominator(10**18)

@@ -51,7 +51,8 @@ def prepare(dataset: Dataset) -> tuple[Schema, Samples]:
         samples = replace(samples, duration=duration)
     described = tuple(attribute for attribute, _ in coded)
     schema = Schema(layout, timeline, nodes, Volumes.of(samples), described, rules)
-    return replace(schema, duplicates=_allows_duplicates(samples)), samples
+    loops = bool((source == target).any())
+    return replace(schema, loops=loops, duplicates=_allows_duplicates(samples)), samples
 
 
 def _nodes(dataset: Dataset) -> Nodes:

@@ -93,6 +93,7 @@ class Schema:
     volumes: Volumes
     attributes: tuple[Attribute, ...] = ()
     durations: Durations | None = None
+    loops: bool = True  # whether an edge may end where it starts
     duplicates: bool = True  # whether a sample may hold the same edge twice at one time
 
     @property
@@ -121,6 +122,14 @@ class Schema:
         """Whether times have a time of day, and not only a date."""
         on_midnights = self.timeline.step % DAY == 0 and self.timeline.origin % DAY == 0
         return self.timeline.calendar and not on_midnights
+
+    def no_samples(self) -> Samples:
+        """None at all, with every column in its shape."""
+        none = np.zeros(0, dtype=np.int64)
+        context = none.reshape(0, len(self.context_sizes))
+        values = none.reshape(0, len(self.edge_attributes)) if self.edge_attributes else None
+        duration = none if self.durations else None
+        return Samples(none, context, none, none, none, none, duration, values)
 
     def times(self, samples: Samples) -> list[Floats]:
         """Each edge's start on the layout's axis and, if there are end times, its end."""

@@ -5,7 +5,7 @@ from typing import Any, Protocol, Self
 
 import torch
 
-from tggan.model.engines.run import Run
+from tggan.model.engines.run import Run, Tensors
 from tggan.model.samples import Orders, Samples
 from tggan.model.schema import Schema
 
@@ -15,7 +15,18 @@ class Weights:
     """A trained network with no pickle in it: JSON that gives its shape, and its tensors."""
 
     design: dict[str, Any]
-    tensors: dict[str, torch.Tensor]
+    tensors: Tensors
+
+    def part(self, name: str, device: torch.device) -> Tensors:
+        """The tensors that `named` put under this name."""
+        prefix = f"{name}."
+        mine = ((key, value) for key, value in self.tensors.items() if key.startswith(prefix))
+        return {key.removeprefix(prefix): value.to(device) for key, value in mine}
+
+
+def named(**parts: Tensors) -> Tensors:
+    """Several sets of tensors as one."""
+    return {f"{name}.{key}": value for name, part in parts.items() for key, value in part.items()}
 
 
 class Engine(Protocol):

@@ -30,20 +30,25 @@ class Run:
         self._watcher = watcher
         self._began = self._saved = time.monotonic()
         self._share = 0.0
+        self._stage = (0.0, 1.0)
         self._losses: dict[str, float] = {}
 
     @property
     def seconds(self) -> float:
         return time.monotonic() - self._began
 
+    def begin_stage(self, start: float, end: float) -> None:
+        """Give the next network this part of the progress bar, and of `max_seconds`."""
+        self._stage, self.stopped, self.curve = (start, end), "converged", []
+
     def advance(self, share: float) -> bool:
-        """Report how far training is, at every step. False once the time is up."""
-        spent = self.seconds / self.max_seconds
-        self._share = min(max(self._share, share, spent), 1.0)
+        """Report how far the stage is, at every step. False once its time is up."""
+        (start, end), spent = self._stage, self.seconds / self.max_seconds
+        self._share = min(max(self._share, start + share * (end - start), spent), end)
         self._watcher.report(Progress(self._share, "training", self._losses))
-        if spent >= 1:
+        if spent >= end:
             self.stopped = "max_seconds"
-        return spent < 1
+        return spent < end
 
     def record(self, step: int, **losses: float) -> None:
         """Add a point to the curve."""

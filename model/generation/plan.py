@@ -136,7 +136,7 @@ class Plan:
         if len(windows) < wanted:
             raise InputError(
                 f"This model has one sample in each window, and one request can span "
-                f"{MOST_WINDOWS:,} windows. Ask for at most {len(windows):,} samples, or use scale.",
+                f"{MOST_WINDOWS:,} windows. Ask for at most {len(windows):,}, or use scale.",
                 "samples",
             )
         check_spellable(self.schema, windows[:wanted])

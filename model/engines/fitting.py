@@ -1,0 +1,137 @@
+"""Maximum likelihood, with averaged weights, stopping on held-out edges."""
+
+import math
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+
+import torch
+from torch import Tensor, nn
+
+from tggan.model.engines.run import Run, Tensors
+from tggan.model.engines.split import Split
+
+PATIENCE = 3  # checks without a gain before the step size starts to fall
+LEAST_GAIN = 2e-3  # nats for each edge
+COOLING = 0.3  # the share of the steps over which it falls
+CHECK_BATCH = 4096
+
+
+@dataclass(frozen=True)
+class Schedule:
+    steps: int  # at most
+    batch: int
+    rate: float = 8e-3
+    decay: float = 0.05
+    resumable: bool = True
+
+
+@dataclass
+class _Position:
+    step: int
+    last_step: int
+    cools_from: int
+    stale: int = 0
+    best: float = math.inf
+
+
+def fit(
+    network: nn.Module,
+    log_prob: Callable[[Tensor], Tensor],
+    split: Split,
+    schedule: Schedule,
+    run: Run,
+) -> None:
+    """Leave the best weights in `network`. `log_prob` takes the positions of a batch of edges."""
+    _Fitting(network, log_prob, split, schedule, run).go()
+
+
+class _Fitting:
+    def __init__(
+        self,
+        network: nn.Module,
+        log_prob: Callable[[Tensor], Tensor],
+        split: Split,
+        schedule: Schedule,
+        run: Run,
+    ) -> None:
+        self.network, self.log_prob, self.schedule, self.run = network, log_prob, schedule, run
+        self.practised = torch.as_tensor(split.practised, device=run.device)
+        self.checked = torch.as_tensor(split.checked, device=run.device)
+        # All weights are views of one vector, so each update is one operation.
+        self.weights = nn.utils.parameters_to_vector(network.parameters()).detach()
+        nn.utils.vector_to_parameters(self.weights, network.parameters())
+        self.average, self.best = self.weights.clone(), self.weights.clone()
+        self.moments = torch.zeros(2, len(self.weights), device=run.device)
+        self.at = _Position(0, schedule.steps, round(schedule.steps * (1 - COOLING)))
+
+    def go(self) -> None:
+        if self.schedule.resumable and (state := self.run.resume()):
+            self._restore(state)
+        at, batch = self.at, self.schedule.batch
+        check_every = min(max(len(self.practised) // batch, 40), max(self.schedule.steps // 20, 40))
+        order, losses = self.practised[:0], []
+        in_time = True
+        while in_time and at.step < at.last_step:
+            if len(order) < batch:
+                order = self.practised[torch.randperm(len(self.practised), device=self.run.device)]
+            losses.append(self._step(order[:batch]))
+            order = order[batch:]
+            in_time = self.run.advance(at.step / at.last_step)
+            if at.step % check_every == 0 or at.step == at.last_step or not in_time:
+                self._check(float(torch.stack(losses).mean()))
+                losses = []
+        self.weights.copy_(self.best)
+        self.network.eval()
+
+    def _step(self, edges: Tensor) -> Tensor:
+        """AdamW, with the gradient's norm clipped."""
+        at, (mean, square) = self.at, self.moments
+        loss = -self.log_prob(edges).mean()
+        parts = torch.autograd.grad(loss, list(self.network.parameters()), materialize_grads=True)
+        gradient = torch.cat([part.flatten() for part in parts])
+        gradient /= (gradient.norm() / 2).clamp(min=1)
+        at.step += 1
+        cooled = min((at.last_step - at.step + 1) / max(at.last_step - at.cools_from, 1), 1)
+        rate = self.schedule.rate * cooled
+        mean.lerp_(gradient, 0.1)
+        square.lerp_(gradient.square(), 0.01)
+        spread = (square / (1 - 0.99**at.step)).sqrt_().add_(1e-6)
+        self.weights.mul_(1 - rate * self.schedule.decay)
+        self.weights.addcdiv_(mean, spread, value=-rate / (1 - 0.9**at.step))
+        self.average.lerp_(self.weights, max(0.005, 10 / (at.step + 9)))
+        return loss.detach()
+
+    def _check(self, training_loss: float) -> None:
+        at, current = self.at, self.weights.clone()
+        self.weights.copy_(self.average)
+        self.network.eval()
+        with torch.no_grad():
+            total = sum(self.log_prob(edges).sum() for edges in self.checked.split(CHECK_BATCH))
+        self.network.train()
+        self.weights.copy_(current)
+        loss = -float(total) / len(self.checked)
+        self.run.record(at.step, training=training_loss, held_out=loss)
+        if not math.isfinite(loss):
+            self.run.stopped, at.last_step = "diverged", at.step
+            return
+        at.stale = 0 if loss < at.best - LEAST_GAIN else at.stale + 1
+        if loss < at.best:
+            at.best = loss
+            self.best.copy_(self.average)
+        if at.stale >= PATIENCE and at.step < at.cools_from:
+            at.cools_from, at.last_step = at.step, round(at.step / (1 - COOLING / 2))
+        if self.schedule.resumable:
+            self.run.checkpoint(self._state)
+
+    def _vectors(self) -> Tensors:
+        return {name: getattr(self, name) for name in ("weights", "average", "best", "moments")}
+
+    def _state(self) -> Tensors:
+        position = torch.tensor(list(asdict(self.at).values()), dtype=torch.float64)
+        return self._vectors() | {"position": position}
+
+    def _restore(self, state: Tensors) -> None:
+        for name, vector in self._vectors().items():
+            vector.copy_(state[name])
+        step, last_step, cools_from, stale, best = state["position"].tolist()
+        self.at = _Position(int(step), int(last_step), int(cools_from), int(stale), best)

@@ -1,0 +1,78 @@
+"""Count tables of which node follows a key, such as the targets of each source.
+
+They hold the flows of any graph in memory that follows its edges, and need no training. The
+network learns how far to trust each from what it would have said without the edge's own person.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from tggan.model.arrays import Floats, Ints
+from tggan.model.engines.layers import uniform
+from tggan.model.engines.split import Split
+
+
+class Evidence(NamedTuple):
+    """What the tables say of training edges, with each edge's own person left out."""
+
+    log_prob: Tensor  # (tables, edges) of the edge's node
+    support: Tensor  # (tables, edges) the count under the edge's key
+
+
+@dataclass(frozen=True)
+class Lookups:
+    """Several tables as one, each with a range of keys of its own."""
+
+    before: Tensor  # (keys + 1,) the total count under all earlier keys
+    until: Tensor  # (entries,) the running total, by key and then node
+    node: Tensor  # (entries,)
+
+    @classmethod
+    def of(cls, keys: int, entries: list[tuple[Ints, Ints]], nodes: int) -> Self:
+        """entries: for each table, in the order of their keys, its distinct cells and counts."""
+        cell, count = (np.concatenate(column) for column in zip(*entries, strict=True))
+        before = np.r_[0, np.cumsum(np.bincount(cell // nodes, count, keys))].astype(np.int64)
+        return cls(
+            torch.tensor(before), torch.tensor(np.cumsum(count)), torch.tensor(cell % nodes).int()
+        )
+
+    def support(self, key: Tensor) -> Tensor:
+        return self.before.take(key + 1) - self.before.take(key)
+
+    def sample(self, key: Tensor, rng: torch.Generator) -> Tensor:
+        point = self.before.take(key) + (uniform(key, rng) * self.support(key)).long()
+        entry = torch.searchsorted(self.until, point, right=True)
+        return self.node.take(entry.clamp(max=len(self.node) - 1)).long()
+
+
+class Tally:
+    """One table, counted from the learned edges. A cell is `key * nodes + node`."""
+
+    def __init__(self, cells: Ints, nodes: int, split: Split) -> None:
+        self._nodes, self._split, self._cells = nodes, split, cells
+        self.entries = np.unique(cells[split.learned], return_counts=True)
+
+    def evidence(self, cells: Ints, edges: Ints) -> tuple[Floats, Floats]:
+        """The count of each cell, and of its key, among other people than those of `edges`."""
+        owner = self._split.owner[edges]
+        # `edges` holds whole owners, so their own counts can be taken from it alone.
+        mine = self._split.learned[edges]
+        figures = []
+        for divisor in (1, self._nodes):
+            known, first = np.unique(self.entries[0] // divisor, return_index=True)
+            total, position = _look_up(
+                known, np.add.reduceat(self.entries[1], first), cells // divisor
+            )
+            counted = np.searchsorted(known, self._cells[edges][mine] // divisor)
+            own = np.unique(owner[mine] * len(known) + counted, return_counts=True)
+            figures.append(total - (total > 0) * _look_up(*own, owner * len(known) + position)[0])
+        return figures[0].astype(float), figures[1].astype(float)
+
+
+def _look_up(known: Ints, counts: Ints, wanted: Ints) -> tuple[Ints, Ints]:
+    position = np.searchsorted(known, wanted).clip(max=len(known) - 1)
+    return counts[position] * (known[position] == wanted), position

@@ -1,0 +1,142 @@
+"""Training the network of marks, and adding marks to drawn samples."""
+
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from tggan.model.arrays import Floats, Ints, places_in_runs
+from tggan.model.engines.fitting import Schedule, fit
+from tggan.model.engines.groups import group_tables
+from tggan.model.engines.layers import batch_size, draw
+from tggan.model.engines.marks.durations import HALF, duration_bins, without_absurd
+from tggan.model.engines.marks.network import AttributeHead, Edges, MarkNetwork
+from tggan.model.engines.marks.pairs import look_up, pair_tables
+from tggan.model.engines.protocol import Weights, named
+from tggan.model.engines.run import Run, Tensors
+from tggan.model.engines.split import Split
+from tggan.model.samples import Samples
+from tggan.model.schema import Schema
+
+STEPS, BATCH = 800, 512
+
+
+class Marks:
+    """A duration is drawn once the next start is known, so a trip always ends before it."""
+
+    def __init__(self, schema: Schema, tables: Tensors, device: torch.device) -> None:
+        self._schema, self._device = schema, device
+        self._tables = {name: table.to(device) for name, table in tables.items()}
+        self._network = MarkNetwork(schema, self._tables).to(device)
+
+    @classmethod
+    def train(cls, schema: Schema, samples: Samples, max_steps: int | None, run: Run) -> Self:
+        split = Split.of(samples)
+        seen, learned = split.seen, split.learned
+        logs = _log_durations(samples)
+        ends = samples.source[learned], samples.target[learned]
+        tables = group_tables(schema.nodes, *ends) | pair_tables(schema.nodes, *ends, logs[learned])
+        usual = look_up(
+            tables, torch.tensor(samples.source[seen]), torch.tensor(samples.target[seen])
+        )[1]
+        excess = without_absurd(logs[seen] - usual.numpy())
+        marks = cls(schema, tables | {"bins": duration_bins(excess[split.practised])}, run.device)
+
+        edges = marks._edges(samples, seen)
+        values = (
+            np.zeros((len(logs), 0), dtype=np.int64) if samples.values is None else samples.values
+        )
+        before = np.roll(values, 1, axis=0)
+        before[samples.starts] = [head.none for head in marks._network.attributes]
+        truth = [
+            torch.tensor(each, device=run.device) for each in (values[seen], before[seen], excess)
+        ]
+
+        def log_prob(batch: Tensor) -> Tensor:
+            return marks._network.log_prob(edges.part(batch), *(each[batch] for each in truth))
+
+        batch = min(BATCH, len(split.practised))
+        schedule = Schedule(min(STEPS, max_steps or STEPS), batch, rate=0.015, resumable=False)
+        fit(marks._network, log_prob, split, schedule, run)
+        return marks
+
+    @classmethod
+    def restore(cls, schema: Schema, weights: Weights, device: torch.device) -> Self:
+        marks = cls(schema, weights.part("tables", device), device)
+        marks._network.load_state_dict(weights.part("network", device))
+        return marks
+
+    def weights(self) -> Weights:
+        return Weights({}, named(tables=self._tables, network=self._network.state_dict()))
+
+    @torch.inference_mode()
+    def add_to(self, samples: Samples, rng: torch.Generator) -> Samples:
+        network, rules, size = self._network, self._schema.durations, batch_size(self._device)
+        edges = self._edges(samples, slice(None))
+        parts = [slice(first, first + size) for first in range(0, len(edges.place), size)]
+        state = torch.cat([network.state(edges.part(part)) for part in parts])
+        values = []
+        for head in network.attributes:
+            values.append(_draw_along_walks(head, state, edges.place, rng))
+            state += head.chosen(values[-1])
+        if values:
+            samples = replace(samples, values=torch.stack(values, 1).cpu().numpy())
+        if rules is None:
+            return samples
+        excess = torch.cat(
+            [network.duration.sample(state[p].relu(), edges.room[p], rng) for p in parts]
+        )
+        lasted = ((edges.usual + excess).exp() - HALF).round().cpu().numpy()
+        return replace(
+            samples, duration=lasted.clip(rules.shortest, self._room(samples)).astype(np.int64)
+        )
+
+    def _room(self, samples: Samples) -> Floats:
+        """(edges,) the longest that each may last."""
+        rules, room = self._schema.durations, np.full(len(samples.tick), np.inf)
+        if rules is not None and rules.pause is not None:
+            room[:-1] = (np.diff(samples.tick) * rules.parts - rules.pause).clip(rules.shortest)
+            room[samples.starts - 1] = np.inf
+        return room
+
+    def _edges(self, samples: Samples, which: Ints | slice) -> Edges:
+        timeline, sample, tick = self._schema.timeline, samples.sample[which], samples.tick[which]
+        day = timeline.day_ticks or timeline.ticks
+        weekday = (timeline.weekday(samples.window)[sample] + tick // day) % 7
+
+        def tensor(column: np.ndarray) -> Tensor:
+            return torch.tensor(column, device=self._device)
+
+        source, target = tensor(samples.source[which]), tensor(samples.target[which])
+        pair, usual = look_up(self._tables, source, target)
+        return Edges(
+            source,
+            target,
+            pair,
+            usual,
+            room=(tensor(self._room(samples)[which]) + HALF).log() - usual,
+            clock=tensor(tick % day / day).float(),
+            weekend=tensor((weekday >= 5) & timeline.calendar),
+            place=tensor(places_in_runs(samples.lengths)[which]),
+            context=tensor(samples.context[sample]),
+        )
+
+
+def _log_durations(samples: Samples) -> Floats:
+    if samples.duration is None:
+        return np.full(len(samples.tick), np.nan)
+    return np.log(np.where(samples.duration < 0, np.nan, samples.duration + HALF))
+
+
+def _draw_along_walks(
+    head: AttributeHead, state: Tensor, place: Tensor, rng: torch.Generator
+) -> Tensor:
+    """(edges,): all first edges, then all second ones, and so on."""
+    values = torch.full_like(place, head.none)
+    for step, edges in enumerate(place.argsort(stable=True).split(place.bincount().tolist())):
+        for part in edges.split(batch_size(place.device)):
+            before = values.take(part - 1 if step else part)
+            values[part] = draw(head.logits(state.index_select(0, part), before), rng)
+    return values

@@ -1,0 +1,37 @@
+"""Which edges a network learns from, and which tell it when to stop."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from tggan.model.arrays import Ints, Mask
+from tggan.model.samples import HELD_OUT_EVERY, Samples
+
+# Training visits a few million edges, so more would add nothing. Count tables use them all.
+MOST_PRACTISED, MOST_CHECKED = 2_000_000, 16_000
+BLOCKS, FEWEST_EDGES_TO_HOLD_OUT = 100, 200
+
+
+@dataclass(frozen=True)
+class Split:
+    owner: Ints  # (edges,) the person, or else the sample or stretch of edges, that each is part of
+    learned: Mask  # (edges,) all but the held-out ones
+    seen: Ints  # the edges that a network is shown: learned ones, in whole owners, then held-out
+    practised: Ints  # positions in `seen` of those that the optimiser takes
+    checked: Ints  # and of those that stop it; the same, if the data is too small to spare any
+
+    @classmethod
+    def of(cls, samples: Samples) -> Self:
+        edges, rng = len(samples.tick), np.random.default_rng(0)
+        if samples.held_out.any():
+            owner = samples.sample if samples.unit is None else samples.unit[samples.sample]
+            learned = ~samples.held_out[samples.sample]
+        else:
+            owner = np.arange(edges) * BLOCKS // edges
+            learned = (owner % HELD_OUT_EVERY != 4) | (edges < FEWEST_EDGES_TO_HOLD_OUT)
+        share = MOST_PRACTISED / np.count_nonzero(learned)
+        practised = np.flatnonzero(learned & (rng.random(owner.max() + 1) < share)[owner])
+        seen = np.r_[practised, np.sort(rng.permutation(np.flatnonzero(~learned))[:MOST_CHECKED])]
+        first, rest = np.split(np.arange(len(seen)), [len(practised)])
+        return cls(owner, learned, seen, first, rest if len(rest) else first)

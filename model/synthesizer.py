@@ -1,0 +1,171 @@
+"""A trained model: a schema, an engine, and the marks that both engines share."""
+
+import hashlib
+import importlib
+import json
+import secrets
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+import safetensors.torch
+import torch
+
+from tggan.model.arrays import Ints
+from tggan.model.engines.marks import Marks
+from tggan.model.engines.protocol import Engine, Weights, named
+from tggan.model.engines.run import Run, best_device
+from tggan.model.errors import InputError
+from tggan.model.generation.plan import Plan
+from tggan.model.generation.rows import to_rows
+from tggan.model.options.training import ENGINE_OPTIONS, EngineName, EngineOptions, TrainingOptions
+from tggan.model.progress import History, Watcher
+from tggan.model.samples import Samples
+from tggan.model.schema import Schema
+from tggan.model.stored import from_json, to_json
+
+FORMAT = 1
+MARKS_SHARE = 0.15  # of a training's time
+# Fifteen digits, which spreadsheets and JavaScript keep exact.
+FIRST_PERSON, PERSON_RANGE = 10**14, 8 * 10**14
+MOST_REDRAWS, REDRAW_EDGES = 200, 100_000
+
+
+def use_one_thread() -> None:
+    """For worker processes. These networks are too narrow for threads to pay."""
+    torch.set_num_threads(1)
+
+
+@dataclass(frozen=True)
+class _Header:
+    """All that a model file holds besides tensors."""
+
+    schema: Schema
+    history: History
+    engine: EngineName
+    design: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Synthesizer:
+    schema: Schema
+    history: History
+    engine_name: EngineName
+    engine: Engine
+    marks: Marks | None
+    device: torch.device
+
+    @classmethod
+    def train(
+        cls,
+        schema: Schema,
+        samples: Samples,
+        training: TrainingOptions,
+        options: EngineOptions | None = None,
+        watcher: Watcher | None = None,
+    ) -> Self:
+        options = options or ENGINE_OPTIONS[training.engine]()
+        seed = secrets.randbits(32) if training.seed is None else training.seed
+        run = Run(best_device(), seed, training.max_seconds, watcher or Watcher())
+        torch.manual_seed(seed)
+        marks = None
+        if _has_marks(schema):
+            run.begin_stage(0, MARKS_SHARE)
+            marks = Marks.train(schema, samples, options.max_steps, run)
+            run.begin_stage(MARKS_SHARE, 1)
+        engine = _engine_class(training.engine).train(schema, samples, options, run)
+        return cls(schema, run.history(), training.engine, engine, marks, run.device)
+
+    def to_bytes(self) -> bytes:
+        """One safetensors file. Its description is JSON in a tensor, which has no size limit."""
+        weights = self.engine.weights()
+        header = to_json(_Header(self.schema, self.history, self.engine_name, weights.design))
+        tensors = named(
+            engine=weights.tensors, marks=self.marks.weights().tensors if self.marks else {}
+        )
+        tensors = {
+            name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()
+        }
+        tensors["header"] = torch.frombuffer(bytearray(header), dtype=torch.uint8)
+        tensors["format"] = torch.tensor(FORMAT)
+        return safetensors.torch.save(tensors)
+
+    @classmethod
+    def from_bytes(cls, data: bytes, device: torch.device | None = None) -> Self:
+        device, stored = device or best_device(), Weights({}, safetensors.torch.load(data))
+        if (found := int(stored.tensors["format"])) > FORMAT:
+            raise InputError(f"This model has format {found}, which needs a newer tggan. Upgrade.")
+        header = from_json(_Header, stored.tensors["header"].numpy().tobytes())
+        schema, weights = header.schema, Weights(header.design, stored.part("engine", device))
+        engine = _engine_class(header.engine).restore(schema, weights, device)
+        marks = None
+        if _has_marks(schema):
+            marks = Marks.restore(schema, Weights({}, stored.part("marks", device)), device)
+        return cls(schema, header.history, header.engine, engine, marks, device)
+
+    def rows(self, plan: Plan, chunk: int, label: str = "") -> pl.DataFrame:
+        """One chunk in the form of `Dataset.rows`. `label` tells apart models that are alike."""
+        request = json.dumps([self._fingerprint, label, to_json(plan.options).decode()])
+        digest = int.from_bytes(hashlib.sha256(request.encode()).digest())
+        first = plan.chunk(chunk).start
+        first_person = FIRST_PERSON + digest % PERSON_RANGE + first
+        rng = np.random.default_rng([plan.seed, chunk, 1])
+        return to_rows(self.schema, self.samples(plan, chunk), rng, first, first_person)
+
+    def samples(self, plan: Plan, chunk: int) -> Samples:
+        numbers, rng = plan.chunk(chunk), np.random.default_rng([plan.seed, chunk])
+        drawn = self._draw(plan, np.arange(numbers.start, numbers.stop), rng)
+        if plan.options.samples is None:
+            return drawn
+        # A condition can empty a sample. Others are drawn in its place, so that the count holds.
+        tried, most = len(numbers), max(1, REDRAW_EDGES * plan.samples // plan.edges)
+        for _ in range(MOST_REDRAWS):
+            missing = len(numbers) - len(drawn.lengths)
+            if missing == 0:
+                return drawn
+            count = min(2 * missing * tried // (len(drawn.lengths) + 1) + 1, most)
+            more = self._draw(plan, rng.integers(plan.samples, size=count), rng)
+            drawn = drawn.followed_by(more.keep_samples(np.arange(len(more.lengths)) < missing))
+            tried += count
+        raise InputError(
+            "Too few of the model's edges meet these conditions and dates to fill that many "
+            "samples. Leave out samples, and set the size with scale.",
+            "samples",
+        )
+
+    def _draw(self, plan: Plan, numbers: Ints, seeds: np.random.Generator) -> Samples:
+        schema, orders = self.schema, plan.orders(numbers)
+        if len(numbers) == 0:
+            return schema.no_samples()
+        rng = torch.Generator(self.device).manual_seed(int(seeds.integers(2**63)))
+        samples = self.engine.generate(orders, rng)
+        if not schema.layout.directed:
+            ends = samples.source, samples.target
+            samples = replace(samples, source=np.minimum(*ends), target=np.maximum(*ends))
+        if self.marks is not None:
+            samples = self.marks.add_to(samples, rng)
+        kept = plan.wanted(samples)
+        if not schema.loops:
+            kept &= samples.source != samples.target
+        if not schema.duplicates:
+            kept &= ~samples.duplicates()
+        return samples if kept.all() else samples.keep_edges(kept)
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        digest = hashlib.sha256()
+        for _, tensor in sorted(self.engine.weights().tensors.items()):
+            digest.update(tensor.detach().cpu().numpy().tobytes())
+        return digest.hexdigest()
+
+
+def _has_marks(schema: Schema) -> bool:
+    return schema.durations is not None or bool(schema.edge_attributes)
+
+
+def _engine_class(name: EngineName) -> type[Engine]:
+    module = importlib.import_module(f"tggan.model.engines.{name}")
+    engine: type[Engine] = getattr(module, f"{name.title()}Engine")
+    return engine
