@@ -1,11 +1,26 @@
 """An edge list as it was read, before it is cut into samples."""
 
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
 
 import polars as pl
 
+from tggan.model.errors import InputError
 from tggan.model.layout import Layout
 from tggan.model.options.reading import ReadOptions
+from tggan.model.stored import from_json, to_json
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class _Description:
+    format: int
+    layout: Layout
+    options: ReadOptions
+    has_nodes: bool
+    nodes_public: bool
 
 
 @dataclass(frozen=True)
@@ -30,3 +45,23 @@ class Dataset:
     options: ReadOptions
     nodes: pl.DataFrame | None = None
     nodes_public: bool = False
+
+    def save(self, folder: Path) -> None:
+        """Write `dataset.json`, `rows.parquet` and, with a node table, `nodes.parquet`."""
+        folder.mkdir(parents=True, exist_ok=True)
+        self.rows.write_parquet(folder / "rows.parquet", compression="lz4", statistics=False)
+        if self.nodes is not None:
+            self.nodes.write_parquet(folder / "nodes.parquet")
+        description = _Description(
+            FORMAT, self.layout, self.options, self.nodes is not None, self.nodes_public
+        )
+        (folder / "dataset.json").write_bytes(to_json(description))
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        stored = from_json(_Description, (folder / "dataset.json").read_bytes())
+        if stored.format > FORMAT:
+            raise InputError("A later version of tggan stored this dataset. Upgrade to open it.")
+        rows = pl.read_parquet(folder / "rows.parquet", glob=False)
+        nodes = pl.read_parquet(folder / "nodes.parquet", glob=False) if stored.has_nodes else None
+        return cls(rows, stored.layout, stored.options, nodes, stored.nodes_public)

@@ -27,8 +27,8 @@ Axis = Literal["calendar", "months", "plain"]
 class TimeForm:
     """How a column spells its times.
 
-    In a pattern, `%S` carries the decimals, `%:z` and `%z` are the offset on that date, and `%q`
-    and `%-q` are hours that may pass 24, as in timetables and durations.
+    In a pattern, `%S` carries the decimals, `%:z` and `%z` are the offset on that date, `%q` and
+    `%-q` are hours that may pass 24, and `%-w` alone is the weekday with Monday as 0.
     """
 
     kind: Literal["text", "unix", "spreadsheet", "number"]

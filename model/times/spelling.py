@@ -61,6 +61,8 @@ def _runs(pattern: str) -> list[tuple[str, str]]:
 
 def _days(days: Ints, pattern: str) -> pl.Series:
     found, places = distinct(days)
+    if pattern == "%-w":
+        return pl.Series((found + 3) % 7).cast(pl.String).gather(places)
     midnights = pl.Series(found * DAY * 1000).cast(pl.Datetime("ms"))
     return midnights.dt.to_string(pattern).gather(places)
 

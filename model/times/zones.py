@@ -1,7 +1,7 @@
 """Between local wall-clock seconds and instants."""
 
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, timedelta
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 

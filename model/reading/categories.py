@@ -1,0 +1,103 @@
+"""Columns of names: nodes, categories, and the ids of people and samples."""
+
+import polars as pl
+
+from tggan.model.reading.cells import is_missing
+from tggan.model.reading.refusal import listed
+from tggan.model.reading.table import Table
+
+_WHOLE = r"^-?(0|[1-9]\d*)$"
+_WHOLE_WITH_POINT = r"^-?(0|[1-9]\d*)\.0+$"
+_SCIENTIFIC = r"^-?\d(\.\d+)?[eE]\+\d+$"
+_EXACT = 2**53
+
+
+def read_nodes_of(table: Table, columns: tuple[int, int]) -> list[pl.Series]:
+    """Both columns in one vocabulary, spelled as they were written."""
+    read = [table.distinct(column) for column in columns]
+    texts = [whole_numbers(_without_missing(each)) for each, _ in read]
+    if any(_all(each, _WHOLE) for each in texts):
+        # A program that holds a column with gaps as floats writes 7.0 there, and 7 in the other.
+        texts = [_without_point(each) for each in texts]
+    names = _merged(pl.concat(texts))
+    _note_lookalikes(table, "The nodes", names)
+    if marks := sorted(set(names.filter(is_missing(names)).drop_nulls())):
+        table.notes.append(f"{listed(marks)} is read as a node's name, not as an empty cell.")
+    coded = _enum(names)
+    parts = (coded[: len(texts[0])], coded[len(texts[0]) :])
+    return [part.gather(places) for part, (_, places) in zip(parts, read, strict=True)]
+
+
+def read_categories(table: Table, column: int) -> pl.Series:
+    texts, places = table.distinct(column)
+    texts = _merged(texts)
+    _note_lookalikes(table, f"In {table.title(column).replace('C', 'c', 1)}, the values", texts)
+    return _enum(texts).gather(places)
+
+
+def read_ids(table: Table, column: int) -> pl.Series:
+    """Codes from 0, in the order of each id's first row. Only hashes of the ids are ever held."""
+    numeric = table.kinds[column] == "number"
+    hashes = pl.concat([_hashes(cells, numeric) for cells in table.batches(column)])
+    found = hashes.drop_nulls().unique(maintain_order=True)
+    codes = pl.int_range(len(found), dtype=pl.UInt32, eager=True)
+    return hashes.replace_strict(found, codes, default=None, return_dtype=pl.UInt32)
+
+
+def whole_numbers(texts: pl.Series) -> pl.Series:
+    """1 for 1.0e+00, in a column that is all written so."""
+    if not _all(texts, _SCIENTIFIC):
+        return texts
+    numbers = texts.cast(pl.Float64)
+    if not ((numbers % 1 == 0) & (numbers.abs() < _EXACT)).all():
+        return texts
+    return numbers.cast(pl.Int64).cast(pl.String)
+
+
+def _hashes(cells: pl.Series, numeric: bool) -> pl.Series:
+    """One person must not become two, so 7 and 7.0 are the same id here."""
+    text = cells.str.replace(r"^(\d+)\.0+$", "$1") if numeric else cells.str.normalize("NFC")
+    return text.hash().set(is_missing(cells), None)
+
+
+def _all(texts: pl.Series, pattern: str) -> bool:
+    return texts.count() > 0 and texts.str.contains(pattern).all()
+
+
+def _without_point(texts: pl.Series) -> pl.Series:
+    return texts.str.replace(r"\.0+$", "") if _all(texts, _WHOLE_WITH_POINT) else texts
+
+
+def _without_missing(texts: pl.Series) -> pl.Series:
+    """Among numbers, NA is an empty cell. Among names, it may be Namibia."""
+    kept = texts.set(is_missing(texts), None)
+    return kept if kept.cast(pl.Float64, strict=False).count() == kept.count() > 0 else texts
+
+
+def _merged(texts: pl.Series) -> pl.Series:
+    """One spelling for texts that differ only in how their accents or spaces are encoded."""
+    key = pl.col("text").str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True)
+    if not texts.str.contains(r"[^\x00-\x7f]").any():
+        return texts
+    chosen = pl.when(pl.col("text").n_unique().over(key) > 1).then(key).otherwise("text")
+    return texts.to_frame("text").select(chosen).to_series()
+
+
+def _note_lookalikes(table: Table, subject: str, texts: pl.Series) -> None:
+    key = pl.col("text").str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".")
+    distinct = texts.drop_nulls().unique().to_frame("text").with_columns(key=key)
+    alike = distinct.filter(pl.col("key").is_duplicated()).sort("key", "text")
+    if alike.height:
+        table.notes.append(f"{subject} {listed(alike['text'][:2])} look alike, but are kept apart.")
+
+
+def _enum(texts: pl.Series) -> pl.Series:
+    return texts.cast(pl.Enum(texts.drop_nulls().unique().sort()))
+
+
+def without_unused(cells: pl.Series, *others: pl.Series) -> list[pl.Series]:
+    """Columns of one Enum, with only the values that their rows hold."""
+    columns = [cells, *others]
+    used = pl.concat([column.unique() for column in columns]).drop_nulls().cast(pl.String)
+    kind = pl.Enum(used.unique().sort())
+    return [column if column.dtype == kind else column.cast(kind) for column in columns]

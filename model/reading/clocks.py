@@ -1,0 +1,120 @@
+"""Take the clock time out of each cell of a column, and leave what surrounds it."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from tggan.model.arrays import Floats, Ints, Mask
+from tggan.model.reading import limits
+from tggan.model.reading.cells import COMPACT_CLOCK, DOTTED_CLOCK, is_missing
+from tggan.model.reading.table import Table, encode
+
+_DIGITS = "0123456789"
+_JOINT = "\x1f"
+
+
+@dataclass
+class Clocks:
+    seconds: Floats  # after midnight; 0 where there is no clock time, and NaN for a faulty one
+    present: Mask  # whether the cell has a clock time
+    around: list[tuple[str, str] | None]  # each distinct text before and after; None for no value
+    place: Ints  # of each row in `around`
+    mark: str = ":"  # between hours and minutes
+    widths: Counter[int] = field(default_factory=Counter)  # of what follows the hour's colon
+    short_hours: bool = False  # 7:05 for 07:05
+
+    def pattern(self, hours: str) -> str:
+        """The way in which most rows are written. `hours` is H, I or q."""
+        parts = [f"%{'-' * self.short_hours}{hours}", "%M"]
+        with_seconds = self.widths.total() - self.widths[len("MM")]
+        return self.mark.join(
+            [*parts, "%S"] if with_seconds >= self.widths[len("MM")] / 9 else parts
+        )
+
+    @property
+    def decimals(self) -> int:
+        """Some programs leave out trailing zeros, so this is the most that many rows have."""
+        often = [width for width, rows in self.widths.items() if rows >= self.widths.total() / 10]
+        return min(max(max(often, default=0) - len("MM:SS."), 0), 9)
+
+
+def read_clocks(table: Table, column: int) -> Clocks:
+    rewrite, mark = _without_colons(table.sample[column])
+    clocks = Clocks(
+        np.empty(table.height), np.empty(table.height, bool), [], np.empty(0, int), mark
+    )
+
+    def surroundings() -> Iterator[pl.Series]:
+        start = 0
+        for cells in table.batches(column):
+            parts = split_clock(rewrite(cells))
+            rows = slice(start, start := start + len(cells))
+            clocks.seconds[rows] = parts["seconds"].to_numpy()
+            clocks.present[rows] = parts["width"].is_not_null().to_numpy()
+            clocks.widths.update(dict(parts["width"].drop_nulls().value_counts().iter_rows()))
+            clocks.short_hours |= bool(parts["short"].any())
+            yield parts["around"]
+
+    texts, places = encode(surroundings())
+    limits.check(
+        len(texts),
+        limits.DATES,
+        "A column of times has more than {} different dates",
+        "Check that it is the right column.",
+    )
+    missing = is_missing(texts.str.strip_suffix(_JOINT)) & ~texts.str.starts_with(_JOINT)
+    clocks.around = [
+        None if text is None or absent else text.partition(_JOINT)[::2]
+        for text, absent in zip(texts, missing, strict=True)
+    ] + [None]
+    clocks.place = places.fill_null(len(texts)).to_numpy()
+    return clocks
+
+
+def split_clock(cells: pl.Series) -> pl.DataFrame:
+    """By plain string operations, which are many times faster than a pattern's groups."""
+    before, after, hour, rest = map(pl.col, ("before", "after", "hour", "rest"))
+    timed = after.is_not_null()
+    minute = rest.str.head(2).cast(pl.UInt8, strict=False)
+    second = rest.str.slice(3).str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    width = rest.str.len_bytes()
+    second = pl.when(width == 2).then(0.0).when(rest.str.slice(2, 1) == ":").then(second)
+    valid = (minute < 60) & (pl.col("second") < 61) & (width != 1) & (width != 4)
+    seconds = hour.cast(pl.UInt16, strict=False) * 3600.0 + minute * 60.0 + pl.col("second")
+    return (
+        cells.str.splitn(":", 2)
+        .struct.rename_fields(["before", "after"])
+        .struct.unnest()
+        .lazy()
+        .with_columns(
+            day=pl.when(timed).then(before.str.strip_chars_end(_DIGITS)).otherwise(before),
+            suffix=after.str.strip_chars_start(_DIGITS + ":.,"),
+        )
+        .with_columns(hour=before.str.strip_prefix(pl.col("day")))
+        .with_columns(rest=after.str.strip_suffix(pl.col("suffix")))
+        .with_columns(second=second)
+        .select(
+            around=pl.concat_str("day", pl.col("suffix").fill_null(""), separator=_JOINT),
+            seconds=pl.when(~timed).then(0.0).when(valid).then(seconds),
+            width=width,
+            short=hour.str.len_bytes() == 1,
+        )
+        .collect(engine="in-memory")
+    )
+
+
+def _without_colons(sample: pl.Series) -> tuple[Callable[[pl.Series], pl.Series], str]:
+    """How to put colons into clock times that have none, and the mark that they have instead."""
+    if sample.str.contains(COMPACT_CLOCK).any():
+        return lambda cells: cells.str.replace(COMPACT_CLOCK, "${1}_${2}:${3}:${4}"), ""
+    if sample.str.contains(DOTTED_CLOCK).any():
+        return (
+            lambda cells: cells.str.replace(DOTTED_CLOCK, "${1}${2}:${3}:${4}").str.strip_suffix(
+                ":"
+            ),
+            ".",
+        )
+    return lambda cells: cells, ":"

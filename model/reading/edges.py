@@ -1,0 +1,148 @@
+"""From an uploaded file to a dataset."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import polars as pl
+
+from tggan.model import windows
+from tggan.model.arrays import Mask
+from tggan.model.dataset import Dataset
+from tggan.model.options.reading import ReadOptions
+from tggan.model.reading import summary
+from tggan.model.reading.assigning import assign_roles
+from tggan.model.reading.categories import read_categories, read_ids, read_nodes_of, without_unused
+from tggan.model.reading.columns import key_of, lay_out
+from tggan.model.reading.extras import Extra, sort_extras
+from tggan.model.reading.faults import Faults
+from tggan.model.reading.numbers import read_numbers
+from tggan.model.reading.opening import open_table
+from tggan.model.reading.period import within_period
+from tggan.model.reading.refusal import ReadError, counted
+from tggan.model.reading.roles import Roles
+from tggan.model.reading.summary import Summary
+from tggan.model.reading.table import Table
+from tggan.model.reading.taps import taps_to_trips
+from tggan.model.reading.timing import Timing, read_timing
+
+
+def read(path: Path, options: ReadOptions | None = None) -> tuple[Dataset, Summary]:
+    """Read an edge list of any kind. A refusal is an `InputError`, and leaves nothing behind."""
+    options = options or ReadOptions()
+    with TemporaryDirectory(prefix="tggan-") as scratch:
+        table = open_table(path, options, Path(scratch))
+        roles = assign_roles(table, options)
+        faults = Faults(table)
+        timing = read_timing(table, roles, options, faults)
+        extras = sort_extras(table, roles, timing)
+        columns = _read_columns(table, roles, timing, extras, options, faults)
+        usable = faults.usable(options.skip_bad_rows)
+    layout, absolute = lay_out(table, roles, timing, extras, options), timing.local.absolute
+    kept = usable & within_period(timing.starts, layout.axis, options)
+    if not kept.any():
+        span = pl.Series([timing.starts[usable].min(), timing.starts[usable].max()])
+        first, last = summary.show_times(span, layout, absolute)
+        raise ReadError(
+            f"No row lies between start and end. The times run from {first} to {last}.",
+            "start" if options.start else "end",
+        )
+    del timing
+    dataset = Dataset(_kept_rows(columns, kept), layout, options)
+    _note_strays(table, dataset, kept)
+    if roles.place is not None:
+        taps, dataset = dataset.rows.height, taps_to_trips(dataset)
+        table.notes.append(
+            f"{counted(taps, 'tap')} became {counted(dataset.rows.height, 'trip')} between each "
+            "person's consecutive places within a window."
+        )
+    _note_people(table, dataset)
+    rows, samples = dataset.rows, windows.cut(dataset)
+    times = rows["time"].filter(~windows.strays(dataset))
+    first, last = summary.show_times(pl.Series([times.min(), times.max()]), layout, absolute)
+    return dataset, Summary(
+        edges=rows.height,
+        nodes=pl.concat([rows["source"].unique(), rows["target"].unique()]).n_unique(),
+        samples=len(samples.lengths),
+        people=rows["person"].n_unique() if "person" in rows.columns else None,
+        skipped_rows=int((~usable).sum()) + len(table.overlong),
+        skipped=faults.skipped(),
+        outside_period=int((usable & ~kept).sum()),
+        stray_rows=rows.height - len(times),
+        self_loops=int((rows["source"] == rows["target"]).sum()),
+        duplicates=summary.count_duplicates(dataset),
+        shape="sample" if "sample" in rows else "person" if "person" in rows else "graph",
+        directed=layout.directed,
+        first_time=first or 0.0,
+        last_time=last or 0.0,
+        timezone=layout.timezone,
+        window=summary.describe_window(samples.timeline),
+        columns=summary.describe_columns(layout, {key_of(c): e.reason for c, e in extras.items()}),
+        preview=summary.preview(dataset, absolute),
+        notes=table.notes,
+    )
+
+
+def _read_columns(
+    table: Table,
+    roles: Roles,
+    timing: Timing,
+    extras: dict[int, Extra],
+    options: ReadOptions,
+    faults: Faults,
+) -> dict[str, pl.Series]:
+    """Every row of the file, under the keys of `Dataset.rows`."""
+    columns = dict(zip(("source", "target"), read_nodes_of(table, roles.ends), strict=True))
+    required = dict(zip(columns, roles.ends, strict=True))
+    columns["time"] = pl.Series(timing.starts)
+    if timing.ends is not None:
+        columns["end_time"] = pl.Series(timing.ends, nan_to_null=True)
+    for key, column in (("person", roles.person), ("sample", roles.sample)):
+        if column is not None:
+            columns[key], required[key] = read_ids(table, column), column
+    for key, column in required.items():
+        faults.empty(column, columns[key].is_null().to_numpy())
+    for column, extra in extras.items():
+        implies_end = extra.role == "duration" and timing.ends is None
+        if extra.numeric or implies_end:
+            numbers = read_numbers(table, column, options.decimal_comma)
+            faults.unreadable(column, numbers.unreadable, "a number")
+            key, values = key_of(column), numbers.values
+            if implies_end and extra.form:
+                lengths = np.where(abs(values - 5e7) <= 5e7, values * extra.form.seconds, np.nan)
+                key, values = "end_time", timing.starts + lengths
+            columns[key] = pl.Series(values, nan_to_null=True)
+        elif extra.role in ("attribute", "source_label", "target_label"):
+            columns[key_of(column)] = read_categories(table, column)
+    return columns
+
+
+def _kept_rows(columns: dict[str, pl.Series], kept: Mask) -> pl.DataFrame:
+    """No value of a row that is left out stays behind, not even in a vocabulary."""
+    if kept.all():
+        return pl.DataFrame(columns)
+    for key in columns:  # one by one, so that the rows are never held twice
+        columns[key] = columns[key].filter(kept)
+    columns["source"], columns["target"] = without_unused(columns["source"], columns["target"])
+    for key, cells in columns.items():
+        if key.startswith("column_") and cells.dtype == pl.Enum:
+            (columns[key],) = without_unused(cells)
+    return pl.DataFrame(columns)
+
+
+def _note_strays(table: Table, dataset: Dataset, kept: Mask) -> None:
+    if (stray := windows.strays(dataset)).any():
+        rows = np.flatnonzero(kept)[stray]
+        table.notes.append(
+            f"{counted(len(rows), 'row')} with a date ten years or more from the rest "
+            f"({table.line_list(rows)}) will not be modelled."
+        )
+
+
+def _note_people(table: Table, dataset: Dataset) -> None:
+    layout = dataset.layout
+    if layout.person_is_vehicle:
+        table.notes.append(
+            "The person column holds vehicles. Privacy then protects each vehicle, and not each "
+            "rider. To model the data as one graph instead, add person=none."
+        )

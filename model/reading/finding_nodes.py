@@ -1,0 +1,82 @@
+"""Find the columns of the nodes by their names."""
+
+from itertools import product
+
+from tggan.model.reading.cells import TEMPORAL, follows, overlap
+from tggan.model.reading.names import END, ID, START, Side
+from tggan.model.reading.roles import Roles
+from tggan.model.reading.table import Table
+
+_PAIRS = (("1", "2"), ("a", "b"), ("u", "v"), ("i", "j"))  # as in node1 and node2
+_WEAK = frozenset({"start", "begin", "end", "finish", "in", "out", "on", "off"})  # or a time's
+
+
+def find_nodes(table: Table, roles: Roles) -> None:
+    if roles.place is not None or (roles.source is not None and roles.target is not None):
+        return
+    free = [c for c in table.columns if c not in roles.taken - {roles.person}]
+    free = [column for column in free if table.kinds[column] not in (*TEMPORAL, "empty")]
+    sources = _sided(table, free, "start") if roles.source is None else [roles.source]
+    targets = _sided(table, free, "end") if roles.target is None else [roles.target]
+    if not sources and not targets:
+        roles.source, roles.target = _numbered_pair(table, free)
+    elif not sources or not targets:
+        # One side alone is no edge list: a table of taps may say from which "source" they came.
+        return
+    else:
+        pairs = list(product(sources, targets))
+        shared = [
+            (s, t) for s, t in pairs if overlap(table.sample[s], table.sample[t]) > 0
+        ] or pairs
+        sources, targets = (list(dict.fromkeys(side)) for side in zip(*shared, strict=True))
+        roles.source = _finest(table, sources, "source")
+        twins = [t for t in targets if (roles.source, t) in shared]
+        same = [t for t in twins if _bare(table, t) == _bare(table, roles.source)]
+        roles.target = _finest(table, same or twins, "target")
+
+
+def find_place(table: Table, roles: Roles) -> None:
+    """A person, a place and a time, with no other nodes, are taps."""
+    if roles.person is None or (roles.source, roles.target, roles.place) != (None, None, None):
+        return
+    places = [c for c in table.columns if c not in roles.taken and table.name(c).is_place]
+    if places and not roles.end_time and not any(table.name(c).side for c in places):
+        roles.place = _finest(table, places, "place")
+
+
+def _sided(table: Table, free: list[int], side: Side) -> list[int]:
+    found = [c for c in free if table.name(c).is_node and table.name(c).side == side]
+    return [column for column in found if not table.name(column).only(_WEAK)] or found
+
+
+def _bare(table: Table, column: int) -> frozenset[str]:
+    return table.name(column).words - START - END
+
+
+def _numbered_pair(table: Table, free: list[int]) -> tuple[int, int] | tuple[None, None]:
+    words = {table.name(column).words: column for column in free}
+    found = [
+        (column, words[twin])
+        for one, other in _PAIRS
+        for name, column in words.items()
+        if one in name
+        and (twin := name - {one} | {other}) in words
+        and overlap(table.sample[column], table.sample[words[twin]]) > 0
+    ]
+    return found[0] if len(found) == 1 else (None, None)
+
+
+def _finest(table: Table, columns: list[int], role: str) -> int:
+    """The column from which the others follow: a station's id, and not its name or its zone."""
+    sample = table.sample
+    ranked = sorted(
+        columns,
+        key=lambda c: (
+            sample[c].n_unique() < 0.8 * max(sample[other].n_unique() for other in columns),
+            not table.name(c).has(ID) and table.kinds[c] != "number",
+        ),
+    )
+    for column in ranked:
+        if all(other == column or follows(sample[other], sample[column]) for other in columns):
+            return column
+    raise table.choice(ranked, role)

@@ -1,0 +1,86 @@
+"""Find the column that says whose edge it is. Privacy hangs on it, so doubt is a refusal."""
+
+from tggan.model.reading.cells import TEMPORAL, follows
+from tggan.model.reading.names import ID, MAYBE_PERSON, PERSON, PERSONAL, QUANTITY, VEHICLE
+from tggan.model.reading.refusal import call
+from tggan.model.reading.roles import Roles
+from tggan.model.reading.table import Table
+
+_FEW = 5  # so few values under a name such as "member" are kinds of people
+_KINDS = frozenset({"type", "class", "category", "kind", "status", "group", "casual", "is", "has"})
+_CONTACT = frozenset({"email", "phone", "msisdn", "ssn", "surname", "lastname", "plate"})
+
+
+def find_person(table: Table, roles: Roles) -> None:
+    """A person's id before a vehicle's. Of two ids, the one that covers the other."""
+    if roles.person is not None or "person" in roles.declined:
+        return
+    free = _free(table, roles)
+    people = [column for column in free if _is_person(table, column)]
+    if not people and not any(_may_be_person(table, column) for column in free):
+        people = [c for c in free if table.name(c).is_id_of(VEHICLE) and _has_ids(table, c)]
+    people.sort(
+        key=lambda column: (not table.name(column).has(ID), table.sample[column].n_unique())
+    )
+    if not all(_same_people(table, people[0], other) for other in people[1:]):
+        raise table.choice(people, "person")
+    roles.person = next(iter(people), None)
+
+
+def check_people(table: Table, roles: Roles) -> None:
+    """Refuse to pass over a column that may identify people, unless the owner says so."""
+    if roles.person is not None or "person" in roles.declined:
+        return
+    for column in _free(table, roles):
+        if looks_personal(table, column) and not table.name(column).side:
+            proposal = {"person": table.option(column)}
+            raise table.refusal(
+                f"{table.title(column)} may identify a person or a vehicle. If it does, add "
+                f"{call(**proposal)} and models will be private. If no column does, add "
+                "person=none instead.",
+                options=proposal,
+            )
+
+
+def looks_personal(table: Table, column: int) -> bool:
+    name = table.name(column)
+    vehicle = name.has(VEHICLE) and _identifies(table, column)
+    return _is_person(table, column) or _may_be_person(table, column) or vehicle
+
+
+def _free(table: Table, roles: Roles) -> list[int]:
+    usable = [c for c in table.columns if table.kinds[c] not in (*TEMPORAL, "empty")]
+    return [column for column in usable if column not in roles.taken]
+
+
+def _is_person(table: Table, column: int) -> bool:
+    name = table.name(column)
+    if name.is_id_of(PERSON):
+        yes_or_no = table.sample[column].str.contains("(?i)^(true|false|yes|no|y|n)$").all()
+        return not yes_or_no
+    return name.is_id_of(PERSON | MAYBE_PERSON) and _has_ids(table, column)
+
+
+def _may_be_person(table: Table, column: int) -> bool:
+    """Such as "rider name", "anonymous user ref" and a column of email addresses."""
+    name = table.name(column)
+    if name.has(PERSON | MAYBE_PERSON) and _identifies(table, column):
+        return True
+    addresses = table.sample[column].str.contains(r"^[^@\s]+@[^@\s]+\.\w+$").sum()
+    return name.has(_CONTACT) or addresses > table.sample[column].count() / 2
+
+
+def _identifies(table: Table, column: int) -> bool:
+    name = table.name(column)
+    described = name.has(_KINDS | QUANTITY | PERSONAL - {"name", "surname", "lastname"})
+    return not described and (name.has(_CONTACT | {"name"}) or _has_ids(table, column))
+
+
+def _has_ids(table: Table, column: int) -> bool:
+    return table.name(column).has(ID) or table.sample[column].n_unique() > _FEW
+
+
+def _same_people(table: Table, column: int, other: int) -> bool:
+    """Whether protecting `column` protects `other`, as a rider's id does for their cards."""
+    first, second = table.sample[column], table.sample[other]
+    return second.n_unique() < len(second) and follows(first, second) and not first.has_nulls()

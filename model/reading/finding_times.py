@@ -1,0 +1,91 @@
+"""Find the columns of the times by their names and their values."""
+
+from tggan.model.reading.cells import TEMPORAL
+from tggan.model.reading.names import DURATION, END, PERSONAL, START
+from tggan.model.reading.numeric_times import find_unit, is_compact_date
+from tggan.model.reading.roles import Roles
+from tggan.model.reading.table import Table
+
+# From the column that says most about when an edge was, to the one that says least.
+_SORTS = ("timestamp", "date", "clock", "number", "period")
+
+
+def find_times(table: Table, roles: Roles) -> None:
+    sorts = {c: sort for c in table.columns if c not in roles.taken and (sort := _sort(table, c))}
+    ends = {column for column in sorts if _is_end(table, column, sorts)}
+    if not roles.time:
+        starts = {column: sort for column, sort in sorts.items() if column not in ends}
+        roles.time = _choose(table, starts or sorts, "time")
+    if (
+        roles.time
+        and not roles.end_time
+        and roles.place is None
+        and "end_time" not in roles.declined
+    ):
+        fine = any(_sort(table, column) in ("timestamp", "clock") for column in roles.time)
+        left = {c: sorts[c] for c in sorted(ends - set(roles.time)) if _is_plain_name(table, c)}
+        end = _choose(table, left, "end_time")
+        # A date alone, beside times of day, is the end of something else, such as a pass.
+        if end and not (fine and left[end[-1]] in ("date", "number", "period")):
+            roles.end_time = end
+
+
+def _sort(table: Table, column: int) -> str | None:
+    name, kind = table.name(column), table.kinds[column]
+    if name.has(PERSONAL) or name.has(DURATION):
+        return None
+    if kind in TEMPORAL:
+        return kind
+    if kind != "number" or not (name.is_time or name.is_period or name.only(START, END)):
+        return None
+    cells = table.sample[column].drop_nulls()
+    if is_compact_date(table, column):
+        return "timestamp" if len(cells[0]) > len("20240506") else "date"
+    unit = find_unit(table, column)
+    if unit == "spreadsheet" and not cells.str.contains(r"[.,]\d*[1-9]").any():
+        return "date"
+    return "timestamp" if unit != "plain" else "period" if name.is_period else "number"
+
+
+def _is_end(table: Table, column: int, sorts: dict[int, str]) -> bool:
+    """Beside "starttime", "stoptime" is an end."""
+    name = table.name(column)
+    started = any(table.name(other).side == "start" for other in sorts)
+    return name.side == "end" or (name.side is None and "stop" in name.words and started)
+
+
+def _is_plain_name(table: Table, column: int) -> bool:
+    name = table.name(column)
+    return name.is_time or name.is_period or name.only(START, END)
+
+
+def _choose(table: Table, sorts: dict[int, str], option: str) -> tuple[int, ...]:
+    found = {
+        sort: _preferred(table, [column for column in sorts if sorts[column] == sort])
+        for sort in _SORTS
+    }
+    stamps, dates, clocks, numbers, periods = found.values()
+    if dates and clocks and not any(_is_plain_name(table, column) for column in stamps):
+        return _only(table, dates, option), _only(table, clocks, option)
+    best = stamps or dates or clocks or numbers or periods
+    if not best:
+        return ()
+    if not stamps and numbers and best is not numbers:
+        raise table.choice(best + numbers, option)
+    if not _is_plain_name(table, best[0]) and (rivals := [*dates, *clocks, *numbers, *periods]):
+        rivals = [c for c in rivals if c not in best and _is_plain_name(table, c)]
+        if rivals:
+            raise table.choice(rivals + best, option)
+    return (_only(table, best, option),)
+
+
+def _preferred(table: Table, columns: list[int]) -> list[int]:
+    """Plain names such as "time" before others, and "start time" before "time"."""
+    plain = [column for column in columns if _is_plain_name(table, column)] or columns
+    return [column for column in plain if table.name(column).side] or plain
+
+
+def _only(table: Table, columns: list[int], option: str) -> int:
+    if len(columns) > 1:
+        raise table.choice(columns, option)
+    return columns[0]

@@ -1,0 +1,33 @@
+"""Cells of text, as every kind of file yields them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import polars as pl
+
+# A line that starts like this is a comment, whatever follows. "#12" and "#tag" may be nodes.
+COMMENT = r"^(?:[#%]+(?:\s|$)|//(?:\s|$)|```|sep=.?$)"
+MAYBE_COMMENT = r"^[#%]"
+
+
+def is_comment(text: str | None) -> bool:
+    return bool(text and re.match(f"{COMMENT}|{MAYBE_COMMENT}", text))
+
+
+@dataclass
+class Grid:
+    """Each batch has the column `line`, then the String columns "0", "1" and so on."""
+
+    batches: Iterator[pl.DataFrame]
+    names: list[str] | None = None  # None where any header is among the rows
+    counts: str = "line"  # what the file calls its rows
+    separator: str | None = None
+    timezone: str | None = None  # where the file states one
+    overlong: list[int] = field(default_factory=list)  # lines left out for too many cells
+    notes: list[str] = field(default_factory=list)
+
+
+def numbered(cells: pl.DataFrame, first_line: int) -> pl.DataFrame:
+    by_position = cells.rename(dict(zip(cells.columns, map(str, range(cells.width)), strict=True)))
+    return by_position.with_row_index("line", first_line)

@@ -1,0 +1,151 @@
+"""What a column's name says about it, in any case or spacing."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal, Self
+
+Side = Literal["start", "end"]
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+START = _set(
+    "source src from origin orig start started starts starting begin began departure depart "
+    "departed dep pickup pu board boarding boarded entry enter in on sender caller origen inicio "
+    "origem origine von"
+)
+END = _set(
+    "target tgt trg dst dest destination to end ended ends ending finish finished arrival arrive "
+    "arrived arr dropoff do alight alighting alighted exit out off return returned receiver "
+    "recipient callee destino fin fim nach ziel"
+)
+PLACE = _set(
+    "node vertex station stn stop terminal zone location loc place venue poi site dock kiosk hub "
+    "airport port city region area cell tower gate address addr host ip computer estacion"
+)
+ID = _set("id ids identifier no nr num number code key uid uuid guid hash hashed ref serial idx")
+TIME = _set(
+    "time timestamp datetime date ts t dt at when stamp unix epoch utc fecha hora datum zeit"
+)
+PERIOD = _set("snapshot step timestep tick frame period day week month year hour minute second")
+PERSON = _set(
+    "person rider user card smartcard passenger pax traveller traveler commuter individual "
+    "device phone msisdn imsi imei email cardholder participant patient employee student driver "
+    "usuario"
+)
+# Such a column may hold a kind of person, or yes and no, unless its name also says "id".
+MAYBE_PERSON = _set("customer member subscriber client account ticket pass token badge visitor")
+VEHICLE = _set("vehicle bike bicycle cycle scooter taxi cab car medallion bus truck plate vin")
+SAMPLE = _set("sample graph")
+DURATION = _set("duration dur elapsed length travel duracion dauer")
+QUANTITY = DURATION | _set(
+    "weight fare price cost amount fee tip toll total distance dist km miles meters metres speed "
+    "count quantity rating score value size bytes packets volume load passengers delay"
+)
+FREE_TEXT = _set("note notes comment comments description remark remarks text message memo body")
+PERSONAL = _set(
+    "name surname firstname lastname birth birthday birthyear dob born age gender sex zip "
+    "zipcode postcode postal address ssn ethnicity race religion disability income genero"
+)
+COORDINATE = _set("lat latitude lon lng long longitude x y easting northing geometry")
+SECONDS = {
+    **dict.fromkeys(_set("s sec secs second seconds"), 1),
+    **dict.fromkeys(_set("min mins minute minutes"), 60),
+    **dict.fromkeys(_set("h hr hrs hours"), 3600),
+}
+_FILLER = _set("the of de del trip ride journey rental edge tap local service viaje tpep lpep")
+_UNITS = _set("ms us ns millis s sec secs seconds")
+_KNOWN = frozenset().union(
+    *(START, END, PLACE, ID, TIME, PERIOD, PERSON, MAYBE_PERSON, VEHICLE, SAMPLE, QUANTITY),
+    *(FREE_TEXT, PERSONAL, COORDINATE, _FILLER, _set("type seconds minutes")),
+)
+_PHRASES = {"pick up": "pickup", "drop off": "dropoff", "e mail": "email"}
+
+
+@dataclass(frozen=True)
+class Name:
+    """The words of a name, without those that say nothing."""
+
+    words: frozenset[str]
+
+    @classmethod
+    @lru_cache(maxsize=4096)
+    def of(cls, text: str) -> Self:
+        plain = "".join(
+            c for c in unicodedata.normalize("NFKD", text[:200]) if not unicodedata.combining(c)
+        )
+        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", plain).lower()
+        spaced = " ".join(re.findall(r"[^\W\d_]+|\d+", spaced))
+        for phrase, word in _PHRASES.items():
+            spaced = re.sub(rf"\b{phrase}\b", word, spaced)
+        words = {part for word in spaced.split() for part in _parts(word) or (word,)}
+        if words & TIME:  # "created on" and "time in seconds" take no side
+            words -= {"on"} if "tap" not in words else set()
+            words -= {"in"} if words & _UNITS else set()
+        return cls(frozenset(words - _FILLER))
+
+    def has(self, words: frozenset[str]) -> bool:
+        return bool(self.words & words)
+
+    def only(self, *kinds: frozenset[str]) -> bool:
+        return bool(self.words) and self.words <= frozenset().union(*kinds)
+
+    @property
+    def side(self) -> Side | None:
+        starts, ends = self.has(START), self.has(END)
+        return None if starts == ends else "start" if starts else "end"
+
+    @property
+    def is_node(self) -> bool:
+        """Such as "from", "origin" and "start station id"."""
+        rest = (PLACE, ID, PERSON, MAYBE_PERSON, _set("name"))
+        return self.side is not None and self.only(START, END, *rest)
+
+    @property
+    def is_place(self) -> bool:
+        return self.has(PLACE) and self.only(PLACE, ID, _set("name"))
+
+    @property
+    def is_time(self) -> bool:
+        rest = (START, END, PERIOD, _UNITS, _set("stop created event"))
+        return self.has(TIME) and self.only(TIME, *rest)
+
+    @property
+    def is_period(self) -> bool:
+        return self.has(PERIOD | _UNITS) and self.only(PERIOD, _UNITS, ID, START, END)
+
+    @property
+    def is_sample(self) -> bool:
+        return self.has(SAMPLE) and self.only(SAMPLE, ID)
+
+    def is_id_of(self, things: frozenset[str]) -> bool:
+        return self.has(things) and self.only(things, ID)
+
+    @property
+    def is_known(self) -> bool:
+        someone = self.is_id_of(PERSON | MAYBE_PERSON | VEHICLE)
+        return someone or self.is_node or self.is_time or self.is_period or self.is_sample
+
+
+@lru_cache(maxsize=4096)
+def _parts(word: str) -> tuple[str, ...]:
+    """Known words that were run together, as in "starttime" and "bikeid"."""
+    if word in _KNOWN:
+        return (word,)
+    for cut in range(min(len(word) - 2, 12), 1, -1):
+        if word[:cut] in _KNOWN and len(word) <= 30 and (rest := _parts(word[cut:])):
+            return (word[:cut], *rest)
+    return ()
+
+
+def same_name(one: str, other: str) -> bool:
+    """Equal but for case, spacing and punctuation."""
+    first, second = (
+        re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name)).casefold()
+        for name in (one, other)
+    )
+    return bool(first) and first == second

@@ -1,0 +1,77 @@
+"""The table of all nodes, with their names, coordinates or other attributes."""
+
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import polars as pl
+
+from tggan.model.dataset import Dataset
+from tggan.model.options.reading import ReadOptions
+from tggan.model.reading import limits
+from tggan.model.reading.categories import whole_numbers
+from tggan.model.reading.extras import is_numeric
+from tggan.model.reading.faults import Faults
+from tggan.model.reading.names import COORDINATE, ID, PLACE
+from tggan.model.reading.numbers import read_numbers
+from tggan.model.reading.opening import open_table
+from tggan.model.reading.refusal import ReadError, listed
+from tggan.model.reading.table import Table
+
+
+def read_nodes(path: Path, dataset: Dataset, public: bool = False) -> Dataset:
+    """The nodes are in the column that holds the most of the dataset's.
+
+    Operators list a station again when it moves, so a node's last row counts.
+    """
+    used = pl.concat([dataset.rows[end].unique() for end in ("source", "target")])
+    used = used.unique().cast(pl.String)
+    with TemporaryDirectory(prefix="tggan-") as scratch:
+        table = open_table(path, ReadOptions(), Path(scratch), nodes=set(used))
+        limits.check(table.height, limits.NODE_ROWS, "There are more than {} nodes", "")
+        key, names = _find_nodes(table, used)
+        faults = Faults(table)
+        faults.empty(key, names.is_null().to_numpy())
+        columns = {"node": names}
+        for column in table.columns:
+            if column != key and table.kinds[column] != "empty":
+                name = table.names[column]
+                columns["node_" if name == "node" else name] = _attribute(table, column, faults)
+        try:
+            usable = faults.usable(skip_bad_rows=False)
+        except ReadError as error:  # this call has no options to propose
+            message = str(error).replace(", or add skip_bad_rows=true to the call", "")
+            raise ReadError(message, lines=error.lines) from None
+    nodes = pl.DataFrame(columns).filter(usable).unique("node", keep="last", maintain_order=True)
+    return replace(dataset, nodes=nodes, nodes_public=public)
+
+
+def _find_nodes(table: Table, used: pl.Series) -> tuple[int, pl.Series]:
+    def score(column: int) -> tuple[int, bool]:
+        found = used.is_in(_texts(table, column).implode()).sum()
+        return int(found), table.name(column).only(ID, PLACE)
+
+    scores = [score(column) for column in table.columns]
+    key = scores.index(max(scores))
+    if scores[key][0] < len(used) / 2:
+        lacking = used.filter(~used.is_in(_texts(table, key).implode())).sort()
+        raise table.refusal(
+            f"No column holds even half of the dataset's nodes, such as {listed(lacking[:3])}. "
+            "Spell them as the edges do."
+        )
+    return key, _texts(table, key)
+
+
+def _texts(table: Table, column: int) -> pl.Series:
+    return whole_numbers(pl.concat(list(table.batches(column))))
+
+
+def _attribute(table: Table, column: int, faults: Faults) -> pl.Series:
+    position = table.name(column).has(COORDINATE) and table.kinds[column] == "number"
+    if not position and not is_numeric(table, column):
+        return pl.concat(list(table.batches(column)))
+    # No coordinate runs into the thousands, so 52,520 is no question.
+    commas = bool(table.sample[column].str.contains(",").any()) if position else None
+    numbers = read_numbers(table, column, commas)
+    faults.unreadable(column, numbers.unreadable, "a number")
+    return pl.Series(numbers.values, nan_to_null=True)

@@ -1,0 +1,47 @@
+"""Refusals that carry the call which would settle them."""
+
+from collections.abc import Iterable, Sequence
+from urllib.parse import quote, urlencode
+
+from tggan.model.errors import InputError
+
+
+class ReadError(InputError):
+    """A file that cannot be read as it is.
+
+    `options` are those to add to the call, `columns` the file's, and `lines` where the fault is.
+    """
+
+    def __init__(
+        self,
+        message: str,
+        field: str | None = None,
+        *,
+        options: dict[str, str] | None = None,
+        columns: Sequence[str] = (),
+        lines: Sequence[int] = (),
+    ) -> None:
+        super().__init__(message, field or next(iter(options or ()), None))
+        self.options = options or {}
+        self.columns = list(columns)
+        self.lines = list(lines)
+
+
+def call(**options: str) -> str:
+    """Options as they go into a query string."""
+    return urlencode(options, safe=",/:", quote_via=quote)
+
+
+def quoted(text: str | None, most: int = 60) -> str:
+    """A user's text, fit to stand in a message."""
+    shown = "".join(c if c.isprintable() else repr(c)[1:-1] for c in (text or "")[:most])
+    return f'"{shown}{"…" * (len(text or "") > most)}"'
+
+
+def listed(texts: Iterable[str], most: int = 30) -> str:
+    shown = [quoted(text) for text in texts]
+    return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" * (len(shown) > most))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -1,0 +1,140 @@
+"""What the owner is told about an upload."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from tggan.model.dataset import Dataset
+from tggan.model.layout import Column, Layout, Role, TimeForm
+from tggan.model.reading.faults import SkippedRow
+from tggan.model.timeline import DAY, HOUR, WEEK, Timeline
+from tggan.model.times.restyling import utc_offsets
+from tggan.model.times.spelling import spell
+
+Cell = str | float | int | None
+
+_PREVIEW_ROWS = 5
+_LENGTHS = {"w": WEEK, "d": DAY, "h": HOUR, "min": 60}
+_UNIX = {1: "seconds", 10**3: "milliseconds", 10**6: "microseconds", 10**9: "nanoseconds"}
+_MEANINGS: dict[Role, str] = {
+    "source": "The node where an edge starts",
+    "target": "The node where an edge ends",
+    "time": "When an edge starts",
+    "end_time": "When an edge ends",
+    "person": "Whose edge it is. The ids are not kept",
+    "sample": "The sample to which an edge belongs",
+    "source_label": "It follows from the source, and is rebuilt",
+    "target_label": "It follows from the target, and is rebuilt",
+    "duration": "The time from start to end. It is rebuilt",
+    "time_part": "A part of the time at which an edge starts",
+    "end_time_part": "A part of the time at which an edge ends",
+}
+
+
+@dataclass(frozen=True)
+class ColumnSummary:
+    name: str
+    role: Role
+    modelled: bool  # whether it reaches the output
+    detail: str
+
+
+@dataclass(frozen=True)
+class Summary:
+    """It holds real values, so it is for owners only."""
+
+    edges: int
+    nodes: int
+    samples: int
+    people: int | None  # None without a person column
+    skipped_rows: int
+    skipped: list[SkippedRow]  # the first hundred
+    outside_period: int  # rows before `start` or after `end`
+    stray_rows: int  # decades from the rest, and not modelled
+    self_loops: int
+    duplicates: int  # edges with the nodes, time, person and sample of an earlier one
+    shape: Literal["sample", "person", "graph"]
+    directed: bool
+    first_time: str | float
+    last_time: str | float
+    timezone: str | None
+    window: str
+    columns: list[ColumnSummary]
+    preview: list[dict[str, Cell]]  # the first rows as read, with people and samples as codes
+    notes: list[str]
+
+
+def describe_columns(layout: Layout, reasons: dict[str, str]) -> list[ColumnSummary]:
+    """`reasons` say, by key, why a column is ignored."""
+    return [
+        ColumnSummary(each.name, each.role, each.role != "ignored", _detail(each, layout, reasons))
+        for each in layout.columns
+        if each.written or each.role != "end_time"
+    ]
+
+
+def describe_window(timeline: Timeline) -> str:
+    """As the `window` option would give it."""
+    length = round(timeline.length, 9)
+    if not timeline.calendar:
+        return f"{length:.12g}"
+    unit = next((unit for unit, size in _LENGTHS.items() if length % size == 0), "s")
+    return f"{length / _LENGTHS.get(unit, 1):.12g}{unit}"
+
+
+def show_times(times: pl.Series, layout: Layout, absolute: bool) -> list[str | float | None]:
+    """As ISO 8601, whatever the upload's spelling. Instants with no zone are in UTC."""
+    if layout.axis == "plain":
+        return times.to_list()
+    values = times.fill_null(0).to_numpy()
+    if layout.axis == "months":
+        shown = pl.Series(np.datetime_as_string(values.astype("datetime64[M]")))
+    elif layout.timezone:
+        form = TimeForm("text", "%Y-%m-%dT%H:%M:%S%:z")
+        shown = spell(values, form, utc_offsets(values, layout))
+    else:
+        form = TimeForm("text", "%Y-%m-%dT%H:%M:%S" + "Z" * absolute)
+        shown = spell(values - layout.utc_offset, form)
+    return shown.set(times.is_null(), None).to_list()
+
+
+def preview(dataset: Dataset, absolute: bool) -> list[dict[str, Cell]]:
+    rows, layout = dataset.rows.head(_PREVIEW_ROWS), dataset.layout
+    cells = {
+        column.name: show_times(rows[column.key], layout, absolute)
+        if column.role in ("time", "end_time")
+        else rows[column.key].to_list()
+        for column in layout.columns
+        if column.written and column.key in rows.columns
+    }
+    return [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)]
+
+
+def count_duplicates(dataset: Dataset) -> int:
+    source, target = (pl.col(key).to_physical() for key in ("source", "target"))
+    if not dataset.layout.directed:
+        source, target = pl.min_horizontal(source, target), pl.max_horizontal(source, target)
+    keys = [key for key in ("time", "person", "sample") if key in dataset.rows.columns]
+    edges = dataset.rows.select(*keys, source=source, target=target)
+    return int(np.count_nonzero(np.diff(np.sort(edges.hash_rows().to_numpy())) == 0))
+
+
+def _detail(column: Column, layout: Layout, reasons: dict[str, str]) -> str:
+    if column.role == "ignored":
+        return f"Ignored: {reasons[column.key]}."
+    if column.role == "attribute":
+        return f"Modelled as a {'number' if column.numeric else 'category'}."
+    if column.role == "person" and layout.person_is_vehicle:
+        return "The vehicle, which stands in for a person. The ids are not kept."
+    form = column.form if column.role != "duration" else None
+    return _MEANINGS[column.role] + (f", as {_spelling(form)}." if form else ".")
+
+
+def _spelling(form: TimeForm) -> str:
+    if form.kind == "text":
+        example = spell(np.array([1_580_482_800.0]), form)[0]  # 31 January, so that the order shows
+        return f"in {example}"
+    unix = f"Unix time in {_UNIX[form.per_second]}"
+    return {"unix": unix, "spreadsheet": "a spreadsheet's days"}.get(form.kind, "a plain number")

@@ -1,0 +1,116 @@
+"""An upload as columns of text. It waits on disk, and is read a column and a batch at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from tggan.model.arrays import Ints
+from tggan.model.reading.cells import Kind
+from tggan.model.reading.names import Name, same_name
+from tggan.model.reading.refusal import ReadError, call, listed, quoted
+
+
+@dataclass
+class Table:
+    """Columns go by their position. Cells have no spaces around them, and empty ones are null."""
+
+    names: list[str]  # distinct and not empty
+    headed: bool
+    parts: list[Path]
+    lines: Ints  # of each row in the file
+    sample: list[pl.Series]  # of each column: evenly spaced rows, or all rows of a short file
+    sample_rows: Ints
+    kinds: list[Kind]
+    counts: str = "line"  # what the file calls its rows
+    separator: str | None = None
+    timezone: str | None = None
+    comments: list[str] = field(default_factory=list)  # from the top of the file
+    overlong: list[int] = field(default_factory=list)  # lines with more cells than columns
+    notes: list[str] = field(default_factory=list)  # for the owner
+
+    @property
+    def height(self) -> int:
+        return len(self.lines)
+
+    @property
+    def columns(self) -> range:
+        return range(len(self.names))
+
+    def name(self, column: int) -> Name:
+        return Name.of(self.names[column])
+
+    def title(self, column: int) -> str:
+        return f"Column {quoted(self.names[column])}" if self.headed else f"Column {column}"
+
+    def option(self, column: int) -> str:
+        """How a call refers to a column."""
+        return self.names[column] if self.headed else str(column)
+
+    def find(self, text: str, option: str) -> int:
+        """The column that an option refers to."""
+        if (column := self.lookup(text)) is None:
+            raise self.refusal(f"There is no column {quoted(text)} for {option}.", option)
+        return column
+
+    def lookup(self, text: str) -> int | None:
+        text = text.strip()
+        if text in self.names:
+            return self.names.index(text)
+        if text.isdecimal() and len(text) < 9 and int(text) in self.columns:
+            return int(text)
+        alike = [column for column in self.columns if same_name(self.names[column], text)]
+        return alike[0] if len(alike) == 1 else None
+
+    def refusal(
+        self, message: str, option: str | None = None, options: dict[str, str] | None = None
+    ) -> ReadError:
+        """A refusal that starts with `message`, and lists the columns."""
+        first = [cells[0] or "" for cells in self.sample]
+        listing = (
+            f"The columns are {listed(self.names)}."
+            if self.headed
+            else f"The file has no header. Its columns, from 0, start with {listed(first)}."
+        )
+        columns = [self.option(column) for column in self.columns]
+        return ReadError(f"{message} {listing}", option, options=options, columns=columns)
+
+    def choice(self, columns: list[int], option: str) -> ReadError:
+        """A refusal that asks which of several columns it is, and proposes the first."""
+        proposal = {option: self.option(columns[0])}
+        return self.refusal(
+            f"The {option} may be any of {listed(self.names[column] for column in columns)}. For "
+            f"the first, add {call(**proposal)} to the call.",
+            options=proposal,
+        )
+
+    def batches(self, column: int) -> Iterator[pl.Series]:
+        for part in self.parts:
+            yield pl.read_parquet(part, columns=[str(column)], glob=False).to_series()
+
+    def cells(self, column: int, rows: Ints) -> list[str | None]:
+        """The text of a few rows, given in ascending order."""
+        found: list[str | None] = []
+        start = 0
+        for batch in self.batches(column):
+            found += batch.gather(rows[(rows >= start) & (rows < start + len(batch))] - start)
+            start += len(batch)
+            if len(found) == len(rows):
+                break
+        return found
+
+    def distinct(self, column: int) -> tuple[pl.Series, pl.Series]:
+        """A column's distinct texts, and each row's place among them."""
+        return encode(self.batches(column))
+
+    def line_list(self, rows: Ints, most: int = 5) -> str:
+        lines = ", ".join(map(str, np.sort(self.lines[rows])[:most].tolist()))
+        return f"{self.counts}{'s' * (len(rows) > 1)} {lines}{', …' * (len(rows) > most)}"
+
+
+def encode(batches: Iterator[pl.Series]) -> tuple[pl.Series, pl.Series]:
+    categories = pl.Categories.random()
+    coded = pl.concat([batch.cast(pl.Categorical(categories)) for batch in batches])
+    return categories.to_series(), coded.to_physical()

@@ -1,0 +1,115 @@
+"""Take a file out of gzip or zip, and tell what kind it is from its first bytes."""
+
+import gzip
+import lzma
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BufferedIOBase
+from pathlib import Path, PurePosixPath
+from typing import IO, Literal
+
+from tggan.model.reading import limits
+from tggan.model.reading.refusal import ReadError, call, listed, quoted
+
+Kind = Literal["text", "parquet", "workbook"]
+
+BLOCK = 2**20
+_DEEPEST = 2  # a gzip file in a zip, or a workbook in a zip
+
+_UNSUPPORTED = {
+    b"\xd0\xcf\x11\xe0": "an old Excel file, or a workbook with a password",
+    b"%PDF-": "a PDF",
+    b"\x89PNG": "an image",
+    b"\xff\xd8\xff": "an image",
+    b"7z\xbc\xaf": "a 7z archive",
+    b"Rar!\x1a": "a RAR archive",
+    b"\xfd7zXZ": "packed with xz",
+    b"BZh91AY": "packed with bzip2",
+    b"\x28\xb5\x2f\xfd": "packed with zstd",
+    b"SQLite format 3": "a SQLite database",
+    b"ARROW1": "an Arrow file",
+    b"\x93NUMPY": "a NumPy array",
+}
+
+
+def unpack(path: Path, scratch: Path, member: str | None) -> tuple[Path, Kind]:
+    packed = path.stat().st_size
+    limits.check_unpacked(packed, packed)
+    for depth in range(_DEEPEST + 1):
+        with path.open("rb") as file:
+            start = file.read(512)
+        target = scratch / f"unpacked-{depth}"
+        with _damage_refused():
+            if start.startswith(b"\x1f\x8b"):
+                with gzip.open(path) as stream:
+                    _copy(stream, target, packed)
+            elif start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+                with zipfile.ZipFile(path) as archive:
+                    if "[Content_Types].xml" in archive.namelist():
+                        return path, "workbook"
+                    with archive.open(_member(archive, member)) as entry:
+                        _copy(entry, target, packed)
+            else:
+                return path, _kind(start)
+        path = target
+    raise ReadError("The file is an archive within archives. Unpack it, and upload the table.")
+
+
+@contextmanager
+def _damage_refused() -> Iterator[None]:
+    try:
+        yield
+    except (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, lzma.LZMAError) as error:
+        raise ReadError(
+            "The packed file is damaged or cut short. Upload it again; with curl, send it with "
+            "--data-binary @FILE, since -d changes it."
+        ) from error
+    except RuntimeError as error:  # how zipfile reports a password or an unknown method
+        raise ReadError(
+            "The zip has a password, or is packed in an unusual way. Unpack it first."
+        ) from error
+
+
+def _kind(start: bytes) -> Kind:
+    found = next((what for magic, what in _UNSUPPORTED.items() if start.startswith(magic)), None)
+    if start[257:262] == b"ustar":
+        found = "a tar archive"
+    if found:
+        raise ReadError(
+            f"The file is {found}. Upload CSV, JSON, Parquet or xlsx, plain or in gzip or zip."
+        )
+    return "parquet" if start.startswith(b"PAR1") else "text"
+
+
+def _member(archive: zipfile.ZipFile, wanted: str | None) -> str:
+    """The one table in a zip, among the folders, notes and hidden files that travel with it."""
+    files = [
+        entry.filename
+        for entry in sorted(archive.infolist(), key=lambda entry: -entry.file_size)
+        if not entry.is_dir()
+        and not any(part.startswith((".", "__MACOSX")) for part in entry.filename.split("/"))
+    ]
+    named = [name for name in files if wanted in (name, PurePosixPath(name).name)]
+    tables = named or [
+        name
+        for name in files
+        if not PurePosixPath(name).name.lower().startswith(("readme", "licen"))
+    ]
+    if not tables:
+        raise ReadError("The zip holds no table.")
+    if len(tables) > 1:
+        raise ReadError(
+            f"The zip holds several files: {listed(tables)}. Say which to read; the largest is "
+            f"{quoted(tables[0])}. Add {call(sheet=tables[0])}",
+            options={"sheet": tables[0]},
+        )
+    return tables[0]
+
+
+def _copy(stream: IO[bytes] | BufferedIOBase, target: Path, packed: int) -> None:
+    with target.open("wb") as file:
+        while block := stream.read(BLOCK):
+            limits.check_unpacked(file.tell() + len(block), packed)
+            file.write(block)

@@ -1,0 +1,89 @@
+"""Excel workbooks."""
+
+import re
+import zipfile
+import zlib
+from pathlib import Path
+
+import fastexcel
+import polars as pl
+
+from tggan.model.reading import limits
+from tggan.model.reading.grid import Grid, numbered
+from tggan.model.reading.refusal import ReadError, call, listed, quoted
+from tggan.model.reading.unpacking import BLOCK
+
+_CELL = re.compile(rb"""\br\s*=\s*["']([A-Za-z]+)(\d{1,12})["']""")
+
+
+def read_workbook(path: Path, sheet: str | None) -> Grid:
+    try:
+        _check_size(path)
+        workbook = fastexcel.read_excel(path.read_bytes())
+        name = _choose(workbook, sheet)
+        cells = _cells(workbook, name)
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+        raise ReadError("The workbook is damaged. Save it again as xlsx or as CSV.") from error
+    notes = [f"Only the sheet {quoted(name)} was read."] * (len(workbook.sheet_names) > 1)
+    # A time of day is stored as a moment on the day before the calendar starts.
+    cells = cells.select(pl.all().str.replace(r"^(?:1899-12-3[01]|1904-01-01) ", ""))
+    return Grid(numbered(cells, 1).iter_slices(100_000), counts="row", notes=notes)
+
+
+def _check_size(path: Path) -> None:
+    """The reader holds a sheet's whole rectangle, even if only its corners are filled."""
+    with zipfile.ZipFile(path) as archive:
+        parts = archive.infolist()
+        size = sum(part.file_size for part in parts)
+        limits.check_unpacked(size, path.stat().st_size, limits.WORKBOOK)
+        for part in parts:
+            if part.filename.endswith("workbook.bin"):
+                raise ReadError("The workbook is binary (xlsb). Save it as xlsx or as CSV.")
+            rows, columns, tail = 0, 0, b""
+            with archive.open(part) as stream:
+                while block := stream.read(BLOCK):
+                    found = _CELL.findall(tail + block) or [(b"A", b"0")]
+                    letters, numbers = zip(*found, strict=True)
+                    rows = max(rows, *map(int, numbers))
+                    columns = max(columns, *map(_column_number, set(letters)))
+                    tail = block[-32:]
+                    limits.check_columns(columns)
+                    limits.check(
+                        rows * columns,
+                        limits.SHEET_CELLS,
+                        "A sheet spans more than {} cells",
+                        "Save it as CSV.",
+                    )
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((code - 64) * 26**place for place, code in enumerate(letters[:4].upper()[::-1]))
+
+
+def _choose(workbook: fastexcel.ExcelReader, wanted: str | None) -> str:
+    """The sheet that was named, or the only one that could hold the table."""
+    names = workbook.sheet_names
+    if wanted is not None:
+        for name in names:
+            if name.strip().casefold() == wanted.strip().casefold():
+                return name
+        raise ReadError(f"There is no sheet {quoted(wanted)}, only {listed(names)}.", "sheet")
+    if len(names) == 1:
+        return names[0]
+    sizes = {}
+    for name in names:
+        sheet = workbook.load_sheet(name, header_row=None, n_rows=1)
+        if sheet.visible == "visible" and sheet.width >= 3 and sheet.total_height >= 2:
+            sizes[name] = sheet.total_height
+    if len(sizes) > 1:
+        longest = max(sizes, key=sizes.__getitem__)
+        raise ReadError(
+            f"Several sheets hold a table: {listed(sizes)}. Say which to read; the longest is "
+            f"{quoted(longest)}. Add {call(sheet=longest)}",
+            options={"sheet": longest},
+        )
+    return next(iter(sizes), names[0])
+
+
+def _cells(workbook: fastexcel.ExcelReader, name: str) -> pl.DataFrame:
+    return workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
