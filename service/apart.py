@@ -18,6 +18,7 @@ from anyio import to_thread
 
 from tggan.model.errors import InputError
 from tggan.service.problems import Problem
+from tggan.store.errors import UnavailableError
 
 Result = TypeVar("Result")
 
@@ -62,7 +63,7 @@ def _answer(function: Callable[[], Any], sender: Connection) -> None:
     os.nice(NICENESS)
     try:
         sender.send((function(), None))
-    except (InputError, OSError) as error:
+    except (InputError, UnavailableError) as error:
         sender.send((None, error))
     except Exception as error:
         # A library's message may quote a row, so only its kind and its place travel on.

@@ -9,7 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
-from tggan.service import apart, openapi, reading
+from tggan.service import apart, openapi, reading, web
 from tggan.service.dependencies import Service
 from tggan.service.limits import Limits
 from tggan.service.observing import Observer, pass_on
@@ -67,7 +67,7 @@ def create_app(settings: Settings) -> FastAPI:
         swagger_ui_parameters={"validatorUrl": None},
     )
     app.state.service = service
-    for resource in RESOURCES:
+    for resource in (*RESOURCES, web):
         app.include_router(resource.router)
     for kind in (HTTPException, RequestValidationError):
         app.add_exception_handler(kind, pass_on)

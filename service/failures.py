@@ -28,9 +28,8 @@ def as_problem(error: BaseException | None, request: Request) -> Problem | None:
         case RequestValidationError():
             return invalid([describe(each) for each in error.errors()[:MOST_FAULTS]])
         case InputError():
-            return Problem(
-                413 if isinstance(error, TooLargeError) else 422, str(error), error.field
-            )
+            status = 413 if isinstance(error, TooLargeError) else 422
+            return Problem(status, str(error), **vars(error))
         case NotFoundError():
             return Problem(404, str(error))
         case BudgetError():

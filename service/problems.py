@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
+from typing import Any
 
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
@@ -25,6 +26,9 @@ class ProblemOut(BaseModel):
     detail: str = Field(description="The cause, and the fix.")
     field: str | None = Field(None, description="The parameter or JSON field that settles it.")
     errors: list[Fault] = Field([], description="Each fault of a request that is not valid.")
+    options: dict[str, str] = Field({}, description="Parameters with which a file would be read.")
+    columns: list[str] = Field([], description="The columns of a file that was refused.")
+    lines: list[int] = Field([], description="Where in that file the fault is.")
     links: dict[str, str] = Field({}, description="Calls that help.")
     request_id: str = Field(description="Finds this request in the service's log.")
 
@@ -38,22 +42,20 @@ class Problem(HTTPException):
         detail: str,
         field: str | None = None,
         *,
-        errors: Sequence[Fault] = (),
-        links: Mapping[str, str] | None = None,
         headers: Mapping[str, str] | None = None,
+        **members: Any,
     ) -> None:
+        """`members` are further fields of `ProblemOut`."""
         super().__init__(status, detail, headers)
-        self.field, self.errors, self.links = field, list(errors), dict(links or {})
+        self.members = {"field": field, **members}
 
     def response(self, request_id: str) -> Response:
         document = ProblemOut(
             title=HTTPStatus(self.status_code).phrase,
             status=self.status_code,
             detail=self.detail,
-            field=self.field,
-            errors=self.errors,
-            links=self.links,
             request_id=request_id,
+            **self.members,
         )
         # json.dumps escapes what a message quotes from a request, even if that is not valid text.
         body = json.dumps({key: value for key, value in document.model_dump().items() if value})
