@@ -33,15 +33,20 @@ def evaluate_model(
     title: str = "",
 ) -> Report:
     """`held_out` marks the rows that a private measurement left out, if it did."""
+    synthetic, edges = draw_rows(synthesizer)
+    unseen = held_out if private else _held_out_of_training(dataset)
+    report = evaluate_rows(dataset, synthetic, unseen=unseen, private=private, title=title)
+    return replace(report, synthetic_edges=edges, training=synthesizer.history)
+
+
+def draw_rows(synthesizer: "Synthesizer") -> tuple[pl.DataFrame, int]:
+    """A bounded part of the model's default output, and about how many edges the whole has."""
     plan = whole = Plan(synthesizer.schema, GenerationOptions(seed=0))
     if not 0 < whole.edges <= MOST_SYNTHETIC:
         samples = max(whole.samples * MOST_SYNTHETIC // max(whole.edges, 1), 1)
         plan = Plan(synthesizer.schema, GenerationOptions(seed=0, samples=samples))
-    synthetic = pl.concat(synthesizer.rows(plan, chunk) for chunk in range(plan.chunks))
-    unseen = held_out if private else _held_out_of_training(dataset)
-    report = evaluate_rows(dataset, synthetic, unseen=unseen, private=private, title=title)
-    edges = round(len(synthetic) * whole.samples / plan.samples)
-    return replace(report, synthetic_edges=edges, training=synthesizer.history)
+    rows = pl.concat(synthesizer.rows(plan, chunk) for chunk in range(plan.chunks))
+    return rows, round(len(rows) * whole.edges / plan.edges)
 
 
 def evaluate_files(
@@ -61,7 +66,8 @@ def evaluate_files(
         known, others = dataset.rows, read_like(dataset, held_out)
         ids = [key for key in ("person", "sample") if key in known.columns]
         others = others.with_columns(-1 - pl.col(ids).cast(pl.Int64))  # each file counts from 0
-        dataset = replace(dataset, rows=pl.concat([known, others], how="diagonal_relaxed"))
+        both = (rows.cast({pl.Enum: pl.Categorical}) for rows in (known, others))
+        dataset = replace(dataset, rows=pl.concat(both, how="diagonal_relaxed"))
         unseen = np.arange(len(dataset.rows)) >= len(known)
     report = evaluate_rows(
         dataset, made, unseen=unseen, title=f"{synthetic.name} against {real.name}"
