@@ -7,10 +7,12 @@ need, gives all its memory back, and cannot take the service down when it runs o
 import multiprocessing
 import os
 import signal
+import tempfile
 import traceback
 from collections.abc import Callable
 from multiprocessing import forkserver
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any, TypeVar
 
 import anyio
@@ -33,10 +35,10 @@ def warm_up(module: str) -> None:
     forkserver.ensure_running()
 
 
-async def run_apart(function: Callable[[], Result]) -> Result:
-    """What `function` returns or raises. Cancelling the call kills the process."""
+async def run_apart(function: Callable[[], Result], scratch: Path) -> Result:
+    """What `function` returns or raises. Its temporary files go to `scratch`, even if it dies."""
     receiver, sender = _context.Pipe(duplex=False)
-    process = _context.Process(target=_answer, args=(function, sender), daemon=True)
+    process = _context.Process(target=_answer, args=(function, scratch, sender), daemon=True)
     with receiver:
         with sender:
             await to_thread.run_sync(process.start)
@@ -58,7 +60,8 @@ async def run_apart(function: Callable[[], Result]) -> Result:
     return result  # type: ignore[no-any-return]
 
 
-def _answer(function: Callable[[], Any], sender: Connection) -> None:
+def _answer(function: Callable[[], Any], scratch: Path, sender: Connection) -> None:
+    tempfile.tempdir = str(scratch)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.nice(NICENESS)
     try:

@@ -85,7 +85,7 @@ class Upload:
 
     async def _read(self, function: Callable[[], Result]) -> Result:
         async with self.service.readers:
-            return await run_apart(function)
+            return await run_apart(function, self.path.parent)
 
     def _digest(self) -> str:
         with self.path.open("rb") as file:

@@ -44,7 +44,7 @@ class Description(Answer):
             columns=[
                 _column(column, attributes.get(column.key))
                 for column in layout.columns
-                if column.role != "ignored"
+                if column.written and column.role != "ignored"
             ],
             not_modelled=[column.name for column in layout.having("ignored")],
             window=window,

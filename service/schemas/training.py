@@ -2,8 +2,13 @@
 
 from typing import Any
 
-from pydantic import Field, ValidationError, ValidationInfo, field_validator
-from pydantic.functional_validators import ValidatorFunctionWrapHandler
+from pydantic import (
+    Field,
+    ValidationError,
+    ValidationInfo,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+)
 
 from tggan.model.options.privacy import PrivacyOptions
 from tggan.model.options.training import ENGINE_OPTIONS, EngineOptions, TrainingOptions
