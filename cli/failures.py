@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from tggan.cli.flags import as_flags, flag_of
 from tggan.cli.showing import printable
 from tggan.model.errors import InputError
 
@@ -60,8 +61,9 @@ def _message(error: Exception, command: click.Command) -> str:
     """The service names an option as its API does, so the flag for it is added."""
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}."
+    if options := getattr(error, "options", None):
+        return f"{error}\nTry adding: {as_flags(options, command)}"
     field = getattr(error, "field", None)
-    for parameter in command.params:
-        if str(parameter.name).endswith(f"__{field}"):
-            return f"{error} (Here, {field} is {' or '.join(parameter.opts + parameter.secondary_opts)}.)"
+    if flag := flag_of(field, command):
+        return f"{error} (Here, {field} is {' or '.join(flag.opts + flag.secondary_opts)}.)"
     return str(error)

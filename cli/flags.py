@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import json
 import os
+import shlex
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from types import NoneType, UnionType
@@ -40,6 +41,15 @@ format_flag = click.option(
     "--format",
     type=click.Choice([*get_args(EdgeFormat), "graphs"]),
     help="By default the file's suffix decides. graphs is one node-link graph on each line.",
+)
+nodes_flag = click.option(
+    "--nodes", type=EXISTING_FILE, help="A table of all nodes, with any attributes."
+)
+public_flag = click.option(
+    "--nodes-public", is_flag=True, help="The node table is public, so privacy need not hide it."
+)
+population_flag = click.option(
+    "--population", default="default", help="Whose privacy budget this data draws on."
 )
 
 
@@ -102,6 +112,22 @@ def _flag(
     if get_origin(kind) is Literal:
         kind = click.Choice(get_args(kind))
     return click.option(f"--{flag}", name, type=kind, help=text)
+
+
+def flag_of(field: str | None, command: click.Command) -> click.Parameter | None:
+    return next((flag for flag in command.params if str(flag.name).endswith(f"__{field}")), None)
+
+
+def as_flags(options: Mapping[str, str], command: click.Command) -> str:
+    """Options of a query, as they are typed after this command."""
+    words = []
+    for field, value in options.items():
+        flag = flag_of(field, command)
+        if flag and flag.secondary_opts:
+            words.append((flag.opts if value == "true" else flag.secondary_opts)[0])
+        else:
+            words += [flag.opts[0] if flag else f"--{field}", value]
+    return shlex.join(words)
 
 
 def _json_or_text(text: str) -> Any:

@@ -16,21 +16,12 @@ from tggan.cli.flags import (
     format_flag,
     spare,
 )
-from tggan.cli.showing import json_flag, say, say_json, say_verdict
+from tggan.cli.showing import json_flag, say, say_json
+from tggan.cli.telling import describe_privacy, say_dataset, say_verdict
 from tggan.model.options.generation import GenerationOptions
 from tggan.model.options.privacy import PrivacyOptions
 from tggan.model.options.reading import ReadOptions
 from tggan.model.options.training import ENGINE_OPTIONS, TrainingOptions
-
-nodes_flag = click.option(
-    "--nodes", type=EXISTING_FILE, help="A table of all nodes, with any attributes."
-)
-public_flag = click.option(
-    "--nodes-public", is_flag=True, help="The node table is public, so privacy need not hide it."
-)
-population_flag = click.option(
-    "--population", default="default", help="Whose privacy budget this data draws on."
-)
 
 
 @click.command()
@@ -93,6 +84,8 @@ def synthesize(
         done = {"model_id": made.model.id, "edges": made.edges, "seed": made.seed}
         say_json({**done, "guarantee": guarantee, "dataset": asdict(made.summary)})
         return
+    say_dataset(asdict(made.summary))
+    say(describe_privacy(guarantee and guarantee["epsilon"], guarantee and guarantee["unit"]))
     say(f"Wrote {made.edges:,} synthetic edges to {out}, with seed {made.seed}.")
 
 

@@ -2,12 +2,29 @@
 
 import click
 
-from tggan.cli import local, serving, simulating
+from tggan.cli import demo, forecasting, keeping, local, serving, sharing, simulating, training
 from tggan.cli.failures import ExplainedGroup
 
 SECTIONS: dict[str, list[click.Command]] = {
-    "With no server": [local.synthesize, local.evaluate, simulating.simulate],
+    "With no server": [demo.demo, local.synthesize, local.evaluate, simulating.simulate],
     "Run the service": [serving.serve, serving.worker, serving.migrate],
+    "Call a service": [
+        training.upload,
+        training.train,
+        training.report,
+        sharing.keys,
+        sharing.release,
+        sharing.generate,
+        sharing.download,
+        forecasting.forecast,
+    ],
+    "Look after it": [
+        keeping.datasets,
+        keeping.models,
+        keeping.jobs,
+        keeping.budget,
+        keeping.delete,
+    ],
 }
 
 

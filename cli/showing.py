@@ -23,6 +23,11 @@ def say(text: str) -> None:
     click.echo(printable(text))
 
 
+def remark(text: str) -> None:
+    """On the error stream, where it does not mix with data."""
+    click.echo(printable(text), err=True)
+
+
 def say_json(answer: Any) -> None:
     click.echo(json.dumps(answer, indent=2))
 
@@ -40,16 +45,6 @@ def say_list(answers: Iterable[Json], fields: Sequence[str], as_json: bool) -> N
         say_json(list(answers))
     else:
         say_table(fields, ([answer.get(field) for field in fields] for answer in answers))
-
-
-def say_verdict(report: Json) -> None:
-    verdict = report["verdict"]
-    say(verdict["summary"])
-    for use in ("good_for", "rough_for", "not_good_for", "too_little_data_for"):
-        if verdict[use]:
-            say(f"  {use.replace('_', ' ').capitalize()}: {'; '.join(verdict[use])}.")
-    say(f"Leak audit: {report['audit']['summary']}")
-    say(f"Release: {verdict['release_reason']}")
 
 
 def _cell(value: Any) -> str:

@@ -11,9 +11,15 @@ from tggan.cli.showing import say
 if TYPE_CHECKING:
     import polars as pl
 
+FLAGS = {
+    "city": ("people", "days", "stops", "stops-out"),
+    "scale-free": ("nodes", "samples"),
+    "blocks": ("nodes", "snapshots"),
+}
+
 
 @click.command()
-@click.argument("kind", type=click.Choice(["city", "scale-free", "blocks"]), default="city")
+@click.argument("kind", type=click.Choice(list(FLAGS)), default="city")
 @click.option(
     "--out", type=NEW_FILE, required=True, help="A .csv, .json, .ndjson or .parquet file."
 )
@@ -32,29 +38,23 @@ def simulate(kind: str, out: Path, stops_out: Path | None, seed: int, **sizes: i
 
     scale-free is TG-GAN's synthetic data, and blocks is dyngraph2vec's shrinking community.
     """
-    import inspect
-
     from tggan.model.simulation.blocks import simulate_blocks
-    from tggan.model.simulation.city import simulate_city, simulate_stops
+    from tggan.model.simulation.city import STOPS, simulate_city, simulate_stops
     from tggan.model.simulation.scale_free import simulate_scale_free
 
     spare([], [out, stops_out])
     given = {name: size for name, size in sizes.items() if size is not None}
-    simulator = {
-        "city": simulate_city,
-        "scale-free": simulate_scale_free,
-        "blocks": simulate_blocks,
-    }[kind]
-    foreign = sorted(given.keys() - inspect.signature(simulator).parameters.keys())
-    if foreign or (stops_out and kind != "city"):
-        raise click.UsageError(f"--{(foreign or ['stops-out'])[0]} does not apply to {kind}.")
-    _save(simulator(**given, seed=seed), out, "edges")
+    for name in [*given, *["stops-out"] * bool(stops_out)]:
+        if name not in FLAGS[kind]:
+            raise click.UsageError(f"--{name} does not apply to {kind}.")
+    if kind == "city":
+        _save(simulate_city(**given, seed=seed), out, "trips")
+    elif kind == "scale-free":
+        _save(simulate_scale_free(**given, seed=seed), out, "edges")
+    else:
+        _save(simulate_blocks(**given, seed=seed).edges, out, "edges")
     if stops_out:
-        _save(
-            simulate_stops(**{k: given[k] for k in given.keys() & {"stops"}}, seed=seed),
-            stops_out,
-            "stops",
-        )
+        _save(simulate_stops(given.get("stops", STOPS), seed), stops_out, "stops")
 
 
 def _save(table: "pl.DataFrame", path: Path, what: str) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 import httpx
 
+from tggan.client.access import find_key, find_url, is_local
 from tggan.client.errors import ProblemError, UnreachableError
 
 Json = dict[str, Any]
@@ -19,14 +20,16 @@ TIMEOUT = httpx.Timeout(900, connect=10)
 
 
 class Connection:
-    def __init__(self, url: httpx.URL, key: str, retries: int, trust_env: bool) -> None:
-        self.url, self.retries = url, retries
+    def __init__(
+        self, url: str | None, key: str | None, retries: int, progress: bool | None
+    ) -> None:
+        self.url, self.retries, self.progress = find_url(url), retries, progress
         self._reached = False
         self._http = httpx.Client(
-            base_url=url,
-            headers={"Authorization": f"Bearer {key}"},
+            base_url=self.url,
+            headers={"Authorization": f"Bearer {find_key(key, self.url)}"},
             timeout=TIMEOUT,
-            trust_env=trust_env,
+            trust_env=not is_local(self.url),  # a proxy must not see a local call's key
         )
 
     def close(self) -> None:

@@ -1,9 +1,9 @@
 """The bytes of one download, which goes on after a broken connection."""
 
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import closing
-from typing import Any, BinaryIO
+from typing import IO
 
 import httpx
 
@@ -22,56 +22,52 @@ class Download:
     """
 
     def __init__(
-        self, connection: Connection, path: str, params: Mapping[str, Any], start: int = 0
+        self,
+        connection: Connection,
+        request: Callable[[dict[str, str]], httpx.Response],
+        start: int = 0,
     ) -> None:
-        self._connection, self._path, self._params = connection, path, dict(params)
+        """`request` takes headers, and opens a response with the same content each time."""
+        self._connection, self._request, self._position = connection, request, start
         self._checksum = 0
-        self.position = start
-        self.headers = httpx.Headers()
 
     def __iter__(self) -> Iterator[bytes]:
         failures = 0
         while True:
-            before = self.position
+            before = self._position
             try:
                 yield from self._attempt()
                 return
             except httpx.TransportError as error:
-                failures = 0 if self.position > before else failures + 1
+                failures = 0 if self._position > before else failures + 1
                 if failures >= self._connection.retries:
                     raise UnreachableError(
-                        f"The download broke off after {self.position:,} bytes and could not go "
+                        f"The download broke off after {self._position:,} bytes and could not go "
                         f"on ({error}). The service's log may say why."
                     ) from error
                 pause(failures)
 
-    def write(self, file: BinaryIO, progress: bool | None, size: int | None = None) -> None:
-        with bytes_bar("Downloading", size, progress) as show:
+    def write(self, file: IO[bytes], size: int | None = None) -> None:
+        with bytes_bar("Downloading", size, self._connection.progress) as show:
             for piece in self:
                 file.write(piece)
-                show(self.position)
+                show(self._position)
 
     def _attempt(self) -> Iterator[bytes]:
         headers = {"Accept-Encoding": "identity"}
-        if self.position:
-            headers["Range"] = f"bytes={self.position}-"
-        response = self._connection.send(
-            "GET", self._path, params=self._params, headers=headers, stream=True
-        )
-        with closing(response):
-            self.headers = response.headers
-            if "Tggan-Seed" in self.headers and "format" in self._params:
-                self._params["seed"] = self.headers["Tggan-Seed"]
+        if self._position:
+            headers["Range"] = f"bytes={self._position}-"
+        with closing(self._request(headers)) as response:
             pieces = response.iter_bytes()
-            if response.status_code != httpx.codes.PARTIAL_CONTENT and self.position:
+            if response.status_code != httpx.codes.PARTIAL_CONTENT and self._position:
                 pieces = self._past_what_was_seen(pieces)
             for piece in pieces:
                 self._checksum = zlib.crc32(piece, self._checksum)
-                self.position += len(piece)
+                self._position += len(piece)
                 yield piece
 
     def _past_what_was_seen(self, pieces: Iterator[bytes]) -> Iterator[bytes]:
-        left, checksum, rest = self.position, 0, b""
+        left, checksum, rest = self._position, 0, b""
         for piece in pieces:
             again, rest = piece[:left], piece[left:]
             left, checksum = left - len(again), zlib.crc32(again, checksum)

@@ -9,7 +9,7 @@ from typing import BinaryIO, Literal
 
 from tggan.client.errors import UsageError
 
-Format = Literal["csv", "json", "ndjson", "parquet"]
+Format = Literal["csv", "json", "ndjson", "parquet", "graphs"]  # graphs: one on each line
 
 _FORMATS: dict[str, Format] = {
     "": "csv",

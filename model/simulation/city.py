@@ -11,6 +11,7 @@ from tggan.model.timeline import DAY, HOUR
 
 FIRST_DAY = datetime(2024, 5, 6)  # a Monday
 CENTRE = (47.0, 3.0)  # latitude and longitude
+STOPS = 24
 KM_PER_DEGREE = 111.2
 KM_PER_HOUR = 20
 
@@ -58,7 +59,7 @@ class _Map:
         return nearest
 
 
-def simulate_stops(stops: int = 24, seed: int = 0) -> pl.DataFrame:
+def simulate_stops(stops: int = STOPS, seed: int = 0) -> pl.DataFrame:
     """The stops of the same city as `simulate_city`: stop, lat, lon, zone."""
     city = _Map.drawn(stops, seed)
     north, east = city.place.T / KM_PER_DEGREE
@@ -73,7 +74,7 @@ def simulate_stops(stops: int = 24, seed: int = 0) -> pl.DataFrame:
 
 
 def simulate_city(
-    people: int = 5000, days: int = 14, stops: int = 24, seed: int = 0
+    people: int = 5000, days: int = 14, stops: int = STOPS, seed: int = 0
 ) -> pl.DataFrame:
     """Trips in order of time, as an operator would export them, about 1.1 a person and day.
 

@@ -21,7 +21,7 @@ def node_link(rows: pl.DataFrame, schema: Schema) -> pl.DataFrame:
     table = restyle(rows, schema.layout)
 
     def columns(*roles: Role) -> list[pl.Series]:
-        return [table[column.name] for column in schema.layout.having(*roles)]
+        return [table[column.name] for column in schema.layout.having(*roles) if column.written]
 
     source, target = rows["source"].cast(pl.String), rows["target"].cast(pl.String)
     about = columns("sample") or [rows["sample"]]

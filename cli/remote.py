@@ -1,0 +1,44 @@
+"""What the commands that call a service have in common."""
+
+import functools
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, Any
+
+import click
+
+from tggan.cli.flags import Command
+from tggan.cli.showing import json_flag
+
+wait_flag = click.option(
+    "--wait/--no-wait", default=True, help="Whether to stay until the job ends. By default it does."
+)
+
+
+def remote(command: Command) -> Command:
+    """Passes a `Client` as the first argument, and `as_json`.
+
+    The key has no flag, since other users of a machine can read a command line.
+    """
+
+    @functools.wraps(command)
+    def connect(url: str | None, **arguments: Any) -> None:
+        from tggan.client import Client
+
+        with Client(url) as service:
+            command(service, **arguments)
+
+    url_flag = click.option("--url", help="The service's address. By default, TGGAN_URL.")
+    return url_flag(json_flag(connect))
+
+
+def deliver(
+    out: Path | None, save: Callable[[Path], object], write: Callable[[IO[bytes]], None]
+) -> None:
+    """To a file or, with none named, to standard output."""
+    if out is None or str(out) == "-":
+        write(sys.stdout.buffer)
+        sys.stdout.buffer.flush()
+    else:
+        save(out)

@@ -1,0 +1,34 @@
+"""An uploaded edge list."""
+
+from typing import Self, Unpack
+
+from tggan.client.connection import Json
+from tggan.client.forecasters import Forecaster, start_forecaster
+from tggan.client.models import Model
+from tggan.client.options import ForecastOptions, TrainingOptions
+from tggan.client.resource import Resource
+from tggan.client.uploads import Table, send_table
+
+
+class Dataset(Resource):
+    """Its fields say how the file was understood: `edges`, `people`, `columns` and so on."""
+
+    def set_nodes(self, table: Table, *, public: bool = False) -> Self:
+        """Give a table of all nodes. Private models use it only if it is `public`."""
+        path = f"{self._path}/nodes"
+        self.data = send_table(self._connection, "PUT", path, table, {"public": public})
+        return self
+
+    def train(self, **options: Unpack[TrainingOptions]) -> Model:
+        """Start a training. Call `wait` on the result before you use it."""
+        request = {"dataset_id": self.id, **options}
+        return Model(self._connection, self._connection.call("POST", "/v1/models", json=request))
+
+    def cost(self, **options: Unpack[TrainingOptions]) -> Json:
+        """What `train` would learn from, and what it would take from the privacy budget."""
+        request = {"dataset_id": self.id, **options, "dry_run": True}
+        return self._connection.call("POST", "/v1/models", json=request)
+
+    def forecast(self, **options: Unpack[ForecastOptions]) -> Forecaster:
+        """Start training a forecaster on the real rows."""
+        return start_forecaster(self._connection, {"dataset_id": self.id, **options})

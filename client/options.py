@@ -1,0 +1,93 @@
+"""The keyword arguments of calls. The service's /docs says what each one means."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+from typing import Any, Literal, TypedDict
+
+Column = str | int  # a name, or a position from 0
+Bound = str | date | float
+
+
+class ReadOptions(TypedDict, total=False):
+    source: Column
+    target: Column
+    time: Column | Sequence[Column]
+    end_time: Column | Sequence[Column]
+    person: Column
+    sample: Column
+    place: Column
+    attributes: Column | Sequence[Column]
+    window: str | float
+    day_starts: str
+    timezone: str
+    start: Bound
+    end: Bound
+    directed: bool
+    unit: Literal["person", "vehicle", "sample", "row"]
+    day_first: bool
+    time_unit: Literal["s", "ms", "us", "ns", "spreadsheet", "plain"]
+    decimal_comma: bool
+    skip_bad_rows: bool
+    header: bool
+    separator: str
+    encoding: str
+    sheet: str
+
+
+class UploadOptions(ReadOptions, total=False):
+    name: str
+    population: str
+
+
+class TrainingOptions(TypedDict, total=False):
+    """`epsilon=None` trains on the real rows. Leave it out for the private default."""
+
+    name: str
+    engine: Literal["likelihood", "adversarial"]
+    epsilon: float | None
+    delta: float
+    audit: bool
+    max_seconds: float
+    seed: int
+    options: Mapping[str, Any]
+
+
+class GenerationOptions(TypedDict, total=False):
+    seed: int
+    samples: int
+    start: Bound
+    end: Bound
+    scale: float
+    where: Mapping[str, object] | Sequence[str]
+
+
+class ForecastOptions(TypedDict, total=False):
+    name: str
+    variant: Literal["hybrid", "ae", "rnn", "aernn"]
+    lookback: int
+    dimensions: int
+    window: str
+    cumulative: bool
+    test_snapshots: int
+    steps: int
+    max_seconds: float
+    seed: int
+
+
+def reading_query(options: Mapping[str, Any]) -> dict[str, Any]:
+    """A list of columns travels as one value."""
+    return {
+        name: (",".join(map(str, value)) or "none") if isinstance(value, list | tuple) else value
+        for name, value in options.items()
+    }
+
+
+def generation_fields(options: GenerationOptions) -> dict[str, Any]:
+    fields = {name: value for name, value in options.items() if value is not None}
+    for name in fields.keys() & {"start", "end"}:
+        fields[name] = str(fields[name])
+    if isinstance(where := fields.get("where"), Mapping):
+        fields["where"] = [f"{column}:{value}" for column, value in where.items()]
+    elif isinstance(where, str):
+        fields["where"] = [where]
+    return fields
