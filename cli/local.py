@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from tggan.cli.flags import (
+from tggan.cli.flags import EXISTING_FILE, NEW_FILE, Given, checked, engine_flag, flags, format_flag, nodes_flag, population_flag, public_flag, spare
     EXISTING_FILE,
     NEW_FILE,
     Given,

@@ -92,9 +92,7 @@ def train(
         return
     model = service.dataset(dataset).train(**options)
     remark(describe_cost(model["privacy"]))
-    remark(
-        f"Training {model.reference}. To follow it from elsewhere: tggan jobs {model['job_id']} --wait"
-    )
+    remark(f"Training {model.reference}. To look in later: tggan jobs {model['job_id']} --wait")
     if wait:
         model.wait()
     if as_json:
