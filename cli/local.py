@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from tggan.cli.flags import EXISTING_FILE, NEW_FILE, Given, checked, engine_flag, flags, format_flag, nodes_flag, population_flag, public_flag, spare
+from tggan.cli.flags import (
     EXISTING_FILE,
     NEW_FILE,
     Given,
@@ -14,6 +14,9 @@ from tggan.cli.flags import EXISTING_FILE, NEW_FILE, Given, checked, engine_flag
     engine_flag,
     flags,
     format_flag,
+    nodes_flag,
+    population_flag,
+    public_flag,
     spare,
 )
 from tggan.cli.showing import json_flag, say, say_json
