@@ -1,12 +1,13 @@
 """The queue of chunks, through which all workers share all generations."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from sqlalchemy import Select, select, update
 
 from tggan.store import jobs, leases, totals
 from tggan.store.database import Database
 from tggan.store.errors import LeaseLostError
+from tggan.store.failures import Failure
 from tggan.store.leases import Lease
 from tggan.store.tables import UNFINISHED, ChunkRow, GenerationRow, JobRow
 
@@ -77,17 +78,17 @@ def finish(db: Database, claim: Claim, edges: int) -> None:
     totals.add(db, totals.EDGES, edges)
 
 
-def fail(db: Database, claim: Claim, reason: str) -> None:
-    """End the whole generation. A consumer may read the reason."""
+def fail(db: Database, claim: Claim, failure: Failure) -> None:
+    """End the whole generation."""
     job = _lock_job(db, claim)
     db.execute(
         update(GenerationRow)
         .where(GenerationRow.id == claim.generation.id)
-        .values(wanted=0, error=reason)
+        .values(wanted=0, failure=asdict(failure))
     )
     claim.lease.fence(db, file="", lease_until=None)
     if job:
-        jobs.end(db, job, "failed", reason)
+        jobs.end(db, job, "failed", failure.message)
 
 
 def _lock_job(db: Database, claim: Claim) -> JobRow | None:

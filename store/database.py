@@ -33,12 +33,11 @@ class Database(Session):
 
     def find(self, table: type[AnyRow], key: str, lock: bool = False) -> AnyRow:
         """The row, or NotFoundError. A locked row is fresh, and stays so until the commit."""
-        # Postgres refuses to compare text with a NUL in it.
-        row = (
-            None
-            if "\0" in key
-            else self.get(table, key, with_for_update=lock or None, populate_existing=lock)
-        )
+        # This mode leaves others free to add rows that refer to it.
+        mode = {"key_share": True} if lock else None
+        row = None
+        if "\0" not in key:  # Postgres refuses to compare such text
+            row = self.get(table, key, with_for_update=mode, populate_existing=lock)
         if row is None:
             raise NotFoundError(table.__tablename__.removesuffix("s"), key)
         return row

@@ -17,6 +17,7 @@ from obstore.store import LocalStore, S3Store
 from tggan.store.errors import DiskFullError, UnavailableError
 from tggan.store.settings import Settings
 
+MARKS = "installations"  # holds an empty file for each database that uses this storage
 RESERVED_BYTES = 64 << 20
 PIECE_BYTES = 1 << 20
 PART_BYTES = 32 << 20  # S3 takes 10,000 parts, so a file can have 300 GB
@@ -93,7 +94,10 @@ class Files:
 
     def get_folder(self, folder: str, target: Path) -> None:
         with explained():
-            for name in self.ages(folder):
+            names = self.ages(folder)
+            if not names:
+                raise FileNotFoundError(folder)
+            for name in names:
                 with (target / Path(name).name).open("wb") as file:
                     file.writelines(self._store.get(name))
 

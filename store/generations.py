@@ -76,11 +76,9 @@ def _new(
     return generation
 
 
-def count_streams(db: Database, key_id: str | None = None) -> int:
-    """How many are open, for one key or for all."""
+def count_streams(db: Database) -> int:
     streams = select(func.count()).where(~GenerationRow.stored, GenerationRow.expires_at > NOW)
-    mine = streams.where(GenerationRow.key_id == key_id) if key_id else streams
-    return db.execute(mine).scalar_one()
+    return db.execute(streams).scalar_one()
 
 
 def get(db: Database, generation_id: str) -> GenerationRow:
@@ -101,7 +99,10 @@ def result(generation: GenerationRow) -> tuple[str, int]:
 
 def read(store: Store, generation: GenerationRow, start: int, stop: int) -> Iterator[bytes]:
     """The result's bytes from `start` up to `stop`."""
-    return store.files.pieces(result(generation)[0], start, stop)
+    try:
+        yield from store.files.pieces(result(generation)[0], start, stop)
+    except FileNotFoundError:
+        raise NotFoundError("stored result", generation.id) from None
 
 
 def delete(db: Database, generation_id: str) -> None:

@@ -1,6 +1,7 @@
 """What is down, and what waits."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import get_args
 
 from sqlalchemy import func, select
@@ -8,6 +9,7 @@ from sqlalchemy import func, select
 from tggan.store import workers
 from tggan.store.database import Database, Store
 from tggan.store.errors import UnavailableError
+from tggan.store.files import MARKS
 from tggan.store.tables import UNFINISHED, JobRow, Queue
 
 
@@ -19,8 +21,8 @@ def problems(store: Store) -> dict[str, str | None]:
     }
     if store.broker.url:
         found["broker"] = problem(store.broker.ping)
-    for queue in get_args(Queue):
-        found[f"{queue}_workers"] = problem(lambda: _ping_workers(store, queue))  # noqa: B023
+    for queue in () if found["database"] else get_args(Queue):
+        found[f"{queue}_workers"] = problem(partial(_ping_workers, store, queue))
     return found
 
 
@@ -30,14 +32,14 @@ def ping_database(store: Store) -> None:
 
 
 def ping_storage(store: Store) -> None:
-    store.files.folders("")
+    _reach_storage(store)
     store.files.require_room(0)
 
 
 def ping_store(store: Store) -> None:
     """What a job needs. A full disk is no outage: it fails the job that meets it."""
     ping_database(store)
-    store.files.folders("")
+    _reach_storage(store)
 
 
 def queue_depths(db: Database) -> dict[tuple[str, str], int]:
@@ -51,6 +53,11 @@ def queue_depths(db: Database) -> dict[tuple[str, str], int]:
         (queue, status): 0 for queue in get_args(Queue) for status in UNFINISHED
     }
     return depths | {(queue, status): count for queue, status, count in counts}
+
+
+def _reach_storage(store: Store) -> None:
+    if not store.files.ages(MARKS):
+        raise UnavailableError("The storage has lost its files. Check that its disk is mounted.")
 
 
 def _ping_workers(store: Store, queue: Queue) -> None:

@@ -7,11 +7,10 @@ from alembic.config import Config
 from alembic.util import CommandError
 from sqlalchemy import select
 
-from tggan.store.database import Store
+from tggan.store.database import Database, Store
 from tggan.store.errors import UnavailableError
-from tggan.store.tables import InstallationRow, new_id
-
-INSTALLATION_FILE = "installation"
+from tggan.store.files import MARKS
+from tggan.store.tables import DatasetRow, InstallationRow, ModelRow, new_id
 
 
 def alembic_config() -> Config:
@@ -34,12 +33,22 @@ def migrate(store: Store) -> None:
             raise UnavailableError(
                 "The database was made by a later release of tggan. Upgrade this installation."
             ) from error
-        if db.scalar(select(InstallationRow)) is None:
-            installation = InstallationRow(id=new_id("tggan"))
-            db.add(installation)
-            # Storage that another database has filled is not ours to sweep.
-            if not store.files.folders(""):
-                store.files.put(INSTALLATION_FILE, installation.id.encode())
+        _mark_storage(db)
+
+
+def _mark_storage(db: Database) -> None:
+    """Leave this database's id in the storage, or refuse a storage that lacks its files."""
+    installation = db.scalar(select(InstallationRow)) or InstallationRow(id=new_id("tggan"))
+    db.add(installation)
+    mark = f"{MARKS}/{installation.id}"
+    if mark in db.store.files.ages(MARKS):
+        return
+    if any(db.scalar(select(table.id).limit(1)) for table in (DatasetRow, ModelRow)):
+        raise UnavailableError(
+            "The storage does not hold the files of this database. Give every process the same "
+            "TGGAN_STORAGE_URL, or restore the files."
+        )
+    db.store.files.put(mark, b"")
 
 
 def _use_write_ahead_log(store: Store) -> None:

@@ -2,11 +2,17 @@
 
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+SCHEMES = {
+    "database_url": ("postgresql", "postgres", "sqlite"),
+    "broker_url": ("redis", "rediss"),
+    "storage_url": ("s3", "file", ""),
+}
 
 
 class Settings(BaseSettings):
@@ -18,9 +24,9 @@ class Settings(BaseSettings):
     )
 
     home: Folder = Field(Path("~/.tggan"), validate_default=True)
-    database_url: str | None = Field(None, repr=False, pattern=r"^(postgres(ql)?|sqlite)\b.*://")
-    broker_url: str | None = Field(None, repr=False, pattern=r"^rediss?://")
-    storage_url: str | None = Field(None, repr=False, pattern=r"^(s3://|file://|[^:]*$)")
+    database_url: str | None = Field(None, repr=False)
+    broker_url: str | None = Field(None, repr=False)
+    storage_url: str | None = Field(None, repr=False)
 
     # The processes that `tggan serve` runs itself. By default they follow the hardware.
     train_workers: int | None = Field(None, ge=0)
@@ -31,6 +37,17 @@ class Settings(BaseSettings):
     stream_idle_seconds: float = Field(300, gt=0)
     result_seconds: float = Field(7 * 86_400, gt=0)
     max_stored_edges: int = Field(2_000_000_000, ge=1)
+
+    @field_validator(*SCHEMES)
+    @classmethod
+    def _has_a_known_scheme(cls, url: str | None, info: ValidationInfo) -> str | None:
+        name = str(info.field_name)
+        if url is not None and urlsplit(url).scheme.partition("+")[0] not in SCHEMES[name]:
+            known = " or ".join(
+                f"{scheme}://" if scheme else "a folder" for scheme in SCHEMES[name]
+            )
+            raise ValueError(f"TGGAN_{name.upper()} must start with {known}.")
+        return url
 
     def scratch(self) -> Path:
         """The folder for temporary files, which may hold real rows. Old ones are swept."""

@@ -11,7 +11,8 @@ from tggan.model.writing import Joiner
 from tggan.store import generations, workers
 from tggan.store.clock import NOW
 from tggan.store.database import Database, Store
-from tggan.store.errors import DiskFullError, GenerationError, UnavailableError
+from tggan.store.errors import GenerationError, UnavailableError
+from tggan.store.failures import Failure
 from tggan.store.files import PIECE_BYTES
 from tggan.store.tables import ChunkRow, GenerationRow
 
@@ -20,7 +21,7 @@ WORKERLESS_SECONDS = 2.0  # long enough for a dead worker to be replaced
 GONE = "The stream was closed: its model was deleted or withdrawn, or it was not read for too long."
 
 _NEXT = (
-    select(GenerationRow.error, ChunkRow.file)
+    select(GenerationRow.failure, ChunkRow.file)
     .outerjoin(
         ChunkRow,
         and_(ChunkRow.generation_id == GenerationRow.id, ChunkRow.number == bindparam("number")),
@@ -83,9 +84,9 @@ class Stream:
             found = db.connection().execute(
                 _NEXT, {"id": self.generation.id, "number": self._number}
             )
-            error, file = found.first() or (GONE, None)
-            if error:
-                raise DiskFullError() if error == str(DiskFullError()) else GenerationError(error)
+            failure, file = found.first() or ({"message": GONE}, None)
+            if failure:
+                raise Failure(**failure).error()
             if not file:
                 self._require_a_worker(db)
         return file

@@ -10,7 +10,7 @@ from sqlalchemy import Select, delete, select
 from tggan.store import generations
 from tggan.store.clock import NOW
 from tggan.store.database import Store
-from tggan.store.migrate import INSTALLATION_FILE
+from tggan.store.files import MARKS
 from tggan.store.tables import (
     UNFINISHED,
     DatasetRow,
@@ -53,8 +53,8 @@ def expire(store: Store) -> None:
 def remove_orphans(store: Store) -> None:
     """What a crash left between a file and its row."""
     _clear_scratch(store)
-    if not _belong_together(store):
-        log.warning("the storage was filled by another database, so it is not swept")
+    if not _is_ours_alone(store):
+        log.warning("orphans are not swept, since another database uses this storage", see=MARKS)
         return
     for kind in OWNERS:
         # Listed before the rows are read, so that a folder made in between is not seen at all.
@@ -70,13 +70,10 @@ def remove_unowned(store: Store, kind: str, ids: Iterable[str]) -> None:
             store.files.delete_folder(folder)
 
 
-def _belong_together(store: Store) -> bool:
+def _is_ours_alone(store: Store) -> bool:
     with store.read() as db:
         installation = db.execute(select(InstallationRow.id)).scalar_one()
-    try:
-        return store.files.get(INSTALLATION_FILE) == installation.encode()
-    except FileNotFoundError:
-        return False
+    return list(store.files.ages(MARKS)) == [f"{MARKS}/{installation}"]
 
 
 def _clear_scratch(store: Store) -> None:

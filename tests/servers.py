@@ -9,7 +9,8 @@ import socket
 import subprocess
 import tempfile
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
@@ -25,10 +26,11 @@ SEARCH_PATH = f"{Path(__file__).parents[1] / '.servers' / 'bin'}{os.pathsep}{os.
 
 def program(name: str) -> str:
     """Its path. A test that needs a missing one is skipped, but never in CI."""
-    if found := shutil.which(name, path=SEARCH_PATH):
-        return found
-    reason = f"{name} is neither in .servers/bin nor on PATH"
-    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+    found = shutil.which(name, path=SEARCH_PATH)
+    if found is None:
+        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        give_up(f"{name} is neither in .servers/bin nor on PATH")
+    return found
 
 
 def free_port() -> int:
@@ -168,13 +170,23 @@ class Redis(Server):
         with redis_client.Redis.from_url(self.url) as client:
             client.ping()
 
+    def waiting(self, queue: str) -> int:
+        """The messages that no Celery worker has taken."""
+        with redis_client.Redis.from_url(self.url) as client:
+            return client.llen(f"tggan:{queue}")
+
+    def listeners(self) -> int:
+        """The Celery workers that wait for a message."""
+        with redis_client.Redis.from_url(self.url) as client:
+            return sum(each["cmd"] == "brpop" for each in client.client_list())
+
     @property
     def url(self) -> str:
         return f"redis://127.0.0.1:{self.port}/0"
 
 
 class ObjectStorage(Server):
-    """SeaweedFS. Whoever uses it needs `environment()`."""
+    """SeaweedFS. Whoever uses it must be `in_environment`."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -209,6 +221,13 @@ class ObjectStorage(Server):
             "tggan", config=self.environment(), retry_config={"max_retries": 0}
         ).put("ready", b"yes")
 
+    @contextmanager
+    def in_environment(self) -> Iterator[None]:
+        with pytest.MonkeyPatch.context() as patch:
+            for name, value in self.environment().items():
+                patch.setenv(name, value)
+            yield
+
     def new_folder(self) -> str:
         """The URL of an empty place in the bucket."""
         return f"s3://tggan/{secrets.token_hex(6)}"
@@ -233,10 +252,9 @@ def object_storage():
 
 
 @pytest.fixture
-def storage_url(object_storage, monkeypatch):
-    for name, value in object_storage.environment().items():
-        monkeypatch.setenv(name, value)
-    return object_storage.new_folder()
+def storage_url(object_storage):
+    with object_storage.in_environment():
+        yield object_storage.new_folder()
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

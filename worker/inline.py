@@ -23,9 +23,10 @@ from tggan.model.stored import from_json, to_json
 from tggan.model.writing import SUFFIXES, Format
 from tggan.store import datasets, events, jobs, models, reports, sweep
 from tggan.store.database import Store
+from tggan.store.errors import ConflictError
 from tggan.store.migrate import migrate
 from tggan.store.settings import Settings
-from tggan.store.tables import DatasetRow, ModelRow, ReportRow, new_id
+from tggan.store.tables import ChargeRow, DatasetRow, ForecasterRow, ModelRow, ReportRow, new_id
 from tggan.worker.solo import Solo
 
 
@@ -72,9 +73,13 @@ def synthesize(
         if nodes:
             dataset = read_nodes(nodes, dataset, nodes_public)
         digest = _digest(inputs, [dataset.options, dataset.layout, nodes_public, population])
-        row = _find_or_add(solo, dataset, summary, file, population, digest)
+        row = _find(solo, digest) or _add(solo, dataset, summary, file, population, digest)
         del dataset
-        model = solo.train(row.id, recipe)
+        try:
+            model = solo.train(row.id, recipe)
+        except (InputError, ConflictError):
+            _forget_if_unused(solo, row)
+            raise
         made = _report(solo, model, wanted=report)
         plan = Plan(models.schema(solo.store, model), generation or GenerationOptions())
         edges = solo.generate(model, plan, format, target.write)
@@ -132,12 +137,26 @@ def _digest(paths: list[Path], settings: list[object]) -> str:
     return digest.hexdigest()
 
 
-def _find_or_add(
+def _find(solo: Solo, digest: str) -> DatasetRow | None:
+    with solo.store.read() as db:
+        return db.scalar(select(DatasetRow).where(DatasetRow.digest == digest).limit(1))
+
+
+def _forget_if_unused(solo: Solo, dataset: DatasetRow) -> None:
+    """A refused request leaves no copy of the real rows."""
+    with solo.store.write() as db:
+        uses = (
+            select(table).filter_by(dataset_id=dataset.id)
+            for table in (ModelRow, ChargeRow, ForecasterRow)
+        )
+        if not any(db.scalar(use.limit(1)) for use in uses):
+            datasets.delete(db, dataset.id)
+            events.record(db, solo.actor, "dataset.deleted", dataset.id)
+
+
+def _add(
     solo: Solo, dataset: Dataset, summary: Summary, file: Path, population: str, digest: str
 ) -> DatasetRow:
-    with solo.store.read() as db:
-        if known := db.scalar(select(DatasetRow).where(DatasetRow.digest == digest).limit(1)):
-            return known
     saved = datasets.save(solo.store, dataset)
     name = "".join(letter if letter.isalnum() else "-" for letter in file.name.split(".")[0])
     with solo.store.write() as db:

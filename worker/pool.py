@@ -62,6 +62,7 @@ class Place:
 @contextmanager
 def running(store: Store, sizes: dict[Queue, int | None]) -> Iterator[list[Place]]:
     """Keep so many processes on each queue. None is one for each GPU, or else a few on the CPU."""
+    migrate(store)
     gpus = _gpus()
     on_cpu: dict[Queue, int] = {"train": 1, "generate": min(os.cpu_count() or 1, 4)}
     places = [
@@ -95,7 +96,6 @@ def embedded(store: Store) -> Iterator[list[Place]]:
 
 def run(store: Store, queues: Sequence[Queue], processes: int | None = None) -> None:
     """`tggan worker`: work until SIGTERM or Ctrl-C."""
-    migrate(store)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), running(store, dict.fromkeys(queues, processes)):
         threading.Event().wait()

@@ -1,6 +1,9 @@
 """The job that makes a trained model's report."""
 
+from dataclasses import replace
+
 from tggan.model.evaluation.evaluate import evaluate_model
+from tggan.model.forecasting.transfer import forecast_transfer
 from tggan.model.progress import Progress
 from tggan.model.stored import to_json
 from tggan.store import datasets, models
@@ -25,6 +28,8 @@ def report(attempt: Attempt) -> None:
         held_out=measuring.held_out(store, model, dataset) if private else None,
         title=f"{model.name}@{model.version}",
     )
+    if options.get("forecast"):
+        made = replace(made, forecast=forecast_transfer(dataset, synthesizer, attempt))
     name = f"models/{model.id}/report-{job.id}-{job.attempt}.json"
     store.files.put(name, to_json(made))
     with attempt.finish() as db:

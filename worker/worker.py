@@ -8,11 +8,11 @@ from contextlib import suppress
 import structlog
 from sqlalchemy import select
 
-from tggan.model.errors import InputError
 from tggan.model.progress import Progress
 from tggan.store import chunks, health, jobs, leases, sweep
 from tggan.store.database import Database, Store
-from tggan.store.errors import DiskFullError, LeaseLostError, StoreError, UnavailableError
+from tggan.store.errors import DiskFullError, LeaseLostError, UnavailableError
+from tggan.store.failures import Failure
 from tggan.store.tables import JobRow, Kind, Queue
 from tggan.worker.attempt import RETRY_SECONDS, Attempt
 from tggan.worker.heartbeat import Heartbeat
@@ -25,8 +25,6 @@ JOBS: dict[Kind, tuple[str, str, str]] = {
     "forecast": ("forecasting", "forecast", "forecasters"),
     "generate": ("joining", "join", "generations"),
 }
-OUT_OF_MEMORY = "The worker ran out of memory. Give it more, or use less data or a smaller network."
-FAULT = "A worker could not make these edges. The service's log has the details."
 
 log = structlog.get_logger(__name__)
 
@@ -79,19 +77,22 @@ class Worker:
 
             def fail(db: Database) -> None:
                 attempt.lease.fence(db)
-                reason = _reason(error, for_owner=attempt.job.kind != "generate")
-                jobs.end(db, jobs.get(db, attempt.job.id), "failed", reason)
+                failure = Failure.of(error, for_owner=attempt.job.kind != "generate")
+                jobs.end(db, jobs.get(db, attempt.job.id), "failed", failure.message)
 
             self._insist(fail)
 
     def make_chunk(self, generation_id: str | None = None, streams_only: bool = False) -> bool:
         """False if none is wanted."""
-        from tggan.worker import generating
-
         with self.store.write() as db:
             claim = chunks.claim(db, self.id, generation_id, streams_only)
-        if claim is None:
-            return False
+        if claim:
+            self.finish_chunk(claim)
+        return claim is not None
+
+    def finish_chunk(self, claim: chunks.Claim) -> None:
+        from tggan.worker import generating
+
         with self.heartbeat.keeping(claim.lease):
             try:
                 edges = generating.make(self.store, claim)
@@ -101,15 +102,15 @@ class Worker:
                 self._settle_chunk(claim, error)
         if not kept:
             sweep.remove_unowned(self.store, "generations", [claim.generation.id])
-        return True
 
     def _settle_chunk(self, claim: chunks.Claim, error: Exception) -> None:
-        reason = _reason(error, for_owner=False)
+        failure = Failure.of(error, for_owner=False)
         if isinstance(error, UnavailableError) and not isinstance(error, DiskFullError):
             outage = health.problem(lambda: health.ping_store(self.store))
-            self._insist(lambda db: leases.hand_back(db, claim.lease, None if outage else reason))
+            cause = None if outage else failure.message
+            self._insist(lambda db: leases.hand_back(db, claim.lease, cause))
             time.sleep(RETRY_SECONDS)
-        elif self._insist(lambda db: chunks.fail(db, claim, reason)):
+        elif self._insist(lambda db: chunks.fail(db, claim, failure)):
             told = {"generation_id": claim.generation.id, "job_id": claim.generation.job_id}
             log.error("chunk failed", exc_info=error, **told)
 
@@ -147,16 +148,3 @@ _WAITING = {
         leases.waiting("generate").exists(), chunks.OPEN.exists() | chunks.ABANDONED.exists()
     ),
 }
-
-
-def _reason(error: Exception, for_owner: bool) -> str:
-    """Only an owner is shown an unexpected error's text, which could quote a row."""
-    if isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError":
-        return OUT_OF_MEMORY
-    if isinstance(error, StoreError) or (for_owner and isinstance(error, InputError)):
-        text = str(error)
-    elif for_owner:
-        text = f"The job failed unexpectedly, with {type(error).__name__}: {error}"
-    else:
-        text = FAULT
-    return text.replace("\0", " ")[:2000]

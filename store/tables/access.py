@@ -59,7 +59,6 @@ class IdempotentCallRow(Dated, Row):
     key_id: Mapped[Id] = mapped_column(ForeignKey("keys.id"))
     token: Mapped[Id]
     fingerprint: Mapped[str]
-    status: Mapped[int]
     answer: Mapped[Json]
 
 

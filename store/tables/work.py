@@ -61,7 +61,7 @@ class GenerationRow(Dated, Row):
     made: Mapped[Count]
     edges: Mapped[Count]  # made so far
     served_at: Mapped[float] = mapped_column(default=0.0)  # when a chunk was last claimed
-    error: Mapped[str | None]
+    failure: Mapped[Json | None]  # a `Failure`
     file: Mapped[str | None]  # the stored result, once it is whole
     size: Mapped[int | None] = mapped_column(BigInteger)  # its bytes
     expires_at: Mapped[float | None]

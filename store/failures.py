@@ -1,0 +1,40 @@
+"""Why work failed, in a form that can be stored, shown and raised again in another process."""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+from tggan.model.errors import InputError
+from tggan.store.errors import DiskFullError, GenerationError, StoreError
+
+OUT_OF_MEMORY = "The worker ran out of memory. Give it more, or use less data or a smaller network."
+MISSING_FILE = "A file is missing from the storage. Check TGGAN_STORAGE_URL, or restore a backup."
+FAULT = "A worker could not make these edges. The service's log has the details."
+LONGEST = 2000
+
+
+@dataclass(frozen=True)
+class Failure:
+    message: str
+    cause: Literal["request", "disk", "service"] = "service"
+    field: str | None = None
+
+    @classmethod
+    def of(cls, error: Exception, for_owner: bool) -> Self:
+        """Only an owner is shown the text of an unexpected error, which could quote a row."""
+        text = str(error).replace("\0", " ")[:LONGEST]
+        if isinstance(error, InputError):
+            return cls(text, "request", error.field)
+        if isinstance(error, StoreError):
+            return cls(text, "disk" if isinstance(error, DiskFullError) else "service")
+        if isinstance(error, FileNotFoundError):
+            return cls(MISSING_FILE)
+        # torch has a class of its own for a GPU's memory, and only a message for the CPU's.
+        if "MemoryError" in type(error).__name__ or "can't allocate memory" in text:
+            return cls(OUT_OF_MEMORY)
+        unexpected = f"The job failed unexpectedly, with {type(error).__name__}: {text}"
+        return cls(unexpected if for_owner else FAULT)
+
+    def error(self) -> Exception:
+        if self.cause == "request":
+            return InputError(self.message, self.field)
+        return (DiskFullError if self.cause == "disk" else GenerationError)(self.message)

@@ -1,0 +1,78 @@
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pytest
+
+from tests.stores import (
+    QUICK,
+    add_model,
+    add_stored,
+    add_trips,
+    drain,
+    files_in,
+    fresh,
+    open_stream,
+    read_stream,
+    trained,
+)
+from tggan.store import datasets, jobs, models
+from tggan.store.errors import ConflictError, GenerationError
+from tggan.worker.worker import Worker
+
+
+def test_versions_asked_for_together_are_numbered_one_after_another(store):
+    uploads = [add_trips(store), add_trips(store)] * 4
+    with ThreadPoolExecutor(8) as threads:
+        added = list(threads.map(lambda dataset: add_model(store, dataset), uploads))
+    assert sorted(model.version for model in added) == list(range(1, 9))
+
+
+def test_a_deleted_version_is_never_given_again(store):
+    dataset = add_trips(store)
+    first = add_model(store, dataset)
+    with store.write() as db:
+        models.delete(db, first.id)
+    assert fresh(store, first.job).status == "cancelled"
+    assert add_model(store, dataset).version == 2
+    assert add_model(store, dataset, replace(QUICK, name="other")).version == 1
+
+
+def test_a_model_that_is_not_trained_names_its_job(store):
+    model = add_model(store, add_trips(store))
+    with pytest.raises(ConflictError, match="still training") as refusal:
+        models.schema(store, model)
+    assert refusal.value.job_id == model.job_id
+
+
+def test_a_dataset_cannot_be_deleted_from_under_its_training(store):
+    dataset = add_trips(store)
+    model = add_model(store, dataset)
+    with pytest.raises(ConflictError, match=model.job_id), store.write() as db:
+        datasets.delete(db, dataset.id)
+    assert files_in(store, "datasets")
+    with store.write() as db:
+        jobs.cancel(db, model.job_id)
+        datasets.delete(db, dataset.id)
+    assert files_in(store, "datasets") == []
+
+
+def test_a_model_generates_the_same_after_its_dataset_is_deleted(store):
+    model, worker = trained(store), Worker(store, "tester")
+    before = read_stream(open_stream(store, model), worker)
+    with store.write() as db:
+        datasets.delete(db, model.dataset_id)
+    assert read_stream(open_stream(store, fresh(store, model)), worker) == before
+
+
+def test_deleting_a_model_takes_its_files_results_and_streams(store):
+    model = trained(store)
+    add_stored(store, model)
+    stream = open_stream(store, model)
+    drain(store, "generate")
+    waiting = add_stored(store, model)
+    with store.write() as db:
+        models.delete(db, model.id)
+    assert files_in(store, "models") == files_in(store, "generations") == []
+    assert fresh(store, waiting.job).status == "cancelled"
+    with pytest.raises(GenerationError, match="deleted"):
+        stream.poll()

@@ -1,0 +1,60 @@
+import os
+
+import pytest
+from sqlalchemy import update
+
+from tests.stores import add_stored, add_trips, drain, files_in, open_stream, opened, trained
+from tggan.store import generations, sweep
+from tggan.store.errors import GenerationError, NotFoundError
+from tggan.store.tables import GenerationRow
+
+
+def make_old(folder):
+    for path in folder.rglob("*"):
+        os.utime(path, (1, 1))
+
+
+def test_results_and_forgotten_streams_expire(store):
+    model = trained(store)
+    result, stream = add_stored(store, model), open_stream(store, model)
+    drain(store, "generate")
+    sweep.expire(store)
+    assert len(store.files.folders("generations")) == 2
+    with store.write() as db:
+        db.execute(update(GenerationRow).values(expires_at=1))
+    with pytest.raises(NotFoundError), store.read() as db:
+        generations.get(db, result.id)
+    sweep.expire(store)
+    assert files_in(store, "generations") == []
+    with pytest.raises(GenerationError):
+        stream.poll()
+
+
+def test_only_files_that_no_row_names_are_removed(store):
+    model = trained(store)
+    add_stored(store, model)
+    open_stream(store, model)
+    drain(store, "generate")
+    needed = files_in(store, "")
+    for kind in sweep.OWNERS:
+        store.files.put(f"{kind}/orphan/file", b"x")
+    (store.settings.scratch() / "upload").write_bytes(b"x")
+    make_old(store.settings.home)
+    store.files.put("datasets/arriving/file", b"x")
+    sweep.remove_orphans(store)
+    assert files_in(store, "") == sorted([*needed, "datasets/arriving/file"])
+    assert list(store.settings.scratch().iterdir()) == []
+
+
+def test_databases_that_share_a_storage_never_sweep_each_others_files(tmp_path):
+    storage = str(tmp_path / "storage")
+    with (
+        opened(tmp_path / "first", storage_url=storage) as first,
+        opened(tmp_path / "second", storage_url=storage) as second,
+    ):
+        add_trips(first)
+        add_trips(second)
+        make_old(tmp_path / "storage")
+        sweep.remove_orphans(first)
+        sweep.remove_orphans(second)
+        assert len(first.files.folders("datasets")) == 2

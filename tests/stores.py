@@ -1,0 +1,128 @@
+"""Stores with a small city in them, for the tests of the store and of the workers."""
+
+import time
+from contextlib import closing, contextmanager
+
+import pytest
+
+from tggan.model.generation.plan import Plan
+from tggan.model.options.generation import GenerationOptions
+from tggan.model.options.likelihood import LikelihoodOptions
+from tggan.model.options.privacy import PrivacyOptions
+from tggan.model.options.reading import ReadOptions
+from tggan.model.options.training import TrainingOptions
+from tggan.model.reading import read
+from tggan.model.simulation.city import simulate_city
+from tggan.store import datasets, generations, jobs, models
+from tggan.store.database import Store
+from tggan.store.migrate import migrate
+from tggan.store.settings import Settings
+from tggan.store.streams import Stream
+from tggan.store.tables import UNFINISHED
+from tggan.worker.solo import Solo
+from tggan.worker.worker import Worker
+
+QUICK = models.Recipe(
+    training=TrainingOptions(seed=1),
+    options=LikelihoodOptions(width=8, max_steps=3),
+    privacy=PrivacyOptions(epsilon=None),
+)
+
+
+@contextmanager
+def opened(home, **settings):
+    with closing(Store(Settings(home=home, **settings))) as store:
+        migrate(store)
+        yield store
+
+
+@pytest.fixture
+def store(tmp_path, database_url):
+    """An empty store, on each database."""
+    with opened(tmp_path / "home", database_url=database_url) as store:
+        yield store
+
+
+def write_trips(path, people=60):
+    simulate_city(people=people, days=5, stops=8).write_csv(path)
+    return path
+
+
+def add_trips(store, people=60):
+    dataset, summary = read(write_trips(store.settings.home / "trips.csv", people), ReadOptions())
+    saved = datasets.save(store, dataset)
+    with store.write() as db:
+        return datasets.add(db, saved, summary, "trips")
+
+
+def add_model(store, dataset, recipe=QUICK):
+    """One that is only queued."""
+    with store.write() as db:
+        return models.add_version(db, dataset.id, recipe, "owner")
+
+
+def trained(store):
+    """A model, with no report to come."""
+    with closing(Solo(store)) as solo:
+        model = solo.train(add_trips(store).id, QUICK)
+    with store.write() as db:
+        jobs.cancel_all(db, [model.id], "Not needed.")
+    return model
+
+
+def plan_of(store, model, **options):
+    return Plan(models.schema(store, model), GenerationOptions(**{"seed": 1, **options}))
+
+
+def open_stream(store, model, format="csv", makers=1, **options):
+    plan = plan_of(store, model, **options)
+    with store.write() as db:
+        generation = generations.add_stream(db, model, plan, format, makers=makers)
+    return Stream(store, generation, plan.schema)
+
+
+def add_stored(store, model, format="csv", **options):
+    plan = plan_of(store, model, **options)
+    with store.write() as db:
+        return generations.add_stored(db, model, plan, format)
+
+
+def read_stream(stream, worker=None):
+    """All its bytes, made by `worker` in this thread or else by other processes."""
+    content = bytearray()
+    with closing(stream):
+        while not stream.done:
+            if (piece := stream.poll()) is not None:
+                content += piece
+            elif not (worker and worker.look("generate")):
+                time.sleep(stream.pause)
+    return bytes(content)
+
+
+def drain(store, queue):
+    worker = Worker(store, "tester")
+    while worker.look(queue):
+        pass
+
+
+def fresh(store, row):
+    with store.read() as db:
+        return db.get(type(row), row.id)
+
+
+def until(condition, seconds=120):
+    """The condition's value, once it is true."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return value
+
+
+def ended(store, job):
+    until(lambda: fresh(store, job).status not in UNFINISHED)
+    return fresh(store, job)
+
+
+def files_in(store, folder):
+    return sorted(store.files.ages(folder))

@@ -1,0 +1,80 @@
+import polars as pl
+import pytest
+from sqlalchemy import select
+
+from tests.stores import QUICK, files_in, opened, write_trips
+from tggan.model.errors import InputError
+from tggan.model.options.generation import GenerationOptions
+from tggan.store.settings import Settings
+from tggan.store.tables import ChargeRow, EventRow, JobRow
+from tggan.worker.inline import synthesize
+
+
+@pytest.fixture
+def run(tmp_path):
+    def run(file, out, **more):
+        quick = {"training": QUICK.training, "options": QUICK.options}
+        return synthesize(
+            file, tmp_path / out, settings=Settings(home=tmp_path / "home"), **quick, **more
+        )
+
+    return run
+
+
+def column(tmp_path, wanted):
+    with opened(tmp_path / "home") as store, store.read() as db:
+        return db.scalars(select(wanted)).all()
+
+
+def test_people_are_protected_by_default_and_a_second_run_is_free(run, tmp_path):
+    trips = write_trips(tmp_path / "trips.csv", people=1500)
+    seeded = {"generation": GenerationOptions(seed=5)}
+    first, second = run(trips, "first.csv", **seeded), run(trips, "second.parquet", **seeded)
+    assert first.model.learns_from == second.model.learns_from == "private_stand_ins"
+    assert len(column(tmp_path, ChargeRow.id)) == 1
+    made = pl.read_csv(tmp_path / "first.csv")
+    assert (made.columns, len(made)) == (pl.read_csv(trips).columns, first.edges)
+    assert len(pl.read_parquet(tmp_path / "second.parquet")) == second.edges == first.edges
+    assert column(tmp_path, EventRow.action).count("model.training_requested") == 2
+    assert set(column(tmp_path, JobRow.status)) == {"succeeded", "cancelled"}
+
+
+def test_a_refused_run_keeps_no_copy_of_the_real_rows(run, tmp_path):
+    with pytest.raises(InputError, match="people"):
+        run(write_trips(tmp_path / "trips.csv", people=5), "out.csv")
+    with opened(tmp_path / "home") as store:
+        assert files_in(store, "datasets") == []
+
+
+def test_a_report_comes_on_request(run, tmp_path):
+    made = run(write_trips(tmp_path / "trips.csv"), "out.csv", privacy=QUICK.privacy, report=True)
+    assert made.report.verdict.summary
+
+
+@pytest.mark.parametrize(
+    ("out", "cause"),
+    [("trips.csv", "real data"), ("out.txt", "which format"), ("no/out.csv", "cannot be written")],
+)
+def test_a_bad_place_to_write_is_refused_before_any_work(run, tmp_path, out, cause):
+    trips = write_trips(tmp_path / "trips.csv")
+    with pytest.raises(InputError, match=cause):
+        run(trips, out)
+    assert list(tmp_path.iterdir()) == [trips]
+
+
+def test_ctrl_c_cancels_the_job_and_leaves_the_earlier_file(run, tmp_path):
+    def interrupt(progress):
+        if progress.stage == "training":
+            raise KeyboardInterrupt
+
+    (tmp_path / "out.csv").write_text("earlier")
+    with pytest.raises(KeyboardInterrupt):
+        run(
+            write_trips(tmp_path / "trips.csv"),
+            "out.csv",
+            privacy=QUICK.privacy,
+            on_progress=interrupt,
+        )
+    assert column(tmp_path, JobRow.status) == ["cancelled"]
+    assert (tmp_path / "out.csv").read_text() == "earlier"
+    assert {path.name for path in tmp_path.iterdir()} == {"home", "out.csv", "trips.csv"}
