@@ -54,7 +54,14 @@ def decode(attribute: Attribute, numeric: bool, codes: Ints, rng: np.random.Gene
         choices = np.rint((np.array(attribute.highs, dtype=float)[codes] - numbers) / unit) + 1
         numbers += np.floor(rng.random(len(codes)) * choices) * unit
         numbers = numbers.round(attribute.decimals)
-    return pl.Series(numbers, nan_to_null=True)
+    column = pl.Series(numbers, nan_to_null=True)
+    return column.cast(pl.Int64) if _whole(attribute) else column
+
+
+def _whole(attribute: Attribute) -> bool:
+    ends = np.array([*attribute.values, *(attribute.highs or [])], dtype=float)
+    ends = ends[~np.isnan(ends)]
+    return attribute.decimals == 0 and bool(((ends % 1 == 0) & (np.abs(ends) < 2**53)).all())
 
 
 def _decimals(numbers: Floats) -> int:

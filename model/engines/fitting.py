@@ -22,6 +22,7 @@ class Schedule:
     batch: int
     rate: float = 8e-3
     decay: float = 0.05
+    identity_decay: float = 1.0  # of the weights that belong to one node or group
     resumable: bool = True
 
 
@@ -45,6 +46,17 @@ def fit(
     _Fitting(network, log_prob, split, schedule, run).go()
 
 
+def _decay(name: str, weights: Tensor, schedule: Schedule) -> float:
+    """Weights of single nodes can learn people by heart, so they are held back hardest."""
+    if weights.dim() == 1:
+        return 0.0
+    return (
+        schedule.identity_decay
+        if name.endswith(("free.weight", "groups.weight"))
+        else schedule.decay
+    )
+
+
 class _Fitting:
     def __init__(
         self,
@@ -61,6 +73,12 @@ class _Fitting:
         self.weights = nn.utils.parameters_to_vector(network.parameters()).detach()
         nn.utils.vector_to_parameters(self.weights, network.parameters())
         self.average, self.best = self.weights.clone(), self.weights.clone()
+        self.decay = torch.cat(
+            [
+                each.new_full((each.numel(),), _decay(name, each, schedule))
+                for name, each in network.named_parameters()
+            ]
+        )
         self.moments = torch.zeros(2, len(self.weights), device=run.device)
         self.at = _Position(0, schedule.steps, round(schedule.steps * (1 - COOLING)))
 
@@ -96,7 +114,7 @@ class _Fitting:
         mean.lerp_(gradient, 0.1)
         square.lerp_(gradient.square(), 0.01)
         spread = (square / (1 - 0.99**at.step)).sqrt_().add_(1e-6)
-        self.weights.mul_(1 - rate * self.schedule.decay)
+        self.weights.addcmul_(self.weights, self.decay, value=-rate)
         self.weights.addcdiv_(mean, spread, value=-rate / (1 - 0.9**at.step))
         self.average.lerp_(self.weights, max(0.005, 10 / (at.step + 9)))
         return loss.detach()

@@ -58,12 +58,18 @@ def pick(rows: Tensor, choice: Tensor) -> Tensor:
     return rows.gather(0, choice[None])[0]
 
 
-def uniform(like: Tensor, rng: torch.Generator | None) -> Tensor:
-    return torch.rand(like.shape, generator=rng, device=like.device, dtype=torch.float64)
+def uniform(like: Tensor, rng: torch.Generator) -> Tensor:
+    """(batch,) numbers from 0 to 1, one in each equal part, in random order.
+
+    Each walk's draws stay independent, and totals over the batch come out with less noise.
+    """
+    count, device = len(like), like.device
+    within = torch.rand(count, generator=rng, device=device, dtype=torch.float64)
+    return within.add_(torch.randperm(count, generator=rng, device=device)).div_(count)
 
 
 def draw(logits: Tensor, rng: torch.Generator) -> Tensor:
     """logits: (choices, batch). One choice for each column."""
     until = logits.softmax(0).cumsum(0)
-    point = torch.rand(logits.shape[1], generator=rng, device=logits.device) * until[-1]
-    return (until <= point).sum(0).clamp(max=len(logits) - 1)
+    point = uniform(logits[0], rng).float() * (1 - 1e-6) * until[-1]
+    return (until <= point).sum(0)

@@ -13,7 +13,7 @@ from tggan.model.engines.layers import batch_size
 from tggan.model.engines.likelihood.lookups import Evidence
 from tggan.model.engines.likelihood.network import Design, WalkNetwork
 from tggan.model.engines.likelihood.tables import count_tables
-from tggan.model.engines.likelihood.walks import Steps, Walks
+from tggan.model.engines.likelihood.walks import LONGEST_REACH, Steps, Walks
 from tggan.model.engines.protocol import Weights, named
 from tggan.model.engines.run import Run, Tensors
 from tggan.model.engines.split import Split
@@ -21,7 +21,7 @@ from tggan.model.options.likelihood import LikelihoodOptions
 from tggan.model.samples import Orders, Samples
 from tggan.model.schema import Schema
 
-MOST_RECENT, OLDER = 16, 12
+MOST_SLOTS = 16
 
 
 class LikelihoodEngine:
@@ -94,9 +94,7 @@ class LikelihoodEngine:
                     weekday[part],
                 )
                 self._network.extend(walks, steps, rng)
-        source, target, tick = (
-            c[:-1].cpu().numpy() for c in (walks.source, walks.target, walks.tick)
-        )
+        source, target, tick = (column.cpu().numpy() for column in walks.edges()[:3])
         samples = Samples(orders.window, orders.context, lengths, source, target, tick)
         # A walk that runs out of time ends there, rather than pile its last edges up.
         in_time = tick < timeline.ticks
@@ -106,12 +104,12 @@ class LikelihoodEngine:
 def _design(samples: Samples, options: LikelihoodOptions) -> Design:
     """The network is as large as the data can fill, and remembers as much as most steps have."""
     edges, depth = len(samples.tick), int(np.quantile(places_in_runs(samples.lengths), 0.9))
-    recent = options.memory or min(max(depth, 3), MOST_RECENT)
+    slots = options.memory or min(max(depth, 3), MOST_SLOTS)
     return Design(
         width=options.width or 48,
         slot_width=16 if depth > 8 else 8,
-        recent=recent,
-        older=OLDER if depth > recent else 0,
+        slots=slots,
+        reach=min(2 * depth, LONGEST_REACH) if depth > slots else 0,
         dropout=0.1 if edges < 30_000 else 0.0,
         ordered=bool((samples.source <= samples.target).all()),
     )

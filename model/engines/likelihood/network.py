@@ -11,7 +11,7 @@ from torch.nn import functional as F
 from tggan.model.engines.groups import GroupEmbedding
 from tggan.model.engines.layers import NEVER, ContextEmbedding, embedding, stack, waves
 from tggan.model.engines.likelihood.lookups import Evidence, Lookups
-from tggan.model.engines.likelihood.nodes import NodeHead, Options
+from tggan.model.engines.likelihood.nodes import Choices, NodeHead, Shape
 from tggan.model.engines.likelihood.tables import (
     SOURCE_TABLES,
     TARGET_TABLES,
@@ -19,7 +19,7 @@ from tggan.model.engines.likelihood.tables import (
     target_keys,
 )
 from tggan.model.engines.likelihood.times import TimeHead
-from tggan.model.engines.likelihood.walks import SLOT_FEATURES, Past, Steps, Walks
+from tggan.model.engines.likelihood.walks import SLOT_FEATURES, Past, Steps, Urns, Walks
 from tggan.model.engines.run import Tensors
 from tggan.model.schema import Schema
 
@@ -33,8 +33,8 @@ ROUTINE = 1 / 72  # of a day: how far a habitual trip strays from its usual time
 class Design:
     width: int
     slot_width: int
-    recent: int  # slots for the latest edges
-    older: int  # slots for earlier ones
+    slots: int  # the latest edges that a step looks at one by one
+    reach: int  # the edges that its urns hold; 0 for none
     dropout: float
     ordered: bool  # whether every edge is written from the lower node to the higher
 
@@ -45,6 +45,7 @@ class _Seen(NamedTuple):
     state: Tensor  # (batch, width)
     past: Past
     slots: Tensor  # (slots, batch, slot width)
+    urns: Urns | None
     now: Tensor  # (batch,) the earliest tick allowed
 
 
@@ -64,7 +65,7 @@ class WalkNetwork(nn.Module):
         width, narrow = design.width, design.slot_width
 
         self.slot = nn.Linear(SLOT_FEATURES, narrow, bias=False)
-        self.slot_place = embedding(design.recent + design.older, narrow)
+        self.slot_place = embedding(design.slots, narrow)
         self.slot_ends = nn.ModuleList(GroupEmbedding(traits, narrow) for _ in range(2))
         self.walk = nn.Linear(WALK_FEATURES + TIME_FEATURES, width)
         self.memory = nn.Linear(3 * narrow, width, bias=False)
@@ -84,60 +85,60 @@ class WalkNetwork(nn.Module):
         self.at_source = nn.Linear(SOURCE_FEATURES, width, bias=False)
         self.of_source = GroupEmbedding(traits, width)
 
-        def head(end: str, hints: int, count: int) -> NodeHead:
+        def head(end: str, hints: int, singles: int, count: int) -> NodeHead:
             lookups = Lookups(*(tables[f"{end}.{name}"] for name in ("before", "until", "node")))
-            sizes = (width, narrow, hints, count)
-            return NodeHead(sizes, lookups, self.group, tables[f"{end}.in_group"])
+            shape = Shape(width, narrow, hints, singles, count, 2 if design.reach else 0)
+            return NodeHead(shape, lookups, self.group, tables[f"{end}.in_group"])
 
-        self.source = head("source", 2, SOURCE_TABLES)
-        self.target = head("target", 5, TARGET_TABLES)
+        self.source = head("source", 2, 1, SOURCE_TABLES)
+        self.target = head("target", 5, 2, TARGET_TABLES)
 
     def log_prob(self, walks: Walks, steps: Steps, sources: Evidence, targets: Evidence) -> Tensor:
         """(batch,) of the edges that `walks` holds at these steps."""
-        source, target, tick = (
-            each.take(steps.at) for each in (walks.source, walks.target, walks.tick)
-        )
-        seen = self._observe(walks, steps, None)
+        source, target, tick = (each.take(steps.at) for each in walks.edges()[:3])
+        seen = self._observe(walks, steps)
         now = seen.now.clamp(max=self.ticks - 1)
         tick = torch.maximum(tick, now)  # real trips overlap now and then
         state = self._layer(self.before_time(seen.state))
         if self.days > 1:
             day = tick // self.day
-            total = self.next_day.log_prob(state, now // self.day, day)
+            total = self.next_day.log_prob(state, now // self.day, steps.left, day)
             state, now, routine = self._on_day(seen, steps, state, now, day)
-            total = total + self.time.log_prob(state, now, tick % self.day, routine)
+            total = total + self.time.log_prob(state, now, None, tick % self.day, routine)
         else:
-            total = self.time.log_prob(state, now, tick)
-        options = self._source_options(seen, steps, tick)._replace(support=sources.support)
-        total = total + self.source.log_prob(options, source, sources.log_prob)
-        options = self._target_options(options, tick, source)._replace(support=targets.support)
-        return total + self.target.log_prob(options, target, targets.log_prob)
+            total = self.time.log_prob(state, now, steps.left, tick)
+        choices = self._source_choices(seen, steps, tick)._replace(support=sources.support)
+        total = total + self.source.log_prob(choices, source, sources.log_prob)
+        choices = self._target_choices(choices, tick, source)._replace(support=targets.support)
+        return total + self.target.log_prob(choices, target, targets.log_prob)
 
     def extend(self, walks: Walks, steps: Steps, rng: torch.Generator) -> None:
-        """Draw the edges at these steps into `walks`. One with no time left gets the tick `ticks`."""
-        seen = self._observe(walks, steps, rng)
+        """Draw the edges at these steps into `walks`. One with no time left gets `ticks`."""
+        seen = self._observe(walks, steps)
         now = seen.now.clamp(max=self.ticks - 1)
         state = self._layer(self.before_time(seen.state))
         if self.days > 1:
-            day = self.next_day.sample(state, now // self.day, rng)
+            day = self.next_day.sample(state, now // self.day, steps.left, rng)
             state, now, routine = self._on_day(seen, steps, state, now, day)
-            tick = day * self.day + self.time.sample(state, now, rng, routine)
+            tick = day * self.day + self.time.sample(state, now, None, rng, routine)
         else:
-            tick = self.time.sample(state, now, rng)
+            tick = self.time.sample(state, now, steps.left, rng)
         tick = torch.where(seen.now < self.ticks, tick.clamp(max=self.ticks), self.ticks)
-        options = self._source_options(seen, steps, tick)
-        source = self.source.sample(options, rng)
-        target = self.target.sample(self._target_options(options, tick, source), rng)
+        choices = self._source_choices(seen, steps, tick)
+        source = self.source.sample(choices, rng)
+        target = self.target.sample(self._target_choices(choices, tick, source), rng)
         lower, higher = torch.minimum(source, target), torch.maximum(source, target)
         if self.design.ordered:
             source, target = lower, higher
-        walks.write(steps.at, source, target, tick, torch.maximum(higher, seen.past.highest))
+        drawn = (source, target, tick, torch.maximum(higher, seen.past.highest))
+        for column, values in zip(walks.edges(), drawn, strict=True):
+            column.index_copy_(0, steps.at, values)
 
     def _layer(self, sums: Tensor) -> Tensor:
         return F.dropout(sums.relu_(), self.design.dropout, self.training)
 
-    def _observe(self, walks: Walks, steps: Steps, rng: torch.Generator | None) -> _Seen:
-        past = Past.of(walks, steps, self.design.recent, self.design.older, rng)
+    def _observe(self, walks: Walks, steps: Steps) -> _Seen:
+        past = Past.of(walks, steps, self.design.slots)
         ends = self.group.take(past.source), self.group.take(past.target)
         slots = self.slot(past.features(self.span).flatten(1).T).unflatten(0, past.tick.shape)
         slots = slots + self.slot_place.weight[:, None]
@@ -163,7 +164,8 @@ class WalkNetwork(nn.Module):
         state = state + self.last_ends[0](ends[0][0]) + self.last_ends[1](ends[1][0])
         if self.days > 1:
             state = state + self.weekday((steps.weekday + last // self.day) % 7)
-        return _Seen(self._layer(self.context(state, steps.context)), past, slots, now)
+        urns = Urns.of(walks, steps, self.design.reach) if self.design.reach else None
+        return _Seen(self._layer(self.context(state, steps.context)), past, slots, urns, now)
 
     def _time_features(self, tick: Tensor, gap: Tensor, left: Tensor) -> Tensor:
         """(TIME_FEATURES, batch): where an edge lies, its gap, and the pace that the rest needs."""
@@ -199,7 +201,7 @@ class WalkNetwork(nn.Module):
             (logits, usual - reach, usual + reach + 1),
         )
 
-    def _source_options(self, seen: _Seen, steps: Steps, tick: Tensor) -> Options:
+    def _source_choices(self, seen: _Seen, steps: Steps, tick: Tensor) -> Choices:
         past = seen.past
         features = self._time_features(tick, tick - past.tick[0], steps.left)
         state = self._layer(self.before_source(seen.state) + self.at_time(features.T))
@@ -207,21 +209,21 @@ class WalkNetwork(nn.Module):
         hints = stack(since == 0, (since % self.day * (2 * torch.pi / self.day)).cos())
         keys = source_keys(self._period(tick), past.target[0])
         support = self.source.lookups.support(keys)
-        return Options(state, past, seen.slots, hints, past.highest + 1, keys, support)
+        newcomer = past.highest[None] + 1
+        return Choices(state, past, seen.slots, hints, newcomer, keys, support, seen.urns)
 
-    def _target_options(self, options: Options, tick: Tensor, source: Tensor) -> Options:
-        past = options.past
+    def _target_choices(self, choices: Choices, tick: Tensor, source: Tensor) -> Choices:
+        past, newcomer = choices.past, choices.singles[0]
         left, entered = past.source == source, past.target == source
-        hints = torch.cat([options.hints, stack(left, entered, left & (past.tick == tick))])
-        features = stack(
-            *left[:2], *entered[:2], left.any(0), entered.any(0), source == options.newcomer
-        )
-        sums = self.before_target(options.state) + self.at_source(features.T)
+        hints = torch.cat([choices.hints, stack(left, entered, left & (past.tick == tick))])
+        features = stack(*left[:2], *entered[:2], left.any(0), entered.any(0), source == newcomer)
+        sums = self.before_target(choices.state) + self.at_source(features.T)
         state = self._layer(sums + self.of_source(self.group.take(source)))
-        newcomer = torch.maximum(options.newcomer, source + 1)
+        singles = torch.stack([torch.maximum(newcomer, source + 1), source])
         keys = target_keys(self._period(tick), source, self.nodes)
         support = self.target.lookups.support(keys)
-        return Options(state, past, options.slots, hints, newcomer, keys, support)
+        urns = None if choices.urns is None else choices.urns.partners(source)
+        return Choices(state, past, choices.slots, hints, singles, keys, support, urns)
 
     def _period(self, tick: Tensor) -> Tensor:
         return torch.searchsorted(self.periods, tick % self.day, right=True)

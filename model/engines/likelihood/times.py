@@ -35,29 +35,40 @@ class TimeHead(nn.Module):
         whole = torch.tensor([[0], [ticks], [0]], device=gaps.device)
         self.fixed = torch.cat([clock, whole], 1)[:2]
         self.typical_gap = (gaps[1].log() * gaps[2]).sum() / gaps[2].sum()
+        self.haste = Scores(width, 1)
         self.scores = Scores(width, gaps.shape[1] + clock.shape[1] + 1)
         counts = torch.cat([gaps[2], clock[2], whole[2]])
         self.scores.bias.data = ((counts + 0.01) / counts.max()).log()
 
     def log_prob(
-        self, state: Tensor, now: Tensor, tick: Tensor, extra: tuple[Tensor, ...] = ()
+        self,
+        state: Tensor,
+        now: Tensor,
+        left: Tensor | None,
+        tick: Tensor,
+        extra: tuple[Tensor, ...] = (),
     ) -> Tensor:
         """state: (batch, width); now and tick: (batch,); extra: logits, low and end of ranges."""
-        logits, low, end = self._ranges(state, now, extra)
+        logits, low, end = self._ranges(state, now, left, extra)
         inside = (low <= tick) & (tick < end)
         density = torch.where(inside, logits - (end - low).clamp(min=1).log(), NEVER)
         return density.logsumexp(0) - logits.logsumexp(0)
 
     def sample(
-        self, state: Tensor, now: Tensor, rng: torch.Generator, extra: tuple[Tensor, ...] = ()
+        self,
+        state: Tensor,
+        now: Tensor,
+        left: Tensor | None,
+        rng: torch.Generator,
+        extra: tuple[Tensor, ...] = (),
     ) -> Tensor:
-        logits, low, end = self._ranges(state, now, extra)
+        logits, low, end = self._ranges(state, now, left, extra)
         choice = draw(logits, rng)
         low, end = pick(low, choice), pick(end, choice)
         return low + (uniform(now, rng) * (end - low)).long()
 
     def _ranges(
-        self, state: Tensor, now: Tensor, extra: tuple[Tensor, ...]
+        self, state: Tensor, now: Tensor, left: Tensor | None, extra: tuple[Tensor, ...]
     ) -> tuple[Tensor, Tensor, Tensor]:
         logits = self.scores(state)
         low, end = torch.cat(
@@ -69,7 +80,13 @@ class TimeHead(nn.Module):
             )
         full = end - low
         low, end = torch.maximum(low, now), end.clamp(max=self.ticks)
-        return logits + ((end - low).clamp(min=0) / full).log().clamp(min=NEVER), low, end
+        logits = logits + ((end - low).clamp(min=0) / full).log().clamp(min=NEVER)
+        if left is not None:
+            # The chance that the other edges, were they spread evenly, all lie after a range.
+            after = 1 - (low + end - 1 - 2 * now) / (2 * (self.ticks - now))
+            fits = (left - 1) * after.clamp(1e-6, 1).log()
+            logits = logits + (self.haste(state).sigmoid() * fits).clamp(min=NEVER / 10)
+        return logits, low, end
 
     def gap_rank(self, gap: Tensor) -> Tensor:
         """From 0 to 1: the share of real gaps that are shorter, roughly."""

@@ -11,15 +11,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tggan.model.engines.layers import stack, uniform
+from tggan.model.engines.layers import stack
 from tggan.model.samples import Samples
 
 SLOT_FEATURES = 15
+LONGEST_REACH = 512
 
 
 @dataclass(frozen=True)
 class Walks:
-    """Each is (edges + 1,). The last entry is the edge that stands before any walk's first."""
+    """Each is (edges + LONGEST_REACH,). Blank edges lead, so that a step can always look back."""
 
     source: Tensor
     target: Tensor
@@ -28,31 +29,30 @@ class Walks:
 
     @classmethod
     def blank(cls, edges: int, nodes: int, device: torch.device) -> Self:
-        return cls(
-            *(torch.full((edges + 1,), fill, device=device) for fill in (nodes, nodes, 0, -1))
-        )
+        fills = (nodes, nodes, 0, -1)
+        return cls(*(torch.full((LONGEST_REACH + edges,), fill, device=device) for fill in fills))
 
     @classmethod
     def of(cls, samples: Samples, nodes: int, device: torch.device) -> Self:
         walks = cls.blank(len(samples.tick), nodes, device)
         floor = samples.sample * nodes  # so that one running maximum restarts in each sample
         highest = np.maximum.accumulate(np.maximum(samples.source, samples.target) + floor) - floor
-        walks.write(
-            slice(-1), *map(torch.tensor, (samples.source, samples.target, samples.tick, highest))
-        )
+        columns = (samples.source, samples.target, samples.tick, highest)
+        for mine, column in zip(walks.edges(), columns, strict=True):
+            mine.copy_(torch.tensor(column))
         return walks
 
-    def write(
-        self, at: Tensor | slice, source: Tensor, target: Tensor, tick: Tensor, highest: Tensor
-    ) -> None:
-        self.source[at], self.target[at] = source, target
-        self.tick[at], self.highest[at] = tick, highest
+    def edges(self) -> list[Tensor]:
+        """The columns without the blanks."""
+        return [
+            each[LONGEST_REACH:] for each in (self.source, self.target, self.tick, self.highest)
+        ]
 
 
 class Steps(NamedTuple):
     """One step in each of a batch of walks."""
 
-    at: Tensor  # (batch,) the edge's position in `Walks`
+    at: Tensor  # (batch,) the edge's position in `Walks.edges`
     place: Tensor  # (batch,) edges before it in its walk
     left: Tensor  # (batch,) edges from it to the walk's end, itself included
     context: Tensor  # (batch, columns)
@@ -60,10 +60,7 @@ class Steps(NamedTuple):
 
 
 class Past(NamedTuple):
-    """Slots of earlier edges: the most recent ones, newest first, then older ones at random.
-
-    The random ones make an urn: what a walk has done often, it is likely to see and do again.
-    """
+    """The latest edges, newest first, each in a slot that the network looks at."""
 
     source: Tensor  # (slots, batch)
     target: Tensor
@@ -72,31 +69,20 @@ class Past(NamedTuple):
     highest: Tensor  # (batch,)
 
     @classmethod
-    def of(
-        cls, walks: Walks, steps: Steps, recent: int, older: int, rng: torch.Generator | None
-    ) -> Self:
-        back = torch.arange(1, recent + older + 1, device=steps.at.device)[:, None]
+    def of(cls, walks: Walks, steps: Steps, slots: int) -> Self:
+        back = torch.arange(1, slots + 1, device=steps.at.device)[:, None]
         filled = back <= steps.place
-        if older:
-            # One from each equal stretch of the older edges, or all of them if they are few.
-            stretch = ((steps.place - recent) / older).clamp(min=1)
-            back = back.repeat(1, len(stretch))
-            nth = back[recent:] - recent - 1 + uniform(back[recent:], rng)
-            back[recent:] = recent + 1 + (nth * stretch).long()
-            back = torch.minimum(back, steps.place)
-        at = torch.where(filled, steps.at - back, len(walks.tick) - 1)
-        columns = (walks.source, walks.target, walks.tick)
-        source, target, tick = (column.take(at) for column in columns)
+        at = (steps.at + (LONGEST_REACH - back)) * filled
+        source, target, tick = (each.take(at) for each in (walks.source, walks.target, walks.tick))
         return cls(source, target, tick, filled, walks.highest.take(at[0]))
 
     def features(self, span: float) -> Tensor:
-        """(SLOT_FEATURES, slots, batch): how each slot stands to the last edge and to the others."""
+        """(SLOT_FEATURES, slots, batch): how each slot stands to the last edge and the others."""
         source, target, tick = self.source, self.target, self.tick
         pair = source << 32 | target
         same = pair[:, None] == pair  # (slots, slots, batch)
-        newer = torch.ones(len(pair), len(pair), 1, dtype=torch.bool, device=pair.device)
-        newer = newer[..., 0].tril(-1)[..., None]
-        repeated = (same & newer).any(1)
+        slot = torch.arange(len(pair), device=pair.device)
+        repeated = (same & (slot[:, None] > slot)[..., None]).any(1)
         age = tick[0] - tick
         moments_ago = (tick != tick.roll(1, 0)).cumsum(0) - (tick[0] != tick[-1]).long()
 
@@ -120,3 +106,40 @@ class Past(NamedTuple):
             target == source[0],
             target == target[0],
         )
+
+
+class Urns(NamedTuple):
+    """Nodes from a long stretch of the past, to draw from evenly.
+
+    What a walk has done often it is likely to do again: this gives habits and conversations.
+    """
+
+    nodes: Tensor  # (2, batch, reach)
+    inside: Tensor  # the same shape, or one that broadcasts to it
+
+    @classmethod
+    def of(cls, walks: Walks, steps: Steps, reach: int) -> Self:
+        """An urn of earlier sources and one of earlier targets."""
+        first = steps.at + (LONGEST_REACH - reach)
+        ends = [
+            each.unfold(0, reach, 1).index_select(0, first) for each in (walks.source, walks.target)
+        ]
+        inside = torch.arange(reach, 0, -1, device=first.device) <= steps.place[:, None]
+        return cls(torch.stack(ends).int(), inside.expand(2, -1, -1))
+
+    def partners(self, source: Tensor) -> "Urns":
+        """An urn of the nodes that have sent to `source`, and one of those that it has sent to."""
+        return Urns(self.nodes, (self.nodes == source[:, None].int()).flip(0) & self.inside)
+
+    def sizes(self) -> Tensor:
+        """(2, batch)."""
+        return self.inside.sum(2, dtype=torch.int32)
+
+    def counts(self, node: Tensor) -> Tensor:
+        return ((self.nodes == node[:, None].int()) & self.inside).sum(2, dtype=torch.int32)
+
+    def sample(self, urn: Tensor, walk: Tensor, share: Tensor) -> Tensor:
+        """For some walks, the node that lies this share of the way through one of their urns."""
+        until = self.inside[urn, walk].cumsum(1)
+        position = torch.searchsorted(until, (share * until[:, -1]).long()[:, None], right=True)
+        return self.nodes[urn, walk, position[:, 0]].long()
