@@ -11,6 +11,7 @@ export class Problem extends Error {
   }
 }
 
+const bearer = () => `Bearer ${sessionStorage.getItem(KEY)}`;
 export const hasKey = () => sessionStorage.getItem(KEY) !== null;
 export const keepKey = (key) => sessionStorage.setItem(KEY, key);
 export const forgetKey = () => sessionStorage.removeItem(KEY);
@@ -29,7 +30,7 @@ export function call(method, path, body, onSent) {
     const request = new XMLHttpRequest();
     request.open(method, path);
     request.responseType = "json";
-    request.setRequestHeader("Authorization", `Bearer ${sessionStorage.getItem(KEY)}`);
+    request.setRequestHeader("Authorization", bearer());
     request.setRequestHeader("Accept", "application/json");
     request.upload.onprogress = (event) => onSent?.(event.loaded / event.total);
     request.onloadend = () => {
@@ -66,11 +67,10 @@ export async function ticket(url) {
   return (await call("POST", "/v1/tickets", { url })).url;
 }
 
-/** The browser saves the file as it arrives, so its size does not matter to the page. */
+/** The browser saves the file as it arrives, so its size does not matter. Gives the headers. */
 export async function download(url, name = "") {
-  // A refusal would otherwise show only as a failed download, with no reason.
-  const headers = { Authorization: `Bearer ${sessionStorage.getItem(KEY)}` };
-  const trial = await fetch(url, { method: "HEAD", headers });
+  // Asked first, since a refusal would otherwise show only as a failed download, with no reason.
+  const trial = await fetch(url, { method: "HEAD", headers: { Authorization: bearer() } });
   if (!trial.ok) await get(url);
   Object.assign(document.createElement("a"), { href: await ticket(url), download: name }).click();
   return trial.headers;

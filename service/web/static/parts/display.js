@@ -1,0 +1,78 @@
+// The pieces from which views are made.
+
+import { get } from "../api.js";
+import { h } from "../dom.js";
+import { button } from "./actions.js";
+import { sentence } from "./words.js";
+
+const STEPS = ["Upload", "Check", "Train", "Review", "Release"];
+const STATUS = {
+  queued: ["Waiting", ""],
+  running: ["Training", "warn"],
+  succeeded: ["Ready", "good"],
+  failed: ["Failed", "bad"],
+  cancelled: ["Cancelled", ""],
+};
+
+function titled(tag, title, about, beside) {
+  const text = h("div", h(tag, title), about && h("p", about));
+  return h("div.heading", text, beside.length > 0 && h("div.row", beside));
+}
+
+export const pageTitle = (title, about, ...beside) => titled("h1", title, about, beside);
+
+export const card = (title, about, ...contents) =>
+  h("section.card", { "aria-label": title }, titled("h2", title, about, []), contents);
+
+export const badge = (text, tone = "") => h(`span.badge.${tone}`, text);
+
+export const statusBadge = (status) => badge(...STATUS[status]);
+
+export const privacyBadge = ({ epsilon }) =>
+  epsilon === null ? badge("Real rows", "warn") : badge(`Private, epsilon ${epsilon}`, "good");
+
+export const notice = (tone, ...contents) => h(`div.notice.${tone}`, contents);
+
+export const link = (text, href) => h("a", { href }, text);
+
+export function steps(current) {
+  const step = (name) => h("li", { "aria-current": name === current && "step" }, name);
+  return h("ol.steps", { "aria-label": "Steps" }, STEPS.map(step));
+}
+
+/** Labels with their values. Those with none are left out. */
+export function figures(values) {
+  const known = Object.entries(values).filter(([, value]) => (value ?? null) !== null);
+  return h("dl.figures", known.map(([label, value]) => h("div", h("dt", label), h("dd", value))));
+}
+
+export function points(title, items) {
+  const item = (text) => h("li", text[0].toUpperCase() + text.slice(1));
+  return items.length > 0 && h("div", h("h3", sentence(title)), h("ul", items.map(item)));
+}
+
+const tableRow = (cells) => h("tr", cells.map((cell) => h("td", [cell ?? "–"])));
+
+export function table(header, rows) {
+  const head = h("thead", h("tr", header.map((name) => h("th", { scope: "col" }, name))));
+  return h("div.scroll", h("table", head, h("tbody", rows.map(tableRow))));
+}
+
+/** Rows of data, as objects. `names` keeps the order of columns that are called 0 or 1. */
+export function records(rows, names = Object.keys(rows[0] ?? {})) {
+  const cells = (row) => names.map((name) => String(row[name] ?? ""));
+  return h("div.rows", table(names, rows.map(cells)));
+}
+
+/** A collection as a table, with a button for each further page. Null if it is empty. */
+export async function listing(path, header, cells) {
+  let page = await get(path);
+  if (!page.items.length) return null;
+  const list = table(header, page.items.map(cells));
+  const more = button("Show more", async () => {
+    page = await get(page.next);
+    list.querySelector("tbody").append(...page.items.map(cells).map(tableRow));
+    more.hidden = !page.next;
+  });
+  return [list, page.next && h("div.row", more)];
+}

@@ -1,0 +1,75 @@
+// Asking a model for data.
+
+import { address, download, get } from "../api.js";
+import { fill, h } from "../dom.js";
+import { button, form, valuesOf } from "./actions.js";
+import { card, notice, records } from "./display.js";
+import { fields, input, more, select } from "./fields.js";
+
+const FORMATS = Object.entries({
+  csv: "CSV",
+  parquet: "Parquet",
+  json: "JSON",
+  ndjson: "JSON Lines",
+  graphs: "networkx graphs",
+});
+const DATE_INPUTS = { calendar: "date", months: "month", plain: "text" };
+const PREVIEW = { samples: 8, rows: 8 };
+
+export function downloadCard(model) {
+  const { axis, start, end, columns } = model.description;
+  const bound = (label, name, value) =>
+    input(label, { name, type: DATE_INPUTS[axis], value: axis === "plain" ? null : value });
+  const number = (label, name, placeholder, hint) =>
+    input(label, { name, type: "number", step: "any", placeholder }, hint);
+  const url = ({ format, ...query }) =>
+    format === "graphs" ? address(model.links.graphs, query) : address(model.links.edges, { format, ...query });
+
+  const [outcome, code] = [h("div.stack", { "aria-live": "polite" }), h("pre")];
+  const contents = [
+    fields(
+      bound("First date", "start", start),
+      bound("Last date", "end", end),
+      select("Format", { name: "format" }, FORMATS),
+    ),
+    more(
+      "More options",
+      fields(
+        number("Scale", "scale", 1, "2 gives twice the usual volume."),
+        number("Samples", "samples", null, "An exact number, in place of a scale."),
+        number("Seed", "seed", null, "The same seed gives the same file."),
+        columns.filter((column) => column.values?.length).map(conditionMenu),
+      ),
+      h("div.field", h("small", "The same from a script:"), code),
+    ),
+  ];
+
+  async function save(values) {
+    const seed = values.seed ?? crypto.getRandomValues(new Uint32Array(1))[0];
+    fill(outcome);
+    const note = (await download(url({ ...values, seed }))).get("Tggan-Note");
+    const started = `The download has started, with seed ${seed}. Your browser shows when it is complete.`;
+    fill(outcome, notice("good", h("p", started), note && h("p", note)));
+  }
+
+  async function preview() {
+    const query = { ...valuesOf(element), format: "json", scale: null, samples: PREVIEW.samples };
+    const rows = (await get(url(query))).slice(0, PREVIEW.rows);
+    fill(outcome, records(rows, Object.keys(rows[0] ?? {})));
+  }
+
+  const element = form(contents, "Download", save, button("Preview", preview));
+  const showCode = () => {
+    const call = `'${location.origin}${url(valuesOf(element))}'`;
+    code.textContent = `curl --fail -OJ -H "Authorization: Bearer $TGGAN_KEY" ${call}`;
+  };
+  element.addEventListener("input", showCode);
+  showCode();
+  return card("Synthetic data", "Any dates will do. Those outside the learned period are typical ones.", element, outcome);
+}
+
+function conditionMenu({ name, values }) {
+  const known = values.filter((value) => value !== null);
+  const choices = known.map((value) => [`${name}:${value}`, String(value)]);
+  return select(name, { name: "where[]" }, [["", "Any"], ...choices]);
+}

@@ -1,0 +1,47 @@
+// How a file was understood.
+
+import { h } from "../dom.js";
+import { badge, figures, notice, records, table } from "./display.js";
+import { more } from "./fields.js";
+import { count, sentence } from "./words.js";
+
+export function counts(summary) {
+  const shown = figures({
+    Edges: count(summary.edges),
+    Nodes: count(summary.nodes),
+    People: count(summary.people),
+    Samples: count(summary.samples),
+    Window: summary.window,
+    Period: [summary.first_time, summary.last_time].map(day).join(" to "),
+  });
+  const oddities = Object.entries({
+    "from a node to itself": summary.self_loops,
+    "repeat an earlier one": summary.duplicates,
+    "outside the period": summary.outside_period,
+  }).flatMap(([what, number]) => (number ? `${count(number)} ${what}` : []));
+  const skipped = summary.skipped.map((row) => [String(row.line), row.reason]);
+  return [
+    shown,
+    oddities.length > 0 && h("p.faint", `Edges: ${oddities.join(", ")}.`),
+    summary.notes.map((note) => notice("warn", note)),
+    summary.skipped_rows > 0 &&
+      more(`Rows skipped: ${count(summary.skipped_rows)}`, table(["Line", "Why"], skipped)),
+  ];
+}
+
+const day = (time) => String(time).split("T")[0];
+
+/** `control` can give a column's cell something to change it with. */
+export function columnTable(summary, control = () => null) {
+  const row = (column) => [
+    h("strong", column.name),
+    control(column) ?? badge(sentence(column.role), column.modelled ? "good" : ""),
+    h("span.faint", column.detail),
+  ];
+  return table(["Column", "Read as", "Meaning"], summary.columns.map(row));
+}
+
+export function firstRows({ preview, columns }) {
+  const names = new Set(columns.map((column) => column.name));
+  return records(preview, [...names].filter((name) => Object.hasOwn(preview[0], name)));
+}

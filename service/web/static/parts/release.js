@@ -1,0 +1,63 @@
+// Who may use a model, and the statement that goes with it.
+
+import { call, get, getAll } from "../api.js";
+import { fill, h } from "../dom.js";
+import { destructive, form } from "./actions.js";
+import { card, notice, points } from "./display.js";
+import { fields, input, more, tick } from "./fields.js";
+import { secretNotice } from "./secret.js";
+
+export const statementCard = (statement) => card("Release statement", null, statementText(statement));
+
+function statementText(statement) {
+  const list = (part) => points(part, statement[part]);
+  return [h("p", statement.summary), h("div.pair", list("fit_for"), list("not_fit_for")), list("not_protected")];
+}
+
+export async function releaseCard(model) {
+  const real = model.learns_from === "real_rows";
+  if (real && model.personal) {
+    const reason = "This model learned from real people's rows, so it stays with its owners. Train a private one to share.";
+    return card("Release", null, notice("warn", reason));
+  }
+  const [secrets, body] = [h("div.stack"), h("div.stack")];
+
+  async function release({ to = [], name, basis }) {
+    if (name) {
+      // The secret is shown at once: it cannot be had again if the release fails.
+      const made = await call("POST", "/v1/keys", { name, role: "consumer" });
+      secrets.append(secretNotice(made));
+      to.push(made.name);
+    }
+    if (!to.length) throw new Error("Choose a key, or name a new one.");
+    await call("POST", model.links.release, { to, basis });
+    await show();
+  }
+
+  const withdraw = () =>
+    destructive("Withdraw", "Withdraw this model?", "Consumers lose it at once. What they downloaded stays with them.", async () => {
+      await call("DELETE", model.links.release);
+      await show();
+    });
+
+  async function show() {
+    const to = (await get(model.links.self)).released_to;
+    const released = to.length > 0;
+    const consumers = (await getAll("/v1/keys")).filter((key) => key.role === "consumer");
+    const choice = ({ name }) => tick(name, { name: "to[]", value: name, checked: to.includes(name) });
+    const contents = [
+      consumers.length > 0 && h("fieldset", h("legend", "Consumer keys"), consumers.map(choice)),
+      fields(input("New consumer key", { name: "name" }, "A name for it, such as the team's.")),
+      real && tick("This data is about no people", { name: "basis", value: "not_personal", required: true }, "The model has no privacy guarantee, and may repeat real rows."),
+    ];
+    fill(
+      body,
+      released && notice("good", h("p", { role: "status" }, `Released to ${to.join(", ")}.`)),
+      form(contents, released ? "Update the release" : "Release", release, released && withdraw()),
+      released && more("The statement that they see", statementText(await get(model.links.release))),
+    );
+  }
+
+  await show();
+  return card("Release", "A consumer key gets synthetic data from this model, and never a real row.", secrets, body);
+}

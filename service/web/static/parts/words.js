@@ -1,0 +1,15 @@
+// Numbers, times and names, as people read them.
+
+export const count = (number) => number?.toLocaleString("en");
+
+export const moment = (time) =>
+  time && new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+export const sentence = (name) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
+
+export const reference = (model) => `${model.name}@${model.version}`;
+
+export function duration(seconds) {
+  if (seconds < 90) return `${Math.max(1, Math.round(seconds))} s`;
+  return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
+}

@@ -1,0 +1,114 @@
+// Checking and correcting how a file is read, before it is stored.
+
+import { address, call } from "../api.js";
+import { fill, h } from "../dom.js";
+import { button, form, markField, problemNotice, valuesOf } from "../parts/actions.js";
+import { card, pageTitle, steps } from "../parts/display.js";
+import { fields, input, more, optionsOf, select, tick } from "../parts/fields.js";
+import { columnTable, counts, firstRows } from "../parts/reading.js";
+import { sentence } from "../parts/words.js";
+
+const NEEDED = ["source", "target", "time"];
+const OPTIONAL = ["end_time", "person", "sample"];
+const FURTHER = [
+  ...["window", "day_starts", "timezone", "start", "end", "directed", "unit", "population"],
+  ...["place", "day_first", "time_unit", "decimal_comma", "skip_bad_rows", "header"],
+  ...["separator", "encoding", "sheet"],
+];
+
+let chosen = null;
+
+export function choose(file) {
+  chosen = file;
+  location.hash = "#/datasets/new";
+}
+
+export async function upload(page) {
+  const file = chosen;
+  if (!file) {
+    location.replace("#/datasets");
+    return pageTitle("Choose a file");
+  }
+  const option = await optionsOf("/v1/datasets");
+  const stage = h("div.stack");
+  let columns = [];
+
+  async function send(options) {
+    const bar = h("progress", { max: 1, "aria-label": "Upload" });
+    const sending = card(`Reading ${file.name}…`, null, bar);
+    const show = (share) => (share < 1 ? (bar.value = share) : bar.removeAttribute("value"));
+    stage.append(sending);
+    try {
+      return await call("POST", address("/v1/datasets", options), file, show);
+    } finally {
+      sending.remove();
+    }
+  }
+
+  async function check(options) {
+    fill(stage);
+    const read = await send({ ...options, dry_run: true }).catch((problem) => problem);
+    const [summary, refusal] = read instanceof Error ? [null, read] : [read, null];
+    columns = summary?.columns.map((each) => each.name) ?? refusal.document.columns ?? columns;
+    const settings = correctionForm(options, summary);
+    if (refusal) markField(settings, refusal);
+    const outcome = summary
+      ? card("What was read", null, counts(summary), firstRows(summary))
+      : problemNotice(refusal, proposals(refusal, (fix) => check({ ...options, ...fix })));
+    fill(stage, outcome, card("Columns", "Correct anything that is wrong.", settings));
+    outcome.tabIndex = -1;
+    outcome.focus();
+  }
+
+  function correctionForm(options, summary) {
+    let checked = summary !== null;
+    let attributes = options.attributes;
+    const tickModelled = (column) =>
+      ["attribute", "ignored"].includes(column.role)
+        ? tick("Modelled", { name: "ticked[]", value: column.name, checked: column.modelled, "aria-label": `Model ${column.name}` })
+        : null;
+    const contents = [
+      summary && columnTable(summary, tickModelled),
+      fields([...NEEDED, ...OPTIONAL].map((role) => roleMenu(role, options, columns, summary))),
+      more("More options", fields(FURTHER.map((name) => option(name, options[name])))),
+      fields(input("Dataset name", { name: "name", value: options.name ?? summary?.name })),
+    ];
+    const element = form(contents, checked ? "Store and continue" : "Check again", async (values) => {
+      const { ticked, ...given } = values;
+      if (!checked) return check({ ...given, attributes });
+      const stored = await send({ ...given, attributes });
+      chosen = null;
+      if (!page.signal.aborted) location.replace(`#/datasets/${stored.id}`);
+    });
+    // What is stored must be what was shown, so any correction is checked first.
+    element.addEventListener("input", ({ target }) => {
+      if (target.name === "name") return;
+      if (target.name === "ticked[]") attributes = valuesOf(element).ticked?.join(",") ?? "none";
+      checked = false;
+      element.querySelector(".primary").textContent = "Check again";
+    });
+    return element;
+  }
+
+  check({});
+  return [steps("Check"), pageTitle(file.name, "Nothing is stored until you confirm."), stage];
+}
+
+function roleMenu(role, options, columns, summary) {
+  const value = options[role];
+  if (!columns.length) return input(sentence(role), { name: role, value, placeholder: "Automatic" });
+  const found = !value && summary?.columns.find((column) => column.role === role)?.name;
+  const choices = new Map([
+    ["", found ? `Automatic: ${found}` : summary && !value ? "Automatic: none" : "Automatic"],
+    ...columns.map((name) => [name, name]),
+    ...(OPTIONAL.includes(role) ? [["none", "None"]] : []),
+  ]);
+  if (value && !choices.has(value)) choices.set(value, value);
+  return select(sentence(role), { name: role, value }, [...choices]);
+}
+
+function proposals({ document }, apply) {
+  const fixes = document.proposals ?? (document.options ? [document.options] : []);
+  const spell = (fix) => Object.entries(fix).map((pair) => pair.join("=")).join(", ");
+  return fixes.length > 0 && h("div.row", fixes.map((fix) => button(`Use ${spell(fix)}`, () => apply(fix))));
+}
