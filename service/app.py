@@ -17,6 +17,7 @@ from tggan.service.routes import (
     datasets,
     edges,
     events,
+    forecasters,
     generations,
     jobs,
     keys,
@@ -36,11 +37,11 @@ DESCRIPTION = """Private synthetic temporal graphs. An **owner** uploads an edge
 model, reads its report and releases it. A **consumer** streams synthetic edges from the models \
 released to their key.
 
-Send `Authorization: Bearer KEY`. Each answer has `links` to the calls that can come next, and each \
-error is an RFC 9457 problem document that names the cause and the fix."""
+Send `Authorization: Bearer KEY`. Each answer has `links` to the calls that can come next, and \
+each error is an RFC 9457 problem document that names the cause and the fix."""
 
 RESOURCES = (
-    *(datasets, models, reports, jobs, edges, generations),
+    *(datasets, models, reports, jobs, edges, generations, forecasters),
     *(releases, keys, tickets, populations, events, operations),
 )
 

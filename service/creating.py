@@ -1,4 +1,4 @@
-"""Calls that create something: at most once for each Idempotency-Key, and within the key's limit."""
+"""Calls that create something: once for each Idempotency-Key, and within the key's limit."""
 
 import hashlib
 import json
@@ -66,7 +66,6 @@ class Creation:
                 key_id=self._key.id,
                 token=self._token,
                 fingerprint=self._fingerprint.hexdigest(),
-                status=200,
                 answer=answer.model_dump(mode="json", exclude=set(answer.secrets)),
             )
             idempotency.remember(db, call)

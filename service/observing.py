@@ -46,19 +46,16 @@ class Observer:
             try:
                 await self._app(scope, receive, observed)
             except Exception as error:
-                problem = as_problem(error, request)
-                if problem is None or status is not None:
-                    log.error("failed" if status is None else "download_broken", exc_info=error)
-                # An answer that has begun is left unfinished, and the server breaks the connection.
                 if status is None:
-                    answer = (problem or Problem(500, UNFORESEEN)).response(request_id)
-                    await answer(scope, receive, observed)
+                    await _refusal(error, request).response(request_id)(scope, receive, observed)
+                else:
+                    _note_break(error, request)  # the server breaks an unfinished answer off
             finally:
                 self._note(request, status or 499, time.perf_counter() - began)
         return None
 
     def _note(self, request: Request, status: int, seconds: float) -> None:
-        """The query can hold a ticket or a row's value, and the path any text, so neither is kept."""
+        """A query can hold a ticket or a row's value, and a path any text: neither is kept."""
         route = getattr(request.scope.get("route"), "path", "other")
         self._metrics.count_request(request.method, route, status, seconds)
         key = getattr(request.state, "key", None)
@@ -70,6 +67,21 @@ class Observer:
             milliseconds=round(seconds * 1000, 1),
             key_id=key and key.id,
         )
+
+
+def _refusal(error: Exception, request: Request) -> Problem:
+    problem = as_problem(error, request)
+    if problem is None:
+        log.error("request failed", exc_info=error)
+    return problem or Problem(500, UNFORESEEN)
+
+
+def _note_break(error: Exception, request: Request) -> None:
+    """Starlette wraps some of the errors that come after an answer has begun."""
+    if problem := as_problem(error, request) or as_problem(error.__cause__, request):
+        log.warning("download broken", cause=problem.status_code)
+    else:
+        log.error("download broken", exc_info=error)
 
 
 def _headers(scope: Scope, request_id: str) -> list[tuple[bytes, bytes]]:

@@ -26,7 +26,9 @@ class ProblemOut(BaseModel):
     detail: str = Field(description="The cause, and the fix.")
     field: str | None = Field(None, description="The parameter or JSON field that settles it.")
     errors: list[Fault] = Field([], description="Each fault of a request that is not valid.")
-    options: dict[str, str] = Field({}, description="Parameters with which a file would be read.")
+    proposals: list[dict[str, str]] = Field(
+        [], description="Sets of parameters, each of which would settle how a file is read."
+    )
     columns: list[str] = Field([], description="The columns of a file that was refused.")
     lines: list[int] = Field([], description="Where in that file the fault is.")
     links: dict[str, str] = Field({}, description="Calls that help.")

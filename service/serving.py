@@ -29,7 +29,7 @@ def serve(app: FastAPI, host: str, port: int) -> None:
         timeout_graceful_shutdown=GRACE_SECONDS,
     )
     server = uvicorn.Server(config)
-    # uvicorn sends itself the signal again once it has stopped, which would skip the caller's cleanup.
+    # uvicorn raises the signal again once it has stopped, which would skip the caller's cleanup.
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, server.handle_exit)
     with _listen(host, port, config.backlog) as listener:

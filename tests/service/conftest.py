@@ -1,4 +1,4 @@
-"""One service for each database, with a few tiny models, shared by all tests that leave it as it is."""
+"""One service for each database, with a few tiny models, shared by all tests."""
 
 import pytest
 

@@ -118,7 +118,7 @@ def test_a_refused_file_comes_with_its_columns_and_the_option_that_settles_it(id
     renamed = TINY.replace("source,target", "x,y")
     refusal = answer(idle.owner.post("/v1/datasets", content=renamed), 422)
     assert refusal["columns"] == ["x", "y", "time"]
-    assert idle.upload(renamed, dry_run=True, **refusal["options"])["edges"] == 16
+    assert idle.upload(renamed, dry_run=True, **refusal["proposals"][0])["edges"] == 16
 
 
 def test_deleting_a_dataset_removes_its_files(idle):

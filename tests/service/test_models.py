@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.service.data import COLUMNS, TINY, files, items, messages_csv, problem, table
 from tests.serving import QUICK, answer, eventually
 
@@ -66,9 +68,16 @@ def test_a_model_gives_its_node_table(owner, real_model):
     assert set(edges["origin"]) <= set(nodes["node"])
 
 
-def test_the_report_comes_as_json_or_as_a_page(owner, real_model):
-    path = real_model["links"]["report"]
-    eventually(lambda: owner.get(path).status_code != 409, "the report")
+@pytest.fixture
+def path(owner, real_model):
+    """Of a report whose job has ended."""
+    response = owner.get(real_model["links"]["report"])
+    if response.status_code == 409:
+        eventually(lambda: answer(owner.get(response.headers["location"]))["finished_at"])
+    return real_model["links"]["report"]
+
+
+def test_the_report_comes_as_json_or_as_a_page(owner, path):
     assert answer(owner.get(path))["verdict"]["summary"]
     page = owner.get(path, headers={"Accept": "text/html,application/xml;q=0.9,*/*;q=0.8"})
     assert page.headers["content-type"].startswith("text/html")
@@ -76,11 +85,7 @@ def test_the_report_comes_as_json_or_as_a_page(owner, real_model):
     assert page.text == owner.get(path, params={"format": "html"}).text
 
 
-def test_a_report_can_be_made_again_only_while_its_dataset_exists(
-    owner, real_model, messages_model
-):
-    path = real_model["links"]["report"]
-    eventually(lambda: owner.get(path).status_code != 409, "the report")
+def test_a_report_can_be_made_again_only_while_its_dataset_exists(owner, path, messages_model):
     job = answer(owner.post(path, json={"forecast": True}), 202)
     answer(owner.post(job["links"]["cancel"]))
     assert owner.get(path).status_code == 200
