@@ -1,0 +1,108 @@
+"""The paper's evaluation: forecast each later snapshot from its past, and score the rankings."""
+
+from collections.abc import Callable, Iterable, Mapping
+
+import numpy as np
+
+from tggan.model.arrays import Floats, Ints, places_in_runs
+from tggan.model.forecasting.matrices import outside, rows_of
+from tggan.model.forecasting.report import Accuracy
+from tggan.model.forecasting.snapshots import Matrix, Singles, Snapshots
+
+Scorer = Callable[[Ints], Singles]  # sources -> (sources, nodes), higher for a likelier link
+Method = Callable[[int], Scorer]  # for one snapshot, from those before it
+
+SAMPLED_NODES = 200
+TOPS = (1, 10, 100, 1000)
+
+
+def evaluate(
+    snapshots: Snapshots, methods: Mapping[str, Method], tests: Iterable[int]
+) -> dict[str, Accuracy]:
+    """All methods meet the same sampled nodes and the same random order among ties."""
+    rng = np.random.default_rng(0)
+    figures: dict[str, list[list[float]]] = {name: [] for name in methods}
+    for snapshot in tests:
+        trial = Trial(snapshots.graph(snapshot), snapshots.known(snapshot), rng)
+        for name, method in methods.items():
+            figures[name].append(trial.score(method(snapshot)))
+    return {name: _summary(np.array(rows)) for name, rows in figures.items()}
+
+
+class Trial:
+    """One snapshot's links, for a sample of the nodes that have any and of those with new ones."""
+
+    def __init__(self, graph: Matrix, known: Matrix, rng: np.random.Generator) -> None:
+        new = outside(graph, known)
+        active, exploring = (
+            rng.permutation(np.flatnonzero(links.sum(1)))[:SAMPLED_NODES] for links in (graph, new)
+        )
+        self._sources = np.union1d(active, exploring)
+        self._active, self._exploring = (
+            np.searchsorted(self._sources, sample) for sample in (active, exploring)
+        )
+        self._links, self._new = graph[active], new[exploring]
+        self._known = known[self._sources]
+        self._order = rng.integers(2**31, size=(len(self._sources), graph.shape[1]), dtype=np.int32)
+
+    def score(self, scorer: Scorer) -> list[float]:
+        """MAP of all, of repeated and of new links, then the precision at each of `TOPS`."""
+        if not len(self._sources):
+            return [np.nan] * (3 + len(TOPS))
+        keys = _sort_keys(scorer(self._sources), self._order)
+        keys[np.arange(len(keys)), self._sources] = _LAST
+        every, novel = keys[self._active], keys[self._exploring]
+        novel[self._known[self._exploring].nonzero()] = _LAST
+        known = self._known[self._active]
+        familiar = np.full_like(every, _LAST)
+        familiar[known.nonzero()] = every[known.nonzero()]
+        return [
+            _mean_average_precision(every, self._links),
+            _mean_average_precision(familiar, Matrix(self._links.multiply(known))),
+            _mean_average_precision(novel, self._new),
+            *_precisions(every, self._links),
+        ]
+
+
+_LAST = np.iinfo(np.int64).min
+
+
+def _sort_keys(scores: Singles, order: np.ndarray) -> Ints:
+    """Whole numbers that sort as the scores do, and as `order` does among equal scores."""
+    bits = (scores.astype(np.float32) + 0).view(np.int32)  # adding 0 turns -0.0 into 0.0
+    keys = np.where(bits < 0, bits ^ 0x7FFFFFFF, bits).astype(np.int64)
+    keys <<= 32
+    keys += order
+    return keys
+
+
+def _mean_average_precision(keys: Ints, links: Matrix) -> float:
+    if not links.nnz:
+        return np.nan
+    ranks = []
+    for row in np.flatnonzero(np.diff(links.indptr)):
+        own = np.sort(keys[row, links.indices[links.indptr[row] : links.indptr[row + 1]]])
+        rivals = np.sort(keys[row][keys[row] >= own[0]])
+        ranks.append(len(rivals) - np.searchsorted(rivals, own[::-1]))
+    lengths = np.diff(links.indptr).astype(np.int64)
+    precision = (places_in_runs(lengths) + 1) / np.concatenate(ranks)
+    return float((precision / lengths[rows_of(links)]).sum() / len(ranks))
+
+
+def _precisions(keys: Ints, links: Matrix) -> list[float]:
+    """NaN for a k beyond the number of pairs."""
+    pairs, found = keys.size - len(keys), keys[links.nonzero()]
+    most = min(TOPS[-1], pairs)
+    best = np.sort(np.partition(keys.ravel(), -most)[-most:])
+    return [(found >= best[-top]).sum() / top if top <= pairs else np.nan for top in TOPS]
+
+
+def _summary(figures: Floats) -> Accuracy:
+    """figures: (test snapshots, those of `Trial.score`)."""
+    means = [_mean(column) for column in figures.T]
+    at = {str(top): mean for top, mean in zip(TOPS, means[3:], strict=True) if mean is not None}
+    return Accuracy(means[0], means[1], means[2], at, [_mean(row[:1]) for row in figures])
+
+
+def _mean(values: Floats) -> float | None:
+    return None if np.isnan(values).all() else float(np.nanmean(values))

@@ -1,0 +1,145 @@
+"""What the snapshots before one say about its nodes and pairs, as features for the hybrid."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tggan.model.arrays import Ints
+from tggan.model.forecasting.diffusion import diffuse, directions, walk_matrix
+from tggan.model.forecasting.matrices import entries, outside, rows_of, shares, strongest
+from tggan.model.forecasting.snapshots import Matrix, Singles, Snapshots, tally
+
+RATES = (0.8, 0.5, 0.95, 1.0)  # the first is that of the decayed counts, which the hybrid corrects
+BRANCHES = 48  # a walk follows only so many of a node's links, which bounds the work at hubs
+NEAR, BUSY = 80, 70  # how many new targets of each kind a node is offered
+SKETCH = 32  # dimensions of the embeddings that serve as a feature
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """Pairs to be scored. `row` counts within the sources that were asked for."""
+
+    row: Ints
+    target: Ints
+    features: Singles  # (pairs, features); the first is the log of the score to be corrected
+
+
+class Series:
+    """Sparse tables with a column for each snapshot. A kernel sums each into a few features."""
+
+    def __init__(self, snapshots: Snapshots, lookback: int) -> None:
+        self.snapshots, self.lookback = snapshots, lookback
+        nodes, every = snapshots.nodes, np.arange(len(snapshots.pairs))
+        leaving = tally(snapshots.source, every, nodes, len(every))
+        arriving = tally(snapshots.target, every, nodes, len(every))
+        either = leaving + arriving if snapshots.directed else leaving
+        debuts = tally(every, snapshots.first, len(every), len(snapshots))
+        degrees = [leaving @ snapshots.present, arriving @ snapshots.present]
+        self.of_nodes = [
+            *degrees[: 1 + snapshots.directed],
+            (either @ snapshots.present).sign(),
+            either @ debuts,
+        ]
+        self.edges = either @ snapshots.counts
+        self.points = directions(nodes, SKETCH, 0)
+
+    def kernel(self, snapshot: int) -> Singles:
+        """(snapshots, kernels), zero from `snapshot` on: decays, the cycle, then single lags."""
+        snapshots = self.snapshots
+        decays = [snapshots.decay(snapshot, rate) for rate in RATES]
+        alike = np.flatnonzero(snapshots.phase[:snapshot] == snapshots.phase[snapshot])
+        cycle = np.zeros(len(snapshots), np.float32)
+        cycle[alike] = 0.8 ** np.arange(len(alike))[::-1]
+        lags = [np.arange(len(snapshots)) == snapshot - 1 - lag for lag in range(self.lookback)]
+        return np.column_stack([*decays, cycle, *lags]).astype(np.float32)
+
+
+class Past:
+    """Everything here is computed from the snapshots before `snapshot` alone."""
+
+    def __init__(self, series: Series, snapshot: int) -> None:
+        self._snapshots = snapshots = series.snapshots
+        self._kernel = kernel = series.kernel(snapshot)
+        self.known = snapshots.known(snapshot)
+        self._linked = (self.known + self.known.T).sign() if snapshots.directed else self.known
+        sums = [table @ kernel for table in series.of_nodes] + [series.edges @ kernel[:, :3]]
+        self.of_nodes = _squash(np.hstack(sums))  # (nodes, features)
+
+        # Who gains links: mostly those who lately had many, or gained some.
+        self._appeal = sums[0][:, 2] / 20 + sums[-3][:, 0] + sums[-2][:, 2]
+        walk = walk_matrix(snapshots, snapshot, 0.93)
+        self._embeddings = diffuse(walk, series.points)
+        self._walk = strongest(walk, BRANCHES)
+        self._neighbours = self._walk.sign()
+
+    def repeats(self, sources: Ints, rng: np.random.Generator | None = None) -> Candidates:
+        """The sources' earlier links. With `rng`, a sample in which hubs do not drown the rest."""
+        known = self.known[sources]
+        row, target = rows_of(known), known.indices.astype(np.int64)
+        if rng is not None:
+            kept = rng.random(len(row)) * np.diff(known.indptr)[row] < 24
+            row, target = row[kept], target[kept]
+        own = self._history(sources[row], target)
+        paths = self._paths(sources)
+        return Candidates(
+            row, target, np.hstack([own, self._describe(sources, row, target, paths)])
+        )
+
+    def novelties(self, sources: Ints) -> Candidates:
+        """Targets that the sources never had: the nearest by short walks, and the busiest."""
+        paths = self._paths(sources)
+        count, nodes = len(sources), self._snapshots.nodes
+        taken = self.known[sources] + tally(np.arange(count), sources, count, nodes)
+        nearness = self._linked[sources] + paths[0] + 0.3 * paths[1]
+        row, target = np.divmod(np.arange(count * len(self._busiest)), len(self._busiest))
+        busy = tally(row, self._busiest[target], count, nodes)
+        offered = strongest(outside(nearness, taken), NEAR) + outside(busy, taken)
+        row, target = rows_of(offered), offered.indices.astype(np.int64)
+        prior = entries(paths[0], row, target) + 1e-3 * self.popularity[target]
+        features = [_squash(100 * prior)[:, None], self._describe(sources, row, target, paths)]
+        return Candidates(row, target, np.hstack(features))
+
+    @cached_property
+    def popularity(self) -> Singles:
+        """(nodes,) from 0 to 1."""
+        return (self._appeal / max(self._appeal.max(), 1e-30)).astype(np.float32)
+
+    @cached_property
+    def _busiest(self) -> Ints:
+        order = np.argsort(-self._appeal, kind="stable")[:BUSY]
+        return order[self._appeal[order] > 0]
+
+    def _paths(self, sources: Ints) -> list[Matrix]:
+        """(sources, nodes): the chances of walks of two and three steps, then common neighbours."""
+        two = self._walk[sources] @ self._walk
+        three = strongest(two, BRANCHES // 2) @ self._walk
+        common = self._neighbours[sources]
+        return [two, three, common @ self._neighbours, common @ shares(self._neighbours)]
+
+    def _history(self, source: Ints, target: Ints) -> Singles:
+        """(pairs, features) how lately and how often each was linked, and by how many edges."""
+        snapshots = self._snapshots
+        pair, found = snapshots.find(source, target)
+        linked = snapshots.present[pair] @ self._kernel
+        edges = snapshots.counts[pair] @ self._kernel[:, : len(RATES) + 1]
+        return _squash(np.hstack([linked, edges]) * found[:, None])
+
+    def _describe(self, sources: Ints, row: Ints, target: Ints, paths: list[Matrix]) -> Singles:
+        source = sources[row]
+        scales = (100, 100, 1, 10)
+        near = [
+            _squash(scale * entries(path, row, target))
+            for scale, path in zip(scales, paths, strict=True)
+        ]
+        near.append(3 * np.einsum("pd,pd->p", self._embeddings[source], self._embeddings[target]))
+        parts = [np.column_stack(near), self.of_nodes[source], self.of_nodes[target]]
+        if self._snapshots.directed:
+            parts.append(self._history(target, source))
+        return np.hstack(parts)
+
+
+def _squash(sums: Singles) -> Singles:
+    """A logarithm that keeps zero in reach. It is fixed, so weights carry over to other data."""
+    squashed: Singles = np.log(sums + np.float32(0.01), dtype=np.float32) / 2
+    return squashed

@@ -1,0 +1,70 @@
+"""What a forecaster learned from, and how good it is."""
+
+from dataclasses import dataclass
+
+from tggan.model.progress import History
+
+
+@dataclass(frozen=True)
+class Summary:
+    """`links` counts each pair once. `first` and `last` are the starts of those snapshots."""
+
+    nodes: int
+    snapshots: int
+    links: int
+    directed: bool
+    first: str
+    last: str
+    seed: int
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """Means over the test snapshots. A figure is None where they have no link of its kind."""
+
+    map: float | None
+    map_repeated: float | None  # links seen before, ranked among those
+    map_new: float | None  # links never seen before, ranked among those
+    precision_at: dict[str, float]  # of the k best links of all sampled nodes together
+    map_by_snapshot: list[float | None]
+
+
+@dataclass(frozen=True)
+class Report:
+    variant: str
+    training_snapshots: int
+    test_snapshots: int
+    sampled_nodes: int  # at most, in each test snapshot
+    verdict: str
+    methods: dict[str, Accuracy]  # `forecaster`, then the baselines
+    history: History
+
+
+@dataclass(frozen=True)
+class Transfer:
+    """MAP on the last real snapshots, by what the forecaster learned from."""
+
+    ratio: float  # `trained_on_synthetic` over `trained_on_real`
+    trained_on_synthetic: float  # and then given the real past
+    trained_on_real: float
+    synthetic_alone: float  # given the synthetic past too
+    decayed_counts: float
+    test_snapshots: int
+
+
+def verdict(methods: dict[str, Accuracy]) -> str:
+    """The forecaster against the best baseline, in a sentence for each kind of link."""
+    sentences = []
+    for figure, links in (("map", "all links"), ("map_new", "new links")):
+        values = {name: getattr(accuracy, figure) for name, accuracy in methods.items()}
+        own = values.pop("forecaster")
+        if own is None:
+            continue
+        best = max(values, key=values.__getitem__)
+        gap = round(own, 3) - round(values[best], 3)
+        standing = "above" if gap > 0 else "below" if gap < 0 else "level with"
+        sentences.append(
+            f"On {links}, the forecaster's MAP of {own:.3f} is {standing} the best baseline "
+            f"({best.replace('_', ' ')}, {values[best]:.3f})."
+        )
+    return " ".join(sentences)

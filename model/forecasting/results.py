@@ -1,0 +1,107 @@
+"""A trained forecaster's files, and how they are read without torch."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from io import BytesIO
+
+import numpy as np
+import polars as pl
+from safetensors.numpy import load
+
+from tggan.model.errors import InputError
+from tggan.model.forecasting.diffusion import diffuse, walk_matrix
+from tggan.model.forecasting.limits import TOP_OF_NODE
+from tggan.model.forecasting.report import Report
+from tggan.model.forecasting.snapshots import Singles, Snapshots
+from tggan.model.options.forecasting import Variant
+from tggan.model.stored import from_json
+
+FORMAT = 1
+INDEX, REPORT, NODES = "index.json", "report.json", "nodes.parquet"
+BEST_LINKS = "links.parquet"
+NODE_LINKS = "links-{block}.parquet"
+EMBEDDINGS = "embeddings-{snapshot}.safetensors"  # of a published variant
+DIFFUSION = "diffusion.safetensors"  # from which the hybrid's are computed
+BLOCK = 2048  # nodes in one file of links
+
+
+@dataclass(frozen=True)
+class SnapshotFacts:
+    snapshot: int
+    start: str
+    nodes: int  # that have a link
+    links: int
+
+
+@dataclass(frozen=True)
+class Index:
+    variant: Variant
+    directed: bool
+    snapshots: list[SnapshotFacts]
+    format_version: int = FORMAT
+
+
+class Results:
+    def __init__(self, read: Callable[[str], bytes]) -> None:
+        self._read = read
+        self.index = from_json(Index, read(INDEX))
+        if (found := self.index.format_version) > FORMAT:
+            raise InputError(f"This forecaster has format {found}, which needs a newer tggan.")
+
+    def report(self) -> Report:
+        return from_json(Report, self._read(REPORT))
+
+    def links(self, top: int, node: str | None = None, new: bool = False) -> pl.DataFrame:
+        """`source`, `target`, `score` and `new`, best first."""
+        if node is None:
+            links = self._table(BEST_LINKS)
+        elif top > TOP_OF_NODE:
+            raise InputError(f"For one node, top can be at most {TOP_OF_NODE}.", "top")
+        else:
+            number = self._number(node)
+            links = self._table(NODE_LINKS.format(block=number // BLOCK)).filter(source=number)
+        links = (links.filter("new") if new else links).head(top)
+        return links.with_columns(
+            self._names.gather(links[end]).alias(end) for end in ("source", "target")
+        )
+
+    def embeddings(self, snapshot: int = -1, node: str | None = None) -> pl.DataFrame:
+        """`node`, then `e0`, `e1`..., from this snapshot and those before it."""
+        count = len(self.index.snapshots)
+        if not -count <= snapshot < count:
+            raise InputError(
+                f"There are {count} snapshots. Give one from 0 to {count - 1}, or -1 for the last.",
+                "snapshot",
+            )
+        wanted = slice(None) if node is None else slice(number := self._number(node), number + 1)
+        values = self._embeddings(snapshot % count)[wanted]
+        columns = [f"e{dimension}" for dimension in range(values.shape[1])]
+        return pl.DataFrame(values, columns, orient="row").insert_column(0, self._names[wanted])
+
+    def _embeddings(self, snapshot: int) -> Singles:
+        if self.index.variant == "hybrid":
+            arrays = load(self._read(DIFFUSION))
+            points = arrays.pop("points").astype(np.float32)
+            return diffuse(walk_matrix(Snapshots.from_arrays(arrays), snapshot + 1), points)
+        arrays = load(self._read(EMBEDDINGS.format(snapshot=snapshot)))
+        values = np.tile(arrays["idle"], (len(self._names), 1))
+        values[arrays["active"]] = arrays["values"]
+        return values.astype(np.float32)
+
+    @cached_property
+    def _names(self) -> pl.Series:
+        return self._table(NODES)["node"]
+
+    def _number(self, node: str) -> int:
+        number = self._names.index_of(node)
+        if number is None:
+            raise InputError(
+                "The forecaster has no such node. Spell it as the data does; "
+                "the embeddings list them all.",
+                "node",
+            )
+        return number
+
+    def _table(self, name: str) -> pl.DataFrame:
+        return pl.read_parquet(BytesIO(self._read(name)))

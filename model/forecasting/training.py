@@ -1,0 +1,75 @@
+"""Training a forecaster: on the first snapshots for its report, and then on all of them."""
+
+import secrets
+
+import torch
+
+from tggan.model.engines.run import Run, best_device
+from tggan.model.errors import InputError
+from tggan.model.forecasting.accuracy import SAMPLED_NODES, Method, evaluate
+from tggan.model.forecasting.baselines import simple_baselines
+from tggan.model.forecasting.hybrid import Hybrid
+from tggan.model.forecasting.limits import FEWEST_SNAPSHOTS
+from tggan.model.forecasting.protocol import Forecaster
+from tggan.model.forecasting.published import Published
+from tggan.model.forecasting.report import Report, verdict
+from tggan.model.forecasting.snapshots import Snapshots
+from tggan.model.forecasting.stage import Stage
+from tggan.model.options.forecasting import ForecastOptions
+from tggan.model.progress import Watcher
+
+MOST_TESTS = 25  # as in the paper
+
+
+def begin(options: ForecastOptions, watcher: Watcher | None = None) -> Stage:
+    seed = secrets.randbits(32) if options.seed is None else options.seed
+    return Stage(Run(best_device(), seed, options.max_seconds, watcher or Watcher()))
+
+
+def held_back(snapshots: Snapshots, options: ForecastOptions) -> range:
+    """The snapshots on which a forecaster is tested."""
+    count, most = len(snapshots), len(snapshots) - FEWEST_SNAPSHOTS + 1
+    tests = options.test_snapshots or min(count // 2, MOST_TESTS)
+    if tests > most:
+        raise InputError(
+            f"There are {count} snapshots, so test_snapshots can be at most {most}.",
+            "test_snapshots",
+        )
+    return range(count - tests, count)
+
+
+def fit(snapshots: Snapshots, options: ForecastOptions, stage: Stage) -> Forecaster:
+    run = stage.run
+    torch.manual_seed(run.seed)
+    forecaster: Forecaster
+    if options.variant == "hybrid":
+        forecaster = Hybrid(options, run.device, run.seed)
+    else:
+        forecaster = Published(options, snapshots.nodes, run.device, run.seed)
+    forecaster.fit(snapshots, stage)
+    return forecaster
+
+
+def method(forecaster: Forecaster, snapshots: Snapshots) -> Method:
+    """The forecaster as `evaluate` takes it, given the past of these snapshots."""
+    forecast = forecaster.forecasts(snapshots)
+    return lambda snapshot: forecast(snapshot).scores
+
+
+def train(
+    snapshots: Snapshots, options: ForecastOptions, stage: Stage
+) -> tuple[Forecaster, Report]:
+    tests = held_back(snapshots, options)
+    forecaster = fit(snapshots.head(tests.start), options, stage.part(0, 0.4))
+    methods = {"forecaster": method(forecaster, snapshots), **simple_baselines(snapshots)}
+    figures = evaluate(snapshots, methods, stage.part(0.4, 0.6).through(tests))
+    forecaster.fit(snapshots, stage.part(0.6, 1))
+    return forecaster, Report(
+        variant=options.variant,
+        training_snapshots=tests.start,
+        test_snapshots=len(tests),
+        sampled_nodes=SAMPLED_NODES,
+        verdict=verdict(figures),
+        methods=figures,
+        history=stage.run.history(),
+    )

@@ -1,0 +1,178 @@
+"""Link forecasts and node embeddings.
+
+One made from real rows is for owners. One made from a model's output is for whoever may use that.
+"""
+
+from typing import Annotated
+
+import polars as pl
+from fastapi import Query, Request, Response
+from sqlalchemy import Select, select
+
+from tggan.model.forecasting.limits import check_nodes
+from tggan.model.forecasting.report import Report
+from tggan.model.forecasting.results import Results
+from tggan.model.layout import Layout
+from tggan.model.options.forecasting import ForecastOptions
+from tggan.model.options.generation import EdgeFormat
+from tggan.model.options.reading import ReadOptions
+from tggan.model.window_options import declared_window
+from tggan.model.writing import MEDIA_TYPES, SUFFIXES, encode_table
+from tggan.service.creating import Create
+from tggan.service.dependencies import Caller, Owner, Storage
+from tggan.service.negotiation import choose_format
+from tggan.service.openapi import file_answer
+from tggan.service.paging import Page, Paging
+from tggan.service.references import Id, find_model
+from tggan.service.routes.edges import TABLES
+from tggan.service.routing import make_router
+from tggan.service.schemas.forecasters import (
+    EmbeddingsQuery,
+    ForecasterOut,
+    ForecasterRequest,
+    LinksOut,
+    LinksQuery,
+    SnapshotsOut,
+)
+from tggan.service.streaming import attachment
+from tggan.store import datasets, documents, forecasters, models, releases
+from tggan.store.database import Database, Store
+from tggan.store.errors import NotFoundError
+from tggan.store.events import record
+from tggan.store.tables import DatasetRow, ForecasterRow, KeyRow, ModelRow
+
+router = make_router("/v1/forecasters", "forecasters")
+
+FORMATS: dict[str, EdgeFormat] = {"application/json": "json", **TABLES}
+
+
+@router.post("", status_code=202)
+def train_forecaster(
+    request: ForecasterRequest, owner: Owner, store: Storage, create: Create
+) -> ForecasterOut:
+    """Start training a forecaster, with a snapshot for each window that has a link."""
+    options, source = request.given(ForecastOptions), _checked_source(store, owner, request)
+
+    def add(db: Database) -> ForecasterOut:
+        create.admit_job(db)
+        forecaster = forecasters.add(db, source, options, request.name, owner.id)
+        record(db, owner.name, "forecaster.training_requested", forecaster.id, source=source.id)
+        return ForecasterOut.show(forecaster, owner)
+
+    return create.once(ForecasterOut, add)
+
+
+@router.get("")
+def list_forecasters(paging: Paging, caller: Caller, store: Storage) -> Page[ForecasterOut]:
+    """List forecasters, newest first. A consumer sees those of the models released to them."""
+    with store.read() as db:
+        return paging.page(db, _visible(caller), lambda row: ForecasterOut.show(row, caller))
+
+
+@router.get("/{id}")
+def get_forecaster(forecaster_id: Id, caller: Caller, store: Storage) -> ForecasterOut:
+    """Describe a forecaster."""
+    return ForecasterOut.show(_find(store, caller, forecaster_id), caller)
+
+
+@router.get("/{id}/links", response_model=LinksOut, responses=file_answer(FORMATS))
+def get_links(
+    forecaster_id: Id,
+    query: Annotated[LinksQuery, Query()],
+    request: Request,
+    caller: Caller,
+    store: Storage,
+) -> Response:
+    """Get the likeliest links of the snapshot after the last, overall or from one node."""
+    format = query.format or choose_format(request, FORMATS)
+    links = _results(store, caller, forecaster_id).links(query.top, query.node, query.new)
+    _record_download(store, caller, forecaster_id, "links", format)
+    if format == "json":
+        body = b'{"links":%b}' % encode_table(links, format)
+        return Response(body, media_type=MEDIA_TYPES[format])
+    return _file(links, format, f"{forecaster_id}-links")
+
+
+@router.get("/{id}/embeddings", response_class=Response, responses=file_answer(FORMATS))
+def get_embeddings(
+    forecaster_id: Id,
+    query: Annotated[EmbeddingsQuery, Query()],
+    request: Request,
+    caller: Caller,
+    store: Storage,
+) -> Response:
+    """Get each node's embedding at one snapshot, as the columns `node`, `e0`, `e1` and so on."""
+    format = query.format or choose_format(request, FORMATS)
+    table = _results(store, caller, forecaster_id).embeddings(query.snapshot, query.node)
+    _record_download(store, caller, forecaster_id, "embeddings", format)
+    return _file(table, format, f"{forecaster_id}-embeddings")
+
+
+@router.get("/{id}/snapshots")
+def get_snapshots(forecaster_id: Id, caller: Caller, store: Storage) -> SnapshotsOut:
+    """Say when each snapshot starts, and how many nodes and links it has."""
+    return SnapshotsOut(snapshots=_results(store, caller, forecaster_id).index.snapshots)
+
+
+@router.get("/{id}/report")
+def get_forecaster_report(forecaster_id: Id, caller: Caller, store: Storage) -> Report:
+    """Get the forecaster's accuracy on snapshots that it had not seen, beside simple baselines."""
+    return _results(store, caller, forecaster_id).report()
+
+
+@router.delete("/{id}", status_code=204)
+def delete_forecaster(forecaster_id: Id, owner: Owner, store: Storage) -> None:
+    """Stop any training, and delete the forecaster."""
+    with store.write() as db:
+        forecasters.delete(db, forecaster_id)
+        record(db, owner.name, "forecaster.deleted", forecaster_id)
+
+
+def _checked_source(
+    store: Store, owner: KeyRow, request: ForecasterRequest
+) -> DatasetRow | ModelRow:
+    """What can be refused without reading the rows is refused here, before there is a job."""
+    source: DatasetRow | ModelRow
+    with store.read() as db:
+        if request.dataset_id is not None:
+            source = datasets.get(db, request.dataset_id)
+        else:
+            source = find_model(db, owner, str(request.model_id), "model_id")
+    if isinstance(source, DatasetRow):
+        layout, nodes = documents.load(Layout, source.layout), source.summary["nodes"]
+    else:
+        schema = models.schema(store, source)
+        layout, nodes = schema.layout, len(schema.nodes.names)
+    declared_window(ReadOptions(window=request.window), layout.axis)
+    check_nodes(nodes, request.given(ForecastOptions))
+    return source
+
+
+def _visible(caller: KeyRow) -> Select[ForecasterRow]:
+    rows = select(ForecasterRow)
+    usable = select(ModelRow.id).where(releases.models_of(caller))
+    return rows if caller.role == "owner" else rows.where(ForecasterRow.model_id.in_(usable))
+
+
+def _find(store: Store, caller: KeyRow, forecaster_id: str) -> ForecasterRow:
+    with store.read() as db:
+        if forecaster := db.scalar(_visible(caller).where(ForecasterRow.id == forecaster_id)):
+            return forecaster
+    raise NotFoundError("forecaster", forecaster_id)
+
+
+def _results(store: Store, caller: KeyRow, forecaster_id: str) -> Results:
+    folder = forecasters.trained_folder(_find(store, caller, forecaster_id))
+    return Results(lambda name: store.files.get(f"{folder}/{name}"))
+
+
+def _record_download(
+    store: Store, caller: KeyRow, forecaster_id: str, table: str, format: EdgeFormat
+) -> None:
+    with store.write() as db:
+        record(db, caller.name, "forecaster.downloaded", forecaster_id, table=table, format=format)
+
+
+def _file(table: pl.DataFrame, format: EdgeFormat, name: str) -> Response:
+    headers = attachment(name + SUFFIXES[format])
+    return Response(encode_table(table, format), headers=headers, media_type=MEDIA_TYPES[format])
