@@ -24,20 +24,17 @@ class AdversarialEngine:
 
     @classmethod
     def train(cls, schema: Schema, samples: Samples, options: AdversarialOptions, run: Run) -> Self:
-        nodes, seen = len(schema.nodes.names), samples.keep_samples(~samples.held_out)
-        settings = choose_settings(options, nodes, seen)
-        clock = _clock(schema, settings)
-        longest = int(samples.lengths.max())
-        shape = Shape(nodes, schema.context_sizes, clock, Cuts.of(seen, clock), longest)
+        seen = samples.keep_samples(~samples.held_out)
+        settings = choose_settings(options, len(schema.nodes.names), seen)
+        cuts = Cuts.of(seen, _clock(schema, settings))
+        shape = _shape(schema, settings, cuts, int(samples.lengths.max()))
         return cls(Training(samples, shape, settings, run).finish())
 
     @classmethod
     def restore(cls, schema: Schema, weights: Weights, device: torch.device) -> Self:
         design = weights.design
         settings, cuts = Settings(**design["settings"]), Cuts(**design["cuts"])
-        nodes, clock = len(schema.nodes.names), _clock(schema, settings)
-        shape = Shape(nodes, schema.context_sizes, clock, cuts, design["longest"])
-        generator = Generator(shape, settings)
+        generator = Generator(_shape(schema, settings, cuts, design["longest"]), settings)
         generator.load_state_dict(weights.tensors)
         return cls(generator.to(device))
 
@@ -48,12 +45,15 @@ class AdversarialEngine:
             "cuts": asdict(shape.cuts),
             "longest": shape.longest,
         }
-        tensors = self.generator.state_dict()
-        # Cloned, because cuDNN keeps an LSTM's weights in one block that safetensors refuses.
-        return Weights(design, {name: value.cpu().clone() for name, value in tensors.items()})
+        return Weights(design, self.generator.state_dict())
 
     def generate(self, orders: Orders, rng: torch.Generator) -> Samples:
         return assemble(self.generator, orders, rng)
+
+
+def _shape(schema: Schema, settings: Settings, cuts: Cuts, longest: int) -> Shape:
+    nodes, clock = len(schema.nodes.names), _clock(schema, settings)
+    return Shape(nodes, schema.loops, schema.context_sizes, clock, cuts, longest)
 
 
 def _clock(schema: Schema, settings: Settings) -> Clock:

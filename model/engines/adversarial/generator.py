@@ -17,6 +17,7 @@ from tggan.model.engines.adversarial.continuous import ContinuousTime
 from tggan.model.engines.adversarial.layers import INPUT, Briefing, Memory, Recurrent, projection
 from tggan.model.engines.adversarial.settings import Settings
 from tggan.model.engines.adversarial.walks import Brief, Walks
+from tggan.model.engines.layers import NEVER
 
 NOISE = 16
 RECALL_GAIN = 4.0  # lets a recalled node outweigh a large vocabulary after few steps
@@ -27,6 +28,7 @@ class Shape:
     """What the networks take from the data."""
 
     nodes: int
+    loops: bool
     context_sizes: list[int]
     clock: Clock
     cuts: Cuts
@@ -46,6 +48,7 @@ class Generator(nn.Module):
         self.start_in = nn.Embedding(2, INPUT)
         self.node_in = nn.Embedding(shape.nodes, settings.generator_embedding)
         self.node_dense = nn.Linear(settings.generator_embedding, INPUT)
+        self.recalled_in = nn.Parameter(torch.randn(settings.recall, INPUT) / 2)
         self.time_in = nn.Linear(self.clock.feature_size, INPUT)
 
         self.start_out = projection(width, settings.flag_projection, 2)
@@ -71,16 +74,28 @@ class Generator(nn.Module):
         table: Tensor = self.node_dense(self.node_in.weight)
         return table
 
+    def recent(self, nodes: Tensor) -> Tensor:
+        """(walks, endpoints + 1, recall): the endpoints before each, and -1 where there is none."""
+        recall = self.settings.recall
+        return F.pad(nodes, (recall, 0), value=-1).unfold(1, recall, 1)
+
+    def encode_recalled(self, nodes: Tensor, recent: Tensor) -> Tensor:
+        """Which of the recent endpoints each node repeats."""
+        return (recent == nodes[..., None]).float() @ self.recalled_in
+
     def encode_times(self, moments: Tensor, brief: Brief, ahead: Tensor) -> Tensor:
         """moments: (walks, steps, moment_size), each after `ahead` edges of the walk."""
         encoded: Tensor = self.time_in(self.clock.features(moments)) + self.briefing(brief, ahead)
         return encoded
 
-    def node_logits(self, state: Tensor, recent: Tensor) -> Tensor:
-        """recent: (edges, recall) the walk's last endpoints, and -1 where it has none."""
+    def node_logits(self, state: Tensor, recent: Tensor, source: Tensor | None) -> Tensor:
+        """(edges, nodes) for sources or, given the (edges,) sources, for targets."""
         scores: Tensor = self.node_out(state)
         logits, bonus = scores.tensor_split([self.shape.nodes], -1)
-        return logits.scatter_add(1, recent.clamp(min=0), RECALL_GAIN * bonus * (recent >= 0))
+        logits = logits.scatter_add(1, recent.clamp(min=0), RECALL_GAIN * bonus * (recent >= 0))
+        if source is None or self.shape.loops:
+            return logits
+        return logits.scatter_(1, source[:, None], NEVER)
 
     def room(self, brief: Brief, before: Tensor, ahead: Tensor) -> Room:
         """For the edges that follow the (walks, steps) ticks `before`, flattened."""
@@ -105,7 +120,8 @@ class Generator(nn.Module):
         times = self.encode_times(self.clock.moments(ticks), brief, ahead)
         start = self.start_in((brief.place == 0).long())
         profile = torch.stack([torch.zeros_like(start), start], 1)
-        ends = torch.cat([profile, F.embedding(nodes, table)], 1).unflatten(1, (-1, 2))
+        ends = F.embedding(nodes, table) + self.encode_recalled(nodes, self.recent(nodes)[:, :-1])
+        ends = torch.cat([profile, ends], 1).unflatten(1, (-1, 2))
         inputs = torch.cat([ends, times[:, :, None]], 2).flatten(1, 2)
         outputs, memory = self.recurrent(inputs, self.begin(brief, chance))
         return outputs.unflatten(1, (-1, 3)), memory
@@ -122,11 +138,12 @@ class Generator(nn.Module):
         )
         total = total + (opening * later).sum()
 
-        states = torch.stack([outputs[:, :-1, 2], outputs[:, 1:, 0]], 2)[alive].flatten(0, 1)
-        recall, drawn = self.settings.recall, alive.repeat_interleave(2, 1)
-        recent = F.pad(walks.nodes, (recall, 0), value=-1).unfold(1, recall, 1)[:, :-1]
-        logits = self.node_logits(states, recent[drawn])
-        total = total + F.cross_entropy(logits, walks.nodes[drawn], reduction="sum")
+        recent = self.recent(walks.nodes)
+        source, target = walks.nodes[:, ::2][alive], walks.nodes[:, 1::2][alive]
+        logits = self.node_logits(outputs[:, :-1, 2][alive], recent[:, :-1:2][alive], None)
+        total = total + F.cross_entropy(logits, source, reduction="sum")
+        logits = self.node_logits(outputs[:, 1:, 0][alive], recent[:, 1::2][alive], source)
+        total = total + F.cross_entropy(logits, target, reduction="sum")
 
         ahead = torch.arange(alive.shape[1], device=alive.device)
         room = self.room(brief, walks.ticks[:, :-1], ahead).take(alive.flatten())

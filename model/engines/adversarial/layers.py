@@ -6,8 +6,10 @@ import torch
 from torch import Tensor, nn
 
 from tggan.model.engines.adversarial.walks import Brief
+from tggan.model.engines.layers import ContextEmbedding
 
 INPUT = 32  # the width of whatever an LSTM reads
+CONTEXT_GAIN = 4.0  # without it, the other inputs hide the context for hundreds of steps
 Memory = list[tuple[Tensor, Tensor]]  # each layer's output and cell, both (1, walks, width)
 
 
@@ -33,16 +35,13 @@ class Briefing(nn.Module):
 
     def __init__(self, context_sizes: list[int], counts: bool) -> None:
         super().__init__()
-        self.columns = nn.ModuleList(nn.Embedding(size, INPUT) for size in context_sizes)
-        for table in self.columns.parameters():
-            nn.init.normal_(table, std=0.5)
+        self.context = ContextEmbedding(context_sizes, INPUT)
         self.counts = nn.Linear(5, INPUT) if counts else None
 
     def forward(self, brief: Brief, ahead: Tensor) -> Tensor:
-        """(walks, steps, INPUT), once each of the (steps,) numbers of edges `ahead` is made."""
-        total = torch.zeros(len(brief.size), len(ahead), INPUT, device=ahead.device)
-        for column, table in enumerate(self.columns):
-            total = total + table(brief.context[:, column, None])
+        """To add to (walks, steps, INPUT). ahead: (steps,) the walk's edges made by each step."""
+        zeros = torch.zeros(len(brief.size), INPUT, device=ahead.device)
+        total: Tensor = CONTEXT_GAIN * self.context(zeros, brief.context)[:, None]
         if self.counts is None:
             return total
         place, size = (brief.place[:, None] + ahead).float(), brief.size[:, None]

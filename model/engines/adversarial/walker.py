@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from tggan.model.engines.adversarial.chance import Chance, Pick
 from tggan.model.engines.adversarial.generator import Generator
@@ -62,7 +61,8 @@ class Walker:
 
     def extend(self) -> Edge:
         generator, brief = self.generator, self.brief
-        source, target = self._node(), self._node()
+        source = self._node(None)
+        target = self._node(source.index)
         room = generator.room(brief, self.ticks[:, -1:], brief.size.new_full((1,), self.length))
         tick, moment = generator.time_out.draw(self.state, room, self.chance)
         self.ticks = torch.cat([self.ticks, tick[:, None]], 1)
@@ -79,12 +79,11 @@ class Walker:
         self.nodes, self.ticks = self.nodes[rows], self.ticks[rows]
         self.memory = [(output[:, rows], cell[:, rows]) for output, cell in self.memory]
 
-    def _node(self) -> Pick:
-        missing = self.generator.settings.recall - self.nodes.shape[1]
-        recent = F.pad(self.nodes, (max(missing, 0), 0), value=-1)[:, max(-missing, 0) :]
-        pick = self.chance.pick(self.generator.node_logits(self.state, recent))
+    def _node(self, source: Tensor | None) -> Pick:
+        generator, recent = self.generator, self.generator.recent(self.nodes)[:, -1]
+        pick = self.chance.pick(generator.node_logits(self.state, recent, source))
         self.nodes = torch.cat([self.nodes, pick.index[:, None]], 1)
-        self._feed(pick.look_up(self.table))
+        self._feed(pick.look_up(self.table) + generator.encode_recalled(pick.index, recent))
         return pick
 
     def _feed_time(self, moment: Tensor) -> None:

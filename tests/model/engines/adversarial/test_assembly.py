@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -73,6 +74,13 @@ def test_volumes_are_met_exactly_and_long_samples_do_not_heap_up_at_the_end():
     made = generate(engine, orders_of([300, 1, 2, 150] * 4))
     assert made.lengths.tolist() == [300, 1, 2, 150] * 4
     assert (made.tick >= 990).mean() < 0.03
+
+
+def test_it_makes_no_loop_where_the_data_has_none():
+    real = samples_of([[(0, 1, 5), (1, 0, 9)]])
+    engine, _ = train(real, replace(schema_of(real), loops=False), max_steps=2)
+    made = generate(engine, orders_of([4] * 50))
+    assert (made.source != made.target).all()
 
 
 def test_a_full_window_still_holds_every_trip():

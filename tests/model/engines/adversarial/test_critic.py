@@ -15,7 +15,7 @@ from tggan.model.engines.adversarial.walks import WalkSampler
 
 SETTINGS = replace(Settings(), ending="flag", walk_length=4)
 CLOCK = Clock(100, 100, 0, True)
-SHAPE = Shape(5, [], CLOCK, Cuts.of(scattered(), CLOCK), 12)
+SHAPE = Shape(5, True, [], CLOCK, Cuts.of(scattered(), CLOCK), 12)
 
 
 @pytest.fixture
