@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from tggan.cli.flags import as_flags, flag_of
+from tggan.cli.flags import as_flags, flags_of
 from tggan.cli.showing import printable
 from tggan.model.errors import InputError
 
@@ -38,6 +38,8 @@ class ExplainedGroup(click.Group):
 
 
 def _exit_code(error: Exception) -> Exit | None:
+    from pydantic import ValidationError
+
     from tggan.client import errors as client
     from tggan.store import errors as store
 
@@ -52,6 +54,8 @@ def _exit_code(error: Exception) -> Exit | None:
             return Exit.REFUSED if error.status < 500 else Exit.FAILED
         case InputError() | client.UsageError() | store.ConflictError() | store.NotFoundError():
             return Exit.REFUSED
+        case ValidationError(title="Settings" | "Limits"):
+            return Exit.REFUSED
         case client.TgganError() | store.StoreError() | OSError():
             return Exit.FAILED
     return None
@@ -59,11 +63,17 @@ def _exit_code(error: Exception) -> Exit | None:
 
 def _message(error: Exception, command: click.Command) -> str:
     """The service names an option as its API does, so the flag for it is added."""
+    from pydantic import ValidationError
+
+    if isinstance(error, ValidationError):
+        faults = ((str(each["loc"][0]).upper(), each["msg"]) for each in error.errors())
+        return " ".join(f"TGGAN_{name} is not valid: {fault}." for name, fault in faults)
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}."
-    if options := getattr(error, "options", None):
-        return f"{error}\nTry adding: {as_flags(options, command)}"
+    if proposals := getattr(error, "proposals", None):
+        ways = "\n         or ".join(as_flags(options, command) for options in proposals)
+        return f"{error}\nTry adding: {ways}"
     field = getattr(error, "field", None)
-    if flag := flag_of(field, command):
-        return f"{error} (Here, {field} is {' or '.join(flag.opts + flag.secondary_opts)}.)"
+    if spelled := [name for flag in flags_of(field, command) for name in flag.opts]:
+        return f"{error} (Here, {field} is {' or '.join(spelled)}.)"
     return str(error)

@@ -114,15 +114,15 @@ def _flag(
     return click.option(f"--{flag}", name, type=kind, help=text)
 
 
-def flag_of(field: str | None, command: click.Command) -> click.Parameter | None:
-    return next((flag for flag in command.params if str(flag.name).endswith(f"__{field}")), None)
+def flags_of(field: str | None, command: click.Command) -> list[click.Parameter]:
+    return [flag for flag in command.params if str(flag.name).endswith(f"__{field}")]
 
 
 def as_flags(options: Mapping[str, str], command: click.Command) -> str:
     """Options of a query, as they are typed after this command."""
     words = []
     for field, value in options.items():
-        flag = flag_of(field, command)
+        flag = next(iter(flags_of(field, command)), None)
         if flag and flag.secondary_opts:
             words.append((flag.opts if value == "true" else flag.secondary_opts)[0])
         else:

@@ -10,14 +10,14 @@ class TgganError(Exception):
 class ProblemError(TgganError):
     """The service refused a call or failed at it. `document` is its RFC 9457 answer.
 
-    `field` is the option at fault. For a refused file, `options` are those that would settle it.
+    `field` is the option at fault. For a refused file, each of `proposals` would settle it.
     """
 
     def __init__(self, status: int, document: dict[str, Any]) -> None:
         super().__init__(status, document)
         self.status, self.document = status, document
         self.field: str | None = document.get("field")
-        self.options: dict[str, str] = document.get("options", {})
+        self.proposals: list[dict[str, str]] = document.get("proposals", [])
 
     def __str__(self) -> str:
         return str(self.document["detail"])

@@ -5,7 +5,9 @@ const UNREACHABLE = "The service did not answer. Check that it is running, and t
 
 export class Problem extends Error {
   constructor(status, document) {
-    super(document?.detail ?? (status ? `The service answered with status ${status}.` : UNREACHABLE));
+    super(
+      document?.detail ?? (status ? `The service answered with status ${status}.` : UNREACHABLE),
+    );
     this.status = status;
     this.document = document ?? {};
   }
@@ -67,11 +69,14 @@ export async function ticket(url) {
   return (await call("POST", "/v1/tickets", { url })).url;
 }
 
-/** The browser saves the file as it arrives, so its size does not matter. Gives the headers. */
-export async function download(url, name = "") {
-  // Asked first, since a refusal would otherwise show only as a failed download, with no reason.
+/** The headers that a download would have. A refusal is thrown, since the browser would hide it. */
+export async function tryOut(url) {
   const trial = await fetch(url, { method: "HEAD", headers: { Authorization: bearer() } });
   if (!trial.ok) await get(url);
-  Object.assign(document.createElement("a"), { href: await ticket(url), download: name }).click();
   return trial.headers;
+}
+
+/** The browser saves the file as it arrives, so its size does not matter to the page. */
+export async function download(url, name = "") {
+  Object.assign(document.createElement("a"), { href: await ticket(url), download: name }).click();
 }

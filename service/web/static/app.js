@@ -74,7 +74,11 @@ function route(page) {
 function showHeader() {
   const link = (title) => {
     const section = title.toLowerCase();
-    return h("a", { href: `#/${section}`, "aria-current": place()[0] === section && "page" }, title);
+    return h(
+      "a",
+      { href: `#/${section}`, "aria-current": place()[0] === section && "page" },
+      title,
+    );
   };
   const leave = () => {
     history.replaceState(null, "", "/");
@@ -83,7 +87,10 @@ function showHeader() {
   fill(document.querySelector("nav"), me && SECTIONS[me.role].map(link));
   fill(
     document.querySelector(".account"),
-    me && [h("span", { title: me.role }, me.name), h("button.quiet", { onclick: leave }, "Sign out")],
+    me && [
+      h("span", { title: me.role }, me.name),
+      h("button.quiet", { onclick: leave }, "Sign out"),
+    ],
   );
 }
 

@@ -45,7 +45,10 @@ export function form(contents, label, work, ...beside) {
       throw problem;
     }
   };
-  element.addEventListener("submit", guarded(submit, () => actions, send));
+  element.addEventListener(
+    "submit",
+    guarded(submit, () => actions, send),
+  );
   return element;
 }
 
@@ -68,7 +71,11 @@ export function valuesOf(element) {
 
 /** A button for something that cannot be undone. It asks first. */
 export function destructive(text, question, consequence, work) {
-  return button(text, async () => (await confirmed(text, question, consequence)) && work(), "quiet.danger");
+  return button(
+    text,
+    async () => (await confirmed(text, question, consequence)) && work(),
+    "quiet.danger",
+  );
 }
 
 function confirmed(text, question, consequence) {

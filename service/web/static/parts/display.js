@@ -43,7 +43,10 @@ export function steps(current) {
 /** Labels with their values. Those with none are left out. */
 export function figures(values) {
   const known = Object.entries(values).filter(([, value]) => (value ?? null) !== null);
-  return h("dl.figures", known.map(([label, value]) => h("div", h("dt", label), h("dd", value))));
+  return h(
+    "dl.figures",
+    known.map(([label, value]) => h("div", h("dt", label), h("dd", value))),
+  );
 }
 
 export function points(title, items) {
@@ -51,10 +54,20 @@ export function points(title, items) {
   return items.length > 0 && h("div", h("h3", sentence(title)), h("ul", items.map(item)));
 }
 
-const tableRow = (cells) => h("tr", cells.map((cell) => h("td", [cell ?? "–"])));
+const tableRow = (cells) =>
+  h(
+    "tr",
+    cells.map((cell) => h("td", [cell ?? "–"])),
+  );
 
 export function table(header, rows) {
-  const head = h("thead", h("tr", header.map((name) => h("th", { scope: "col" }, name))));
+  const head = h(
+    "thead",
+    h(
+      "tr",
+      header.map((name) => h("th", { scope: "col" }, name)),
+    ),
+  );
   return h("div.scroll", h("table", head, h("tbody", rows.map(tableRow))));
 }
 

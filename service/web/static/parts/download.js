@@ -1,6 +1,6 @@
 // Asking a model for data.
 
-import { address, download, get } from "../api.js";
+import { address, download, get, tryOut } from "../api.js";
 import { fill, h } from "../dom.js";
 import { button, form, valuesOf } from "./actions.js";
 import { card, notice, records } from "./display.js";
@@ -23,7 +23,9 @@ export function downloadCard(model) {
   const number = (label, name, placeholder, hint) =>
     input(label, { name, type: "number", step: "any", placeholder }, hint);
   const url = ({ format, ...query }) =>
-    format === "graphs" ? address(model.links.graphs, query) : address(model.links.edges, { format, ...query });
+    format === "graphs"
+      ? address(model.links.graphs, query)
+      : address(model.links.edges, { format, ...query });
 
   const [outcome, code] = [h("div.stack", { "aria-live": "polite" }), h("pre")];
   const contents = [
@@ -47,7 +49,8 @@ export function downloadCard(model) {
   async function save(values) {
     const seed = values.seed ?? crypto.getRandomValues(new Uint32Array(1))[0];
     fill(outcome);
-    const note = (await download(url({ ...values, seed }))).get("Tggan-Note");
+    const note = (await tryOut(url({ ...values, seed }))).get("Tggan-Note");
+    await download(url({ ...values, seed }));
     const started = `The download has started, with seed ${seed}. Your browser shows when it is complete.`;
     fill(outcome, notice("good", h("p", started), note && h("p", note)));
   }
@@ -65,7 +68,12 @@ export function downloadCard(model) {
   };
   element.addEventListener("input", showCode);
   showCode();
-  return card("Synthetic data", "Any dates will do. Those outside the learned period are typical ones.", element, outcome);
+  return card(
+    "Synthetic data",
+    "Any dates will do. Those outside the learned period are typical ones.",
+    element,
+    outcome,
+  );
 }
 
 function conditionMenu({ name, values }) {

@@ -30,7 +30,8 @@ export function tick(label, attributes, hint) {
 
 export const fields = (...contents) => h("div.fields", contents);
 
-export const more = (title, ...contents) => h("details", h("summary", title), h("div.stack", contents));
+export const more = (title, ...contents) =>
+  h("details", h("summary", title), h("div.stack", contents));
 
 /** A function that makes the input for an option of a POST, as the API's own document has it. */
 export async function optionsOf(path) {

@@ -43,5 +43,8 @@ export function columnTable(summary, control = () => null) {
 
 export function firstRows({ preview, columns }) {
   const names = new Set(columns.map((column) => column.name));
-  return records(preview, [...names].filter((name) => Object.hasOwn(preview[0], name)));
+  return records(
+    preview,
+    [...names].filter((name) => Object.hasOwn(preview[0], name)),
+  );
 }

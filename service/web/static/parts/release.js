@@ -7,17 +7,23 @@ import { card, notice, points } from "./display.js";
 import { fields, input, more, tick } from "./fields.js";
 import { secretNotice } from "./secret.js";
 
-export const statementCard = (statement) => card("Release statement", null, statementText(statement));
+export const statementCard = (statement) =>
+  card("Release statement", null, statementText(statement));
 
 function statementText(statement) {
   const list = (part) => points(part, statement[part]);
-  return [h("p", statement.summary), h("div.pair", list("fit_for"), list("not_fit_for")), list("not_protected")];
+  return [
+    h("p", statement.summary),
+    h("div.pair", list("fit_for"), list("not_fit_for")),
+    list("not_protected"),
+  ];
 }
 
 export async function releaseCard(model) {
   const real = model.learns_from === "real_rows";
   if (real && model.personal) {
-    const reason = "This model learned from real people's rows, so it stays with its owners. Train a private one to share.";
+    const reason =
+      "This model learned from real people's rows, so it stays with its owners. Train a private one to share.";
     return card("Release", null, notice("warn", reason));
   }
   const [secrets, body] = [h("div.stack"), h("div.stack")];
@@ -35,29 +41,46 @@ export async function releaseCard(model) {
   }
 
   const withdraw = () =>
-    destructive("Withdraw", "Withdraw this model?", "Consumers lose it at once. What they downloaded stays with them.", async () => {
-      await call("DELETE", model.links.release);
-      await show();
-    });
+    destructive(
+      "Withdraw",
+      "Withdraw this model?",
+      "Consumers lose it at once. What they downloaded stays with them.",
+      async () => {
+        await call("DELETE", model.links.release);
+        await show();
+      },
+    );
 
   async function show() {
     const to = (await get(model.links.self)).released_to;
     const released = to.length > 0;
     const consumers = (await getAll("/v1/keys")).filter((key) => key.role === "consumer");
-    const choice = ({ name }) => tick(name, { name: "to[]", value: name, checked: to.includes(name) });
+    const choice = ({ name }) =>
+      tick(name, { name: "to[]", value: name, checked: to.includes(name) });
     const contents = [
       consumers.length > 0 && h("fieldset", h("legend", "Consumer keys"), consumers.map(choice)),
       fields(input("New consumer key", { name: "name" }, "A name for it, such as the team's.")),
-      real && tick("This data is about no people", { name: "basis", value: "not_personal", required: true }, "The model has no privacy guarantee, and may repeat real rows."),
+      real &&
+        tick(
+          "This data is about no people",
+          { name: "basis", value: "not_personal", required: true },
+          "The model has no privacy guarantee, and may repeat real rows.",
+        ),
     ];
     fill(
       body,
       released && notice("good", h("p", { role: "status" }, `Released to ${to.join(", ")}.`)),
       form(contents, released ? "Update the release" : "Release", release, released && withdraw()),
-      released && more("The statement that they see", statementText(await get(model.links.release))),
+      released &&
+        more("The statement that they see", statementText(await get(model.links.release))),
     );
   }
 
   await show();
-  return card("Release", "A consumer key gets synthetic data from this model, and never a real row.", secrets, body);
+  return card(
+    "Release",
+    "A consumer key gets synthetic data from this model, and never a real row.",
+    secrets,
+    body,
+  );
 }

@@ -29,7 +29,10 @@ function verdict({ verdict, audit }, model) {
     notice(TONES[outcome] ?? "warn", h("p", h("strong", `${title} `), text));
   return [
     h("p", verdict.summary),
-    h("div.pair", USES.map((use) => points(use, verdict[use]))),
+    h(
+      "div.pair",
+      USES.map((use) => points(use, verdict[use])),
+    ),
     h(
       "div.pair",
       finding(audit.outcome, "Leak audit.", audit.summary),

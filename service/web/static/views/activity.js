@@ -20,7 +20,12 @@ export async function activity(page) {
 }
 
 function budgetCard(page, ledger) {
-  const field = input("Budget", { name: "budget", type: "number", step: "any", value: ledger.budget });
+  const field = input("Budget", {
+    name: "budget",
+    type: "number",
+    step: "any",
+    value: ledger.budget,
+  });
   const change = form(fields(field), "Set the budget", async (values) => {
     await call("PATCH", ledger.links.self, values);
     await page.reload();

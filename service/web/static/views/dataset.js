@@ -46,11 +46,19 @@ async function trainingCard(found) {
     h(
       "fieldset",
       h("legend", "Learn from"),
-      choice("private", protects, "Private stand-ins", "Differentially private, so it can be released."),
+      choice(
+        "private",
+        protects,
+        "Private stand-ins",
+        "Differentially private, so it can be released.",
+      ),
       choice("real", !protects, "The real rows", "Closest to the data, with no privacy guarantee."),
     ),
     fields(input("Model name", { name: "name", value: found.name }), epsilon),
-    more("More options", fields(["engine", "max_seconds", "seed", "audit"].map((name) => option(name)))),
+    more(
+      "More options",
+      fields(["engine", "max_seconds", "seed", "audit"].map((name) => option(name))),
+    ),
     cost,
   ];
   const element = form(contents, "Train", async (values) => {
@@ -62,7 +70,9 @@ async function trainingCard(found) {
   async function showCost() {
     const [values, turn] = [valuesOf(element), ++asked];
     epsilon.hidden = values.rows === "real";
-    const said = await quote(values).then(describeCost, (problem) => notice("warn", problem.message));
+    const said = await quote(values).then(describeCost, (problem) =>
+      notice("warn", problem.message),
+    );
     if (turn === asked) fill(cost, said);
   }
   element.addEventListener("change", showCost);
@@ -82,17 +92,29 @@ function describeCost({ privacy }) {
 function nodesCard(page, found) {
   const state =
     found.listed_nodes !== null &&
-    notice("good", `It has ${count(found.listed_nodes)} nodes and is ${found.nodes_public ? "public" : "not public"}.`);
+    notice(
+      "good",
+      `It has ${count(found.listed_nodes)} nodes and is ${found.nodes_public ? "public" : "not public"}.`,
+    );
   const contents = [
     state,
     input("Table of nodes", { name: "file", type: "file", required: true }),
-    tick("Anyone may know this table", { name: "public", value: "true" }, "A private model uses it only then."),
+    tick(
+      "Anyone may know this table",
+      { name: "public", value: "true" },
+      "A private model uses it only then.",
+    ),
   ];
-  const attach = form(contents, state ? "Replace the table" : "Add the table", async ({ file, ...query }) => {
-    await call("PUT", address(found.links.nodes, query), file);
-    await page.reload();
-  });
+  const attach = form(
+    contents,
+    state ? "Replace the table" : "Add the table",
+    async ({ file, ...query }) => {
+      await call("PUT", address(found.links.nodes, query), file);
+      await page.reload();
+    },
+  );
   attach.querySelector(".primary").classList.remove("primary");
-  const about = "Optional. A list of all stops, with coordinates, improves a private model and gives the report a map. Add it before you train.";
+  const about =
+    "Optional. A list of all stops, with coordinates, improves a private model and gives the report a map. Add it before you train.";
   return card("Nodes", about, attach);
 }

@@ -22,7 +22,11 @@ export async function forecaster(page, id) {
     const progress = found.links.job && jobProgress(found.links.job, page.signal, page.reload);
     return [title, card("Training", "It goes on if you leave this page.", progress)];
   }
-  return [title, await accuracyCard(found), h("div.pair", await linksCard(found), await embeddingsCard(found))];
+  return [
+    title,
+    await accuracyCard(found),
+    h("div.pair", await linksCard(found), await embeddingsCard(found)),
+  ];
 }
 
 async function accuracyCard({ links, summary }) {
@@ -34,7 +38,11 @@ async function accuracyCard({ links, summary }) {
   return card(
     "Accuracy",
     report.verdict,
-    figures({ Nodes: count(summary.nodes), Links: count(summary.links), Snapshots: count(summary.snapshots) }),
+    figures({
+      Nodes: count(summary.nodes),
+      Links: count(summary.links),
+      Snapshots: count(summary.snapshots),
+    }),
     table(["Mean average precision", "All links", "Repeated", "New"], rows),
   );
 }
@@ -44,7 +52,10 @@ async function linksCard(found) {
   async function show(query) {
     const { links } = await get(found.links.links, { ...query, top: 10 });
     const rows = links.map((each) => [each.source, each.target, each.score.toFixed(3)]);
-    fill(list, rows.length ? table(["Source", "Target", "Score"], rows) : h("p.faint", "There are none."));
+    fill(
+      list,
+      rows.length ? table(["Source", "Target", "Score"], rows) : h("p.faint", "There are none."),
+    );
   }
   await show({});
   const contents = [
@@ -56,9 +67,14 @@ async function linksCard(found) {
 
 async function embeddingsCard(found) {
   const { snapshots } = await get(`${found.links.self}/snapshots`);
-  const choices = snapshots.toReversed().map((each) => [each.snapshot, String(each.start).replace("T00:00:00", "")]);
-  const contents = fields(select("Snapshot", { name: "snapshot" }, choices), select("Format", { name: "format" }, FORMATS));
-  const save = (query) => download(address(found.links.embeddings, query), `embeddings.${query.format}`);
+  const choices = snapshots
+    .toReversed()
+    .map((each) => [each.snapshot, String(each.start).replace("T00:00:00", "")]);
+  const contents = fields(
+    select("Snapshot", { name: "snapshot" }, choices),
+    select("Format", { name: "format" }, FORMATS),
+  );
+  const save = (query) => download(address(found.links.embeddings, query));
   const about = `${found.options.dimensions} numbers for each node.`;
   return card("Embeddings", about, form(contents, "Download", save));
 }

@@ -5,7 +5,15 @@ import { card, link, listing, pageTitle, statusBadge } from "../parts/display.js
 import { fields, input, more, optionsOf, select } from "../parts/fields.js";
 import { moment, reference } from "../parts/words.js";
 
-const FURTHER = ["variant", "window", "lookback", "dimensions", "cumulative", "max_seconds", "seed"];
+const FURTHER = [
+  "variant",
+  "window",
+  "lookback",
+  "dimensions",
+  "cumulative",
+  "max_seconds",
+  "seed",
+];
 
 export async function forecasters({ me }) {
   const header = ["Forecaster", "Status", "Learned from", "Variant", "Made"];
@@ -18,7 +26,13 @@ export async function forecasters({ me }) {
   ]);
   return [
     pageTitle("Forecasters", "Which links will be active next, and an embedding of each node."),
-    me.role === "owner" ? await trainingCard() : !list && card("No forecasters yet", "One appears here when an owner trains it on a model that you may use."),
+    me.role === "owner"
+      ? await trainingCard()
+      : !list &&
+        card(
+          "No forecasters yet",
+          "One appears here when an owner trains it on a model that you may use.",
+        ),
     list && h("section.card", list),
   ];
 }
@@ -26,7 +40,10 @@ export async function forecasters({ me }) {
 async function trainingCard() {
   const ready = (await getAll("/v1/models")).filter((model) => model.status === "succeeded");
   const sources = [
-    ...(await getAll("/v1/datasets")).map((each) => [`dataset_id ${each.id}`, `Dataset ${each.name}`]),
+    ...(await getAll("/v1/datasets")).map((each) => [
+      `dataset_id ${each.id}`,
+      `Dataset ${each.name}`,
+    ]),
     ...ready.map((each) => [`model_id ${each.id}`, `Model ${reference(each)}`]),
   ];
   if (!sources.length) {

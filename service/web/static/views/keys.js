@@ -15,10 +15,15 @@ export async function keys({ me }) {
   const [secrets, list] = [h("div.stack"), h("section.card")];
 
   const revoke = (key) =>
-    destructive("Revoke", `Revoke ${key.name}?`, "It stops working at once, for good.", async () => {
-      await call("DELETE", key.links.self);
-      await showList();
-    });
+    destructive(
+      "Revoke",
+      `Revoke ${key.name}?`,
+      "It stops working at once, for good.",
+      async () => {
+        await call("DELETE", key.links.self);
+        await showList();
+      },
+    );
 
   async function showList() {
     const row = (key) => [
@@ -34,7 +39,11 @@ export async function keys({ me }) {
   const contents = fields(
     input("Name", { name: "name", required: true }),
     select("Role", { name: "role" }, ROLES),
-    input("Expires", { name: "expires", type: "date" }, "Optional. At the start of that day, in UTC."),
+    input(
+      "Expires",
+      { name: "expires", type: "date" },
+      "Optional. At the start of that day, in UTC.",
+    ),
   );
   const create = form(contents, "Make key", async (values) => {
     secrets.append(secretNotice(await call("POST", "/v1/keys", values)));
@@ -43,7 +52,10 @@ export async function keys({ me }) {
   });
   await showList();
   return [
-    pageTitle("Keys", "An owner can do everything. A consumer sees only the models released to the key."),
+    pageTitle(
+      "Keys",
+      "An owner can do everything. A consumer sees only the models released to the key.",
+    ),
     card("New key", null, create, secrets),
     list,
   ];

@@ -40,7 +40,11 @@ export async function model(page, id) {
 
 function title(found, ...actions) {
   const source = found.dataset_id && [" · ", link("Its dataset", `#/datasets/${found.dataset_id}`)];
-  return pageTitle(reference(found), [privacyBadge(found), ` · ${found.engine} engine`, source], ...actions);
+  return pageTitle(
+    reference(found),
+    [privacyBadge(found), ` · ${found.engine} engine`, source],
+    ...actions,
+  );
 }
 
 function about({ description, seconds }) {
@@ -55,8 +59,12 @@ function about({ description, seconds }) {
       "Time zone": description.timezone,
       "Trained in": seconds && duration(seconds),
     }),
-    h("div.row", names.map((name) => h("code.badge", name))),
-    absent.length > 0 && h("p.faint", `Not modelled, so never in the output: ${absent.join(", ")}.`),
+    h(
+      "div.row",
+      names.map((name) => h("code.badge", name)),
+    ),
+    absent.length > 0 &&
+      h("p.faint", `Not modelled, so never in the output: ${absent.join(", ")}.`),
     description.person_lasts && h("p.faint", description.person_lasts),
   );
 }

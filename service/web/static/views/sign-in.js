@@ -11,7 +11,8 @@ export function signIn(page, refusal) {
     "It stays in this tab, until you close it.",
   );
   const enter = ({ key }) => {
-    if (!/^[!-~]+$/.test(key.trim())) throw new Error("The key has stray characters. Copy it again.");
+    if (!/^[!-~]+$/.test(key.trim()))
+      throw new Error("The key has stray characters. Copy it again.");
     keepKey(key.trim());
     return page.reload();
   };

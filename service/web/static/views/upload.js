@@ -54,7 +54,10 @@ export async function upload(page) {
     if (refusal) markField(settings, refusal);
     const outcome = summary
       ? card("What was read", null, counts(summary), firstRows(summary))
-      : problemNotice(refusal, proposals(refusal, (fix) => check({ ...options, ...fix })));
+      : problemNotice(
+          refusal,
+          proposals(refusal, (fix) => check({ ...options, ...fix })),
+        );
     fill(stage, outcome, card("Columns", "Correct anything that is wrong.", settings));
     outcome.tabIndex = -1;
     outcome.focus();
@@ -65,7 +68,12 @@ export async function upload(page) {
     let attributes = options.attributes;
     const tickModelled = (column) =>
       ["attribute", "ignored"].includes(column.role)
-        ? tick("Modelled", { name: "ticked[]", value: column.name, checked: column.modelled, "aria-label": `Model ${column.name}` })
+        ? tick("Modelled", {
+            name: "ticked[]",
+            value: column.name,
+            checked: column.modelled,
+            "aria-label": `Model ${column.name}`,
+          })
         : null;
     const contents = [
       summary && columnTable(summary, tickModelled),
@@ -73,13 +81,17 @@ export async function upload(page) {
       more("More options", fields(FURTHER.map((name) => option(name, options[name])))),
       fields(input("Dataset name", { name: "name", value: options.name ?? summary?.name })),
     ];
-    const element = form(contents, checked ? "Store and continue" : "Check again", async (values) => {
-      const { ticked, ...given } = values;
-      if (!checked) return check({ ...given, attributes });
-      const stored = await send({ ...given, attributes });
-      chosen = null;
-      if (!page.signal.aborted) location.replace(`#/datasets/${stored.id}`);
-    });
+    const element = form(
+      contents,
+      checked ? "Store and continue" : "Check again",
+      async (values) => {
+        const { ticked, ...given } = values;
+        if (!checked) return check({ ...given, attributes });
+        const stored = await send({ ...given, attributes });
+        chosen = null;
+        if (!page.signal.aborted) location.replace(`#/datasets/${stored.id}`);
+      },
+    );
     // What is stored must be what was shown, so any correction is checked first.
     element.addEventListener("input", ({ target }) => {
       if (target.name === "name") return;
@@ -96,7 +108,8 @@ export async function upload(page) {
 
 function roleMenu(role, options, columns, summary) {
   const value = options[role];
-  if (!columns.length) return input(sentence(role), { name: role, value, placeholder: "Automatic" });
+  if (!columns.length)
+    return input(sentence(role), { name: role, value, placeholder: "Automatic" });
   const found = !value && summary?.columns.find((column) => column.role === role)?.name;
   const choices = new Map([
     ["", found ? `Automatic: ${found}` : summary && !value ? "Automatic: none" : "Automatic"],
@@ -108,7 +121,16 @@ function roleMenu(role, options, columns, summary) {
 }
 
 function proposals({ document }, apply) {
-  const fixes = document.proposals ?? (document.options ? [document.options] : []);
-  const spell = (fix) => Object.entries(fix).map((pair) => pair.join("=")).join(", ");
-  return fixes.length > 0 && h("div.row", fixes.map((fix) => button(`Use ${spell(fix)}`, () => apply(fix))));
+  const fixes = document.proposals ?? [];
+  const spell = (fix) =>
+    Object.entries(fix)
+      .map((pair) => pair.join("="))
+      .join(", ");
+  return (
+    fixes.length > 0 &&
+    h(
+      "div.row",
+      fixes.map((fix) => button(`Use ${spell(fix)}`, () => apply(fix))),
+    )
+  );
 }
