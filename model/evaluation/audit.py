@@ -1,5 +1,7 @@
 """The leak audit: copied journeys, membership of whole people, and closeness."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
@@ -36,7 +38,14 @@ def audit(comparison: Comparison) -> Audit:
             *(level.key for level in details if level.name in ("shifted", "lasting", "route")),
         ]
         attacks = membership(both, member, made, keys), closeness(both, member, made)
+    if not comparison.layout.having("person"):
+        # A model of one graph is meant to learn its pairs, which tell its samples from others.
+        attacks = _at_most_caution(attacks[0]), _at_most_caution(attacks[1])
     return Audit(*_conclusion(copied, *attacks, comparison.words.people), copied, *attacks)
+
+
+def _at_most_caution(attack: Attack) -> Attack:
+    return replace(attack, outcome="caution") if attack.outcome == "failed" else attack
 
 
 def _conclusion(

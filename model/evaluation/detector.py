@@ -9,8 +9,9 @@ from tggan.model.evaluation.comparison import Comparison
 from tggan.model.evaluation.motifs import motifs
 from tggan.model.evaluation.report import Figure, Grade
 
-FEWEST_EDGES, FEWEST_UNITS, MOST_EDGES = 200, 8, 6000
+FEWEST_EDGES, FEWEST_UNITS, MOST_EDGES = 200, 4, 6000
 MOST_DESCRIBED = 60_000
+MOST_COUNTED = 12  # a long sample's exact length names it, and the trees would learn the names
 GOOD_EXCESS, FAIR_EXCESS = 0.10, 0.25
 
 
@@ -47,15 +48,16 @@ def _describe(
     place, pair = pl.col("place"), pl.col("pair")
     features = {
         "fold": pl.col("unit") % 2,
-        **{name: pl.col(name) for name in ("source", "target", "tick", "gap", "place", "length")},
-        "left": pl.col("length") - place,
+        **{name: pl.col(name) for name in ("source", "target", "tick", "gap")},
+        "place": place.clip(0, MOST_COUNTED),
+        "left": (pl.col("length") - place).clip(0, MOST_COUNTED),
         "gap_before": pl.when(place > 0).then(pl.col("gap").shift()),
         "goes_on": pl.when(place > 0).then(pl.col("source") == pl.col("target").shift()),
         "since_pair": pl.col("tick").diff().over("sample", "pair"),
         "motif": pl.lit(motifs(edges, comparison.layout.directed)),
         "usual": pair.replace_strict(*background["pair"].value_counts(), default=0),
     }
-    if comparison.timeline.kind_sizes:
+    if comparison.timeline.kind_sizes and comparison.layout.having("person", "sample"):
         kinds = comparison.timeline.kinds(edges["window"].to_numpy())
         features |= {f"kind {column}": pl.lit(kind) for column, kind in enumerate(kinds.T)}
     shared = set.intersection(*(set(side.columns) for side in comparison.edges))

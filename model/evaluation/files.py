@@ -24,8 +24,8 @@ def read_like(real: Dataset, path: Path) -> pl.DataFrame:
         raise InputError(f"{path.name}: {error}", error.field) from None
     if other.layout.axis != real.layout.axis:
         raise InputError(
-            f"{path.name} has {other.layout.axis} times, and the real file {real.layout.axis} ones. "
-            "Write both in the same way, or say what their numbers count.",
+            f"{path.name} has {other.layout.axis} times, and the real file {real.layout.axis} "
+            "ones. Write both in the same way, or say what their numbers count.",
             "time_unit",
         )
     keys = {(each.name, each.role, each.numeric): each.key for each in other.layout.columns}

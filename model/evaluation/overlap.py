@@ -15,6 +15,7 @@ LISTED = 10
 # How far an overlap may fall short of the held-out one. Noisy figures get more room.
 GOOD_SHORTFALL, FAIR_SHORTFALL, ROOM_FOR_NOISE = 0.02, 0.10, 0.15
 LEAST_GOOD, LEAST_TELLING = 0.75, 0.5
+ALWAYS_GOOD = 0.96  # at full size; it outweighs bad luck in the small draws
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,8 @@ def distribution(aspect: Aspect, held_out_units: int) -> Distribution:
         # A generator that makes none of what the real data is full of has failed at it.
         measurable = size >= FEWEST_OBSERVATIONS or size == 0
         if held_out_units >= FEWEST_UNITS and measurable:
-            grade = _grade(synthetic or 0, held_out)
+            close = overlap(shares.real, shares.synthetic) >= ALWAYS_GOOD
+            grade = "good" if close else _grade(synthetic or 0, held_out)
     commonest = np.argsort(-np.maximum(shares.real, shares.synthetic / 2), kind="stable")
     listed = np.arange(len(found)) if aspect.bins else commonest[:LISTED]
     return Distribution(

@@ -22,7 +22,7 @@ def verdict(
     good, fair, poor, unjudged = map(uses, ("good", "fair", "poor", "too_little_data"))
     summary = _summary(len(good), len(fair), len(poor), len(unjudged))
     if audit.outcome == "failed":
-        summary = "This data leaks real journeys, so its likeness to the real data proves nothing."
+        summary = "This data gives real data away, so its likeness to the real data proves nothing."
     if private is not None and comparison.layout.having("person"):
         timeline = comparison.timeline
         window = "day" if timeline.calendar and timeline.length == DAY else "window"
