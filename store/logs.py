@@ -5,32 +5,40 @@ import sys
 import traceback
 
 import structlog
+from structlog.stdlib import BoundLogger, ProcessorFormatter
 from structlog.typing import EventDict, Processor
 
 
+def get_logger(name: str) -> BoundLogger:
+    """It is silent until logging is configured, as a library's should be."""
+    logger = logging.getLogger(name)
+    logger.addHandler(logging.NullHandler())
+    return BoundLogger(logger, [*_fields(), ProcessorFormatter.wrap_for_formatter], {})
+
+
 def configure_logging() -> None:
-    """Send structlog's and the libraries' records to stderr, with any bound request or job id."""
-    shared: list[Processor] = [
+    """Send our records and the libraries' to stderr, with any bound request or job id."""
+    renderer: Processor = structlog.processors.JSONRenderer()
+    if sys.stderr.isatty():
+        renderer = structlog.dev.ConsoleRenderer()
+    structlog.configure(
+        processors=[*_fields(), ProcessorFormatter.wrap_for_formatter],
+        logger_factory=structlog.stdlib.LoggerFactory(),
+        cache_logger_on_first_use=True,
+    )
+    handler = logging.StreamHandler()
+    handler.setFormatter(ProcessorFormatter(renderer, foreign_pre_chain=_fields()))
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.getLogger("tggan").setLevel(logging.INFO)
+
+
+def _fields() -> list[Processor]:
+    return [
         structlog.contextvars.merge_contextvars,
         structlog.processors.add_log_level,
         structlog.processors.TimeStamper("iso"),
         _exception_without_values,
     ]
-    renderer: Processor = (
-        structlog.dev.ConsoleRenderer()
-        if sys.stderr.isatty()
-        else structlog.processors.JSONRenderer()
-    )
-    formatter = structlog.stdlib.ProcessorFormatter
-    structlog.configure(
-        processors=[*shared, formatter.wrap_for_formatter],
-        logger_factory=structlog.stdlib.LoggerFactory(),
-        cache_logger_on_first_use=True,
-    )
-    handler = logging.StreamHandler()
-    handler.setFormatter(formatter(processor=renderer, foreign_pre_chain=shared))
-    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
-    logging.getLogger("tggan").setLevel(logging.INFO)
 
 
 def _exception_without_values(_logger: object, _method: str, record: EventDict) -> EventDict:

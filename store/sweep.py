@@ -4,13 +4,13 @@ import shutil
 import time
 from collections.abc import Iterable
 
-import structlog
 from sqlalchemy import Select, delete, select
 
 from tggan.store import generations
 from tggan.store.clock import NOW
 from tggan.store.database import Store
 from tggan.store.files import MARKS
+from tggan.store.logs import get_logger
 from tggan.store.tables import (
     UNFINISHED,
     DatasetRow,
@@ -36,7 +36,7 @@ OWNERS: dict[str, Select[str]] = {
     ),
 }
 
-log = structlog.get_logger(__name__)
+log = get_logger(__name__)
 
 
 def expire(store: Store) -> None:

@@ -12,6 +12,7 @@ class Bell:
     def __init__(self, broker: Broker, queue: Queue, worker_id: str) -> None:
         self._rung, self._idle = threading.Event(), threading.Event()
         if broker.url:
+            broker.app.set_default()  # where the consumer's thread looks its tasks up
             broker.app.task(name=LOOK, shared=False)(self._look)
             consumer = broker.app.WorkController(
                 hostname=f"{queue}@{worker_id}",

@@ -5,18 +5,17 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-import structlog
-
 from tggan.store import leases, workers
 from tggan.store.database import Store
 from tggan.store.errors import LeaseLostError, UnavailableError
 from tggan.store.leases import Lease
+from tggan.store.logs import get_logger
 from tggan.store.tables import Queue
 from tggan.worker.attempt import Attempt
 
 BEAT_SECONDS = 0.3
 
-log = structlog.get_logger(__name__)
+log = get_logger(__name__)
 
 
 class Heartbeat:

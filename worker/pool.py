@@ -10,21 +10,20 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-import structlog
-
 from tggan.store import leases, sweep, workers
 from tggan.store.database import Store
 from tggan.store.errors import UnavailableError
+from tggan.store.logs import get_logger
 from tggan.store.migrate import migrate
 from tggan.store.tables import Queue, new_id
 
 START_SECONDS = 15.0  # a new process counts as alive for this long before it is heard from
 STOP_SECONDS = 8.0
-RESTART_SECONDS = 1.0  # between the starts of a process that keeps dying
+CRASH_PAUSE_SECONDS = 10.0  # so that a worker that cannot start shows as down
 SWEEPS_BETWEEN_LISTINGS = 20
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"), "1")
 
-log = structlog.get_logger(__name__)
+log = get_logger(__name__)
 
 
 class Place:
@@ -42,7 +41,7 @@ class Place:
         self.start()
 
     def start(self) -> None:
-        self.worker_id, self.started = new_id("worker"), time.monotonic()
+        self.worker_id = new_id("worker")
         with suppress(UnavailableError), self.store.write() as db:
             workers.sign_on(db, self.worker_id, self.queue, START_SECONDS)
         arguments = [self.queue, self.worker_id, str(os.getpid())]
@@ -51,6 +50,18 @@ class Place:
             env=self._environment,
             stdin=subprocess.DEVNULL,
         )
+        self._restart_at: float | None = None
+
+    def tend(self) -> None:
+        """If the process has ended, hand its work on, and start another."""
+        code = self.process.poll()
+        if code is not None and self._restart_at is None:
+            log.warning("worker ended", worker_id=self.worker_id, exit_code=code)
+            self.clear(_cause_of_death(code))
+            self._restart_at = time.monotonic() + (CRASH_PAUSE_SECONDS if code > 0 else 0)
+        if self._restart_at is not None and time.monotonic() >= self._restart_at:
+            with suppress(OSError):  # no memory for a process now; the next round tries again
+                self.start()
 
     def clear(self, death: str | None) -> None:
         """Free what the ended process held. Failing that, its leases run out."""
@@ -104,12 +115,7 @@ def run(store: Store, queues: Sequence[Queue], processes: int | None = None) -> 
 def _supervise(places: list[Place], stopped: threading.Event) -> None:
     while not stopped.wait(0.1):
         for place in places:
-            code = place.process.poll()
-            if code is not None and time.monotonic() - place.started > RESTART_SECONDS:
-                log.warning("worker ended", worker_id=place.worker_id, exit_code=code)
-                place.clear(_cause_of_death(code))
-                with suppress(OSError):  # no memory for a process now; the next round tries again
-                    place.start()
+            place.tend()
 
 
 def _cause_of_death(code: int) -> str | None:

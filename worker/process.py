@@ -14,7 +14,7 @@ import structlog
 from tggan.store import leases, workers
 from tggan.store.database import Store
 from tggan.store.errors import UnavailableError
-from tggan.store.logs import configure_logging
+from tggan.store.logs import configure_logging, get_logger
 from tggan.store.settings import Settings
 from tggan.store.tables import Queue
 from tggan.worker.bell import Bell
@@ -25,7 +25,7 @@ TICK_SECONDS = 0.5  # with a broker, looking unasked only makes up for lost mess
 GRACE_SECONDS = 1.0
 MEASURING_GRACE_SECONDS = 120.0  # its budget is spent already, and would be lost
 
-log = structlog.get_logger("tggan.worker.process")
+log = get_logger("tggan.worker.process")
 
 
 def main(queue: Queue, worker_id: str, parent: int) -> NoReturn:

@@ -13,6 +13,7 @@ from tggan.store import chunks, health, jobs, leases, sweep
 from tggan.store.database import Database, Store
 from tggan.store.errors import DiskFullError, LeaseLostError, UnavailableError
 from tggan.store.failures import Failure
+from tggan.store.logs import get_logger
 from tggan.store.tables import JobRow, Kind, Queue
 from tggan.worker.attempt import RETRY_SECONDS, Attempt
 from tggan.worker.heartbeat import Heartbeat
@@ -26,7 +27,7 @@ JOBS: dict[Kind, tuple[str, str, str]] = {
     "generate": ("joining", "join", "generations"),
 }
 
-log = structlog.get_logger(__name__)
+log = get_logger(__name__)
 
 
 class Worker:

@@ -12,13 +12,13 @@ from tggan.store.settings import Settings
 
 LOG_A_FAILURE = """
 import structlog
-from tggan.store.logs import configure_logging
+from tggan.store.logs import configure_logging, get_logger
 configure_logging()
 structlog.contextvars.bind_contextvars(job_id="job_1")
 try:
     int("card " + str(4711))
 except ValueError:
-    structlog.get_logger("tggan").exception("job failed")
+    get_logger("tggan").exception("job failed")
 """
 
 

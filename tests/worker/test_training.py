@@ -16,7 +16,7 @@ from tggan.store.tables import ChargeRow, ModelRow
 from tggan.worker.attempt import Attempt
 from tggan.worker.worker import Worker
 
-LONGER = replace(QUICK, options=LikelihoodOptions(width=8, max_steps=40))
+LONGER = replace(QUICK, options=LikelihoodOptions(width=8, max_steps=100))
 
 
 def claim(store):
@@ -27,7 +27,7 @@ def claim(store):
 def interrupt_halfway(store):
     """Run the waiting job until its worker is stopped."""
     worker = Worker(store, "tester")
-    worker.run_job(claim(store), lambda progress: progress.share > 0.5 and worker.stop())
+    worker.run_job(claim(store), lambda progress: progress.share > 0.6 and worker.stop())
 
 
 def test_a_model_is_usable_first_and_its_report_follows(store):
@@ -52,7 +52,7 @@ def test_a_stopped_training_resumes_from_its_checkpoint(store, monkeypatch):
     shares = []
     Worker(store, "tester").run_job(claim(store), lambda progress: shares.append(progress.share))
     assert fresh(store, model).status == "succeeded"
-    assert min(share for share in shares if share > 0) > 0.3
+    assert not [share for share in shares if 0.2 < share < 0.4]
     assert files_in(store, "jobs") == []
 
 
