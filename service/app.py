@@ -63,6 +63,7 @@ def create_app(settings: Settings) -> FastAPI:
         version=version("tggan"),
         description=DESCRIPTION,
         redoc_url=None,
+        redirect_slashes=False,
         lifespan=lifespan,
         generate_unique_id_function=lambda route: route.name,
         swagger_ui_parameters={"validatorUrl": None},

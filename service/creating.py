@@ -25,6 +25,10 @@ class Creation:
         self._service, self._key, self._response, self._token = service, key, response, token
         self._fingerprint = hashlib.sha256()
 
+    @property
+    def repeatable(self) -> bool:
+        return self._token is not None
+
     def covers(self, content: object) -> None:
         """Add to what a repeated call must have in common with the first."""
         self._fingerprint.update(json.dumps(content, sort_keys=True).encode())
@@ -32,7 +36,7 @@ class Creation:
     def once(self, shape: type[Made], make: Callable[[Database], Made]) -> Made:
         """Run `make` in a transaction, unless this call has been answered before."""
         with self._service.store.write() as db:
-            if self._token is not None:
+            if self.repeatable:
                 db.lock(f"calls of {self._key.id}")
             answer = self.earlier(db, shape)
             if answer is None:

@@ -1,23 +1,26 @@
-"""Synthetic edges on their way to a client, as the workers make them."""
+"""Synthetic edges on their way to a client: as the workers make them, or from a stored result."""
 
 from collections.abc import AsyncGenerator
 from functools import partial
+from typing import cast
 
 import anyio
 from anyio import to_thread
+from starlette.concurrency import iterate_in_threadpool
 
 from tggan.model.generation.plan import Plan
 from tggan.model.options.generation import GenerationOptions
 from tggan.model.writing import MEDIA_TYPES, SUFFIXES, Format
 from tggan.service.dependencies import Service
-from tggan.service.references import find_model
+from tggan.service.negotiation import byte_range
+from tggan.service.references import find_generation, find_model
 from tggan.service.schemas.generations import typical_note
 from tggan.service.streaming import Download, attachment
 from tggan.store import generations, models
 from tggan.store.database import Store
 from tggan.store.events import record
 from tggan.store.streams import Stream
-from tggan.store.tables import KeyRow, ModelRow
+from tggan.store.tables import GenerationRow, KeyRow, ModelRow
 
 HEADERS = {
     "Tggan-Seed": "The seed that was used. Send it as `seed` to get the same bytes again.",
@@ -34,7 +37,7 @@ def stream(
     with service.store.read() as db:
         model = find_model(db, caller, reference)
     plan = Plan(models.schema(service.store, model), options)
-    headers = file_headers(model, plan.seed, format)
+    headers = _file_headers(model, plan.seed, format)
     if note := typical_note(plan):
         headers |= {"Tggan-Typical-Windows": str(plan.typical_windows), "Tggan-Note": note}
     pieces = _pieces(service.store, caller, model, plan, format)
@@ -42,7 +45,28 @@ def stream(
     return Download(service, caller, pieces, check, MEDIA_TYPES[format], headers)
 
 
-def file_headers(model: ModelRow, seed: int, format: Format) -> dict[str, str]:
+def stored(
+    service: Service, caller: KeyRow, generation_id: str, asked: str | None, if_range: str | None
+) -> Download:
+    """A stored result, or the range of it that is asked for."""
+    check = partial(find_generation, caller=caller, generation_id=generation_id)
+    with service.store.read() as db:
+        generation = check(db)
+        model = models.get(db, generation.model_id)
+    size, etag = generations.result(generation)[1], f'"{generation.id}"'
+    part = byte_range(asked if if_range in (None, etag) else None, size)
+    sent, format = part or range(size), cast(Format, generation.format)
+    headers = _file_headers(model, generation.options["seed"], format)
+    headers |= {"ETag": etag, "Accept-Ranges": "bytes", "Content-Length": str(len(sent))}
+    if part:
+        headers["Content-Range"] = f"bytes {part.start}-{part.stop - 1}/{size}"
+    pieces = _stored_pieces(service.store, caller, generation, sent)
+    return Download(
+        service, caller, pieces, check, MEDIA_TYPES[format], headers, 206 if part else 200
+    )
+
+
+def _file_headers(model: ModelRow, seed: int, format: Format) -> dict[str, str]:
     name = f"{model.name}-{model.version}-seed-{seed}{SUFFIXES[format]}"
     return {"Tggan-Seed": str(seed), "Tggan-Model": model.id, **attachment(name)}
 
@@ -72,3 +96,17 @@ async def _pieces(
     finally:
         with anyio.CancelScope(shield=True):
             await to_thread.run_sync(source.close)
+
+
+async def _stored_pieces(
+    store: Store, caller: KeyRow, generation: GenerationRow, part: range
+) -> AsyncGenerator[bytes]:
+    def begin() -> None:
+        facts = {"model_id": generation.model_id, "first_byte": part.start, "bytes": len(part)}
+        with store.write() as db:
+            record(db, caller.name, "generation.downloaded", generation.id, **facts)
+
+    await to_thread.run_sync(begin)
+    pieces = generations.read(store, generation, part.start, part.stop)
+    async for piece in iterate_in_threadpool(pieces):
+        yield piece

@@ -10,7 +10,7 @@ from tggan.service.problems import Problem
 from tggan.store import releases
 from tggan.store.database import Database
 from tggan.store.errors import NotFoundError
-from tggan.store.tables import GenerationRow, JobRow, KeyRow, ModelRow
+from tggan.store.tables import DatasetRow, GenerationRow, JobRow, KeyRow, ModelRow
 
 Id = Annotated[str, Path(alias="id", description="The id that its creation gave.")]
 ModelReference = Annotated[
@@ -33,6 +33,14 @@ def find_model(db: Database, caller: KeyRow, reference: str, field: str | None =
         field,
         links={"models": "/v1/models"},
     )
+
+
+def find_dataset(db: Database, dataset_id: str) -> DatasetRow:
+    """For the field `dataset_id`."""
+    if dataset := db.get(DatasetRow, dataset_id):
+        return dataset
+    detail = f"There is no dataset {quote(dataset_id)}. Give an id from GET /v1/datasets."
+    raise Problem(404, detail, "dataset_id", links={"datasets": "/v1/datasets"})
 
 
 def find_job(db: Database, caller: KeyRow, job_id: str) -> JobRow:

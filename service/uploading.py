@@ -54,9 +54,10 @@ class Upload:
 
     async def store(self, query: UploadQuery, create: Creation) -> UploadOut:
         store, dataset_id = self.service.store, new_id("dataset")
-        create.covers(await to_thread.run_sync(self._digest))
-        if earlier := await self.service.read(create.earlier, UploadOut):
-            return earlier  # type: ignore[no-any-return]
+        if create.repeatable:
+            create.covers(await to_thread.run_sync(self._digest))
+            if earlier := await self.service.read(lambda db: create.earlier(db, UploadOut)):
+                return earlier
         options = query.given(ReadOptions)
         try:
             saved, summary = await self._read(

@@ -1,6 +1,6 @@
 """The answers to calls that may be repeated, kept in the transaction that made what they name."""
 
-from sqlalchemy import delete, select
+from sqlalchemy import Text, cast, delete, select
 
 from tggan.store.clock import NOW
 from tggan.store.database import Database
@@ -17,5 +17,11 @@ def recall(db: Database, key_id: str, token: str) -> IdempotentCallRow | None:
 
 
 def remember(db: Database, call: IdempotentCallRow) -> None:
-    db.execute(delete(IdempotentCallRow).where(IdempotentCallRow.key_id == call.key_id, _EXPIRED))
+    db.execute(delete(IdempotentCallRow).where(_EXPIRED))
     db.add(call)
+
+
+def forget(db: Database, dataset_id: str) -> None:
+    """The answer to an upload shows real rows, which must not outlast their dataset."""
+    mentions = cast(IdempotentCallRow.answer, Text).contains(dataset_id, autoescape=True)
+    db.execute(delete(IdempotentCallRow).where(mentions))

@@ -14,7 +14,7 @@ from tggan.service.problems import Problem
 from tggan.service.references import Id
 from tggan.service.routing import make_router
 from tggan.service.schemas.datasets import DatasetOut, UploadOut, UploadQuery
-from tggan.store import datasets
+from tggan.store import datasets, idempotency
 from tggan.store.events import record
 from tggan.store.tables import DatasetRow
 
@@ -88,4 +88,5 @@ def delete_dataset(dataset_id: Id, owner: Owner, store: Storage) -> None:
     """Delete a dataset and its files. Its models still generate, and no budget is refunded."""
     with store.write() as db:
         dataset = datasets.delete(db, dataset_id)
+        idempotency.forget(db, dataset.id)
         record(db, owner.name, "dataset.deleted", dataset.id, name=dataset.name)

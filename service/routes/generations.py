@@ -1,20 +1,16 @@
 """Stored results, for requests too large to stream in one go."""
 
-from collections.abc import AsyncGenerator, Iterator
-from functools import partial
-from typing import Annotated, cast
+from typing import Annotated
 
 from fastapi import Header, Response
 from sqlalchemy import select
-from starlette.concurrency import iterate_in_threadpool
 
 from tggan.model.generation.plan import Plan
 from tggan.model.options.generation import GenerationOptions
-from tggan.model.writing import MEDIA_TYPES, Format
+from tggan.model.writing import MEDIA_TYPES
 from tggan.service import delivery
 from tggan.service.creating import Create
 from tggan.service.dependencies import App, Caller, Storage
-from tggan.service.negotiation import byte_range
 from tggan.service.openapi import file_answer
 from tggan.service.paging import Page, Paging
 from tggan.service.references import Id, find_generation, find_model
@@ -25,7 +21,6 @@ from tggan.service.schemas.generations import (
     NewGenerationOut,
     typical_note,
 )
-from tggan.service.streaming import Download
 from tggan.store import generations, models, releases
 from tggan.store.database import Database
 from tggan.store.events import record
@@ -85,23 +80,7 @@ def download_generation(
     if_range: Annotated[str | None, Header(alias="If-Range")] = None,
 ) -> Response:
     """Download a stored result. `curl -C -` resumes a download that broke."""
-    with service.store.write() as db:
-        generation = find_generation(db, caller, generation_id)
-        size, etag = generations.result(generation)[1], f'"{generation.id}"'
-        part = byte_range(asked if if_range in (None, etag) else None, size)
-        sent = part or range(size)
-        model = models.get(db, generation.model_id)
-        facts = {"model_id": model.id, "first_byte": sent.start, "bytes": len(sent)}
-        record(db, caller.name, "generation.downloaded", generation.id, **facts)
-    format = cast(Format, generation.format)
-    headers = delivery.file_headers(model, generation.options["seed"], format)
-    headers |= {"ETag": etag, "Accept-Ranges": "bytes", "Content-Length": str(len(sent))}
-    if part:
-        headers["Content-Range"] = f"bytes {part.start}-{part.stop - 1}/{size}"
-    pieces = _in_threads(generations.read(service.store, generation, sent.start, sent.stop))
-    check = partial(find_generation, caller=caller, generation_id=generation.id)
-    status = 206 if part else 200
-    return Download(service, caller, pieces, check, MEDIA_TYPES[format], headers, status)
+    return delivery.stored(service, caller, generation_id, asked, if_range)
 
 
 @router.delete("/{id}", status_code=204)
@@ -110,8 +89,3 @@ def delete_generation(generation_id: Id, caller: Caller, store: Storage) -> None
     with store.write() as db:
         generations.delete(db, find_generation(db, caller, generation_id).id)
         record(db, caller.name, "generation.deleted", generation_id)
-
-
-async def _in_threads(pieces: Iterator[bytes]) -> AsyncGenerator[bytes]:
-    async for piece in iterate_in_threadpool(pieces):
-        yield piece

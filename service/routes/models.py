@@ -9,7 +9,8 @@ from tggan.service import training
 from tggan.service.creating import Create
 from tggan.service.dependencies import Caller, Owner, Storage
 from tggan.service.paging import Page, Paging
-from tggan.service.references import ModelReference, find_model
+from tggan.service.problems import Problem
+from tggan.service.references import ModelReference, find_dataset, find_model
 from tggan.service.routing import make_router
 from tggan.service.schemas.description import Description
 from tggan.service.schemas.models import (
@@ -21,7 +22,7 @@ from tggan.service.schemas.models import (
     show_model,
 )
 from tggan.service.schemas.training import TrainingRequest
-from tggan.store import datasets, ledger, models, releases
+from tggan.store import ledger, models, releases
 from tggan.store.events import record
 from tggan.store.tables import ModelRow
 
@@ -42,7 +43,7 @@ def train_model(
             NewModelOut, lambda db: training.start(db, owner, create, request.dataset_id, recipe)
         )
     with store.read() as db:
-        quote = ledger.quote(db, datasets.get(db, request.dataset_id), recipe.privacy)
+        quote = ledger.quote(db, find_dataset(db, request.dataset_id), recipe.privacy)
     response.status_code = 200
     links = {"train": "/v1/models"}
     return CostOut.of(request, learns_from=learns_from(quote), privacy=quote, links=links)
@@ -75,5 +76,10 @@ def get_model(reference: ModelReference, caller: Caller, store: Storage) -> OwnM
 def delete_model(reference: ModelReference, owner: Owner, store: Storage) -> None:
     """Delete one version, with its release, report and stored results."""
     with store.write() as db:
-        model = models.delete(db, find_model(db, owner, reference).id)
+        model = find_model(db, owner, reference)
+        if reference == model.name:
+            raise Problem(
+                422, f"Say which version to delete, as in {reference}@{model.version}.", "id"
+            )
+        models.delete(db, model.id)
         record(db, owner.name, "model.deleted", model.id, name=model.name, version=model.version)

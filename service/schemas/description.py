@@ -76,18 +76,18 @@ def _person_lasts(window: str) -> str:
 
 def _spell_length(length: float, axis: Axis) -> str:
     if axis == "plain":
-        return f"{length:.12g}"
+        return f"{length:.15g}"
     units = {"month": 1} if axis == "months" else UNITS
     whole = (unit for unit, size in units.items() if round(length / size, 6) % 1 == 0)
     unit = next(whole, list(units)[-1])
-    count = f"{length / units[unit]:.12g}"
+    count = f"{length / units[unit]:.15g}"
     return f"{count} {unit}" if count == "1" else f"{count} {unit}s"
 
 
 def _spell_time(time: float, axis: Axis) -> str:
     """As a request's `start` or `end` takes it."""
     if axis == "plain":
-        return f"{time:.12g}"
+        return f"{time:.15g}"
     return str(
         np.datetime64(int(time), "M") if axis == "months" else np.datetime64(int(time // DAY), "D")
     )

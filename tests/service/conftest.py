@@ -23,7 +23,7 @@ def tggan(database, tmp_path_factory):
 @pytest.fixture(scope="session")
 def idle(database, tmp_path_factory):
     """A service with no workers, where jobs stay queued, and with small limits."""
-    limits = {"max_upload_bytes": 1_000_000, "max_queued_jobs": 3, "max_uploads": 2}
+    limits = {"max_upload_bytes": 2_000_000, "max_queued_jobs": 3, "max_uploads": 2}
     home = tmp_path_factory.mktemp("idle") / "home"
     with Tggan(
         home, database_url=database(), train_workers=0, generate_workers=0, **limits

@@ -63,7 +63,7 @@ def test_a_dataset_takes_the_name_of_its_file_but_no_path(idle):
         ({"content": TINY, "params": {"source": "from_stop"}}, 422, "source", "from_stop"),
         ({"content": TINY, "params": {"epsilon": 1}}, 422, "epsilon", "train=true"),
         ({"content": TINY, "params": {"population": "a/b"}}, 422, "population", "letters"),
-        ({"content": TINY * 20_000}, 413, None, "TGGAN_MAX_UPLOAD_BYTES"),
+        ({"content": TINY * 30_000}, 413, None, "TGGAN_MAX_UPLOAD_BYTES"),
     ],
 )
 def test_a_refused_upload_names_the_fix_and_leaves_nothing(idle, sent, status, field, hint):
@@ -80,7 +80,7 @@ def test_a_multipart_body_that_is_cut_short_is_not_taken_as_a_shorter_file(idle)
 
 
 def test_a_body_of_unstated_length_is_limited_too(idle):
-    pieces = (TINY.encode() * 1000 for _ in range(20))
+    pieces = (TINY.encode() * 1000 for _ in range(30))
     problem(idle.owner.post("/v1/datasets", content=pieces), 413)
 
 
@@ -129,6 +129,14 @@ def test_deleting_a_dataset_removes_its_files(idle):
     assert leftovers(idle) == before
     problem(idle.owner.get(path), 404)
     problem(idle.owner.put(f"{path}/nodes", content="node\na\n"), 404)
+
+
+def test_no_row_of_a_deleted_dataset_stays_in_a_remembered_answer(idle):
+    headers = {"Idempotency-Key": "forgotten"}
+    first = answer(idle.owner.post("/v1/datasets", content=TINY, headers=headers))
+    answer(idle.owner.delete(first["links"]["self"]), 204)
+    again = idle.owner.post("/v1/datasets", content=TINY, headers=headers)
+    assert answer(again)["id"] != first["id"]
 
 
 def test_a_list_comes_in_pages_that_new_rows_do_not_shift(idle):

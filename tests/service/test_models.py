@@ -22,6 +22,7 @@ def test_one_call_uploads_and_trains_and_its_links_lead_to_data(tggan, owner):
 
     folder = tggan.home / "files" / "models" / made["model_id"]
     assert files(folder)
+    assert "short@1" in problem(owner.delete("/v1/models/short"), 422, "id")
     answer(owner.delete("/v1/models/short@1"), 204)
     eventually(lambda: not files(folder), "the model's files to go")
     problem(owner.get(job["links"]["edges"]), 404)

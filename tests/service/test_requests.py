@@ -112,7 +112,9 @@ def test_calls_that_race_with_one_idempotency_key_make_one_model(idle):
 
 def test_an_idempotency_key_belongs_to_one_key_and_is_not_used_up_by_a_refusal(idle):
     headers, (_, one), (_, other) = once(), idle.new_key("owner"), idle.new_key("owner")
-    problem(one.post("/v1/models", json={"dataset_id": "missing"}, headers=headers), 404)
+    problem(
+        one.post("/v1/models", json={"dataset_id": "missing"}, headers=headers), 404, "dataset_id"
+    )
     request = {"dataset_id": idle.upload(TINY)["id"]}
     made = [answer(key.post("/v1/models", json=request, headers=headers)) for key in (one, other)]
     assert made[0]["id"] != made[1]["id"]
