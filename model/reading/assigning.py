@@ -106,7 +106,8 @@ def _unclear(table: Table, roles: Roles) -> ReadError:
     free = [c for c in table.columns if c not in roles.taken and table.kinds[c] != "empty"]
     dated = [c for c in free if table.kinds[c] in TEMPORAL or find_unit(table, c) != "plain"]
     if not roles.time and dated:
-        guesses["time"] = dated[0]
+        guesses["time"] = dated[0 if table.headed else -1]
+    dated = [c for c in dated if table.kinds[c] in TEMPORAL or c in guesses.values()]
     free = [column for column in free if column not in dated][:_MOST_COMPARED]
 
     def likeness(pair: tuple[int, int]) -> float:

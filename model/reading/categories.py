@@ -20,6 +20,9 @@ def read_nodes_of(table: Table, columns: tuple[int, int]) -> list[pl.Series]:
         # A program that holds a column with gaps as floats writes 7.0 there, and 7 in the other.
         texts = [_without_point(each) for each in texts]
     names = _merged(pl.concat(texts))
+    if _all(names, _WHOLE_WITH_POINT):
+        example = listed(names.drop_nulls().sort()[:1])
+        table.notes.append(f"Nodes keep their decimal point, as in {example}.")
     _note_lookalikes(table, "The nodes", names)
     if marks := sorted(set(names.filter(is_missing(names)).drop_nulls())):
         table.notes.append(f"{listed(marks)} is read as a node's name, not as an empty cell.")
@@ -75,12 +78,10 @@ def _without_missing(texts: pl.Series) -> pl.Series:
 
 
 def _merged(texts: pl.Series) -> pl.Series:
-    """One spelling for texts that differ only in how their accents or spaces are encoded."""
-    key = pl.col("text").str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True)
-    if not texts.str.contains(r"[^\x00-\x7f]").any():
-        return texts
-    chosen = pl.when(pl.col("text").n_unique().over(key) > 1).then(key).otherwise("text")
-    return texts.to_frame("text").select(chosen).to_series()
+    """Accents in their composed form, and a plain space where the same text also has one."""
+    texts = texts.str.normalize("NFC")
+    spaced = texts.str.replace_all("\u00a0", " ", literal=True)
+    return texts if spaced.equals(texts) else spaced.zip_with(spaced.is_in(texts.implode()), texts)
 
 
 def _note_lookalikes(table: Table, subject: str, texts: pl.Series) -> None:

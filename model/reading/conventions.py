@@ -57,7 +57,9 @@ def _convention(table: Table) -> tuple[str, ...] | None:
     width = len(table.names)
     if width not in (3, 4, 5):
         return None
-    dated = [c for c in table.columns if table.kinds[c] in TEMPORAL or _is_unix(table, c)]
+    unix = [column for column in table.columns if _is_unix(table, column)]
+    # Several columns of such numbers are long ids.
+    dated = [c for c in table.columns if table.kinds[c] in TEMPORAL] or unix * (len(unix) == 1)
     timed = dated or [column for column in table.columns if table.kinds[column] == "number"]
     first, last = 0 in timed, width - 1 in timed
     if width == 5:
@@ -68,12 +70,12 @@ def _convention(table: Table) -> tuple[str, ...] | None:
         if first and last:  # all numbers: the nodes are the two columns that share their values
             first = _is_sorted(table, 0) and late >= early and not _is_sorted(table, 2)
             return _SNAP if not first else _CONTACTS if _are_contacts(table) else None
-        return _SNAP if last else _CONTACTS if first else None
+        return _SNAP if last else _CONTACTS if first and late > 0 else None
     if not last:
         return None
     if any(re.match(r"%\s*(sym|asym|bip)\b", comment) for comment in table.comments):
         return _KONECT
-    if _is_like_the_papers(table):
+    if late >= early and _is_like_the_papers(table):
         return _PAPER
     # Person, source, target and time would also fit, and privacy hangs on that.
     return _KONECT if dated == [3] and table.kinds[2] == "number" and early > 2 * late else None
@@ -93,11 +95,11 @@ def _are_contacts(table: Table) -> bool:
 
 
 def _is_like_the_papers(table: Table) -> bool:
-    """Whole numbers for samples, in runs, and times from 0 to 1."""
+    """Whole numbers for samples, in runs, and times from 0 to 1 or all written as floats."""
     if any(kind != "number" for kind in table.kinds):
         return False
     samples, times = (sample_numbers(table.sample[column]).drop_nulls() for column in (0, 3))
     in_runs = samples.rle().len() == samples.n_unique()
     as_floats = table.sample[0].str.contains(r"e[-+]\d").all()
     whole = all((sample_numbers(cells) % 1 == 0).all() for cells in table.sample[:3])
-    return bool(whole and times.is_between(0, 1).all() and (in_runs or as_floats))
+    return bool(whole and in_runs + as_floats + times.is_between(0, 1).all() >= 2)

@@ -24,14 +24,14 @@ def decode(path: Path, target: Path, encoding: str | None) -> str:
     lines = 0
     try:
         with (
-            path.open(encoding=encoding) as text,
+            path.open(encoding=encoding.replace("\0", "?")) as text,
             target.open("w", encoding="utf-8", newline="") as file,
         ):
             while block := text.read(BLOCK):
                 file.write(block if file.tell() else block.removeprefix("\ufeff"))
                 lines += block.count("\n")
                 limits.check_rows(lines - 1)
-    except (LookupError, UnicodeError, ValueError) as error:
+    except (LookupError, UnicodeError) as error:
         raise ReadError(
             f"The file is not text in the encoding {quoted(encoding)}. Save it as UTF-8, or name "
             "its encoding, as in encoding=cp1252.",

@@ -19,12 +19,14 @@ _HEAD_LINES = 200
 _MOST_CELLS = 2**21  # in a batch, however short the rows are
 
 
-def read_delimited(path: Path, separator: str | None, columns: int) -> Grid:
-    """`path` holds UTF-8 with plain line ends, and should have at least so many `columns`."""
+def read_delimited(path: Path, separator: str | None, nodes: set[str] | None) -> Grid:
+    """`path` holds UTF-8 with plain line ends. With `nodes`, it is a table of those."""
     lines = list(islice(StringIO(next(_blocks(path), "")), _HEAD_LINES))
     _check_lines(lines)
+    if nodes and any(line.strip() in nodes for line in lines):
+        separator = "\x1f"  # a bare list, whose names may hold spaces and commas
     try:
-        dialect = find_dialect(lines, separator, columns)
+        dialect = find_dialect(lines, separator, 2 if nodes else 3)
         rows = dialect.split(lines)
     except csv.Error as error:
         raise unclosed_quote() from error

@@ -6,12 +6,12 @@ from tggan.model.arrays import Floats
 from tggan.model.layout import Role, TimeForm
 from tggan.model.reading.clocks import split_clock
 from tggan.model.reading.names import DURATION, SECONDS, TIME
-from tggan.model.reading.numbers import decimals_of, sample_numbers
+from tggan.model.reading.numbers import decimals_of, parse_numbers
 from tggan.model.reading.table import Table
 from tggan.model.reading.timing import Timing
 from tggan.model.times.spelling import spell
 
-_AGREEMENT = 0.9
+_AGREEMENT = 0.95
 _LOOKED_AT = 2000
 _MEASURED = ("number", "clock")
 _UNITS = ((1, 1), (60, 1), (3600, 1), (86_400, 1), (1, 1000))  # (seconds, per second)
@@ -42,15 +42,16 @@ def duration_form(table: Table, column: int, timing: Timing) -> TimeForm | None:
         seconds = split_clock(table.sample[column])["seconds"].to_numpy()
         pattern = "%q:%M:%S" if table.sample[column].str.contains(":.*:").any() else "%q:%M"
         return TimeForm("text", pattern, 0) if _agree(seconds, lengths, blur) else None
-    values = sample_numbers(table.sample[column]).to_numpy()
-    decimals = decimals_of(values)
     named = name.has(DURATION | TIME | frozenset(SECONDS))
-    for seconds, per_second in _UNITS:
-        unit = seconds / per_second
-        slack = max(blur, unit * 10.0 ** -(9 if decimals is None else decimals))
-        telling = named or np.nanstd(np.r_[lengths, 0]) > 10 * slack
-        if telling and _agree(values * unit, lengths, slack) and (values > 0).any():
-            return TimeForm("number", decimals=decimals, seconds=seconds, per_second=per_second)
+    for decimal_comma in (False, True):
+        values = parse_numbers(table.sample[column], decimal_comma).to_numpy()
+        decimals = decimals_of(values)
+        for seconds, per_second in _UNITS:
+            unit = seconds / per_second
+            slack = max(blur, unit * 10.0 ** -(9 if decimals is None else decimals))
+            telling = named or np.nanstd(np.r_[lengths, 0]) > 10 * slack
+            if telling and _agree(values * unit, lengths, slack) and (values > 0).any():
+                return TimeForm("number", decimals=decimals, seconds=seconds, per_second=per_second)
     return None
 
 

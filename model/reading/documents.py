@@ -132,6 +132,7 @@ def _grid(document: Any, member: str | None) -> Grid:
                 f"The JSON holds several lists: {listed(lists)}. Say which to read, as in "
                 f"{call(sheet=lists[0])}",
                 options={"sheet": lists[0]},
+                others=[{"sheet": name} for name in lists[1:20]],
             )
         if chosen:
             columns, document = document.get("columns"), document[chosen[0]]

@@ -57,13 +57,13 @@ def read(path: Path, options: ReadOptions | None = None) -> tuple[Dataset, Summa
             "person's consecutive places within a window."
         )
     _note_people(table, dataset)
-    rows, samples = dataset.rows, windows.cut(dataset)
-    times = rows["time"].filter(~windows.strays(dataset))
+    rows, timeline, stray = dataset.rows, windows.choose_timeline(dataset), windows.strays(dataset)
+    times = rows["time"].filter(~stray)
     first, last = summary.show_times(pl.Series([times.min(), times.max()]), layout, absolute)
     return dataset, Summary(
         edges=rows.height,
         nodes=pl.concat([rows["source"].unique(), rows["target"].unique()]).n_unique(),
-        samples=len(samples.lengths),
+        samples=summary.count_samples(dataset, timeline, stray),
         people=rows["person"].n_unique() if "person" in rows.columns else None,
         skipped_rows=int((~usable).sum()) + len(table.overlong),
         skipped=faults.skipped(),
@@ -76,7 +76,7 @@ def read(path: Path, options: ReadOptions | None = None) -> tuple[Dataset, Summa
         first_time=first or 0.0,
         last_time=last or 0.0,
         timezone=layout.timezone,
-        window=summary.describe_window(samples.timeline),
+        window=summary.describe_window(timeline),
         columns=summary.describe_columns(layout, {key_of(c): e.reason for c, e in extras.items()}),
         preview=summary.preview(dataset, absolute),
         notes=table.notes,

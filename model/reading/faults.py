@@ -83,11 +83,8 @@ class Faults:
             for row, text in zip(rows, table.cells(fault.column, rows[:_SHOWN]), strict=False)
         )
         more = f" and {len(rows) - _SHOWN:,} more" * (len(rows) > _SHOWN)
-        fix = (
-            "Mend the file, or add skip_bad_rows=true to the call."
-            if skippable
-            else "Name another column."
-        )
+        fix = "Mend the file, or add skip_bad_rows=true to the call."
+        fix = fix if skippable else "Name another column."
         return ReadError(
             f"{table.title(fault.column)} has what is not {fault.expected}: "
             f"{examples}{more}. {fix}",

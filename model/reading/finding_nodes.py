@@ -69,13 +69,7 @@ def _numbered_pair(table: Table, free: list[int]) -> tuple[int, int] | tuple[Non
 def _finest(table: Table, columns: list[int], role: str) -> int:
     """The column from which the others follow: a station's id, and not its name or its zone."""
     sample = table.sample
-    ranked = sorted(
-        columns,
-        key=lambda c: (
-            sample[c].n_unique() < 0.8 * max(sample[other].n_unique() for other in columns),
-            not table.name(c).has(ID) and table.kinds[c] != "number",
-        ),
-    )
+    ranked = sorted(columns, key=lambda c: (not table.name(c).has(ID), table.kinds[c] != "number"))
     for column in ranked:
         if all(other == column or follows(sample[other], sample[column]) for other in columns):
             return column

@@ -39,6 +39,7 @@ def check_people(table: Table, roles: Roles) -> None:
                 f"{call(**proposal)} and models will be private. If no column does, add "
                 "person=none instead.",
                 options=proposal,
+                others=[{"person": "none"}],
             )
 
 

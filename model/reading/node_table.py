@@ -63,7 +63,7 @@ def _find_nodes(table: Table, used: pl.Series) -> tuple[int, pl.Series]:
 
 
 def _texts(table: Table, column: int) -> pl.Series:
-    return whole_numbers(pl.concat(list(table.batches(column))))
+    return whole_numbers(pl.concat(list(table.batches(column)))).str.normalize("NFC")
 
 
 def _attribute(table: Table, column: int, faults: Faults) -> pl.Series:

@@ -91,6 +91,7 @@ def _has_decimal_comma(table: Table, column: int) -> bool:
             f"{table.title(column)} has numbers such as {quoted(unsettled)}, whose mark may set "
             "off decimals or thousands. Add decimal_comma=true if decimals follow a comma, or "
             "decimal_comma=false if they follow a point.",
-            options={"decimal_comma": "true" if table.separator == ";" else "false"},
+            options={"decimal_comma": str(table.separator == ";").lower()},
+            others=[{"decimal_comma": str(table.separator != ";").lower()}],
         )
     return for_comma > for_point

@@ -31,7 +31,7 @@ def open_table(
     path: Path, options: ReadOptions, scratch: Path, nodes: set[str] | None = None
 ) -> Table:
     """A table of nodes may hold no numbers, so that only its `nodes` tell rows from a header."""
-    grid = _open_grid(path, options, scratch, nodes is not None)
+    grid = _open_grid(path, options, scratch, nodes)
     batches = filter(len, map(_tidy, grid.batches))
     first = next(batches, None)
     if first is None:
@@ -68,7 +68,7 @@ def open_table(
     )
 
 
-def _open_grid(path: Path, options: ReadOptions, scratch: Path, of_nodes: bool) -> Grid:
+def _open_grid(path: Path, options: ReadOptions, scratch: Path, nodes: set[str] | None) -> Grid:
     path, kind = unpack(path, scratch, options.sheet)
     if kind == "parquet":
         return read_parquet(path)
@@ -79,9 +79,9 @@ def _open_grid(path: Path, options: ReadOptions, scratch: Path, of_nodes: bool) 
     if path.parent == scratch:
         path.unlink()
     if is_json(text):
-        grid = read_json(text, "nodes" if of_nodes else options.sheet)
+        grid = read_json(text, "nodes" if nodes else options.sheet)
     else:
-        grid = read_delimited(text, options.separator, 1 if of_nodes else 3)
+        grid = read_delimited(text, options.separator, nodes)
     if not options.encoding and not encoding.lower().startswith("utf"):
         grid.notes.append(
             f"The text was read as {encoding}. If names look wrong, save the file as UTF-8 or add "

@@ -34,7 +34,8 @@ def _batches(path: Path, width: int) -> Iterator[pl.DataFrame]:
     line = 1
     try:
         # As dictionaries, a long text that every row repeats is held once.
-        with pq.ParquetFile(path, read_dictionary=pq.read_schema(path).names) as file:
+        leaves = range(pq.read_metadata(path).num_columns)
+        with pq.ParquetFile(path, read_dictionary=list(leaves)) as file:
             for batch in file.iter_batches(_CELLS // max(width, 1), use_threads=False):
                 cells = {str(i): _text(pl.Series(each)) for i, each in enumerate(batch.columns)}
                 yield numbered(pl.DataFrame(cells), line)

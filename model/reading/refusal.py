@@ -9,7 +9,8 @@ from tggan.model.errors import InputError
 class ReadError(InputError):
     """A file that cannot be read as it is.
 
-    `options` are those to add to the call, `columns` the file's, and `lines` where the fault is.
+    `options` are those to add to the call, and `proposals` are those with any other ways out.
+    `columns` are the file's, and `lines` are where the fault is.
     """
 
     def __init__(
@@ -18,11 +19,13 @@ class ReadError(InputError):
         field: str | None = None,
         *,
         options: dict[str, str] | None = None,
+        others: Sequence[dict[str, str]] = (),
         columns: Sequence[str] = (),
         lines: Sequence[int] = (),
     ) -> None:
         super().__init__(message, field or next(iter(options or ()), None))
         self.options = options or {}
+        self.proposals = [each for each in (self.options, *others) if each]
         self.columns = list(columns)
         self.lines = list(lines)
 

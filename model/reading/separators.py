@@ -25,8 +25,11 @@ class Dialect:
         return list(csv.reader(lines, delimiter=self.separator, skipinitialspace=padded))
 
 
-def find_dialect(lines: list[str], given: str | None, columns: int) -> Dialect:
-    """The usual separators come first, since names and timestamps hold spaces."""
+def find_dialect(lines: list[str], given: str | None, least: int) -> Dialect:
+    """The usual separators come first, since names and timestamps hold spaces.
+
+    The table should have at `least` so many columns.
+    """
     if stated := re.fullmatch(r'"?sep=(.)"?', lines[0].rstrip("\n")):
         given = given or stated[1]
     given = _NAMED.get(given or "", given)
@@ -43,13 +46,11 @@ def find_dialect(lines: list[str], given: str | None, columns: int) -> Dialect:
     if _has_tabs_and_spaces(rows):
         return spaced
     widths = {each: _shape(each, rows)[0] for each in map(Dialect, "\t;|,")}
-    usual = [each for each, width in widths.items() if width >= max(columns, 2)]
+    usual = [each for each, width in widths.items() if width >= least]
     # Two columns are too few for edges. Between spaces, a comma among digits is a decimal one.
     if not usual and not re.search(r"\s-?\d+,\d+(\s|$)", rows[-1]):
         usual = [each for each, width in widths.items() if width == 2]
-    if usual or (columns == 1 and len(set(map(len, spaced.split(rows)))) > 1):
-        return next(iter(usual), Dialect(","))
-    return spaced
+    return next(iter(usual), spaced)
 
 
 def _shape(dialect: Dialect, lines: list[str]) -> tuple[int, int]:
@@ -65,5 +66,5 @@ def _has_tabs_and_spaces(lines: list[str]) -> bool:
         len({len(row) for row in rows}) == 1
         and all(is_number(cell) for row in rows for cell in row)
         and "\t" in lines[0].strip()
-        and len(lines[0].strip().split("\t")) != len(rows[0])
+        and lines[0].strip().split("\t") != rows[0]
     )

@@ -5,7 +5,9 @@ from typing import Literal
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 
+from tggan.model.arrays import Mask
 from tggan.model.dataset import Dataset
 from tggan.model.layout import Column, Layout, Role, TimeForm
 from tggan.model.reading.faults import SkippedRow
@@ -112,13 +114,27 @@ def preview(dataset: Dataset, absolute: bool) -> list[dict[str, Cell]]:
     return [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)]
 
 
+def count_samples(dataset: Dataset, timeline: Timeline, stray: Mask) -> int:
+    """As many as `windows.cut` gives, without the memory that putting them in order takes."""
+    keys = dataset.rows.select(cs.by_name("sample", "person", require_all=False))
+    if "sample" not in keys.columns:
+        window = timeline.position(dataset.rows["time"].to_numpy()) // timeline.stride
+        keys = pl.DataFrame([*keys, pl.Series("window", window)])
+    return _count_distinct(keys.filter(~stray) if stray.any() else keys)
+
+
 def count_duplicates(dataset: Dataset) -> int:
     source, target = (pl.col(key).to_physical() for key in ("source", "target"))
     if not dataset.layout.directed:
         source, target = pl.min_horizontal(source, target), pl.max_horizontal(source, target)
-    keys = [key for key in ("time", "person", "sample") if key in dataset.rows.columns]
-    edges = dataset.rows.select(*keys, source=source, target=target)
-    return int(np.count_nonzero(np.diff(np.sort(edges.hash_rows().to_numpy())) == 0))
+    others = cs.by_name("time", "person", "sample", require_all=False)
+    edges = dataset.rows.select(others, source=source, target=target)
+    return edges.height - _count_distinct(edges)
+
+
+def _count_distinct(rows: pl.DataFrame) -> int:
+    hashes = np.sort(rows.hash_rows().to_numpy())
+    return 1 + int(np.count_nonzero(hashes[1:] != hashes[:-1]))
 
 
 def _detail(column: Column, layout: Layout, reasons: dict[str, str]) -> str:

@@ -1,6 +1,6 @@
 """An upload as columns of text. It waits on disk, and is read a column and a batch at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -65,17 +65,23 @@ class Table:
         return alike[0] if len(alike) == 1 else None
 
     def refusal(
-        self, message: str, option: str | None = None, options: dict[str, str] | None = None
+        self,
+        message: str,
+        option: str | None = None,
+        options: dict[str, str] | None = None,
+        others: Sequence[dict[str, str]] = (),
     ) -> ReadError:
         """A refusal that starts with `message`, and lists the columns."""
         first = [cells[0] or "" for cells in self.sample]
         listing = (
             f"The columns are {listed(self.names)}."
             if self.headed
-            else f"The file has no header. Its columns, from 0, start with {listed(first)}."
+            else f"There is no header, and the first row is {listed(first)}."
         )
         columns = [self.option(column) for column in self.columns]
-        return ReadError(f"{message} {listing}", option, options=options, columns=columns)
+        return ReadError(
+            f"{message} {listing}", option, options=options, others=others, columns=columns
+        )
 
     def choice(self, columns: list[int], option: str) -> ReadError:
         """A refusal that asks which of several columns it is, and proposes the first."""
@@ -84,6 +90,7 @@ class Table:
             f"The {option} may be any of {listed(self.names[column] for column in columns)}. For "
             f"the first, add {call(**proposal)} to the call.",
             options=proposal,
+            others=[{option: self.option(column)} for column in columns[1:]],
         )
 
     def batches(self, column: int) -> Iterator[pl.Series]:
@@ -95,7 +102,8 @@ class Table:
         found: list[str | None] = []
         start = 0
         for batch in self.batches(column):
-            found += batch.gather(rows[(rows >= start) & (rows < start + len(batch))] - start)
+            within = rows[(rows >= start) & (rows < start + len(batch))]
+            found.extend(batch.gather(within - start).to_list())
             start += len(batch)
             if len(found) == len(rows):
                 break

@@ -49,11 +49,14 @@ def settle_order(table: Table, columns: dict[int, Clocks], day_first: bool | Non
         )
     if either and not only_day_first and not only_month_first:
         text = either[0]
+        # The reading that keeps the dates closer together is proposed first.
+        likelier = _span(days["dmy"]) <= _span(days["mdy"])
         raise ReadError(
             f"{table.title(texts[text])} has dates such as {shown(text)} that read as "
             f"{_day(text, 'mdy'):%B} or as {_day(text, 'dmy'):%B}. Add day_first=true or "
             "day_first=false.",
-            options={"day_first": str(_span(days["dmy"]) <= _span(days["mdy"])).lower()},
+            options={"day_first": str(likelier).lower()},
+            others=[{"day_first": str(not likelier).lower()}],
         )
     if days["ymd"].count(None) <= days[order].count(None) and (
         10 * _span(days["ymd"]) < _span(days[order])

@@ -113,6 +113,7 @@ def _checked_ends(table: Table, roles: Roles, starts: Floats, ends: Floats) -> F
             f"Most edges end before they start, as on {table.line_list(early)}. Swap time and "
             "end_time, or add end_time=none.",
             options=swapped,
+            others=[{"end_time": "none"}],
         )
     if len(early):
         ends[early] = np.nan

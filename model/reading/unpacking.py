@@ -104,6 +104,7 @@ def _member(archive: zipfile.ZipFile, wanted: str | None) -> str:
             f"The zip holds several files: {listed(tables)}. Say which to read; the largest is "
             f"{quoted(tables[0])}. Add {call(sheet=tables[0])}",
             options={"sheet": tables[0]},
+            others=[{"sheet": name} for name in tables[1:20]],
         )
     return tables[0]
 

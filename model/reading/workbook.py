@@ -81,6 +81,7 @@ def _choose(workbook: fastexcel.ExcelReader, wanted: str | None) -> str:
             f"Several sheets hold a table: {listed(sizes)}. Say which to read; the longest is "
             f"{quoted(longest)}. Add {call(sheet=longest)}",
             options={"sheet": longest},
+            others=[{"sheet": name} for name in sizes if name != longest],
         )
     return next(iter(sizes), names[0])
 
