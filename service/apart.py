@@ -31,7 +31,7 @@ _context = multiprocessing.get_context("forkserver")
 
 def warm_up(module: str) -> None:
     """Start the process that the others are forked from, so that they need not import `module`."""
-    _context.set_forkserver_preload([module])
+    _context.set_forkserver_preload([__name__, module])
     forkserver.ensure_running()
 
 

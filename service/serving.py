@@ -1,5 +1,6 @@
 """The application on uvicorn."""
 
+import gc
 import signal
 import socket
 import sys
@@ -34,6 +35,7 @@ def serve(app: FastAPI, host: str, port: int) -> None:
         signal.signal(number, server.handle_exit)
     with _listen(host, port, config.backlog) as listener:
         _announce(app, listener)
+        gc.freeze()  # or each full collection would stop all requests to walk the libraries
         server.run([listener])
 
 

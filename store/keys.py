@@ -6,7 +6,7 @@ import secrets
 from pathlib import Path
 from typing import Literal
 
-from sqlalchemy import delete, or_, select
+from sqlalchemy import bindparam, delete, or_, select
 
 from tggan.store.clock import NOW
 from tggan.store.database import Database, Store
@@ -21,6 +21,7 @@ SHORTEST_SECRET = 32
 TICKET_SECONDS = 60
 
 USABLE = KeyRow.revoked_at.is_(None) & or_(KeyRow.expires_at.is_(None), KeyRow.expires_at > NOW)
+_BY_DIGEST = select(KeyRow).where(KeyRow.digest == bindparam("digest"), USABLE)  # built only once
 
 
 def new_secret() -> str:
@@ -61,7 +62,7 @@ def consumer_names(db: Database) -> list[str]:
 
 
 def authenticate(db: Database, secret: str) -> KeyRow | None:
-    return db.scalar(select(KeyRow).where(KeyRow.digest == _digest(secret), USABLE))
+    return db.scalar(_BY_DIGEST, {"digest": _digest(secret)})
 
 
 def usable(db: Database, key_id: str) -> KeyRow | None:

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Query
 from sqlalchemy import select
 
-from tggan.service.dependencies import Caller, Owner, Storage
+from tggan.service.dependencies import App, Caller, Owner, Storage
 from tggan.service.paging import Page, Paging, given
 from tggan.service.references import Id, find_job
 from tggan.service.routing import make_router
@@ -34,10 +34,10 @@ def list_jobs(
 
 
 @router.get("/{id}")
-def get_job(job_id: Id, caller: Caller, store: Storage) -> JobOut:
+async def get_job(job_id: Id, caller: Caller, service: App) -> JobOut:
     """Say how far a job is, and how long it has left."""
-    with store.read() as db:
-        return JobOut.show(find_job(db, caller, job_id), caller)
+    # The most frequent call. As a coroutine, it visits the thread pool once and not twice.
+    return JobOut.show(await service.read(find_job, caller, job_id), caller)
 
 
 @router.post("/{id}/cancel")

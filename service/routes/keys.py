@@ -27,7 +27,10 @@ def create_key(request: KeyRequest, owner: Owner, create: Create) -> NewKeyOut:
     """Make a key. Its secret is shown once."""
 
     def add(db: Database) -> NewKeyOut:
-        secret, expires_at = keys.new_secret(), request.expires and request.expires.timestamp()
+        secret, expires_at = (
+            keys.new_secret(),
+            request.expires.timestamp() if request.expires else None,
+        )
         key = keys.add(db, secret, request.name, request.role, expires_at)
         record(db, owner.name, "key.created", key.id, **request.model_dump(mode="json"))
         return NewKeyOut.show(key, key=secret)

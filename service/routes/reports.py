@@ -51,7 +51,7 @@ def remake_report(
     reference: ModelReference, owner: Owner, create: Create, request: ReportRequest | None = None
 ) -> JobOut:
     """Make the report again. The last one stays until the job has succeeded."""
-    options = (request or ReportRequest()).model_dump()
+    options = request.model_dump() if request else {}
 
     def add(db: Database) -> JobOut:
         create.admit_job(db)

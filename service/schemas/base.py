@@ -37,7 +37,13 @@ def _check_name(name: str) -> str:
 
 
 Name = Annotated[str, Field(min_length=1, max_length=LONGEST_NAME), AfterValidator(_check_name)]
-Links = Annotated[dict[str, str], Field(description="The calls that can come next, as paths.")]
+Links = Annotated[
+    dict[str, str],
+    Field(
+        description="The calls that can come next, as paths.",
+        examples=[{"job": "/v1/jobs/job_15c4fe14f79b56065ced"}],
+    ),
+]
 
 
 class Request(BaseModel):
@@ -113,6 +119,11 @@ def _field(field: dataclasses.Field[Any]) -> Any:
     if field.default_factory is not dataclasses.MISSING:
         return Field(default_factory=field.default_factory, **field.metadata)
     return Field(... if field.default is dataclasses.MISSING else field.default, **field.metadata)
+
+
+def like(value: object, description: str | None = None) -> Any:
+    """A required field of an answer, which the OpenAPI document shows with this value."""
+    return Field(examples=[value], description=description)
 
 
 def example(**value: Any) -> ConfigDict:

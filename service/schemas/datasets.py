@@ -8,7 +8,7 @@ from pydantic import Field, ValidationInfo, WithJsonSchema, field_validator, mod
 
 from tggan.model.options.reading import ReadOptions
 from tggan.model.reading import Summary
-from tggan.service.schemas.base import Answer, Links, Name, fields_of
+from tggan.service.schemas.base import Answer, Links, Name, fields_of, like
 from tggan.service.schemas.populations import PopulationName
 from tggan.service.schemas.training import Training, engine_options
 from tggan.store.ledger import DEFAULT_POPULATION, Quote
@@ -49,12 +49,17 @@ class UploadQuery(Training, fields_of(ReadOptions)):  # type: ignore[misc]
         return [] if self.train else sorted(given)
 
 
-class DatasetOut(fields_of(Summary, base=Answer)):  # type: ignore[misc]
+class _Named(Answer):
+    """A base of its own puts these fields first."""
+
+    id: str | None = like("dataset_3f9c1a7e5b2d8046c1aa", "Null after a dry run.")
+    name: str = like("trips")
+
+
+class DatasetOut(fields_of(Summary, base=_Named)):  # type: ignore[misc]
     """An upload, and how it was understood."""
 
-    id: str | None = Field(description="Null after a dry run.")
-    name: str
-    population: str
+    population: str = like(DEFAULT_POPULATION)
     created_at: datetime | None
     options: ReadOptions = Field(description="The options with which it was read.")
     listed_nodes: int | None = Field(description="The rows of its node table, if it has one.")

@@ -8,7 +8,7 @@ from pydantic import Field
 from tggan.model.generation.plan import Plan
 from tggan.model.options.generation import EdgeFormat, GenerationOptions
 from tggan.model.writing import Format
-from tggan.service.schemas.base import Answer, Links, example, fields_of
+from tggan.service.schemas.base import Answer, Links, example, fields_of, like
 from tggan.store.tables import GenerationRow, Status
 
 OVERRIDES_ACCEPT = "It overrides the Accept header."
@@ -42,9 +42,9 @@ class GenerationRequest(Generating):
 class GenerationOut(Answer):
     """A stored result."""
 
-    id: str
-    model_id: str
-    job_id: str | None
+    id: str = like("generation_8d2d22d4ebf07acf7b84")
+    model_id: str = like("model_051514e9c7740358330e")
+    job_id: str | None = like("job_15c4fe14f79b56065ced")
     status: Status
     progress: float = Field(description="From 0 to 1.")
     format: Format

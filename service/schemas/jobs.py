@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from pydantic import Field
 
-from tggan.service.schemas.base import Answer, Links
+from tggan.service.schemas.base import Answer, Links, like
 from tggan.store.tables import UNFINISHED, JobRow, KeyRow, Kind, Status
 
 # What each kind of job works on, and where its result is under that.
@@ -19,14 +19,16 @@ FOR_CONSUMERS = "It did not finish. Ask again, or give an owner this job's id."
 
 
 class JobOut(Answer):
-    id: str
+    id: str = like("job_15c4fe14f79b56065ced")
     kind: Kind
-    subject_id: str = Field(description="The model, forecaster or generation that it works on.")
+    subject_id: str = like(
+        "model_051514e9c7740358330e", "The model, forecaster or generation that it works on."
+    )
     status: Status
-    progress: float = Field(description="From 0 to 1.")
-    stage: str | None = Field(description="What it is doing.")
-    seconds_left: float | None = Field(description="An estimate, once there is one.")
-    losses: dict[str, float]
+    progress: float = like(0.4, "From 0 to 1.")
+    stage: str | None = like("training", "What it is doing.")
+    seconds_left: float | None = like(12.5, "An estimate, once there is one.")
+    losses: dict[str, float] = like({"held_out": 7.9})
     error: str | None = Field(description="Why it failed or was stopped.")
     attempt: int = Field(description="How often a worker has started it.")
     created_at: datetime
@@ -49,7 +51,7 @@ class JobOut(Answer):
 class EventOut(Answer):
     id: int
     created_at: datetime
-    actor: str = Field(description="The name of the key that acted.")
-    action: str
-    subject: str = Field(description="The id or name of what was acted on.")
-    details: dict[str, Any]
+    actor: str = like("owner", "The name of the key that acted.")
+    action: str = like("model.released")
+    subject: str = like("model_051514e9c7740358330e", "The id or name of what was acted on.")
+    details: dict[str, Any] = like({"to": ["planning"], "basis": "differential_privacy"})

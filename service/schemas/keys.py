@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from pydantic import Field, field_validator
 
-from tggan.service.schemas.base import Answer, Links, Name, Request, example, explained
+from tggan.service.schemas.base import Answer, Links, Name, Request, example, explained, like
 from tggan.store.keys import TICKET_SECONDS, Role
 from tggan.store.tables import KeyRow
 
@@ -36,8 +36,8 @@ class KeyRequest(Request):
 
 
 class KeyOut(Answer):
-    id: str
-    name: str
+    id: str = like("key_e75af2f6697164d37248")
+    name: str = like("planning")
     role: Role
     created_at: datetime
     expires: datetime | None
@@ -71,4 +71,7 @@ class TicketRequest(Request):
 
 
 class TicketOut(Answer):
-    url: str = Field(description=f"Works once with no key, within {TICKET_SECONDS} seconds.")
+    url: str = like(
+        "/v1/models/city@latest/edges?format=csv&ticket=...",
+        f"Works once with no key, within {TICKET_SECONDS} seconds.",
+    )

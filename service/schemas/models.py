@@ -7,7 +7,7 @@ from pydantic import Field
 
 from tggan.model.options.training import EngineName
 from tggan.model.privacy.statement import Basis, Statement
-from tggan.service.schemas.base import Answer, Links, Name, Request, example, fields_of
+from tggan.service.schemas.base import Answer, Links, Name, Request, example, fields_of, like
 from tggan.service.schemas.description import Description
 from tggan.store import releases
 from tggan.store.database import Database
@@ -20,13 +20,13 @@ LearnsFrom = Literal["real_rows", "private_stand_ins"]
 class ModelOut(Answer):
     """A model, as a consumer sees it."""
 
-    id: str
-    name: str
-    version: int
+    id: str = like("model_051514e9c7740358330e")
+    name: str = like("city")
+    version: int = like(1)
     engine: EngineName
     status: Status
     learns_from: LearnsFrom
-    epsilon: float | None = Field(description="Null where it learns from the real rows.")
+    epsilon: float | None = like(3, "Null where it learns from the real rows.")
     created_at: datetime
     description: Description | None = Field(
         None, description="Once it is trained. Lists leave it out."
@@ -48,15 +48,17 @@ class ModelOut(Answer):
 class OwnModelOut(ModelOut):
     """A model, as an owner sees it."""
 
-    dataset_id: str | None = Field(description="Null once the dataset is deleted.")
-    job_id: str | None
+    dataset_id: str | None = like(
+        "dataset_3f9c1a7e5b2d8046c1aa", "Null once the dataset is deleted."
+    )
+    job_id: str | None = like("job_15c4fe14f79b56065ced")
     personal: bool = Field(description="Whether its dataset has a person column.")
     training: dict[str, Any] = Field(description="Its settings, with the seed that was used.")
     options: dict[str, Any] = Field(description="The settings of its engine.")
-    stopped: str | None = Field(description="converged, max_seconds, max_steps or diverged.")
+    stopped: str | None = like("converged", "converged, max_seconds, max_steps or diverged.")
     seconds: float | None = Field(description="How long it trained.")
     device: str | None
-    released_to: list[str] = Field(description="The names of the keys that may use it.")
+    released_to: list[str] = like(["planning"], "The names of the keys that may use it.")
 
     @classmethod
     def show(cls, model: ModelRow, **more: Any) -> Self:
@@ -122,8 +124,8 @@ class ReleaseRequest(Request):
 class StatementOut(fields_of(Statement, base=Answer)):  # type: ignore[misc]
     """Why a model may be shared, what is not protected, and what its data is good for."""
 
-    model_id: str
-    model: str = Field(description="Its name and version.")
+    model_id: str = like("model_051514e9c7740358330e")
+    model: str = like("city@1", "Its name and version.")
     released_at: datetime
     links: Links
 
@@ -143,5 +145,5 @@ class StatementOut(fields_of(Statement, base=Answer)):  # type: ignore[misc]
 class ReleaseOut(StatementOut):
     """The statement, as an owner sees it."""
 
-    to: list[str]
-    released_by: str
+    to: list[str] = like(["planning"])
+    released_by: str = like("owner")
