@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict
 
 from tggan.model.arrays import Mask
@@ -15,6 +16,7 @@ from tggan.model.samples import Samples
 from tggan.model.schema import Schema
 from tggan.store import ledger
 from tggan.store.database import Store
+from tggan.store.errors import UnavailableError
 from tggan.store.tables import Json, ModelRow
 
 WAIT_SECONDS = 0.25
@@ -64,7 +66,17 @@ def _tables(
             charge_id = ledger.charge(db, order, job_id, attempt)
         if charge_id is None:
             time.sleep(WAIT_SECONDS)
-            continue
-        drawn = measure(dataset, order.request).to_bytes()
-        with store.write() as db:
-            ledger.keep_tables(db, order, charge_id, drawn)
+        else:
+            _keep(store, order, charge_id, measure(dataset, order.request).to_bytes(), watcher)
+
+
+def _keep(
+    store: Store, order: ledger.Order, charge_id: int, tables: bytes, watcher: Watcher
+) -> None:
+    """They are paid for, so an outage of the database is waited out."""
+    while True:
+        with suppress(UnavailableError), store.write() as db:
+            ledger.keep_tables(db, order, charge_id, tables)
+            return
+        watcher.report(Progress(0.0, "measuring"))
+        time.sleep(WAIT_SECONDS)

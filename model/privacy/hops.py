@@ -13,7 +13,9 @@ from tggan.model.arrays import Ints, Mask, places_in_runs
 from tggan.model.privacy.noisy import Noisy
 
 LONGEST = 1024  # edges in a sample
-LENGTH_CUTS = np.array([*range(1, 8), 9, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 512, LONGEST + 1])
+LENGTH_CUTS = np.array(
+    [*range(1, 8), 9, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 512, LONGEST + 1]
+)
 CLOCK_BINS = 48
 # As shares of the window. In a day: 30 s, 1, 2, 4, 7, 10, 15, 20, 30, 45 and 60 minutes, hours.
 GAP_SHARES = np.r_[
@@ -22,7 +24,6 @@ GAP_SHARES = np.r_[
 ]
 WAIT_CUTS = np.array([5, 10, 14, 17])  # gap bins: 4 minutes, 30 minutes, 2 hours, 5 hours
 DURATION_BINS = 32
-REACHES = 2
 DAY_PARTS = 3
 
 # An end of an edge is the first of the remembered nodes that it equals, or else a fresh one.
@@ -40,7 +41,7 @@ SIZES = {
     "came": 3,
     "period": 8,
     "hour": 24,
-    "clock": CLOCK_BINS,
+    "half": 2,
     "gap": len(GAP_SHARES) + 1,
     "span": (len(GAP_SHARES) + 2) // 2,
     "wait": len(WAIT_CUTS) + 1,
@@ -49,7 +50,7 @@ SIZES = {
     "left_from": 4,
     "target_move": TARGET_MOVES,
 }
-ORDERED = {"period", "hour", "clock", "gap"}
+ORDERED = {"period", "hour", "gap"}
 
 
 def gap_cuts(ticks: int) -> Ints:
@@ -67,13 +68,23 @@ def duration_cuts(ticks: int) -> Ints:
 
 
 def day_parts(clock: Noisy) -> Ints:
-    """For each clock bin, its part of the window. The parts have about as many edges each."""
+    """For each hour, its part of the window. The parts have about as many edges each."""
     counts = clock.cleaned((1,)).sum(0)
     return ((np.cumsum(counts) - counts / 2) / counts.sum() * DAY_PARTS).astype(np.int64)
 
 
 def bin_of(values: Ints, cuts: Ints) -> Ints:
     return (np.searchsorted(cuts, values, side="right") - 1).clip(0, len(cuts) - 2)
+
+
+def recall(source: Ints, target: Ints, at: Ints, place: Ints | int) -> list[Ints]:
+    """The nodes that the edges at `at` remember, and -1 where their sample has none yet."""
+    recent = [_earlier(end, at, place, back) for back in (1, 2) for end in (target, source)]
+    return [*recent, _earlier(source, at, place, np.maximum(place, 1))]
+
+
+def _earlier(values: Ints, at: Ints, place: Ints | int, back: Ints | int) -> Ints:
+    return np.where(place >= back, values[(at - back).clip(0)], -1)
 
 
 @dataclass(frozen=True)
@@ -96,12 +107,8 @@ class Hops:
     ) -> Self:
         """lengths: (samples,). The others: (edges,)."""
         place = places_in_runs(lengths)
-
-        def earlier(values: Ints, back: Ints | int) -> Ints:
-            return np.where(place >= np.maximum(back, 1), values[(np.arange(len(place)) - back).clip(0)], -1)
-
-        recalled = [earlier(end, back) for back in (1, 2) for end in (target, source)]
-        recalled.append(earlier(source, place))
+        at = np.arange(len(place))
+        recalled = recall(source, target, at, place)
         source_move, target_move = (
             np.select([end == node for node in known], list(range(len(known))), len(known))
             for end, known in ((source, recalled), (target, [source, *recalled]))
@@ -111,8 +118,8 @@ class Hops:
             rest_day,
             place,
             np.repeat(lengths, lengths) - place - 1,
-            earlier(tick, 1).clip(0),
-            earlier(target_move, 1),
+            _earlier(tick, at, place, 1).clip(0),
+            _earlier(target_move, at, place, 1),
             tick,
             source_move,
             target_move,
@@ -155,6 +162,10 @@ class Hops:
     @property
     def hour(self) -> Ints:
         return self.clock // 2
+
+    @property
+    def half(self) -> Ints:
+        return self.clock % 2
 
     @cached_property
     def gap(self) -> Ints:
@@ -210,7 +221,8 @@ class HopTable:
 TIME_TABLES = (
     HopTable("starts", ("size", "hour"), later=False),
     HopTable("gaps", ("period", "gap"), first=False),
-    HopTable("clock", ("rest_day", "clock")),
+    HopTable("clock", ("rest_day", "hour")),
+    HopTable("halves", ("hour", "half")),
     HopTable("pace", ("came", "ahead", "span"), first=False),
 )
 SOURCE_TABLES = (HopTable("departures", ("came", "wait", "source_move"), first=False),)

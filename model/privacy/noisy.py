@@ -26,6 +26,18 @@ class Noisy:
         clear = self.values > max(SURE * self.sigma, MINORITY * self.values.max())
         return int(np.flatnonzero(clear)[-1] if clear.any() else self.values.argmax())
 
+    def extent(self) -> int:
+        """How many cells of a histogram come before its empty tail.
+
+        Noise far out in a tail does great harm, so a faint cell counts only next to a clear one.
+        """
+        clear = (self.values > SURE * self.sigma) | (self.values == self.values.max())
+        end = int(np.flatnonzero(clear)[-1]) + 1
+        return end + int(np.r_[self.values[end:] > FAINT * self.sigma, False].argmin())
+
+    def summed(self, axis: int) -> "Noisy":
+        return Noisy(self.values.sum(axis), self.sigma * float(np.sqrt(self.values.shape[axis])))
+
     def shrunk(self, prior: Floats, trust: float) -> Floats:
         """The posterior mode of each log count, under a gamma prior of shape `trust`.
 
@@ -51,5 +63,5 @@ class Noisy:
         """Along the last axis. A row that is lost in the noise follows all rows together."""
         counts = self.cleaned(ordered)
         overall = counts.reshape(-1, counts.shape[-1]).sum(0)
-        counts = counts + self.sigma * overall / overall.sum()
+        counts = counts + FAINT * self.sigma * overall / overall.sum()
         return np.asarray(counts / counts.sum(-1, keepdims=True))

@@ -11,6 +11,7 @@ from tggan.model.arrays import Ints
 from tggan.model.errors import InputError
 from tggan.model.layout import Layout
 from tggan.model.privacy.accounting import Cost
+from tggan.model.privacy.flows import Reach
 from tggan.model.privacy.noisy import Noisy
 from tggan.model.privacy.request import PrivateRequest
 from tggan.model.schema import Attribute, Durations, Nodes
@@ -30,14 +31,16 @@ class Findings:
     timeline: Timeline
     windows: list[int]  # the cells of "dates"
     rest_days: list[int]  # weekdays that have their own rhythm
-    day_parts: list[int]  # of each clock bin
+    day_parts: list[int]  # of each hour
     edges: float
     nodes: Nodes
     node_weights: list[float]  # of the units that use each
     public_nodes: bool
+    loops: bool
     pairs: list[tuple[int, int]] | None  # the cells of "flows", where it does not hold all pairs
     attributes: tuple[Attribute, ...]
     durations: Durations | None
+    reach: Reach  # the rows of "durations"
     audit_key: int | None  # says who was held out; it never leaves the tables
 
 

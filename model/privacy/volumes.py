@@ -1,13 +1,14 @@
 """Each window's share of the edges, from noisy counts that reach far beyond the real period."""
 
 import numpy as np
-from scipy.ndimage import binary_closing, gaussian_filter1d
+from scipy.ndimage import binary_closing, binary_propagation, gaussian_filter1d
 
 from tggan.model.arrays import Floats, Ints, Mask
 from tggan.model.privacy.noisy import SURE, Noisy
 from tggan.model.timeline import WEEK, Timeline
 
 ADJOINING = 3.3  # standard deviations that extend a stretch: there are few places to look
+APART = 5.5  # and that start one, which could be anywhere
 MOST_STRETCHES = 200
 LEVEL_ERROR = 0.07  # the smoothed level is averaged until its noise is about this share of it
 TRUST = 12.0
@@ -25,11 +26,17 @@ def window_shares(dates: Noisy, timeline: Timeline, windows: Ints) -> Floats:
     rhythm = _rhythm(Noisy(seen[busy], sigma), windows[busy] % cycle, cycle)[windows % cycle] * busy
     typical = max(seen.sum() / busy.sum(), 1e-3 * sigma)
     width = np.clip((sigma / typical / LEVEL_ERROR) ** 2 / 3.5, cycle / 2, busy.sum())
-    fitted, weight = (gaussian_filter1d(x, width, mode="constant") for x in (seen * rhythm, rhythm**2))
+    fitted, weight = (
+        gaussian_filter1d(x, width, mode="constant") for x in (seen * rhythm, rhythm**2)
+    )
     expected = rhythm * (fitted / weight.clip(1e-12)).clip(0.05 * typical)
 
-    counts = dates.shrunk(expected, TRUST) * (rhythm > 0) * ~_closed(seen, expected, sigma)
+    # At the end of a stretch, a faint window more likely lies outside the period.
+    faint = (seen < SURE * sigma) & (seen < expected / 2)
+    empty = binary_propagation(~busy, mask=faint | ~busy) | _closed(seen, expected, sigma)
+    counts = dates.shrunk(expected, TRUST) * (rhythm > 0) * ~empty
     counts = np.where(seen > SURE * sigma, np.maximum(counts, seen - sigma), counts)
+    counts = counts if counts.any() else busy * 1.0
     return np.asarray(counts / counts.sum())
 
 
@@ -67,7 +74,7 @@ def _stretches(dates: Noisy) -> Mask:
         start = int(scores[best].argmax())
         end = start + _reach(left[start:])[0]
         size, score = _reach(left[:end][::-1])
-        if score < SURE + 0.5 and found.any():
+        if score < APART and found.any():
             break
         found[end - size : end], left[end - size : end] = True, 0
     for marks, values in ((found, left), (found[::-1], left[::-1])):
@@ -95,4 +102,6 @@ def _rhythm(seen: Noisy, phase: Ints, cycle: int) -> Floats:
 
 def _closed(seen: Floats, expected: Floats | float, sigma: Floats | float) -> Mask:
     """No more than noise, and far below what was expected."""
-    return np.asarray((seen < ADJOINING * sigma) & (seen < expected / 4) & (seen < expected - 3 * sigma))
+    return np.asarray(
+        (seen < ADJOINING * sigma) & (seen < expected / 4) & (seen < expected - 3 * sigma)
+    )

@@ -12,6 +12,7 @@ import numpy as np
 from tggan.model.arrays import Mask
 from tggan.model.dataset import Dataset
 from tggan.model.privacy import volumes
+from tggan.model.privacy.flows import Reach, node_sizes
 from tggan.model.privacy.hops import Hops, day_parts
 from tggan.model.privacy.measurement import counts, times, units
 from tggan.model.privacy.measurement.curator import Curator
@@ -20,6 +21,8 @@ from tggan.model.privacy.measurement.nodes import node_codes, select_nodes
 from tggan.model.privacy.measurement.shares import HEAD_COUNT, share_out
 from tggan.model.privacy.request import PrivateRequest
 from tggan.model.privacy.tables import Findings, Tables, is_rest_day
+
+FEWEST_FOR_DISTANCES = 500  # units for each `Cost.noise`, to count durations by distance
 
 
 def measure(dataset: Dataset, request: PrivateRequest, curator: Curator | None = None) -> Tables:
@@ -33,7 +36,8 @@ def measure(dataset: Dataset, request: PrivateRequest, curator: Curator | None =
     layout = dataset.layout
 
     heads = curator.vote("head count", HEAD_COUNT, unit, np.zeros_like(unit), 1)
-    shares = share_out(layout, heads.values[0] / curator.allowance.noise)
+    units_per_noise = heads.values[0] / curator.allowance.noise
+    shares = share_out(layout, units_per_noise)
     timeline = times.vote_timeline(curator, shares, dataset, unit)
     nodes, node_weights = select_nodes(curator, shares["nodes"], dataset, unit)
     journeys = Journeys.of(dataset, unit, timeline)
@@ -49,14 +53,19 @@ def measure(dataset: Dataset, request: PrivateRequest, curator: Curator | None =
     hops = Hops.of(timeline.ticks, rest_day, journeys.lengths, source, target, journeys.tick)
     counts.count_course(counter, hops)
     parts = day_parts(curator.counts["clock"])
-    counts.count_sources(counter, len(nodes.names), source, parts[hops.clock])
+    counts.count_sources(counter, len(nodes.names), source, parts[hops.hour])
+    loops = curator.vote("loops", shares["loops"], journeys.unit, (source == target) * 1, 2)
     pairs = counts.count_flows(counter, len(nodes.names), source, target)
 
-    durations = None
+    durations, reach = None, Reach([], [])
     if layout.having("end_time"):
         lasted = (dataset.rows["end_time"] - dataset.rows["time"]).to_numpy()[journeys.rows]
-        reach = (source != target).astype(np.int64)
-        durations = counts.count_durations(counter, timeline, hops, lasted, reach)
+        if pairs is None and nodes.names and units_per_noise > FEWEST_FOR_DISTANCES:
+            sizes = node_sizes(curator.counts["sources"], node_weights)
+            reach = Reach.fitted(nodes, curator.counts["flows"], sizes)
+        durations = counts.count_durations(
+            counter, timeline, hops, lasted, reach.of(source, target), reach.classes
+        )
     columns = layout.having("attribute")
     attributes = tuple(
         counts.count_attribute(
@@ -76,9 +85,11 @@ def measure(dataset: Dataset, request: PrivateRequest, curator: Curator | None =
         nodes=nodes,
         node_weights=node_weights,
         public_nodes=dataset.nodes is not None and dataset.nodes_public,
+        loops=loops.last_voted() == 1 or len(nodes.names) == 1,
         pairs=pairs,
         attributes=attributes,
         durations=durations,
+        reach=reach,
         audit_key=audit_key,
     )
     return Tables(findings, curator.counts)

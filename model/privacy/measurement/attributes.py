@@ -22,7 +22,9 @@ def select_values(
     if column.numeric:
         return _select_numbers(curator, share, column, values, unit)
     texts = values.cast(pl.String).alias("value")
-    selected, _ = curator.select(f"values of {column.key}", share, unit, texts.to_frame(), MOST_VALUES)
+    selected, _ = curator.select(
+        f"values of {column.key}", share, unit, texts.to_frame(), MOST_VALUES
+    )
     names = selected["value"].drop_nulls().to_list()
     empty = selected["value"].has_nulls() or not names
     codes = codes_of(texts, names)
@@ -54,7 +56,9 @@ def _select_numbers(
         name = f"ranges ({digits} digits) of {column.key}" if digits else f"values of {column.key}"
         selected, _ = curator.select(name, share * 0.3, unit[left], ranges, MOST_VALUES)
         coded = selected.with_row_index("code", len(lows)).cast({"code": pl.Int64})
-        matched = ranges.join(coded, ["low", "high"], "left", nulls_equal=True, maintain_order="left")
+        matched = ranges.join(
+            coded, ["low", "high"], "left", nulls_equal=True, maintain_order="left"
+        )
         codes[left] = matched["code"].fill_null(-1).to_numpy()
         lows += selected["low"].to_list()
         highs += selected["high"].to_list()
@@ -64,7 +68,9 @@ def _select_numbers(
 
 def _vote_decimals(curator: Curator, share: float, key: str, numbers: Floats, unit: Ints) -> int:
     need = sum(np.abs(numbers - numbers.round(d)) > 1e-9 for d in range(MOST_DECIMALS))
-    return curator.vote(f"decimals of {key}", share, unit, np.asarray(need), MOST_DECIMALS + 1).last_voted()
+    return curator.vote(
+        f"decimals of {key}", share, unit, np.asarray(need), MOST_DECIMALS + 1
+    ).last_voted()
 
 
 def _ranges(numbers: Floats, digits: int | None, decimals: int) -> pl.DataFrame:

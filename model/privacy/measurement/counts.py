@@ -16,23 +16,7 @@ from tggan.model.privacy.noisy import Noisy
 from tggan.model.schema import Attribute, Durations
 from tggan.model.timeline import Timeline
 
-# The usual chance that two of a unit's rows fall in one cell. It sets only the bound, so a wrong
-# value costs accuracy and never privacy.
-REPEATS = {
-    "dates": 0.01,
-    "lengths": 0.25,
-    "starts": 0.03,
-    "gaps": 0.015,
-    "clock": 0.08,
-    "pace": 0.02,
-    "departures": 0.05,
-    "arrivals": 0.15,
-    "returns": 0.04,
-    "sources": 0.12,
-    "flows": 0.15,
-    "durations": 0.15,
-    "attributes": 0.3,
-}
+
 MOST_DENSE_NODES = 700  # OpenDP draws about 80,000 cells a second
 MOST_PAIRS = 8  # for each unit
 INSTANT_SHARE = 0.1
@@ -40,22 +24,22 @@ INSTANT_SHARE = 0.1
 
 def count_dates(counter: Counter, windows: Ints, window: Ints) -> Noisy:
     cell = np.searchsorted(windows, window)
-    return counter.count("dates", cell, windows.shape, REPEATS["dates"], np.isin(window, windows))
+    return counter.count("dates", cell, windows.shape, np.isin(window, windows))
 
 
 def count_course(counter: Counter, hops: Hops) -> None:
     # Counted by edge, so that noise in a bin of long samples adds few edges.
     length = cells.bin_of(hops.place + hops.left + 1, cells.LENGTH_CUTS)
     bins = len(cells.LENGTH_CUTS) - 1
-    counter.count("lengths", hops.rest_day * bins + length, (2, bins), REPEATS["lengths"])
+    counter.count("lengths", hops.rest_day * bins + length, (2, bins))
     for table in cells.HOP_TABLES:
         cell = table.cells(hops)
-        counter.count(table.name, cell, table.shape, REPEATS[table.name], table.counts(hops))
+        counter.count(table.name, cell, table.shape, table.counts(hops))
 
 
 def count_sources(counter: Counter, nodes: int, source: Ints, day_part: Ints) -> None:
     shape = (nodes, cells.DAY_PARTS)
-    counter.count("sources", source * shape[1] + day_part, shape, REPEATS["sources"], source < nodes)
+    counter.count("sources", source * shape[1] + day_part, shape, source < nodes)
 
 
 def count_flows(
@@ -66,28 +50,28 @@ def count_flows(
     if nodes > MOST_DENSE_NODES:
         return _count_busiest(counter, nodes, source, target, counted)
     if counter.activity.units.sum() / counter.curator.allowance.noise > nodes**2 / 2:
-        counter.count("flows", source * nodes + target, (nodes, nodes), REPEATS["flows"], counted)
+        counter.count("flows", source * nodes + target, (nodes, nodes), counted)
         return None
     low, high = np.minimum(source, target), np.maximum(source, target)
     pairs = nodes * (nodes - 1) // 2
-    counter.count("flows", high * (high - 1) // 2 + low, (pairs,), REPEATS["flows"], counted)
+    counter.count("flows", high * (high - 1) // 2 + low, (pairs,), counted)
     return None
 
 
 def count_durations(
-    counter: Counter, timeline: Timeline, hops: Hops, lasted: Floats, reach: Ints
+    counter: Counter, timeline: Timeline, hops: Hops, lasted: Floats, reach: Ints, classes: int
 ) -> Durations:
     """`lasted` is NaN where the end is unknown, and `reach` is each edge's class of distance."""
     known = lasted >= 0
-    cuts = cells.duration_cuts(timeline.ticks)
+    cuts = cells.duration_cuts(hops.ticks)
     ticks = np.rint(np.where(known, lasted / timeline.step, 0).clip(max=cuts[-1])).astype(np.int64)
-    shape = (cells.REACHES, cells.DURATION_BINS)
+    shape = (classes, cells.DURATION_BINS)
     cell = reach * shape[1] + cells.bin_of(ticks, cuts)
-    spread = counter.count("durations", cell, shape, REPEATS["durations"], known).cleaned((1,))
+    spread = counter.count("durations", cell, shape, known).cleaned((1,))
 
     follows = (hops.place > 0) & np.roll(known, 1)
     pause = (hops.tick - hops.before - np.roll(ticks, 1)).clip(-1, 1)
-    kinds = counter.count("overlaps", 1 - pause, (3,), 1.0, follows).last_voted()
+    kinds = counter.count("overlaps", 1 - pause, (3,), follows).last_voted()
     instant = spread[:, 0].sum() > INSTANT_SHARE * spread.sum()
     return Durations(1, 0 if instant else 1, (1, 0, None)[kinds])
 
@@ -106,7 +90,6 @@ def count_attribute(
         f"shares of {column.key}",
         hops.occasion * shape[1] + codes,
         shape,
-        REPEATS["attributes"],
         (codes >= 0) & ~(later & constant),
         0.35 * share,
     )
@@ -121,8 +104,10 @@ def _count_busiest(
     # Sorted, since how one unit's samples are ordered can depend on others' rows.
     order = np.flatnonzero(counted)[np.argsort(pair[counted], kind="stable")]
     keys = pl.DataFrame({"pair": pair[order]})
-    selected, _ = counter.curator.select("pairs", 0.6 * share, counter.unit[order], keys, MOST_PAIRS)
+    selected, _ = counter.curator.select(
+        "pairs", 0.6 * share, counter.unit[order], keys, MOST_PAIRS
+    )
     busiest = selected["pair"].to_numpy()
     cell = np.where(np.isin(pair, busiest), np.searchsorted(busiest, pair), len(busiest) + source)
-    counter.count("flows", cell, (len(busiest) + nodes,), REPEATS["flows"], counted, 0.4 * share)
+    counter.count("flows", cell, (len(busiest) + nodes,), counted, 0.4 * share)
     return [divmod(each, nodes) for each in busiest.tolist()]

@@ -55,7 +55,9 @@ class Curator:
     def vote(self, name: str, share: float, unit: Ints, need: Ints, choices: int) -> Noisy:
         """Each unit has one vote, for the highest choice that any of its rows needs."""
         votes = pl.DataFrame({"unit": unit, "need": need}).group_by("unit").max()
-        return self.count(name, share, votes["unit"].to_numpy(), votes["need"].to_numpy(), (choices,))
+        return self.count(
+            name, share, votes["unit"].to_numpy(), votes["need"].to_numpy(), (choices,)
+        )
 
     def select(
         self, name: str, share: float, unit: Ints, keys: pl.DataFrame, most: int
@@ -104,7 +106,11 @@ class Curator:
 
     def _spend(self, name: str, cost: Cost) -> None:
         total, most = Cost.total([*self.costs.values(), cost]), self.allowance
-        if name in self.costs or total.rho > most.rho or total.selection_delta > most.selection_delta:
+        if (
+            name in self.costs
+            or total.rho > most.rho
+            or total.selection_delta > most.selection_delta
+        ):
             raise RuntimeError(f'The step "{name}" would cost more than was charged.')
         self.costs[name] = cost
 

@@ -1,5 +1,6 @@
 """Each unit's rows as samples, and how they are counted."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -14,6 +15,27 @@ from tggan.model.privacy.measurement.times import window_and_tick
 from tggan.model.privacy.measurement.units import OCTAVES, Activity, octave_of_units
 from tggan.model.privacy.noisy import Noisy
 from tggan.model.timeline import Timeline
+
+# For each kind of table: the usual chance that two of a unit's rows fall in one cell, and how
+# eagerly heavy units are scaled down. Light units go to much the same places as heavy ones, but at
+# other times. These set only the bound, so a wrong value costs accuracy and never privacy.
+BOUNDS = {
+    "dates": (0.01, 3),
+    "lengths": (0.25, 3),
+    "starts": (0.03, 3),
+    "gaps": (0.015, 3),
+    "clock": (0.06, 8),
+    "halves": (0.05, 8),
+    "pace": (0.02, 3),
+    "departures": (0.05, 4),
+    "arrivals": (0.15, 4),
+    "returns": (0.04, 4),
+    "sources": (0.06, 10),
+    "flows": (0.08, 20),
+    "durations": (0.08, 3),
+    "overlaps": (0.4, 100),
+    "shares": (0.3, 3),
+}
 
 
 @dataclass(frozen=True)
@@ -58,8 +80,10 @@ class Counter:
 
     def count_edges(self) -> float:
         """Under a bound that hardly anyone reaches, so that bounding does not shrink the volume."""
-        most, cell = self.activity.most, np.zeros_like(self.unit)
-        total = self.curator.count("edges", self.shares["edges"], self.unit, cell, (1,), most)
+        share, cell = self.shares["edges"], np.zeros_like(self.unit)
+        # The tail that the activity does not show holds about as many units again.
+        most = self.activity.rows_exceeded_by(self._sigma(share) / 2)
+        total = self.curator.count("edges", share, self.unit, cell, (1,), most)
         return float(max(total.values[0], total.sigma) * most)
 
     def count(
@@ -67,12 +91,19 @@ class Counter:
         name: str,
         cell: Ints,
         shape: tuple[int, ...],
-        repeats: float,
-        counted: Mask | slice = slice(None),  # noqa: B008
+        counted: Mask | None = None,
         share: float | None = None,
     ) -> Noisy:
-        """`repeats` is the usual chance that two of a unit's rows fall in one cell."""
-        share = share or self.shares[name]
-        sigma = self.curator.allowance.noise / np.sqrt(share)
-        bound = self.activity.bound(sigma, int(np.prod(shape)), repeats)
-        return self.curator.count(name, share, self.unit[counted], cell[counted], shape, bound)
+        """The first word of `name` is the table's kind, which has a share unless one is given."""
+        kind = name.split()[0]
+        share = share or self.shares[kind]
+        repeats, eagerness = BOUNDS[kind]
+        # Bias and noise balance when about this many units are scaled down.
+        balance = self._sigma(share) * math.sqrt(math.prod(shape))
+        most = self.activity.rows_exceeded_by(eagerness * balance)
+        bound = math.sqrt(most + repeats * most * (most - 1))
+        rows = slice(None) if counted is None else counted
+        return self.curator.count(name, share, self.unit[rows], cell[rows], shape, bound)
+
+    def _sigma(self, share: float) -> float:
+        return self.curator.allowance.noise / math.sqrt(share)

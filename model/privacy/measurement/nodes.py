@@ -14,7 +14,9 @@ MOST_NODES = 32  # for each unit
 PUBLIC_SIGMAS = 2.0  # a listed node that is fainter would get mostly noise
 
 
-def select_nodes(curator: Curator, share: float, dataset: Dataset, unit: Ints) -> tuple[Nodes, list[float]]:
+def select_nodes(
+    curator: Curator, share: float, dataset: Dataset, unit: Ints
+) -> tuple[Nodes, list[float]]:
     """In the order of their names. A label is a row's value too, so it is selected with its node."""
     sides = [[each.key for each in dataset.layout.having(f"{end}_label")] for end in ENDS]  # type: ignore[arg-type]
     slots = [f"label_{slot}" for slot in range(max(map(len, sides)))]
@@ -23,7 +25,9 @@ def select_nodes(curator: Curator, share: float, dataset: Dataset, unit: Ints) -
     both = np.r_[unit, unit]
     ends = pl.concat(
         (
-            dataset.rows.select(end, *keys).cast(pl.String).rename(dict(zip((end, *keys), ("node", *slots), strict=False)))
+            dataset.rows.select(end, *keys)
+            .cast(pl.String)
+            .rename(dict(zip((end, *keys), ("node", *slots), strict=False)))
             for end, keys in zip(ENDS, sides, strict=True)
         ),
         how="diagonal",
@@ -32,7 +36,9 @@ def select_nodes(curator: Curator, share: float, dataset: Dataset, unit: Ints) -
     if listed is None or slots:
         selected, weights = curator.select("nodes", share, both, ends, MOST_NODES)
         by_weight = selected.with_columns(weight=weights.values).sort("weight", descending=True)
-        found = by_weight.group_by("node").agg(pl.col(slots).drop_nulls().first(), pl.col("weight").sum())
+        found = by_weight.group_by("node").agg(
+            pl.col(slots).drop_nulls().first(), pl.col("weight").sum()
+        )
 
     names = found
     if listed is not None:
@@ -40,13 +46,21 @@ def select_nodes(curator: Curator, share: float, dataset: Dataset, unit: Ints) -
     names = names.sort(pl.col("node").cast(pl.Float64, strict=False), "node", nulls_last=True)
 
     def by_node(table: pl.DataFrame) -> pl.DataFrame:
-        return names.select("node").join(table, on="node", how="left", maintain_order="left").drop("node")
+        return (
+            names.select("node")
+            .join(table, on="node", how="left", maintain_order="left")
+            .drop("node")
+        )
 
     labels = by_node(found)
     nodes = Nodes(
         names["node"].to_list(),
         {} if listed is None else by_node(listed).to_dict(as_series=False),
-        {key: labels[slot].to_list() for keys in sides for key, slot in zip(keys, slots, strict=False)},
+        {
+            key: labels[slot].to_list()
+            for keys in sides
+            for key, slot in zip(keys, slots, strict=False)
+        },
     )
     return nodes, names["weight"].to_list()
 
@@ -60,7 +74,9 @@ def node_codes(dataset: Dataset, names: list[str]) -> tuple[Ints, Ints]:
     return source, target
 
 
-def _used(curator: Curator, share: float, listed: pl.Series, unit: Ints, node: pl.Series) -> pl.DataFrame:
+def _used(
+    curator: Curator, share: float, listed: pl.Series, unit: Ints, node: pl.Series
+) -> pl.DataFrame:
     visits = pl.DataFrame({"unit": unit, "node": codes_of(node, listed.to_list())})
     visits = visits.filter(pl.col("node") < len(listed)).unique()
     users = curator.count(

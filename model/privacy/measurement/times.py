@@ -81,9 +81,8 @@ def spelled_by_step(layout: Layout, step: float) -> Layout:
 
 def _vote_window(curator: Curator, share: float, dataset: Dataset, unit: Ints) -> Fraction:
     """The shortest round length that holds the given samples."""
-    spans = (
-        dataset.rows.group_by("sample", unit=pl.Series(unit))
-        .agg(first=pl.col("time").min(), last=pl.col("time").max())
+    spans = dataset.rows.group_by("sample", unit=pl.Series(unit)).agg(
+        first=pl.col("time").min(), last=pl.col("time").max()
     )
     first, last = spans["first"].to_numpy(), spans["last"].to_numpy()
     # A lone time says little, so it votes for its distance from zero, and is outranked.

@@ -1,6 +1,5 @@
 """Whose each row is, and how much of one unit counts."""
 
-import math
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -10,12 +9,13 @@ import polars as pl
 from tggan.model.arrays import Floats, Ints, Mask
 from tggan.model.dataset import Dataset
 from tggan.model.options.reading import Unit
-from tggan.model.privacy.noisy import SURE, Noisy
+from tggan.model.privacy.noisy import Noisy
 from tggan.model.timeline import DAY
 from tggan.model.window_options import day_start, declared_window
 
 HELD_OUT_EVERY = 10
 OCTAVES = 21
+MOST_SCALED = 0.75  # of the units
 
 
 def usable(dataset: Dataset) -> Mask:
@@ -68,29 +68,10 @@ class Activity:
 
     @classmethod
     def of(cls, octaves: Noisy) -> "Activity":
-        """Noise in a far octave would set every bound too high, so only neighbours may be faint."""
-        values, sigma = octaves.values, octaves.sigma
-        top = int(np.flatnonzero((values > SURE * sigma) | (values == values.max()))[-1])
-        while top + 1 < OCTAVES and values[top + 1] > 1.5 * sigma:
-            top += 1
-        return cls(values[: top + 1].clip(1e-3 * sigma))
+        return cls(octaves.values[: octaves.extent()].clip(1e-3 * octaves.sigma))
 
-    @property
-    def most(self) -> int:
-        """Rows that hardly any unit exceeds."""
-        return 2 ** len(self.units) - 1
-
-    def bound(self, sigma: float, cells: int, repeats: float) -> float:
-        """The length of a table beyond which a unit is scaled down.
-
-        Bias and noise balance when about sigma * sqrt(cells) units are. `repeats` is the chance
-        that two of one unit's rows fall in the same cell.
-        """
+    def rows_exceeded_by(self, units: float) -> float:
         below = np.r_[0, np.cumsum(self.units)]
-        scaled = min(CLIP * sigma * math.sqrt(cells), MOSTCLIP * below[-1])
-        octave = np.interp(below[-1] - scaled, below, np.arange(len(below)))
-        rows = min(2 ** float(octave), self.most)
-        return math.sqrt(rows + repeats * rows * (rows - 1))
-
-
-CLIP, MOSTCLIP = 5.0, 0.6
+        within = max(below[-1] - units, (1 - MOST_SCALED) * below[-1])
+        # Each octave's units are spread over it, and the first holds only units with one row.
+        return float(np.interp(within, below, np.r_[1, 2.0 ** np.arange(1, len(below)) - 1]))

@@ -36,7 +36,7 @@ def draw_durations(
 
 def draw_values(table: Noisy, hops: Hops, rng: np.random.Generator) -> Ints:
     """Each edge's code, by its kind of day and time of day."""
-    overall = Noisy(table.values.sum(0), table.sigma * np.sqrt(len(table.values)))
+    overall = table.summed(0)
     occasions = table.values.sum(1).clip(table.sigma)
     usual = np.outer(occasions, overall.values.clip(overall.sigma / 4))
     counts = table.shrunk(usual / usual.sum() * occasions.sum(), 3.0)
