@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from tggan.model.engines.run import Run, Tensors
 from tggan.model.engines.split import Split
 
-PATIENCE = 3  # checks without a gain before the step size starts to fall
+PATIENCE = 2  # checks without a gain before the step size starts to fall
 LEAST_GAIN = 2e-3  # nats for each edge
 COOLING = 0.3  # the share of the steps over which it falls
 CHECK_BATCH = 4096
@@ -22,7 +22,7 @@ class Schedule:
     batch: int
     rate: float = 8e-3
     decay: float = 0.05
-    identity_decay: float = 1.0  # of the weights that belong to one node or group
+    identity_decay: float = 0.5  # of the weights that belong to one node or group
     resumable: bool = True
 
 
@@ -107,16 +107,16 @@ class _Fitting:
         loss = -self.log_prob(edges).mean()
         parts = torch.autograd.grad(loss, list(self.network.parameters()), materialize_grads=True)
         gradient = torch.cat([part.flatten() for part in parts])
-        gradient /= (gradient.norm() / 2).clamp(min=1)
+        gradient /= (gradient.norm() / 5).clamp(min=1)
         at.step += 1
         cooled = min((at.last_step - at.step + 1) / max(at.last_step - at.cools_from, 1), 1)
-        rate = self.schedule.rate * cooled
+        rate = self.schedule.rate * cooled**2
         mean.lerp_(gradient, 0.1)
         square.lerp_(gradient.square(), 0.01)
         spread = (square / (1 - 0.99**at.step)).sqrt_().add_(1e-6)
         self.weights.addcmul_(self.weights, self.decay, value=-rate)
         self.weights.addcdiv_(mean, spread, value=-rate / (1 - 0.9**at.step))
-        self.average.lerp_(self.weights, max(0.005, 10 / (at.step + 9)))
+        self.average.lerp_(self.weights, max(0.005 if cooled == 1 else 0.05, 10 / (at.step + 9)))
         return loss.detach()
 
     def _check(self, training_loss: float) -> None:
@@ -133,11 +133,13 @@ class _Fitting:
             self.run.stopped, at.last_step = "diverged", at.step
             return
         at.stale = 0 if loss < at.best - LEAST_GAIN else at.stale + 1
-        if loss < at.best:
+        # Averaged weights predict well but blur; only cooled ones get the data's rates right.
+        if loss < at.best or at.step == at.last_step:
             at.best = loss
             self.best.copy_(self.average)
         if at.stale >= PATIENCE and at.step < at.cools_from:
-            at.cools_from, at.last_step = at.step, round(at.step / (1 - COOLING / 2))
+            at.cools_from, at.last_step = at.step, round(at.step / (1 - COOLING))
+            self.weights.copy_(self.best)
         if self.schedule.resumable:
             self.run.checkpoint(self._state)
 

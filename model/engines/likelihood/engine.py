@@ -52,7 +52,7 @@ class LikelihoodEngine:
         evidence = [Evidence(*(part.to(device) for part in each)) for each in evidence]
 
         def log_prob(batch: Tensor) -> Tensor:
-            sources, targets = (Evidence(*(part[:, batch] for part in each)) for each in evidence)
+            sources, targets = (each.part(batch) for each in evidence)
             return engine._network.log_prob(
                 walks, Steps(*(c[batch] for c in steps)), sources, targets
             )

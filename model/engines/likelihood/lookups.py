@@ -21,6 +21,13 @@ class Evidence(NamedTuple):
 
     log_prob: Tensor  # (tables, edges) of the edge's node
     support: Tensor  # (tables, edges) the count under the edge's key
+    fold: Tensor  # (edges,) which of `flows` leaves out the edge's person
+    flows: Tensor  # (folds, groups + 1, groups) see `NodeHead.flows`
+
+    def part(self, edges: Tensor) -> "Evidence":
+        return Evidence(
+            self.log_prob[:, edges], self.support[:, edges], self.fold[edges], self.flows
+        )
 
 
 @dataclass(frozen=True)

@@ -88,7 +88,9 @@ class WalkNetwork(nn.Module):
         def head(end: str, hints: int, singles: int, count: int) -> NodeHead:
             lookups = Lookups(*(tables[f"{end}.{name}"] for name in ("before", "until", "node")))
             shape = Shape(width, narrow, hints, singles, count, 2 if design.reach else 0)
-            return NodeHead(shape, lookups, self.group, tables[f"{end}.in_group"])
+            return NodeHead(
+                shape, lookups, self.group, tables[f"{end}.in_group"], tables[f"{end}.flows"]
+            )
 
         self.source = head("source", 2, 1, SOURCE_TABLES)
         self.target = head("target", 5, 2, TARGET_TABLES)
@@ -107,10 +109,10 @@ class WalkNetwork(nn.Module):
             total = total + self.time.log_prob(state, now, None, tick % self.day, routine)
         else:
             total = self.time.log_prob(state, now, steps.left, tick)
-        choices = self._source_choices(seen, steps, tick)._replace(support=sources.support)
-        total = total + self.source.log_prob(choices, source, sources.log_prob)
-        choices = self._target_choices(choices, tick, source)._replace(support=targets.support)
-        return total + self.target.log_prob(choices, target, targets.log_prob)
+        choices = self._source_choices(seen, steps, tick)
+        total = total + self.source.log_prob(choices, source, sources)
+        choices = self._target_choices(choices, tick, source)
+        return total + self.target.log_prob(choices, target, targets)
 
     def extend(self, walks: Walks, steps: Steps, rng: torch.Generator) -> None:
         """Draw the edges at these steps into `walks`. One with no time left gets `ticks`."""
@@ -210,7 +212,8 @@ class WalkNetwork(nn.Module):
         keys = source_keys(self._period(tick), past.target[0])
         support = self.source.lookups.support(keys)
         newcomer = past.highest[None] + 1
-        return Choices(state, past, seen.slots, hints, newcomer, keys, support, seen.urns)
+        near = torch.stack([past.target[0], past.source[0], past.target[1], past.source[1]])
+        return Choices(state, past, seen.slots, hints, newcomer, keys, support, seen.urns, near)
 
     def _target_choices(self, choices: Choices, tick: Tensor, source: Tensor) -> Choices:
         past, newcomer = choices.past, choices.singles[0]
@@ -223,7 +226,8 @@ class WalkNetwork(nn.Module):
         keys = target_keys(self._period(tick), source, self.nodes)
         support = self.target.lookups.support(keys)
         urns = None if choices.urns is None else choices.urns.partners(source)
-        return Choices(state, past, choices.slots, hints, singles, keys, support, urns)
+        near = torch.stack([source, past.source[0], past.target[0], past.source[1]])
+        return Choices(state, past, choices.slots, hints, singles, keys, support, urns, near)
 
     def _period(self, tick: Tensor) -> Tensor:
         return torch.searchsorted(self.periods, tick % self.day, right=True)

@@ -6,8 +6,10 @@ import torch
 from torch import Tensor, nn
 
 from tggan.model.engines.layers import NEVER, Scores, draw, pick, uniform
-from tggan.model.engines.likelihood.lookups import Lookups
+from tggan.model.engines.likelihood.lookups import Evidence, Lookups
 from tggan.model.engines.likelihood.walks import Past, Urns
+
+NEAR = 4
 
 
 class Choices(NamedTuple):
@@ -21,6 +23,7 @@ class Choices(NamedTuple):
     keys: Tensor  # (tables, batch)
     support: Tensor  # (tables, batch) the count under each key
     urns: Urns | None
+    near: Tensor  # (NEAR, batch) the nodes just used; the first is the one that flows start from
 
 
 class Shape(NamedTuple):
@@ -42,7 +45,9 @@ class NodeHead(nn.Module):
     - Draw a group from a softmax, then one of its nodes. This is smooth and sees the whole state.
     """
 
-    def __init__(self, shape: Shape, lookups: Lookups, group: Tensor, in_group: Tensor) -> None:
+    def __init__(
+        self, shape: Shape, lookups: Lookups, group: Tensor, in_group: Tensor, flows: Tensor
+    ) -> None:
         super().__init__()
         self.lookups, self.group, self.in_group = lookups, group, in_group
         self.nodes, groups = len(group) - 1, int(group[-1])
@@ -52,14 +57,22 @@ class NodeHead(nn.Module):
         self.scores = Scores(shape.width, sum(self.parts))
         self.trust = nn.Parameter(torch.full((shape.urns + shape.tables, 1), 0.3))
         self.groups = Scores(shape.width, groups)
+        self.flows, self.flow_weight = flows, nn.Parameter(torch.tensor([0.7]))
+        self.near = Scores(shape.width, NEAR)
+        self.alone = torch.cat([torch.bincount(group)[:-1] == 1, group.new_zeros(1).bool()])
         weights = lookups.before[self.first_group_key :].diff()
         self.groups.bias.data = (weights / weights.max()).log()
 
-    def log_prob(self, choices: Choices, node: Tensor, by_table: Tensor) -> Tensor:
-        """by_table: (tables, batch), the node's log-probability in each count table."""
-        logits, pointed, support = self._ways(choices)
-        by_group = pick(self.groups(choices.state).log_softmax(0), self.group.take(node))
-        given = [(pointed != node) * NEVER, by_table, (by_group + self.in_group.take(node))[None]]
+    def log_prob(self, choices: Choices, node: Tensor, evidence: Evidence) -> Tensor:
+        logits, pointed, support = self._ways(choices._replace(support=evidence.support))
+        near = self.group.take(choices.near)
+        groups = self._groups(choices.state, near, evidence.flows[evidence.fold, near[0]])
+        by_group = pick(groups.log_softmax(0), self.group.take(node))
+        given = [
+            (pointed != node) * NEVER,
+            evidence.log_prob,
+            (by_group + self.in_group.take(node))[None],
+        ]
         if choices.urns is not None:
             by_urn = choices.urns.counts(node) / support[:2].clamp(min=1)
             given.insert(1, by_urn.log().clamp(min=NEVER))
@@ -75,15 +88,21 @@ class NodeHead(nn.Module):
             node[walk] = choices.urns.sample(way[walk] - len(pointed), walk, uniform(walk, rng))
         key = pick(keys, (way - first_table).clamp(0, len(keys) - 1))
         walk = (way == len(logits) - 1).nonzero()[:, 0]
-        key[walk] = self.first_group_key + draw(
-            self.groups(choices.state.index_select(0, walk)), rng
-        )
+        near = self.group.take(choices.near[:, walk])
+        groups = self._groups(choices.state.index_select(0, walk), near, self.flows[near[0]])
+        key[walk] = self.first_group_key + draw(groups, rng)
         walk = (way >= first_table).nonzero()[:, 0]
         node[walk] = self.lookups.sample(key.take(walk), rng)
         return node
 
+    def _groups(self, state: Tensor, near: Tensor, flows: Tensor) -> Tensor:
+        """Logits (groups, batch). A mixture can only add, so here nodes just used can be shunned."""
+        logits = self.groups(state) + self.flow_weight * flows.T
+        shifts = 2 * self.near(state) * self.alone.take(near)
+        return logits.scatter_add(0, near.clamp(max=len(logits) - 1), shifts)
+
     def _ways(self, choices: Choices) -> tuple[Tensor, Tensor, Tensor]:
-        """Logits (ways, batch), the nodes that the first ways point at, and the counts of the rest."""
+        """Logits (ways, batch), the nodes that the first ways point at, and the others' counts."""
         past, support = choices.past, choices.support.float()
         if choices.urns is not None:
             support = torch.cat([choices.urns.sizes(), support])

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from tggan.model.arrays import Ints
 from tggan.model.engines.groups import group_tables
 from tggan.model.engines.layers import NEVER
 from tggan.model.engines.likelihood.lookups import Evidence, Lookups, Tally
@@ -18,6 +19,8 @@ from tggan.model.schema import Schema
 
 PERIODS = 6  # parts of the day, or of the window, with equal numbers of edges
 SOURCE_TABLES, TARGET_TABLES = 2, 3
+FOLDS = 8
+SMOOTHING = 2
 
 
 def source_keys(period: Tensor, last_target: Tensor) -> Tensor:
@@ -26,7 +29,7 @@ def source_keys(period: Tensor, last_target: Tensor) -> Tensor:
 
 
 def target_keys(period: Tensor, source: Tensor, nodes: int) -> Tensor:
-    """Where the source's edges go, where they go at this time, and where its incoming ones start."""
+    """Where the source's edges go, where they go at this time, and who sends to it."""
     return torch.stack([source, nodes + source * PERIODS + period, nodes * (1 + PERIODS) + source])
 
 
@@ -44,10 +47,14 @@ def count_tables(
     source, target = torch.tensor(samples.source), torch.tensor(samples.target)
 
     cells = source_keys(period, torch.tensor(last_target)).mul_(nodes).add_(source)
-    sources = _count(tables, "source", PERIODS + nodes + 1, source, cells, cells, split)
+    sources = _count(
+        tables, "source", PERIODS + nodes + 1, last_target, source, cells, cells, split
+    )
     cells = target_keys(period, source, nodes).mul_(nodes).add_(target)
     counted = [*cells[:-1], (nodes * (1 + PERIODS) + target) * nodes + source]
-    targets = _count(tables, "target", nodes * (2 + PERIODS), target, cells, counted, split)
+    targets = _count(
+        tables, "target", nodes * (2 + PERIODS), samples.source, target, cells, counted, split
+    )
     return tables, sources, targets
 
 
@@ -55,6 +62,7 @@ def _count(
     tables: Tensors,
     end: str,
     keys: int,
+    anchor: Ints,
     node: Tensor,
     asked: Tensor,
     counted: Tensor | list[Tensor],
@@ -73,9 +81,27 @@ def _count(
     entries.append(((keys + group[order]) * nodes + order, weight[order]))
     lookups = Lookups.of(keys + group.max() + 1, entries, nodes)
     in_group = torch.tensor(weight / np.bincount(group, weight)[group]).log().float()
-    tables |= named(**{end: asdict(lookups) | {"in_group": in_group}})
+    flows = _flows(tables["group"].numpy(), anchor, node.numpy(), split)
+    tables |= named(**{end: asdict(lookups) | {"in_group": in_group, "flows": flows[-1]}})
+    fold = torch.tensor(np.where(split.learned, split.owner % FOLDS, FOLDS)[split.seen])
     count, support = torch.tensor(np.array(figures), dtype=torch.float32).unbind(1)
-    return Evidence((count / support.clamp(min=1)).log().clamp(min=NEVER), support)
+    return Evidence((count / support.clamp(min=1)).log().clamp(min=NEVER), support, fold, flows)
+
+
+def _flows(group: Ints, anchor: Ints, node: Ints, split: Split) -> Tensor:
+    """(FOLDS + 1, groups + 1, groups): without each fold of people in turn, and then with all."""
+    shape = (FOLDS + 1, group[-1] + 1, group[-1])
+    moved = split.learned & (anchor != node)  # staying put has a way of its own
+    cells = np.ravel_multi_index(
+        (split.owner[moved] % FOLDS, group[anchor[moved]], group[node[moved]]), shape
+    )
+    counts = torch.tensor(np.bincount(cells, minlength=np.prod(shape)).reshape(shape)).float()
+    counts = counts.sum(0) - counts
+    usual = counts.sum(1, keepdim=True) + 1
+    usual = usual / usual.sum(2, keepdim=True)
+    totals = counts.sum(2, keepdim=True)
+    smoothing = 1 + SMOOTHING * (counts == 1).sum(2, keepdim=True)
+    return ((counts + smoothing * usual) / (totals + smoothing) / usual).log()
 
 
 def _time_tables(schema: Schema, samples: Samples, split: Split) -> Tensors:
