@@ -21,10 +21,13 @@ def assign_roles(table: Table, options: ReadOptions) -> Roles:
     roles = _given(table, options)
     if table.headed:
         find_nodes(table, roles)
-        find_times(table, roles)
         _find_sample(table, roles)
+        find_times(table, roles)
         find_person(table, roles)
         find_place(table, roles)
+        # Gephi's edge tables say so in a column.
+        types = [table.sample[c] for c in table.columns if table.name(c).words == {"type"}]
+        roles.directed = not any(set(cells.drop_nulls()) == {"Undirected"} for cells in types)
     else:
         apply_convention(table, roles)
     if roles.missing:
@@ -103,7 +106,8 @@ def _unclear(table: Table, roles: Roles) -> ReadError:
             "columns. If that is a misreading, name the separator, as in separator=tab.",
         )
     guesses: dict[str, int] = {}
-    free = [c for c in table.columns if c not in roles.taken and table.kinds[c] != "empty"]
+    taken = roles.taken - ({roles.person} if len(table.names) - len(roles.taken) < 3 else set())
+    free = [c for c in table.columns if c not in taken and table.kinds[c] != "empty"]
     dated = [c for c in free if table.kinds[c] in TEMPORAL or find_unit(table, c) != "plain"]
     if not roles.time and dated:
         guesses["time"] = dated[0 if table.headed else -1]
@@ -112,7 +116,11 @@ def _unclear(table: Table, roles: Roles) -> ReadError:
 
     def likeness(pair: tuple[int, int]) -> float:
         one, other = (table.sample[column] for column in pair)
-        return overlap(one, other) * min(one.n_unique(), 10) + 0.1 * (pair[1] - pair[0] == 1)
+        fewest = min(one.n_unique(), other.n_unique(), 10)
+        row_numbers = one.n_unique() == other.n_unique() == len(one) > 10
+        return (overlap(one, other) * (not row_numbers) + 0.01) * fewest + 0.1 / abs(
+            pair[1] - pair[0]
+        )
 
     known = [column for column in (roles.source, roles.target) if column is not None]
     nodes = [role for role in roles.missing if role in ("source", "target")]

@@ -3,12 +3,13 @@
 import polars as pl
 
 from tggan.model.reading.cells import is_missing
-from tggan.model.reading.refusal import listed
+from tggan.model.reading.refusal import ReadError, listed
 from tggan.model.reading.table import Table
 
 _WHOLE = r"^-?(0|[1-9]\d*)$"
 _WHOLE_WITH_POINT = r"^-?(0|[1-9]\d*)\.0+$"
 _SCIENTIFIC = r"^-?\d(\.\d+)?[eE]\+\d+$"
+_CUT_SHORT = r"^\d\.\d{1,5}E\+[1-9]\d$"
 _EXACT = 2**53
 
 
@@ -41,6 +42,11 @@ def read_categories(table: Table, column: int) -> pl.Series:
 def read_ids(table: Table, column: int) -> pl.Series:
     """Codes from 0, in the order of each id's first row. Only hashes of the ids are ever held."""
     numeric = table.kinds[column] == "number"
+    if len(cut := table.sample[column].filter(table.sample[column].str.contains(_CUT_SHORT))):
+        raise ReadError(
+            f"{table.title(column)} has ids such as {listed(cut[:1])}, whose last digits a "
+            "spreadsheet has cut off, so that several have become one. Export the column as text."
+        )
     hashes = pl.concat([_hashes(cells, numeric) for cells in table.batches(column)])
     found = hashes.drop_nulls().unique(maintain_order=True)
     codes = pl.int_range(len(found), dtype=pl.UInt32, eager=True)
@@ -49,7 +55,7 @@ def read_ids(table: Table, column: int) -> pl.Series:
 
 def whole_numbers(texts: pl.Series) -> pl.Series:
     """1 for 1.0e+00, in a column that is all written so."""
-    if not _all(texts, _SCIENTIFIC):
+    if not _all(texts, _SCIENTIFIC) or texts.str.contains(_CUT_SHORT).any():
         return texts
     numbers = texts.cast(pl.Float64)
     if not ((numbers % 1 == 0) & (numbers.abs() < _EXACT)).all():

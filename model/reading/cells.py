@@ -14,9 +14,12 @@ TEMPORAL = ("timestamp", "date", "clock")
 # How databases, spreadsheets and statistics programs write that there is no value.
 MISSING = ["na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n", "<na>", "-"]
 
-# Clock times without colons: 20240506T081500, 6.5.2024 8.15.00 and 8h15.
-COMPACT_CLOCK = r"^(\d{8}T?)(\d\d)(\d\d)(\d\d(?:\.\d+)?(?:Z|[+-][\d:]+)?)$"
-DOTTED_CLOCK = r"^(\d+[-./]\d+[-./]\d+[ T])(\d\d?)\.(\d\d)(?:\.(\d\d))?$"
+# Clock times without colons, by the mark that they have instead: 20240506T0815, 6.5.2024 8.15.
+# The groups are the date, the hours, the minutes, the seconds and the rest.
+CLOCK_MARKS = {
+    "": r"^(\d{8}T?|[\d-]{8,10}[ T])(\d\d)(\d\d)?(\d\d(?:\.\d+)?)?(Z|[+-][\d:]+)?$",
+    ".": r"^(\d+[-./]\w+[-./]\d+[ T])(\d\d?)\.(\d\d)(?:\.(\d\d(?:\.\d+)?))?( [AP]M)?$",
+}
 
 _NUMBER = re.compile(r"[-+]?(?:\d[\d.,'\u00a0\u202f]*|[.,]\d+)(?:[eE][-+]?\d+)?")
 _CLOCK = re.compile(r"(.*?)(?<!\d)(\d{1,3}:\d\d(?::\d\d(?:[.,]\d+)?)?)(.*)")
@@ -35,8 +38,8 @@ def is_missing(cells: pl.Series) -> pl.Series:
 def kind_of_cell(cell: str) -> Kind:
     if len(cell) > 60:
         return "text"
-    if "T" in cell or " " in cell:
-        cell = re.sub(DOTTED_CLOCK, r"\1\2:\3", re.sub(COMPACT_CLOCK, r"\1 \2:\3:\4", cell))
+    for pattern in CLOCK_MARKS.values() if "T" in cell or " " in cell else ():
+        cell = re.sub(pattern, r"\1 \2:01", cell)
     if clock := _CLOCK.fullmatch(cell):
         if not looks_like_date(clock[1], clock[3]):
             return "text"
@@ -68,8 +71,8 @@ def follows(label: pl.Series, node: pl.Series) -> bool:
     pairs = pl.DataFrame({"label": label, "node": node}).drop_nulls().group_by(pl.all()).len()
     if pairs.is_empty():
         return False
-    total = pairs["len"].sum()
-    misses = total - pairs.group_by("node").agg(pl.col("len").max())["len"].sum()
+    total = int(pairs["len"].sum())
+    misses = total - int(pairs.group_by("node").agg(pl.col("len").max())["len"].sum())
     blind = total - pairs.group_by("label").agg(pl.col("len").sum()).select(pl.max("len")).item()
     renamed = pairs["label"].n_unique() == pairs.height <= 1.5 * pairs["node"].n_unique()
     return bool(misses <= 0.1 * blind or renamed)

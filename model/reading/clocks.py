@@ -1,7 +1,7 @@
 """Take the clock time out of each cell of a column, and leave what surrounds it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,7 +9,7 @@ import polars as pl
 
 from tggan.model.arrays import Floats, Ints, Mask
 from tggan.model.reading import limits
-from tggan.model.reading.cells import COMPACT_CLOCK, DOTTED_CLOCK, is_missing
+from tggan.model.reading.cells import CLOCK_MARKS, is_missing
 from tggan.model.reading.table import Table, encode
 
 _DIGITS = "0123456789"
@@ -20,19 +20,19 @@ _JOINT = "\x1f"
 class Clocks:
     seconds: Floats  # after midnight; 0 where there is no clock time, and NaN for a faulty one
     present: Mask  # whether the cell has a clock time
-    around: list[tuple[str, str] | None]  # each distinct text before and after; None for no value
-    place: Ints  # of each row in `around`
-    mark: str = ":"  # between hours and minutes
+    mark: str  # between hours and minutes
+    minutes: bool = True
+    # Each distinct text before and after a clock time, or None for no value; and each row's.
+    around: list[tuple[str, str] | None] = field(default_factory=list)
+    place: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     widths: Counter[int] = field(default_factory=Counter)  # of what follows the hour's colon
     short_hours: bool = False  # 7:05 for 07:05
 
     def pattern(self, hours: str) -> str:
         """The way in which most rows are written. `hours` is H, I or q."""
-        parts = [f"%{'-' * self.short_hours}{hours}", "%M"]
-        with_seconds = self.widths.total() - self.widths[len("MM")]
-        return self.mark.join(
-            [*parts, "%S"] if with_seconds >= self.widths[len("MM")] / 9 else parts
-        )
+        parts = [f"%{'-' * self.short_hours}{hours}", "%M", "%S"]
+        seconds = self.widths[len("MM")] <= 0.9 * self.widths.total()
+        return self.mark.join(parts[: 1 + self.minutes + seconds])
 
     @property
     def decimals(self) -> int:
@@ -42,15 +42,15 @@ class Clocks:
 
 
 def read_clocks(table: Table, column: int) -> Clocks:
-    rewrite, mark = _without_colons(table.sample[column])
-    clocks = Clocks(
-        np.empty(table.height), np.empty(table.height, bool), [], np.empty(0, int), mark
-    )
+    sample = table.sample[column]
+    mark = next((m for m, form in CLOCK_MARKS.items() if sample.str.contains(form).any()), ":")
+    clocks = Clocks(np.empty(table.height), np.empty(table.height, bool), mark)
+    clocks.minutes = bool(mark or sample.str.extract(CLOCK_MARKS[mark], 3).count())
 
     def surroundings() -> Iterator[pl.Series]:
         start = 0
         for cells in table.batches(column):
-            parts = split_clock(rewrite(cells))
+            parts = split_clock(_with_colons(cells, mark))
             rows = slice(start, start := start + len(cells))
             clocks.seconds[rows] = parts["seconds"].to_numpy()
             clocks.present[rows] = parts["width"].is_not_null().to_numpy()
@@ -106,15 +106,8 @@ def split_clock(cells: pl.Series) -> pl.DataFrame:
     )
 
 
-def _without_colons(sample: pl.Series) -> tuple[Callable[[pl.Series], pl.Series], str]:
-    """How to put colons into clock times that have none, and the mark that they have instead."""
-    if sample.str.contains(COMPACT_CLOCK).any():
-        return lambda cells: cells.str.replace(COMPACT_CLOCK, "${1}_${2}:${3}:${4}"), ""
-    if sample.str.contains(DOTTED_CLOCK).any():
-        return (
-            lambda cells: cells.str.replace(DOTTED_CLOCK, "${1}${2}:${3}:${4}").str.strip_suffix(
-                ":"
-            ),
-            ".",
-        )
-    return lambda cells: cells, ":"
+def _with_colons(cells: pl.Series, mark: str) -> pl.Series:
+    if mark == ":":
+        return cells
+    spelled = cells.str.replace(CLOCK_MARKS[mark], "${1}_${2}:${3}:${4}${5}")
+    return spelled.str.replace("::", ":00:", literal=True).str.replace(r":(\D|$)", "$1")

@@ -8,17 +8,21 @@ from tggan.model.reading.roles import Roles
 from tggan.model.reading.table import Table
 from tggan.model.reading.timing import Timing
 
+_START: tuple[Role, Role] = ("time", "time_part")
+_END: tuple[Role, Role] = ("end_time", "end_time_part")
+
 
 def lay_out(
     table: Table, roles: Roles, timing: Timing, extras: dict[int, Extra], options: ReadOptions
 ) -> Layout:
     """A column with two roles is there twice, and only the first is written."""
     held: list[tuple[int | None, Role]] = [
-        *zip(roles.ends, ("source", "target"), strict=True),
+        (roles.ends[0], "source"),
+        (roles.ends[1], "target"),
         (roles.person, "person"),
         (roles.sample, "sample"),
-        *zip(reversed(roles.time), ("time", "time_part"), strict=False),
-        *zip(reversed(roles.end_time), ("end_time", "end_time_part"), strict=False),
+        *zip(reversed(roles.time), _START, strict=False),
+        *zip(reversed(roles.end_time), _END, strict=False),
     ]
     columns = []
     for place, name in enumerate(table.names):

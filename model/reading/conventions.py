@@ -21,6 +21,11 @@ def apply_convention(table: Table, roles: Roles) -> None:
     """Fill in the roles from the one convention that fits, if it agrees with the options."""
     if any(re.match(r"%\s*sym\b", comment) for comment in table.comments):
         roles.directed = False
+    if any(re.match(r"%\s*bip\b", comment) for comment in table.comments):
+        table.notes.append(
+            "The graph is bipartite, but a source and a target with the same name are read as one "
+            "node. To keep them apart, give the names of one column a prefix."
+        )
     names = _convention(table)
     if names is None or roles.place is not None:
         return
@@ -66,6 +71,9 @@ def _convention(table: Table) -> tuple[str, ...] | None:
         fits = first and dated in ([], [0]) and table.kinds[3:] == ["text", "text"]
         return _CLASSES if fits and _are_contacts(table) else None
     early, late = (overlap(table.sample[c], table.sample[c + 1]) for c in (0, 1))
+    konect = any(re.match(r"%\s*(sym|asym|bip)\b", comment) for comment in table.comments)
+    if konect:  # a third column without a fourth is a weight
+        return _KONECT if width == 4 and last else _SNAP if dated == [2] and last else None
     if width == 3:
         if first and last:  # all numbers: the nodes are the two columns that share their values
             first = _is_sorted(table, 0) and late >= early and not _is_sorted(table, 2)
@@ -73,8 +81,6 @@ def _convention(table: Table) -> tuple[str, ...] | None:
         return _SNAP if last else _CONTACTS if first and late > 0 else None
     if not last:
         return None
-    if any(re.match(r"%\s*(sym|asym|bip)\b", comment) for comment in table.comments):
-        return _KONECT
     if late >= early and _is_like_the_papers(table):
         return _PAPER
     # Person, source, target and time would also fit, and privacy hangs on that.

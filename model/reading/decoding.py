@@ -14,13 +14,16 @@ _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp874", "cp932", "cp949", "gb18030", "big5"),
     *(f"cp{page}" for page in range(1250, 1258)),
 )
+# One name such as Genève fits several code pages, of which this is much the most common.
+_ODDS: dict[str | None, int] = {"Windows-1252": 2}
 
 
-def decode(path: Path, target: Path, encoding: str | None) -> str:
-    """Write the text to `target`, and return the encoding that it had."""
-    encoding = encoding or str(
-        chardet.detect(_beyond_ascii(path), include_encodings=_ENCODINGS)["encoding"]
-    )
+def decode(path: Path, target: Path, encoding: str | None) -> tuple[str, int]:
+    """Write the text to `target`. Gives the encoding that it had, and its number of lines."""
+    if not encoding:
+        found = chardet.detect_all(_beyond_ascii(path), True, include_encodings=_ENCODINGS)
+        best = max(found, key=lambda each: each["confidence"] * _ODDS.get(each["encoding"], 1))
+        encoding = str(best["encoding"])
     lines = 0
     try:
         with (
@@ -37,7 +40,7 @@ def decode(path: Path, target: Path, encoding: str | None) -> str:
             "its encoding, as in encoding=cp1252.",
             "encoding",
         ) from error
-    return encoding
+    return encoding, lines
 
 
 def _beyond_ascii(path: Path) -> bytes:

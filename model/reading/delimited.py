@@ -10,13 +10,12 @@ from pathlib import Path
 import polars as pl
 
 from tggan.model.reading import limits
-from tggan.model.reading.grid import Grid, is_comment, numbered
+from tggan.model.reading.grid import BATCH_CELLS, Grid, is_comment, numbered
 from tggan.model.reading.records import read_records, unclosed_quote
 from tggan.model.reading.refusal import ReadError
 from tggan.model.reading.separators import Dialect, find_dialect
 
 _HEAD_LINES = 200
-_MOST_CELLS = 2**21  # in a batch, however short the rows are
 
 
 def read_delimited(path: Path, separator: str | None, nodes: set[str] | None) -> Grid:
@@ -33,12 +32,12 @@ def read_delimited(path: Path, separator: str | None, nodes: set[str] | None) ->
     width = max((len(row) for row in rows if row and not is_comment(row[0])), default=1)
     limits.check_columns(width)
     if dialect.separator == " ":
-        return Grid(_words(path, dialect, width + 1), separator=" ")
+        return Grid(_words(path, dialect, width + 1), separator=" ", width=width)
     if _stripped(rows) != _stripped(dialect.split(lines, padded=False)):
         path = _without_padding(path, dialect.separator)
     overlong: list[int] = []
     batches = read_records(path, dialect.separator, width, overlong)
-    return Grid(batches, separator=dialect.separator, overlong=overlong)
+    return Grid(batches, separator=dialect.separator, width=width, overlong=overlong)
 
 
 def _check_lines(lines: list[str]) -> None:
@@ -80,7 +79,7 @@ def _words(path: Path, dialect: Dialect, width: int) -> Iterator[pl.DataFrame]:
     line = 1
     for block in _blocks(path):
         lines = pl.Series([block.removesuffix("\n")]).str.split("\n")[0]
-        for part in lines.to_frame("text").iter_slices(_MOST_CELLS // width):
+        for part in lines.to_frame("text").iter_slices(BATCH_CELLS // width):
             words = part["text"].str.extract_all(dialect.word)
             cells = pl.DataFrame(
                 {str(place): words.list.get(place, null_on_oob=True) for place in range(width)}

@@ -35,13 +35,13 @@ def duration_form(table: Table, column: int, timing: Timing) -> TimeForm | None:
         return None
     starts, ends = timing.starts[table.sample_rows], timing.ends[table.sample_rows]
     lengths = ends - starts
-    # Times may be cut to the minute where durations are not.
+    # Times may be cut to the minute where durations are not, or be taken by another clock.
     on_minutes = timing.axis == "calendar" and not np.nan_to_num(starts % 60).any()
-    blur = 60.0 if on_minutes else 1.0 if timing.axis == "calendar" else 0.0
+    blur = 60.0 if on_minutes else 10.0 if timing.axis == "calendar" else 0.0
     if table.kinds[column] == "clock":
-        seconds = split_clock(table.sample[column])["seconds"].to_numpy()
+        clocks = split_clock(table.sample[column])["seconds"].to_numpy()
         pattern = "%q:%M:%S" if table.sample[column].str.contains(":.*:").any() else "%q:%M"
-        return TimeForm("text", pattern, 0) if _agree(seconds, lengths, blur) else None
+        return TimeForm("text", pattern, 0) if _agree(clocks, lengths, blur) else None
     named = name.has(DURATION | TIME | frozenset(SECONDS))
     for decimal_comma in (False, True):
         values = parse_numbers(table.sample[column], decimal_comma).to_numpy()

@@ -11,11 +11,10 @@ import numpy as np
 import polars as pl
 
 from tggan.model.reading import limits
-from tggan.model.reading.grid import Grid, numbered
+from tggan.model.reading.grid import BATCH_CELLS, Grid, numbered
 from tggan.model.reading.refusal import ReadError, call, listed
 from tggan.model.reading.unpacking import BLOCK
 
-_BATCH = 50_000
 _START = re.compile(r'\s*(?:(?://|```).*\n\s*)*(?:\{\s*["}]|\[\s*[\[\]{]|\[.*\]\s*\n\s*\[)')
 _EDGE_KEYS = ("edges", "links", "trips", "data", "rows", "records")
 _STEPS = np.zeros(256, np.int8)
@@ -87,14 +86,18 @@ def _stream(path: Path, shape: str) -> Grid:
     )
     objects = "read_json_objects($path, format = $shape, compression = 'uncompressed')"
     given = {"path": str(path), "shape": shape}
-    try:
-        # Each set of keys, in the order of its first record.
-        found = connection.execute(
-            f"SELECT DISTINCT json_keys(json) FROM {objects} LIMIT 10000", given
-        ).fetchall()
+    keys = f"SELECT unnest(json_keys(json)) AS key FROM {objects}"
+    try:  # the first keys in their order, then any that only later records have
+        first, every = (
+            [key for (key,) in connection.execute(query, given).fetchall()]
+            for query in (
+                f"{keys} LIMIT 10000",
+                f"SELECT DISTINCT key FROM ({keys}) LIMIT {limits.COLUMNS + 1}",
+            )
+        )
     except duckdb.Error as error:
         raise _malformed(error) from error
-    names = list(dict.fromkeys(key for (keys,) in found for key in keys or ()))
+    names = list(dict.fromkeys([*first, *sorted(every)]))
     limits.check_columns(len(names))
     pointers = ["/" + name.replace("~", "~0").replace("/", "~1") for name in names]
 
@@ -103,7 +106,7 @@ def _stream(path: Path, shape: str) -> Grid:
         query = f"SELECT json_extract_string(json, $pointers) FROM {objects}"
         with connection:
             result = connection.sql(query, params=given | {"pointers": pointers})
-            for batch in result.to_arrow_reader(_BATCH * 8 // max(len(names), 8)):
+            for batch in result.to_arrow_reader(BATCH_CELLS // max(len(names), 16)):
                 lists = pl.DataFrame(batch).to_series()
                 cells = {str(i): lists.list.get(i, null_on_oob=True) for i in range(len(names))}
                 yield numbered(pl.DataFrame(cells), line)

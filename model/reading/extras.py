@@ -6,7 +6,7 @@ from tggan.model.layout import Role, TimeForm
 from tggan.model.reading.cells import TEMPORAL, follows, is_missing
 from tggan.model.reading.derived import duration_form, stated_unit, time_part
 from tggan.model.reading.finding_people import looks_personal
-from tggan.model.reading.names import COORDINATE, FREE_TEXT, ID, PERSONAL, QUANTITY
+from tggan.model.reading.names import CATEGORY, COORDINATE, FREE_TEXT, ID, PERSONAL, QUANTITY
 from tggan.model.reading.numbers import decimals_of, sample_numbers
 from tggan.model.reading.refusal import call
 from tggan.model.reading.roles import Roles
@@ -14,7 +14,8 @@ from tggan.model.reading.table import Table
 from tggan.model.reading.timing import Timing
 
 MOST_ATTRIBUTES = 8  # by default
-MOST_CATEGORIES = 50  # by default
+MOST_CATEGORIES = 50  # by default, under a name such as "route" or "type"
+_FEW_CATEGORIES = 12  # under any other name, where more values may be a small group of people
 _WORDY = 40  # characters in a value that is more likely a sentence than a category
 _ID = "it looks like an id"
 _VARIED = "it has too many different values for a category"
@@ -122,7 +123,8 @@ def _reason_to_ignore(table: Table, column: int, numeric: bool) -> str:
         return _ID
     if numeric and (sample_numbers(cells) % 1 != 0).any():
         return ""
-    if distinct > MOST_CATEGORIES or distinct > max(len(cells) / 2, 1):
+    most = MOST_CATEGORIES if name.has(CATEGORY) else _FEW_CATEGORIES
+    if distinct > min(most, max(len(cells) / 2, 1)):
         return _ID if kind == "number" else _VARIED
     return "it is free text" if (cells.str.len_chars() > _WORDY).any() else ""
 
@@ -132,6 +134,6 @@ def _note_recurring_ids(table: Table, column: int, reason: str) -> None:
     cells = table.sample[column].drop_nulls()
     if reason in (_ID, _VARIED) and 1 < cells.n_unique() < len(cells):
         table.notes.append(
-            f"{table.title(column)} holds ids that recur. If they "
+            f"{table.title(column)} holds values that recur. If they "
             f"stand for people or vehicles, add {call(person=table.option(column))}."
         )

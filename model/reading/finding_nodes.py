@@ -3,11 +3,11 @@
 from itertools import product
 
 from tggan.model.reading.cells import TEMPORAL, follows, overlap
-from tggan.model.reading.names import END, ID, START, Side
+from tggan.model.reading.names import COORDINATE, END, ID, QUANTITY, START, Side
 from tggan.model.reading.roles import Roles
 from tggan.model.reading.table import Table
 
-_PAIRS = (("1", "2"), ("a", "b"), ("u", "v"), ("i", "j"))  # as in node1 and node2
+_PAIRS = (("1", "2"), ("a", "b"), ("u", "v"), ("i", "j"), ("source", "target"), ("from", "to"))
 _WEAK = frozenset({"start", "begin", "end", "finish", "in", "out", "on", "off"})  # or a time's
 
 
@@ -19,7 +19,7 @@ def find_nodes(table: Table, roles: Roles) -> None:
     sources = _sided(table, free, "start") if roles.source is None else [roles.source]
     targets = _sided(table, free, "end") if roles.target is None else [roles.target]
     if not sources and not targets:
-        roles.source, roles.target = _numbered_pair(table, free)
+        roles.source, roles.target = _twins(table, free)
     elif not sources or not targets:
         # One side alone is no edge list: a table of taps may say from which "source" they came.
         return
@@ -40,7 +40,7 @@ def find_place(table: Table, roles: Roles) -> None:
     if roles.person is None or (roles.source, roles.target, roles.place) != (None, None, None):
         return
     places = [c for c in table.columns if c not in roles.taken and table.name(c).is_place]
-    if places and not roles.end_time and not any(table.name(c).side for c in places):
+    if places and not roles.end_time and not any(table.name(c).is_node for c in table.columns):
         roles.place = _finest(table, places, "place")
 
 
@@ -53,8 +53,10 @@ def _bare(table: Table, column: int) -> frozenset[str]:
     return table.name(column).words - START - END
 
 
-def _numbered_pair(table: Table, free: list[int]) -> tuple[int, int] | tuple[None, None]:
-    words = {table.name(column).words: column for column in free}
+def _twins(table: Table, free: list[int]) -> tuple[int, int] | tuple[None, None]:
+    """Two columns that share values, and whose names differ in one word."""
+    plain = [column for column in free if not table.name(column).has(COORDINATE | QUANTITY)]
+    words = {table.name(column).words: column for column in plain}
     found = [
         (column, words[twin])
         for one, other in _PAIRS

@@ -1,13 +1,22 @@
 """Find the column that says whose edge it is. Privacy hangs on it, so doubt is a refusal."""
 
 from tggan.model.reading.cells import TEMPORAL, follows
-from tggan.model.reading.names import ID, MAYBE_PERSON, PERSON, PERSONAL, QUANTITY, VEHICLE
+from tggan.model.reading.names import (
+    CATEGORY,
+    ID,
+    MAYBE_PERSON,
+    PERSON,
+    PERSONAL,
+    QUANTITY,
+    VEHICLE,
+)
 from tggan.model.reading.refusal import call
 from tggan.model.reading.roles import Roles
 from tggan.model.reading.table import Table
 
 _FEW = 5  # so few values under a name such as "member" are kinds of people
-_KINDS = frozenset({"type", "class", "category", "kind", "status", "group", "casual", "is", "has"})
+_KINDS = CATEGORY | {"casual", "is", "has"}
+_BARE = frozenset({"id", "uid"})  # if it recurs, it is not the edge's own
 _CONTACT = frozenset({"email", "phone", "msisdn", "ssn", "surname", "lastname", "plate"})
 
 
@@ -46,7 +55,9 @@ def check_people(table: Table, roles: Roles) -> None:
 def looks_personal(table: Table, column: int) -> bool:
     name = table.name(column)
     vehicle = name.has(VEHICLE) and _identifies(table, column)
-    return _is_person(table, column) or _may_be_person(table, column) or vehicle
+    cells = table.sample[column].drop_nulls()
+    nameless = table.names[column].lower() in _BARE and 1 < cells.n_unique() < 0.9 * len(cells)
+    return _is_person(table, column) or _may_be_person(table, column) or vehicle or nameless
 
 
 def _free(table: Table, roles: Roles) -> list[int]:

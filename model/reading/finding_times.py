@@ -3,6 +3,7 @@
 from tggan.model.reading.cells import TEMPORAL
 from tggan.model.reading.names import DURATION, END, PERSONAL, START
 from tggan.model.reading.numeric_times import find_unit, is_compact_date
+from tggan.model.reading.refusal import call, listed
 from tggan.model.reading.roles import Roles
 from tggan.model.reading.table import Table
 
@@ -15,7 +16,12 @@ def find_times(table: Table, roles: Roles) -> None:
     ends = {column for column in sorts if _is_end(table, column, sorts)}
     if not roles.time:
         starts = {column: sort for column, sort in sorts.items() if column not in ends}
-        roles.time = _choose(table, starts or sorts, "time")
+        named = [c for c in table.columns if c not in roles.taken and table.name(c).is_time]
+        roles.time = _choose(table, starts or sorts, "time") or tuple(named[:1])
+        _check_days(table, roles)
+    elif [table.kinds[column] for column in roles.time] == ["clock"]:
+        dates = {c: sort for c, sort in sorts.items() if sort == "date" and c not in ends}
+        roles.time = (*_choose(table, dates, "time"), *roles.time)
     if (
         roles.time
         and not roles.end_time
@@ -28,6 +34,21 @@ def find_times(table: Table, roles: Roles) -> None:
         # A date alone, beside times of day, is the end of something else, such as a pass.
         if end and not (fine and left[end[-1]] in ("date", "number", "period")):
             roles.end_time = end
+
+
+def _check_days(table: Table, roles: Roles) -> None:
+    """Bare clock times would lay all days on top of each other."""
+    if len(roles.time) == 1 and table.kinds[roles.time[0]] == "clock" and roles.sample is None:
+        for column in table.columns:
+            name = table.name(column)
+            if column not in roles.taken and name.words & {"day", "date", "weekday"}:
+                proposal = {"sample": table.option(column)}
+                raise table.refusal(
+                    f"{table.title(column)} holds no dates to go with the clock times. To make "
+                    f"each of its values a sample, add {call(**proposal)} to the call.",
+                    options=proposal,
+                    others=[{"time": table.option(roles.time[0])}],
+                )
 
 
 def _sort(table: Table, column: int) -> str | None:
@@ -66,7 +87,20 @@ def _choose(table: Table, sorts: dict[int, str], option: str) -> tuple[int, ...]
     }
     stamps, dates, clocks, numbers, periods = found.values()
     if dates and clocks and not any(_is_plain_name(table, column) for column in stamps):
-        return _only(table, dates, option), _only(table, clocks, option)
+        if len(dates) > 1 or len(clocks) > 1:
+            pair = {option: f"{table.option(dates[0])},{table.option(clocks[0])}"}
+            raise table.refusal(
+                f"Several dates and clock times may be the {option}. For the first of each, add "
+                f"{call(**pair)} to the call.",
+                options=pair,
+            )
+        return dates[0], clocks[0]
+    if len(periods) > 1 and not (stamps or dates or clocks or numbers):
+        raise table.refusal(
+            f"The {option} is spread over {listed(table.names[column] for column in periods)}. "
+            "Join them into one column, or name the one that is enough.",
+            option,
+        )
     best = stamps or dates or clocks or numbers or periods
     if not best:
         return ()

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+BATCH_CELLS = 2**20
+
 # A line that starts like this is a comment, whatever follows. "#12" and "#tag" may be nodes.
 COMMENT = r"^(?:[#%]+(?:\s|$)|//(?:\s|$)|```|sep=.?$)"
 MAYBE_COMMENT = r"^[#%]"
@@ -23,6 +25,7 @@ class Grid:
     names: list[str] | None = None  # None where any header is among the rows
     counts: str = "line"  # what the file calls its rows
     separator: str | None = None
+    width: int = 1  # of a text file, to which short rows are padded
     timezone: str | None = None  # where the file states one
     overlong: list[int] = field(default_factory=list)  # lines left out for too many cells
     notes: list[str] = field(default_factory=list)

@@ -39,7 +39,7 @@ def find_top(rows: list[Row], header: bool | None, spaced: bool, nodes: set[str]
     if header is not False:
         # Details of an export can look like a row or two of data.
         latest = min([_LATEST, *[i for i in data if looks[i].filled >= usual][2:3]])
-        above = [i for i in wide if i < latest and _may_name(looks[i], usual)]
+        above = [i for i in wide if i < latest and _may_name(looks[i], usual, spaced)]
         above = [i for i in above if looks[i].known >= 2 or not data or i < data[0]]
         if header and not above:
             above = [i for i in wide if not looks[i].comment][:1]
@@ -61,14 +61,16 @@ def _look(row: Row, spaced: bool, nodes: set[str]) -> _Look:
     return _Look(row, comment, len(filled), values, sum(Name.of(c).is_known for c in filled))
 
 
-def _may_name(look: _Look, usual: int) -> bool:
+def _may_name(look: _Look, usual: int, spaced: bool) -> bool:
     if look.comment:
-        return look.known >= 2 and not look.values and look.filled >= usual and _is_terse(look)
+        return not look.values and look.filled >= usual and _is_terse(look, spaced)
     return not look.values or (look.known >= 3 and look.values * 3 < look.filled)
 
 
-def _is_terse(look: _Look) -> bool:
+def _is_terse(look: _Look, spaced: bool) -> bool:
     """A list of names, and not a sentence such as "edges from one user to another"."""
+    if not spaced:
+        return look.known > 0 and all((cell or "").count(" ") < 3 for cell in look.cells)
     bare = {(cell or "").lower() for cell in look.cells}
     return look.known >= min(look.filled, 3) and not bare & {"the", "a", "an", "of", "and", "is"}
 

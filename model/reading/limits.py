@@ -7,6 +7,7 @@ EXPANSION = 500  # unpacked bytes for each packed one, beyond a first allowance
 EXPANSION_ALLOWANCE = 64 * 2**20
 ROWS = 50_000_000
 COLUMNS = 500
+CELLS = 1_000_000_000  # rows times columns
 CELL = 10_000  # characters
 LINE = 100_000  # characters
 JSON_DEPTH = 20
@@ -28,6 +29,10 @@ def check_rows(rows: int) -> None:
 
 def check_columns(columns: int) -> None:
     check(columns, COLUMNS, "The file has more than {} columns", "Export only those that you need.")
+
+
+def check_cells(cells: int) -> None:
+    check(cells, CELLS, "The file has more than {} cells", "Export only the columns that you need.")
 
 
 def check_unpacked(unpacked: int, packed: int, limit: int | None = None) -> None:

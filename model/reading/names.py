@@ -34,11 +34,13 @@ TIME = _set(
 PERIOD = _set("snapshot step timestep tick frame period day week month year hour minute second")
 PERSON = _set(
     "person rider user card smartcard passenger pax traveller traveler commuter individual "
-    "device phone msisdn imsi imei email cardholder participant patient employee student driver "
-    "usuario"
+    "phone msisdn imsi imei email cardholder participant patient employee student driver "
+    "subject respondent usuario"
 )
 # Such a column may hold a kind of person, or yes and no, unless its name also says "id".
-MAYBE_PERSON = _set("customer member subscriber client account ticket pass token badge visitor")
+MAYBE_PERSON = _set(
+    "customer member subscriber client account ticket pass token badge visitor device"
+)
 VEHICLE = _set("vehicle bike bicycle cycle scooter taxi cab car medallion bus truck plate vin")
 SAMPLE = _set("sample graph")
 DURATION = _set("duration dur elapsed length travel duracion dauer")
@@ -49,8 +51,9 @@ QUANTITY = DURATION | _set(
 FREE_TEXT = _set("note notes comment comments description remark remarks text message memo body")
 PERSONAL = _set(
     "name surname firstname lastname birth birthday birthyear dob born age gender sex zip "
-    "zipcode postcode postal address ssn ethnicity race religion disability income genero"
+    "zipcode postcode postal address ssn ethnicity race religion disability income edad genero"
 )
+CATEGORY = _set("type class category kind status group mode route line zone purpose product plan")
 COORDINATE = _set("lat latitude lon lng long longitude x y easting northing geometry")
 SECONDS = {
     **dict.fromkeys(_set("s sec secs second seconds"), 1),
@@ -61,7 +64,7 @@ _FILLER = _set("the of de del trip ride journey rental edge tap local service vi
 _UNITS = _set("ms us ns millis s sec secs seconds")
 _KNOWN = frozenset().union(
     *(START, END, PLACE, ID, TIME, PERIOD, PERSON, MAYBE_PERSON, VEHICLE, SAMPLE, QUANTITY),
-    *(FREE_TEXT, PERSONAL, COORDINATE, _FILLER, _set("type seconds minutes")),
+    *(FREE_TEXT, PERSONAL, COORDINATE, CATEGORY, _FILLER, _set("seconds minutes")),
 )
 _PHRASES = {"pick up": "pickup", "drop off": "dropoff", "e mail": "email"}
 

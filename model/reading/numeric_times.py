@@ -16,7 +16,7 @@ _UNIT_NAMES = {"s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns":
 _UNIX = (1e8, 1e10)  # seconds, from 1973 to 2286
 _SPREADSHEET = (18_264, 73_051)  # days, from 1950 to 2100
 _CALENDAR = (-6.2e10, 2.534e11)  # seconds, from the year 5 to 9999
-_COMPACT = r"^(19|20)\d\d(0[1-9]|1[0-2])((0[1-9]|[12]\d|3[01])(([01]\d|2[0-3])([0-5]\d){2})?)?$"
+_COMPACT = r"^(19|20)\d\d(0[1-9]|1[0-2])((0[1-9]|[12]\d|3[01])(([01]\d|2[0-3])([0-5]\d){0,2})?)?$"
 
 
 def is_compact_date(table: Table, column: int) -> bool:

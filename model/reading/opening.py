@@ -32,7 +32,7 @@ def open_table(
 ) -> Table:
     """A table of nodes may hold no numbers, so that only its `nodes` tell rows from a header."""
     grid = _open_grid(path, options, scratch, nodes)
-    batches = filter(len, map(_tidy, grid.batches))
+    batches: Iterator[pl.DataFrame] = filter(len, map(_tidy, grid.batches))
     first = next(batches, None)
     if first is None:
         raise _no_rows()
@@ -75,13 +75,14 @@ def _open_grid(path: Path, options: ReadOptions, scratch: Path, nodes: set[str] 
     if kind == "workbook":
         return read_workbook(path, options.sheet)
     text = scratch / "text"
-    encoding = decode(path, text, options.encoding)
+    encoding, lines = decode(path, text, options.encoding)
     if path.parent == scratch:
         path.unlink()
     if is_json(text):
         grid = read_json(text, "nodes" if nodes else options.sheet)
     else:
         grid = read_delimited(text, options.separator, nodes)
+    limits.check_cells(lines * grid.width)
     if not options.encoding and not encoding.lower().startswith("utf"):
         grid.notes.append(
             f"The text was read as {encoding}. If names look wrong, save the file as UTF-8 or add "
@@ -170,7 +171,7 @@ def _spill(
     parts: list[Path] = []
     lines: list[pl.Series] = []
     sample: list[pl.DataFrame] = []
-    height, step = 0, 1
+    height, size, step = 0, 0.0, 1
     for batch in filter(len, batches):
         cells = batch.drop("line")
         parts.append(scratch / f"part-{len(parts)}")
@@ -180,7 +181,9 @@ def _spill(
         some = cells.gather_every(step, -height % step)
         sample.append(pl.DataFrame(some.to_arrow(compat_level=pl.CompatLevel.oldest())))
         height += batch.height
+        size += cells.estimated_size()
         limits.check_rows(height)
+        limits.check_unpacked(int(size), int(size))
         while height // step > max(2 * _SAMPLE_CELLS // max(cells.width, 10), 1):
             sample, step = [pl.concat(sample).gather_every(2)], step * 2
     if not parts:

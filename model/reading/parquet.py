@@ -8,10 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tggan.model.reading import limits
-from tggan.model.reading.grid import Grid, numbered
+from tggan.model.reading.grid import BATCH_CELLS, Grid, numbered
 from tggan.model.reading.refusal import ReadError
-
-_CELLS = 500_000  # in a batch
 
 
 def read_parquet(path: Path) -> Grid:
@@ -22,6 +20,7 @@ def read_parquet(path: Path) -> Grid:
         raise _damaged() from error
     limits.check_rows(metadata.num_rows)
     limits.check_columns(metadata.num_columns)
+    limits.check_cells(metadata.num_rows * metadata.num_columns)
     groups = map(metadata.row_group, range(metadata.num_row_groups))
     limits.check_unpacked(sum(group.total_byte_size for group in groups), path.stat().st_size)
     flat = [field for field in schema if not pa.types.is_nested(field.type)]
@@ -36,7 +35,7 @@ def _batches(path: Path, width: int) -> Iterator[pl.DataFrame]:
         # As dictionaries, a long text that every row repeats is held once.
         leaves = range(pq.read_metadata(path).num_columns)
         with pq.ParquetFile(path, read_dictionary=list(leaves)) as file:
-            for batch in file.iter_batches(_CELLS // max(width, 1), use_threads=False):
+            for batch in file.iter_batches(BATCH_CELLS // max(width, 1), use_threads=False):
                 cells = {str(i): _text(pl.Series(each)) for i, each in enumerate(batch.columns)}
                 yield numbered(pl.DataFrame(cells), line)
                 line += batch.num_rows

@@ -1,6 +1,6 @@
 """The rows of a CSV file, each with the line on which it starts."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,8 @@ import pyarrow as pa
 from pyarrow import csv
 
 from tggan.model.arrays import Ints
-from tggan.model.reading.grid import is_comment, numbered
+from tggan.model.reading import limits
+from tggan.model.reading.grid import BATCH_CELLS, is_comment, numbered
 from tggan.model.reading.refusal import ReadError
 
 _MOST_OVERLONG = 100_000
@@ -47,8 +48,7 @@ def read_records(
         return np.delete(lines, at)
 
     try:
-        for batch in _open(path, separator, width, leave_out):
-            cells = pl.DataFrame(batch)
+        for cells in _parse(path, separator, width, leave_out):
             inner = _line_breaks(cells)
             lines = place(inner)
             _check_quotes(cells.filter(inner > 0), lines[inner > 0], separator)
@@ -65,16 +65,18 @@ def read_records(
 
 def unclosed_quote(where: str = "near the top") -> ReadError:
     return ReadError(
-        f"A quote that opens {where} is not closed, so that the following rows run into one cell. "
-        "Close it or remove it."
+        f"A quote that opens {where} is not closed, so that the following rows run into one cell, "
+        f"or a line there has more than {limits.LINE:,} characters. Close the quote or remove it."
     )
 
 
-def _open(path: Path, separator: str, width: int, leave_out: Any) -> Any:
+def _parse(
+    path: Path, separator: str, width: int, leave_out: Callable[[Any], str]
+) -> Iterator[pl.DataFrame]:
     names = [str(place) for place in range(width)]
     # Short rows are padded, so a block of blank lines costs its size times the width.
-    block = max(2**18, 2**25 // max(width, 8))
-    return csv.open_csv(
+    block = max(2**17, 2**25 // max(width, 8))
+    batches = csv.open_csv(
         pa.OSFile(str(path)),
         csv.ReadOptions(column_names=names, use_threads=False, block_size=block),
         csv.ParseOptions(
@@ -86,6 +88,10 @@ def _open(path: Path, separator: str, width: int, leave_out: Any) -> Any:
         ),
         csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
     )
+    rows = BATCH_CELLS // width
+    for batch in batches:
+        for start in range(0, batch.num_rows, rows):
+            yield pl.DataFrame(batch.slice(start, rows))
 
 
 def _line_breaks(cells: pl.DataFrame) -> Ints:

@@ -45,7 +45,8 @@ def find_dialect(lines: list[str], given: str | None, least: int) -> Dialect:
         return spaced if given == " " else Dialect(given)
     if _has_tabs_and_spaces(rows):
         return spaced
-    widths = {each: _shape(each, rows)[0] for each in map(Dialect, "\t;|,")}
+    shapes = {each: _shape(each, rows) for each in map(Dialect, "\t;|,")}
+    widths = {each: shapes[each][0] for each in sorted(shapes, key=lambda each: -shapes[each][1])}
     usual = [each for each, width in widths.items() if width >= least]
     # Two columns are too few for edges. Between spaces, a comma among digits is a decimal one.
     if not usual and not re.search(r"\s-?\d+,\d+(\s|$)", rows[-1]):

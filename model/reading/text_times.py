@@ -146,7 +146,7 @@ def _form(clocks: Clocks, readings: Readings, rows: Ints, past_24: bool) -> Time
         pattern = pattern.removesuffix("Z") + "%:z"
     if not clocks.present.any():
         return TimeForm("text", pattern.replace(CLOCK, ""), 0)
-    if clocks.mark == "":
+    if clocks.mark != ":":
         pattern = pattern.replace("_", "")
     elif pattern.endswith(CLOCK) and pattern[-3:-1].startswith("%"):  # most rows are midnights
         pattern = pattern.replace(CLOCK, f" {CLOCK}")

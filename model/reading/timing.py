@@ -40,10 +40,8 @@ def read_timing(table: Table, roles: Roles, options: ReadOptions, faults: Faults
     timed = {roles.time[-1]: start} | ({roles.end_time[-1]: end} if end else {})
     local = local_time(table, timed, options, faults)
     starts = local.of(start)
-    ends = end and _checked_ends(table, roles, starts, local.of(end))
-    forms = {column: moments.form for column, moments in read.items()}
-    if len(roles.time) == 2:
-        forms = _with_service_day(forms, roles, day_start(options))
+    ends = _checked_ends(table, roles, starts, local.of(end)) if end else None
+    forms = _with_service_day(read, roles, day_start(options))
     return Timing(starts, ends, start.axis, local, forms)
 
 
@@ -104,7 +102,7 @@ def _end(table: Table, roles: Roles, read: dict[int, Moments], start: Moments) -
 def _checked_ends(table: Table, roles: Roles, starts: Floats, ends: Floats) -> Floats:
     """An end before its start is unknown. That happens when clocks go back, so the row stays."""
     early = np.flatnonzero(ends < starts)
-    if len(early) > max(np.count_nonzero(ends >= starts), 2):
+    if len(early) > max(int((ends >= starts).sum()), 2):
         swapped = {
             "time": ",".join(map(table.option, roles.end_time)),
             "end_time": ",".join(map(table.option, roles.time)),
@@ -125,17 +123,16 @@ def _checked_ends(table: Table, roles: Roles, starts: Floats, ends: Floats) -> F
 
 
 def _with_service_day(
-    forms: dict[int, TimeForm], roles: Roles, day_starts: int
+    read: dict[int, Moments], roles: Roles, day_starts: int
 ) -> dict[int, TimeForm]:
     """Where hours pass 24, a date column names the service day, which ends when the next starts."""
-    clocks = [roles.time[-1], *roles.end_time[-1:]]
-    if not any("q" in forms[column].pattern for column in clocks):
+    forms = {column: moments.form for column, moments in read.items()}
+    bare = [column for column, moments in read.items() if moments.clock_only]
+    if len(roles.time) == 1 or not any("q" in forms[column].pattern for column in bare):
         return forms
-    return {
-        column: replace(form, pattern=form.pattern.replace("H", "q"), rollover=day_starts)
-        if column in roles.time
-        or (column in clocks and "%d" not in form.pattern.replace("-", ""))
-        or len(roles.end_time) == 2
-        else form
-        for column, form in forms.items()
+    # An end with its own date in one cell is an ordinary timestamp.
+    columns = [*roles.time, *(c for c in roles.end_time if len(roles.end_time) == 2 or c in bare)]
+    return forms | {
+        c: replace(forms[c], pattern=forms[c].pattern.replace("H", "q"), rollover=day_starts)
+        for c in columns
     }

@@ -13,6 +13,7 @@ from tggan.model.reading.grid import Grid, numbered
 from tggan.model.reading.refusal import ReadError, call, listed, quoted
 from tggan.model.reading.unpacking import BLOCK
 
+_FIRST_DAYS = {"1899-12-31": 0, "1900-01-01": 1, "1900-01-02": 2, "1904-01-01": 0, "1904-01-02": 1}
 _CELL = re.compile(rb"""\br\s*=\s*["']([A-Za-z]+)(\d{1,12})["']""")
 
 
@@ -25,9 +26,21 @@ def read_workbook(path: Path, sheet: str | None) -> Grid:
     except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
         raise ReadError("The workbook is damaged. Save it again as xlsx or as CSV.") from error
     notes = [f"Only the sheet {quoted(name)} was read."] * (len(workbook.sheet_names) > 1)
-    # A time of day is stored as a moment on the day before the calendar starts.
-    cells = cells.select(pl.all().str.replace(r"^(?:1899-12-3[01]|1904-01-01) ", ""))
+    cells = pl.DataFrame([_clock_times(column) for column in cells])
     return Grid(numbered(cells, 1).iter_slices(100_000), counts="row", notes=notes)
+
+
+def _clock_times(cells: pl.Series) -> pl.Series:
+    """A time of day is stored as a moment on day zero, and 25:10 as one on the day after."""
+    if cells.str.contains_any(list(_FIRST_DAYS)).sum() <= cells.count() / 2:
+        return cells
+    return cells.str.replace_many(
+        {
+            f"{day} {hour:02}:": f"{24 * number + hour:02}:"
+            for day, number in _FIRST_DAYS.items()
+            for hour in range(24)
+        }
+    )
 
 
 def _check_size(path: Path) -> None:

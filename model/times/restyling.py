@@ -61,7 +61,7 @@ def _service_days(rows: pl.DataFrame, column: Column, layout: Layout) -> Ints | 
     if layout.axis == "plain":
         return np.zeros(rows.height, np.int64)
     if column.role == "end_time" and not layout.having("end_time_part"):
-        return ((rows["time"].to_numpy() - column.form.rollover) // DAY).astype(np.int64)
+        return np.asarray((rows["time"].to_numpy() - column.form.rollover) // DAY, np.int64)
     return None
 
 
