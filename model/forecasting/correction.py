@@ -1,4 +1,4 @@
-"""A small classifier that starts as a simple score, and moves from it as far as the data bears."""
+"""Small classifiers that start as a simple score, and move from it as far as the data bears."""
 
 import math
 from dataclasses import dataclass
@@ -18,12 +18,13 @@ BATCH = 512
 STEP_SIZE = 4e-3
 PASSES = 6
 FEWEST_STEPS, MOST_STEPS = 30, 1500
+LEEWAY = 0.25  # in log odds
 
 
 @dataclass(frozen=True)
 class Examples:
     features: Singles  # (examples, features)
-    happened: Singles | Mask  # (examples,)
+    happened: Mask  # (examples,)
 
     @classmethod
     def join(cls, parts: list[Self]) -> Self:
@@ -32,17 +33,8 @@ class Examples:
 
     def thinned(self, share: float, rng: np.random.Generator) -> Self:
         """All that happened and a share of the rest, which multiplies the odds by 1 / `share`."""
-        kept = (self.happened > 0) | (rng.random(len(self.happened)) < share)
+        kept = self.happened | (rng.random(len(self.happened)) < share)
         return type(self)(self.features[kept], self.happened[kept])
-
-
-@dataclass(frozen=True)
-class Kind:
-    """How a classifier treats its first feature, the simple score."""
-
-    name: str
-    slope: float = 0.0  # of the log odds on it, at the start
-    restraint: float = 0.0  # the cost of ranking otherwise, which decides where evidence is thin
 
 
 class Correction(nn.Module):
@@ -50,9 +42,9 @@ class Correction(nn.Module):
 
     centre: Tensor
 
-    def __init__(self, examples: Examples, kind: Kind) -> None:
+    def __init__(self, examples: Examples, slope: float = 0.0) -> None:
+        """`slope` is that of the log odds on the first feature, at the start."""
         super().__init__()
-        self.kind = kind
         count, width = examples.features.shape
         self.register_buffer("centre", torch.from_numpy(examples.features.sum(0) / max(count, 1)))
         self.line = nn.Linear(width, 1)
@@ -64,7 +56,7 @@ class Correction(nn.Module):
         with torch.no_grad():
             self.out.weight.zero_()
             self.line.weight.zero_()
-            self.line.weight[0, 0] = kind.slope
+            self.line.weight[0, 0] = slope
             self.line.bias.fill_(math.log((happened + 0.5) / (count - happened + 0.5)))
 
     def forward(self, features: Tensor) -> Tensor:
@@ -78,7 +70,7 @@ class Correction(nn.Module):
         odds = self(torch.from_numpy(features).to(self.centre.device))
         return F.logsigmoid(odds + log_odds_shift).cpu().numpy()
 
-    def fit(self, examples: Examples, steps: int | None, stage: Stage) -> None:
+    def fit(self, examples: Examples, steps: int | None, stage: Stage, name: str) -> None:
         count, device = len(examples.happened), self.centre.device
         if not count:
             return
@@ -89,12 +81,39 @@ class Correction(nn.Module):
         for step, done in stage.steps(steps):
             optimizer.param_groups[0]["lr"] = STEP_SIZE * (1 - done)
             batch = torch.randint(count, (BATCH,), device=device)
-            chosen = features[batch]
-            odds = self(chosen)
-            loss = F.binary_cross_entropy_with_logits(odds, happened[batch])
-            departure = odds - self.line.weight[0, 0] * chosen[:, 0]
-            loss = loss + self.kind.restraint * departure.var()
+            loss = F.binary_cross_entropy_with_logits(self(features[batch]), happened[batch])
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()
-            stage.record(step, steps, self.kind.name, loss)
+            self._constrain()
+            stage.record(step, steps, name, loss)
+
+    def _constrain(self) -> None:
+        """Put the weights back within their bounds, if they have any."""
+
+
+class SteadyCorrection(Correction):
+    """Among one source's links, more history never lowers the odds, and the rest moves them little.
+
+    A free network learns the habits of its training period, such as that absent nodes soon return,
+    and ranks worse than plain counts once they change.
+    """
+
+    def __init__(self, examples: Examples, slope: float, history: int, source: int) -> None:
+        """The first `history` features are the pair's own, and the last `source` its source's."""
+        super().__init__(examples, slope)
+        self._history, self._source = slice(history), slice(-source, None)
+        self.level = nn.Sequential(nn.Linear(source, 16), nn.SiLU(), nn.Linear(16, 1))
+
+    def forward(self, features: Tensor) -> Tensor:
+        centred = features - self.centre
+        own = F.linear(
+            centred[:, self._history], self.line.weight[:, self._history], self.line.bias
+        )
+        rest = LEEWAY * torch.tanh(2 * self.out(self.hidden(centred)))
+        odds: Tensor = own + rest + self.level(centred[:, self._source])
+        return odds[:, 0]
+
+    @torch.no_grad()
+    def _constrain(self) -> None:
+        self.line.weight.clamp_(min=0)

@@ -68,7 +68,7 @@ class Windows:
         phases = self.numbers % period
         complete = np.ptp(self.numbers) >= period
         wait = ((phases - phases[-1] - 1) % period).min() if complete else 0
-        return np.r_[phases, (phases[-1] + 1 + wait) % period]
+        return np.append(phases, (phases[-1] + 1 + wait) % period)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ import numpy as np
 import torch
 
 from tggan.model.arrays import Ints
-from tggan.model.forecasting.correction import Correction, Examples, Kind
+from tggan.model.forecasting.correction import Correction, Examples, SteadyCorrection
 from tggan.model.forecasting.matrices import entries, outside
 from tggan.model.forecasting.past import Candidates, Past, Series
 from tggan.model.forecasting.snapshots import Singles, Snapshots
@@ -23,13 +23,7 @@ from tggan.model.options.forecasting import ForecastOptions
 LATEST = 64  # snapshots to learn from
 SOURCES = 24_000  # of each kind, over all of those
 MISSES_KEPT = 0.2  # of the new links that were offered and not made
-PARTS = (
-    Kind("active"),
-    Kind("repeats"),
-    Kind("explores"),
-    Kind("repeat", slope=2.0, restraint=0.01),
-    Kind("novelty", slope=2.0),
-)
+SLOPE = 2.0  # undoes the halving of features' logarithms
 
 
 class Hybrid:
@@ -45,13 +39,11 @@ class Hybrid:
             self._lessons(series, targets[index], SOURCES // len(targets))
             for index, _ in stage.part(0, 0.6).steps(len(targets))
         ]
-        for index, kind in enumerate(PARTS):
-            name = kind.name
-            examples = Examples.join([lesson[name] for lesson in lessons])
-            if name not in self._parts:
-                self._parts[name] = Correction(examples, kind).to(self._device)
-            turn = stage.part(0.6, 1).part(index / len(PARTS), (index + 1) / len(PARTS))
-            self._parts[name].fit(examples, self._options.steps, turn)
+        examples = {name: Examples.join([each[name] for each in lessons]) for name in lessons[0]}
+        self._parts = self._parts or _untrained(examples, series)
+        for index, (name, part) in enumerate(self._parts.items()):
+            turn = stage.part(0.6, 1).part(index / len(examples), (index + 1) / len(examples))
+            part.to(self._device).fit(examples[name], self._options.steps, turn, name)
 
     def forecasts(self, snapshots: Snapshots) -> Callable[[int], "HybridForecast"]:
         series = Series(snapshots, self._options.lookback)
@@ -67,7 +59,8 @@ class Hybrid:
             return rng.permutation(np.flatnonzero(nodes))[:count]
 
         def made(sources: Ints, offered: Candidates) -> Examples:
-            return Examples(offered.features, entries(graph, sources[offered.row], offered.target))
+            linked = entries(graph, sources[offered.row], offered.target)
+            return Examples(offered.features, linked > 0)
 
         seen, busy = some(past.popularity > 0, 4 * most), some(active, 4 * most)
         repeating, exploring = some(repeats), some(explores)
@@ -78,6 +71,15 @@ class Hybrid:
             "repeat": made(repeating, past.repeats(repeating, rng)),
             "novelty": made(exploring, past.novelties(exploring)).thinned(MISSES_KEPT, rng),
         }
+
+
+def _untrained(examples: dict[str, Examples], series: Series) -> dict[str, Correction]:
+    widths = series.history_width, examples["active"].features.shape[1]
+    return {
+        **{name: Correction(examples[name]) for name in ("active", "repeats", "explores")},
+        "repeat": SteadyCorrection(examples["repeat"], SLOPE, *widths),
+        "novelty": Correction(examples["novelty"], SLOPE),
+    }
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ class Candidates:
 
     row: Ints
     target: Ints
-    features: Singles  # (pairs, features); the first is the log of the score to be corrected
+    features: Singles  # (pairs, features): the score to be corrected first, the source's last
 
 
 class Series:
@@ -42,6 +42,7 @@ class Series:
             either @ debuts,
         ]
         self.edges = either @ snapshots.counts
+        self.history_width = 2 * (len(RATES) + 1) + lookback
         self.points = directions(nodes, SKETCH, 0)
 
     def kernel(self, snapshot: int) -> Singles:
@@ -103,12 +104,12 @@ class Past:
     @cached_property
     def popularity(self) -> Singles:
         """(nodes,) from 0 to 1."""
-        return (self._appeal / max(self._appeal.max(), 1e-30)).astype(np.float32)
+        return np.asarray(self._appeal / max(self._appeal.max(), 1e-30), np.float32)
 
     @cached_property
     def _busiest(self) -> Ints:
-        order = np.argsort(-self._appeal, kind="stable")[:BUSY]
-        return order[self._appeal[order] > 0]
+        order: Ints = np.argsort(-self._appeal, kind="stable")[:BUSY]
+        return order[: np.count_nonzero(self._appeal)]
 
     def _paths(self, sources: Ints) -> list[Matrix]:
         """(sources, nodes): the chances of walks of two and three steps, then common neighbours."""
@@ -133,10 +134,10 @@ class Past:
             for scale, path in zip(scales, paths, strict=True)
         ]
         near.append(3 * np.einsum("pd,pd->p", self._embeddings[source], self._embeddings[target]))
-        parts = [np.column_stack(near), self.of_nodes[source], self.of_nodes[target]]
+        parts = [np.column_stack(near), self.of_nodes[target]]
         if self._snapshots.directed:
             parts.append(self._history(target, source))
-        return np.hstack(parts)
+        return np.hstack([*parts, self.of_nodes[source]])
 
 
 def _squash(sums: Singles) -> Singles:

@@ -76,7 +76,7 @@ class Published:
 def _persistence(snapshots: Snapshots) -> float:
     """The share of links that were also in the snapshot before."""
     later, earlier = snapshots.present[:, 1:], snapshots.present[:, :-1]
-    return later.multiply(earlier).nnz / max(later.nnz, 1)
+    return int(later.multiply(earlier).nnz) / max(later.nnz, 1)
 
 
 def sampled_loss(

@@ -111,7 +111,7 @@ class Snapshots:
         return self.weighted(self.first < snapshot)
 
     def decay(self, snapshot: int, rate: float) -> Singles:
-        """(snapshots,) 1 for the one before `snapshot`, `rate` for the one before that, and so on."""
+        """(snapshots,) 1 for the last before `snapshot`, and then falling by `rate` a step."""
         age = snapshot - 1 - np.arange(len(self))
         return np.where(age >= 0, rate ** age.clip(0), 0).astype(np.float32)
 

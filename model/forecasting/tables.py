@@ -7,7 +7,6 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from tggan.model.arrays import Ints
 from tggan.model.forecasting.snapshots import Matrix
 
 
@@ -18,7 +17,7 @@ class Table(nn.Module):
         super().__init__()
         self.weight = nn.Parameter(weight)
 
-    def rows(self, distinct: Ints) -> Tensor:
+    def rows(self, distinct: np.ndarray) -> Tensor:
         return F.embedding(self._tensor(distinct), self.weight, sparse=True)
 
     def forward(self, ones: Matrix) -> Tensor:
