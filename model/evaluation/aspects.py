@@ -54,7 +54,7 @@ class Aspects:
         if last > first and real["sample"].n_unique() > 5 * (last - first):
             each = -(-(last - first + 1) // MOST_PERIODS)
             each = -(-each // 7) * 7 if each > 1 and timeline.length == DAY else each
-            starts = timeline.time(np.arange(first, last + 1, each))
+            starts = timeline.time(np.arange(first, last + 1 - each // 2, each))
             period = ((pl.col("window") - first) // each).clip(0, len(starts) - 1)
             about = ("period", f"{edges} over the period", "time", "Busy and quiet dates")
             yield self._ordered(*about, period, self._spell_times(starts))

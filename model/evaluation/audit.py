@@ -72,11 +72,12 @@ def _conclusion(
     if detects is None or detects > MUST_DETECT:
         missed = "even a full replay" if detects is None else f"a replay of under {detects:.0%}"
         return "too_little_data", f"Too little data to judge: {missed} could go unnoticed."
+    scored = f" The best attack on membership scores {members.score or 0:.2f}, and chance 0.50."
     untested = {
         "not_run": f" Membership was not tested, since no {people} were held out.",
         "too_little_data": f" Too few {people} were held out to judge membership.",
     }
     return "passed", (
-        f"No copied journeys were found, and even {detects:.0%} of copies would have shown."
-        + untested.get(members.outcome, f" An attacker cannot tell which {people} it learned from.")
+        f"No copying was found, and a replay of {detects:.0%} would have been caught."
+        + untested.get(members.outcome, scored)
     )

@@ -24,6 +24,13 @@ if TYPE_CHECKING:
     from tggan.model.synthesizer import Synthesizer
 
 
+class _OneChunk(Plan):
+    """Each chunk takes as many steps as its longest sample has edges, so one is the quickest."""
+
+    def chunk(self, number: int) -> range:
+        return range(self.samples)
+
+
 def evaluate_model(
     dataset: Dataset,
     synthesizer: "Synthesizer",
@@ -41,11 +48,11 @@ def evaluate_model(
 
 def draw_rows(synthesizer: "Synthesizer") -> tuple[pl.DataFrame, int]:
     """A bounded part of the model's default output, and about how many edges the whole has."""
-    plan = whole = Plan(synthesizer.schema, GenerationOptions(seed=0))
+    plan = whole = _OneChunk(synthesizer.schema, GenerationOptions(seed=0))
     if not 0 < whole.edges <= MOST_SYNTHETIC:
         samples = max(whole.samples * MOST_SYNTHETIC // max(whole.edges, 1), 1)
-        plan = Plan(synthesizer.schema, GenerationOptions(seed=0, samples=samples))
-    rows = pl.concat(synthesizer.rows(plan, chunk) for chunk in range(plan.chunks))
+        plan = _OneChunk(synthesizer.schema, GenerationOptions(seed=0, samples=samples))
+    rows = synthesizer.rows(plan, 0)
     return rows, round(len(rows) * whole.edges / plan.edges)
 
 

@@ -81,6 +81,6 @@ def _grade(synthetic: float, held_out: float) -> Grade:
     shortfall = held_out - synthetic - ROOM_FOR_NOISE * (1 - held_out)
     if shortfall > FAIR_SHORTFALL:
         return "poor"
-    if held_out < LEAST_TELLING:
+    if max(held_out, synthetic) < LEAST_TELLING:
         return "too_little_data"
     return "good" if shortfall <= GOOD_SHORTFALL and synthetic >= LEAST_GOOD else "fair"

@@ -17,7 +17,7 @@ ROUND_SECONDS = np.array(
     dtype=float,
 )
 QUANTILES = np.r_[np.arange(1, 10) / 10, 0.95, 0.98, 0.995]
-FEWEST_ROUND_RANGES = 4
+FEWEST_ROUND_RANGES, MOST_SINGLE_COUNTS = 4, 12
 
 
 def ranges(values: Floats, seconds: bool = False) -> tuple[Floats, list[str]]:
@@ -25,12 +25,14 @@ def ranges(values: Floats, seconds: bool = False) -> tuple[Floats, list[str]]:
     low, high = np.quantile(values, [0.005, 0.995])
     whole = bool((values == values.round()).all())
     cuts = ROUND_SECONDS[(low < ROUND_SECONDS) & (high >= ROUND_SECONDS)]
-    if not seconds or len(cuts) < FEWEST_ROUND_RANGES:
+    if whole and not seconds and 0 < high - values.min() <= MOST_SINGLE_COUNTS:
+        cuts = np.arange(values.min(), np.ceil(high)) + 1
+    elif not seconds or len(cuts) < FEWEST_ROUND_RANGES:
         cuts = _quantile_cuts(values, whole)
     if whole and not seconds:
         starts = np.r_[values.min(), cuts]
         labels = [_span(number(start), number(stop - 1)) for start, stop in pairwise(starts)]
-        return cuts, [*labels, f"{number(cuts[-1])} or more"]
+        return cuts, [*labels, f"{number(cuts[-1])}+"]
     spelled = [length_of_time(cut) if seconds else number(cut) for cut in cuts]
     inner = [_span(start, stop) for start, stop in pairwise(spelled)]
     return cuts, [f"under {spelled[0]}", *inner, f"{spelled[-1]} or more"]

@@ -6,7 +6,8 @@ from tggan.model.evaluation.ranges import ranges
 
 
 def test_counts_read_as_whole_numbers():
-    assert ranges(np.repeat([1.0, 3, 6], [80, 15, 5]))[1] == ["1", "2", "3 to 5", "6 or more"]
+    assert ranges(np.repeat([1.0, 3], [80, 20]))[1] == ["1", "2", "3+"]
+    assert ranges(np.repeat([1.0, 3, 60], [80, 15, 5]))[1] == ["1", "2", "3 to 59", "60+"]
 
 
 def test_lengths_of_time_are_round():
