@@ -1,7 +1,7 @@
 // Which view is shown. A view is a function of `{ me, signal, reload }` and the ids in the address.
 
 import { forgetKey, get, hasKey } from "./api.js";
-import { fill, h } from "./dom.js";
+import { fill, focus, h } from "./dom.js";
 import { problemNotice } from "./parts/actions.js";
 import { activity } from "./views/activity.js";
 import { dataset } from "./views/dataset.js";
@@ -54,8 +54,8 @@ async function show(refusal) {
   fill(main, contents);
   const title = main.querySelector("h1");
   document.title = `${title.textContent} · tggan`;
-  title.tabIndex = -1;
-  (main.querySelector("[autofocus]") ?? title).focus({ preventScroll: true });
+  if (me) focus(title);
+  else main.querySelector("input")?.focus();
 }
 
 function place() {

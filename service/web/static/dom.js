@@ -22,3 +22,9 @@ export function fill(element, ...contents) {
 function present(value) {
   return value !== null && value !== undefined && value !== false;
 }
+
+/** Take the keyboard to something new, in place of the control that it replaced. */
+export function focus(element) {
+  element.tabIndex = -1;
+  element.focus({ preventScroll: true });
+}

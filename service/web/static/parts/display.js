@@ -36,7 +36,7 @@ export const notice = (tone, ...contents) => h(`div.notice.${tone}`, contents);
 export const link = (text, href) => h("a", { href }, text);
 
 export function steps(current) {
-  const step = (name) => h("li", { "aria-current": name === current && "step" }, name);
+  const step = (name) => h("li", { "aria-current": name === current && "step" }, h("span", name));
   return h("ol.steps", { "aria-label": "Steps" }, STEPS.map(step));
 }
 
@@ -49,9 +49,11 @@ export function figures(values) {
   );
 }
 
-export function points(title, items) {
+export function points(title, items, tone = "") {
   const item = (text) => h("li", text[0].toUpperCase() + text.slice(1));
-  return items.length > 0 && h("div", h("h3", sentence(title)), h("ul", items.map(item)));
+  return (
+    items.length > 0 && h(`div.points.${tone}`, h("h3", sentence(title)), h("ul", items.map(item)))
+  );
 }
 
 const tableRow = (cells) =>
@@ -71,8 +73,10 @@ export function table(header, rows) {
   return h("div.scroll", h("table", head, h("tbody", rows.map(tableRow))));
 }
 
-/** Rows of data, as objects. `names` keeps the order of columns that are called 0 or 1. */
-export function records(rows, names = Object.keys(rows[0] ?? {})) {
+/** Rows of data, as objects, in the order of `columns`. */
+export function records(rows, columns) {
+  const all = new Set(columns.map((column) => column.name));
+  const names = [...all].filter((name) => rows.some((row) => Object.hasOwn(row, name)));
   const cells = (row) => names.map((name) => String(row[name] ?? ""));
   return h("div.rows", table(names, rows.map(cells)));
 }

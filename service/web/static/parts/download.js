@@ -18,6 +18,7 @@ const PREVIEW = { samples: 8, rows: 8 };
 
 export function downloadCard(model) {
   const { axis, start, end, columns } = model.description;
+  const unit = axis === "plain" ? "time" : DATE_INPUTS[axis];
   const bound = (label, name, value) =>
     input(label, { name, type: DATE_INPUTS[axis], value: axis === "plain" ? null : value });
   const number = (label, name, placeholder, hint) =>
@@ -30,8 +31,8 @@ export function downloadCard(model) {
   const [outcome, code] = [h("div.stack", { "aria-live": "polite" }), h("pre")];
   const contents = [
     fields(
-      bound("First date", "start", start),
-      bound("Last date", "end", end),
+      bound(`First ${unit}`, "start", start),
+      bound(`Last ${unit}`, "end", end),
       select("Format", { name: "format" }, FORMATS),
     ),
     more(
@@ -58,7 +59,7 @@ export function downloadCard(model) {
   async function preview() {
     const query = { ...valuesOf(element), format: "json", scale: null, samples: PREVIEW.samples };
     const rows = (await get(url(query))).slice(0, PREVIEW.rows);
-    fill(outcome, records(rows, Object.keys(rows[0] ?? {})));
+    fill(outcome, records(rows, columns));
   }
 
   const element = form(contents, "Download", save, button("Preview", preview));

@@ -1,7 +1,7 @@
 // How a file was understood.
 
 import { h } from "../dom.js";
-import { badge, figures, notice, records, table } from "./display.js";
+import { badge, figures, notice, table } from "./display.js";
 import { more } from "./fields.js";
 import { count, sentence } from "./words.js";
 
@@ -38,13 +38,5 @@ export function columnTable(summary, control = () => null) {
     control(column) ?? badge(sentence(column.role), column.modelled ? "good" : ""),
     h("span.faint", column.detail),
   ];
-  return table(["Column", "Read as", "Meaning"], summary.columns.map(row));
-}
-
-export function firstRows({ preview, columns }) {
-  const names = new Set(columns.map((column) => column.name));
-  return records(
-    preview,
-    [...names].filter((name) => Object.hasOwn(preview[0], name)),
-  );
+  return h("div.columns", table(["Column", "Read as", "Meaning"], summary.columns.map(row)));
 }

@@ -1,7 +1,7 @@
 // Who may use a model, and the statement that goes with it.
 
 import { call, get, getAll } from "../api.js";
-import { fill, h } from "../dom.js";
+import { fill, focus, h } from "../dom.js";
 import { destructive, form } from "./actions.js";
 import { card, notice, points } from "./display.js";
 import { fields, input, more, tick } from "./fields.js";
@@ -11,10 +11,10 @@ export const statementCard = (statement) =>
   card("Release statement", null, statementText(statement));
 
 function statementText(statement) {
-  const list = (part) => points(part, statement[part]);
+  const list = (part, tone) => points(part, statement[part], tone);
   return [
     h("p", statement.summary),
-    h("div.pair", list("fit_for"), list("not_fit_for")),
+    h("div.pair", list("fit_for", "good"), list("not_fit_for", "warn")),
     list("not_protected"),
   ];
 }
@@ -28,16 +28,21 @@ export async function releaseCard(model) {
   }
   const [secrets, body] = [h("div.stack"), h("div.stack")];
 
+  const choice = ({ name }, checked) => tick(name, { name: "to[]", value: name, checked });
+
   async function release({ to = [], name, basis }) {
     if (name) {
-      // The secret is shown at once: it cannot be had again if the release fails.
       const made = await call("POST", "/v1/keys", { name, role: "consumer" });
+      // Shown and listed at once, so that the key is not lost if the release then fails.
       secrets.append(secretNotice(made));
+      body.querySelector("fieldset").append(choice(made, true));
+      body.querySelector("[name=name]").value = "";
       to.push(made.name);
     }
     if (!to.length) throw new Error("Choose a key, or name a new one.");
     await call("POST", model.links.release, { to, basis });
     await show();
+    focus(secrets.lastChild ?? body);
   }
 
   const withdraw = () =>
@@ -55,10 +60,9 @@ export async function releaseCard(model) {
     const to = (await get(model.links.self)).released_to;
     const released = to.length > 0;
     const consumers = (await getAll("/v1/keys")).filter((key) => key.role === "consumer");
-    const choice = ({ name }) =>
-      tick(name, { name: "to[]", value: name, checked: to.includes(name) });
+    const choices = consumers.map((key) => choice(key, to.includes(key.name)));
     const contents = [
-      consumers.length > 0 && h("fieldset", h("legend", "Consumer keys"), consumers.map(choice)),
+      h("fieldset", choices.length > 0 && h("legend", "Consumer keys"), choices),
       fields(input("New consumer key", { name: "name" }, "A name for it, such as the team's.")),
       real &&
         tick(

@@ -6,7 +6,7 @@ import { problemNotice } from "./actions.js";
 import { card, notice, points } from "./display.js";
 import { jobProgress } from "./jobs.js";
 
-const USES = ["good_for", "rough_for", "not_good_for", "too_little_data_for"];
+const USES = { good_for: "good", rough_for: "warn", not_good_for: "bad", too_little_data_for: "" };
 const TONES = { yes: "good", passed: "good", no: "bad", failed: "bad" };
 
 export async function verdictCard(page, model) {
@@ -30,8 +30,8 @@ function verdict({ verdict, audit }, model) {
   return [
     h("p", verdict.summary),
     h(
-      "div.pair",
-      USES.map((use) => points(use, verdict[use])),
+      "div.thirds",
+      Object.entries(USES).map(([use, tone]) => points(use, verdict[use], tone)),
     ),
     h(
       "div.pair",

@@ -7,7 +7,7 @@ import { input } from "../parts/fields.js";
 export function signIn(page, refusal) {
   const field = input(
     "Key",
-    { name: "key", type: "password", required: true, autofocus: true },
+    { name: "key", type: "password", required: true },
     "It stays in this tab, until you close it.",
   );
   const enter = ({ key }) => {

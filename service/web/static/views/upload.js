@@ -1,14 +1,21 @@
 // Checking and correcting how a file is read, before it is stored.
 
 import { address, call } from "../api.js";
-import { fill, h } from "../dom.js";
+import { fill, focus, h } from "../dom.js";
 import { button, form, markField, problemNotice, valuesOf } from "../parts/actions.js";
-import { card, pageTitle, steps } from "../parts/display.js";
+import { card, pageTitle, records, steps } from "../parts/display.js";
 import { fields, input, more, optionsOf, select, tick } from "../parts/fields.js";
-import { columnTable, counts, firstRows } from "../parts/reading.js";
+import { columnTable, counts } from "../parts/reading.js";
 import { sentence } from "../parts/words.js";
 
-const NEEDED = ["source", "target", "time"];
+const ROLES = {
+  source: "Where a trip starts.",
+  target: "Where it ends.",
+  time: "When it starts.",
+  end_time: "When it ends.",
+  person: "Whose trip it is. Privacy protects these ids.",
+  sample: "What groups edges into separate graphs.",
+};
 const OPTIONAL = ["end_time", "person", "sample"];
 const FURTHER = [
   ...["window", "day_starts", "timezone", "start", "end", "directed", "unit", "population"],
@@ -53,14 +60,13 @@ export async function upload(page) {
     const settings = correctionForm(options, summary);
     if (refusal) markField(settings, refusal);
     const outcome = summary
-      ? card("What was read", null, counts(summary), firstRows(summary))
+      ? card("What was read", null, counts(summary), records(summary.preview, summary.columns))
       : problemNotice(
           refusal,
           proposals(refusal, (fix) => check({ ...options, ...fix })),
         );
     fill(stage, outcome, card("Columns", "Correct anything that is wrong.", settings));
-    outcome.tabIndex = -1;
-    outcome.focus();
+    focus(outcome);
   }
 
   function correctionForm(options, summary) {
@@ -77,7 +83,10 @@ export async function upload(page) {
         : null;
     const contents = [
       summary && columnTable(summary, tickModelled),
-      fields([...NEEDED, ...OPTIONAL].map((role) => roleMenu(role, options, columns, summary))),
+      h(
+        "div.thirds",
+        Object.keys(ROLES).map((role) => roleMenu(role, options, columns, summary)),
+      ),
       more("More options", fields(FURTHER.map((name) => option(name, options[name])))),
       fields(input("Dataset name", { name: "name", value: options.name ?? summary?.name })),
     ];
@@ -117,7 +126,7 @@ function roleMenu(role, options, columns, summary) {
     ...(OPTIONAL.includes(role) ? [["none", "None"]] : []),
   ]);
   if (value && !choices.has(value)) choices.set(value, value);
-  return select(sentence(role), { name: role, value }, [...choices]);
+  return select(sentence(role), { name: role, value }, [...choices], ROLES[role]);
 }
 
 function proposals({ document }, apply) {

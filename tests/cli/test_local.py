@@ -1,0 +1,92 @@
+import json
+import shlex
+import subprocess
+import sys
+
+import polars as pl
+import pytest
+from click.testing import CliRunner
+
+from tggan.cli.main import main
+
+
+@pytest.fixture
+def tggan(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, code=0, **env):
+        env = {"TGGAN_HOME": str(tmp_path / "home"), **env}
+        done = CliRunner().invoke(main, shlex.split(line), env=env, catch_exceptions=False)
+        assert done.exit_code == code, done.output
+        return done
+
+    return run
+
+
+def test_help_loads_no_library_but_click():
+    script = """
+import sys
+before = set(sys.modules)
+from tggan.cli.main import main
+main(["--help"], standalone_mode=False)
+loaded = {name.partition(".")[0] for name in set(sys.modules) - before}
+assert loaded - sys.stdlib_module_names == {"click", "tggan"}, loaded
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert all(f"\n  {name} " in done.stdout for name in main.commands)
+
+
+def test_simulate_synthesize_and_evaluate_need_no_server(tggan, tmp_path):
+    tggan("simulate --out trips.csv --stops-out stops.csv --people 300 --days 7 --stops 6")
+    said = tggan(
+        "synthesize trips.csv --out made.parquet --nodes stops.csv --epsilon null --seed 4 "
+        "--option max_steps=10 --data-end 2024-05-10 --start 2025-01-06 --end 2025-01-06"
+    ).stdout
+    made = pl.read_parquet(tmp_path / "made.parquet")
+    assert made.columns == pl.read_csv(tmp_path / "trips.csv").columns
+    assert set(made["started_at"].str.head(10)) == {"2025-01-06"}
+    assert "to 2024-05-10" in said
+    assert "no privacy guarantee" in said
+    assert f"{made.height:,} synthetic edges to made.parquet, with seed 4" in said
+
+    report = json.loads(tggan("evaluate trips.csv made.parquet --nodes stops.csv --json").stdout)
+    assert report["synthetic_edges"] == made.height
+    assert "<svg" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    "kind", ["scale-free --nodes 20 --samples 3", "blocks --nodes 100 --snapshots 2"]
+)
+def test_the_papers_graphs_are_simulated(tggan, tmp_path, kind):
+    tggan(f"simulate {kind} --out graph.csv")
+    assert pl.read_csv(tmp_path / "graph.csv").select("source", "target").height > 3
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("synthesize trips.csv --out ./trips.csv", "would be lost"),
+        ("synthesize trips.csv --out a.csv --report a.csv", "would be lost"),
+        ("evaluate trips.csv trips.csv --out trips.csv", "would be lost"),
+        ("synthesize trips.csv --out a.csv --epsilon 0", "above 0"),
+        ("synthesize trips.csv --out a.csv --max-seconds -1", "--max-seconds"),
+        ("synthesize trips.csv --out a.csv --scale nan", "--scale"),
+        ("synthesize trips.csv --out a.csv --option widht=9", "widht"),
+        ("synthesize trips.csv --out a.csv --option width", "NAME=VALUE"),
+        ("synthesize trips.csv --out a.csv --data-start soon", "--data-start"),
+        ("synthesize trips.csv --out a.csv --source nowhere", "nowhere"),
+        ("simulate blocks --out a.csv --people 5", "does not apply"),
+    ],
+)
+def test_a_wrong_call_is_explained_and_changes_no_file(tggan, tmp_path, line, words):
+    trips = "from,to,time\nA,B,2024-05-06 08:00\n"
+    (tmp_path / "trips.csv").write_text(trips)
+    assert words in tggan(line, code=2).stderr
+    assert [file.read_text() for file in tmp_path.iterdir() if file.is_file()] == [trips]
+
+
+def test_a_wrong_setting_is_named_and_its_value_is_not(tggan):
+    said = tggan("migrate", code=2, TGGAN_DATABASE_URL="mysql://user:secret@127.0.0.1/tggan").stderr
+    assert "TGGAN_DATABASE_URL" in said
+    assert "secret" not in said

@@ -1,0 +1,42 @@
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.serving import PATIENCE_SECONDS
+
+expect.set_options(timeout=PATIENCE_SECONDS * 500)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """For one module at a time, since Playwright keeps an event loop running in this thread."""
+    program = next(filter(None, map(shutil.which, ["chromium", "google-chrome"])), None)
+    if program is None:
+        pytest.skip("The web page's tests need chromium on the PATH.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def visit(browser, city):
+    """Opens the page and signs in. A script error, or a request to elsewhere, fails the test."""
+    contexts, faults = [], []
+
+    def open_page(key=city.key, place="", width=1200):
+        contexts.append(browser.new_context(viewport={"width": width, "height": 800}))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(PATIENCE_SECONDS * 500)
+        page.on("pageerror", faults.append)
+        page.on("dialog", faults.append)
+        page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
+        page.on("request", lambda sent: sent.url.startswith(city.url) or faults.append(sent.url))
+        page.goto(f"{city.url}/#/{place}")
+        expect(page.get_by_label("Key")).to_be_focused()
+        page.keyboard.type(f"{key}\n")
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert faults == []

@@ -1,0 +1,202 @@
+import polars as pl
+from playwright.sync_api import expect
+
+MARKUP = "<img src=x onerror=alert(1)>"
+DROP = """(area, [name, text]) => {
+  const dataTransfer = new DataTransfer();
+  dataTransfer.items.add(new File([text], name));
+  area.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+}"""
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def field(page, label):
+    return page.get_by_label(label, exact=True)
+
+
+def drop(page, name, text):
+    page.get_by_text("Drop an edge list").evaluate(DROP, [name, text])
+
+
+def tab_to(page, target):
+    target.wait_for()
+    for _ in range(40):
+        page.keyboard.press("Tab")
+        if target.evaluate("element => element === document.activeElement"):
+            return
+    raise AssertionError(f"The keyboard cannot reach {target}.")
+
+
+def assert_it_fits(page):
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_an_owner_goes_from_a_file_to_a_release(visit, city):
+    page = visit(width=360)
+    page.locator("input[type=file]").set_input_files(city.trips)
+    expect(page.get_by_role("region", name="What was read")).to_contain_text(
+        f"{city.dataset['edges']:,}"
+    )
+    assert len(list(city.service.datasets())) == 1
+    field(page, "Model pass_type").uncheck()
+    press(page, "Check again")
+    expect(page.get_by_role("row", name="pass_type")).to_contain_text("Ignored")
+    assert_it_fits(page)
+    press(page, "Store and continue")
+
+    field(page, "Table of nodes").set_input_files(city.stops)
+    page.get_by_label("Anyone may know").check()
+    press(page, "Add the table")
+    expect(page.get_by_text("It has 24 nodes and is public.")).to_be_visible()
+    expect(page.get_by_text("Each person is protected.")).to_be_visible()
+    page.get_by_text("More options").click()
+    field(page, "Max seconds").fill("2")
+    assert_it_fits(page)
+    press(page, "Train")
+    expect(page.get_by_role("region", name="Training").get_by_role("progressbar")).to_be_visible()
+
+    page.get_by_role("link", name="Read the full report").click()
+    expect(page.frame_locator("iframe").get_by_role("heading", level=1)).to_contain_text("trips@")
+    with page.expect_download() as saved:
+        press(page, "Save as a file")
+    assert "<svg" in saved.value.path().read_text()
+    page.get_by_role("link", name="Back to the model").click()
+    field(page, "New consumer key").fill("planning")
+    press(page, "Release")
+    expect(page.get_by_text("Released to planning.")).to_be_visible()
+    assert_it_fits(page)
+
+    consumer = city.client(field(page, "The new key").inner_text())
+    trips = pl.read_csv(consumer.get("/v1/models/trips/edges?samples=5").content)
+    assert trips.columns == ["card_id", "origin", "destination", "started_at", "ended_at"]
+    assert city.service.model("trips")["epsilon"] == 3
+
+    press(page, "Withdraw")
+    page.get_by_role("dialog").get_by_role("button", name="Withdraw").click()
+    expect(page.get_by_text("Released to planning.")).to_be_hidden()
+    assert consumer.get("/v1/models/trips/edges").status_code == 404
+
+
+def test_a_consumer_downloads_with_the_keyboard_alone(visit, city):
+    key = city.service.create_key("planning")["key"]
+    statement = city.model.release("planning")
+    page = visit(key, width=360)
+    tab_to(page, page.get_by_role("link", name=city.model.reference))
+    page.keyboard.press("Enter")
+    expect(page.get_by_text(statement["summary"])).to_be_visible()
+    expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(
+        ["Models", "Forecasters"]
+    )
+    expect(page.get_by_role("region", name="Report")).to_have_count(0)
+
+    for label in ("First date", "Last date"):
+        tab_to(page, field(page, label))
+        page.keyboard.type("03032025")
+    tab_to(page, field(page, "Format"))
+    page.keyboard.type("P")
+    tab_to(page, page.get_by_role("button", name="Download"))
+    with page.expect_download() as saved:
+        page.keyboard.press("Enter")
+
+    trips = pl.read_parquet(saved.value.path())
+    assert set(trips["started_at"].str.head(10)) == {"2025-03-03"}
+    assert saved.value.suggested_filename.endswith(".parquet")
+    assert key not in saved.value.url
+    assert page.context.cookies() == []
+    expect(page.get_by_text("no season or holiday")).to_be_visible()
+    assert_it_fits(page)
+
+
+def test_a_refused_download_says_why_and_a_preview_obeys_the_conditions(visit, city):
+    page = visit(place=f"models/{city.model.id}")
+    field(page, "First date").fill("2030-01-01")
+    press(page, "Download")
+    expect(page.get_by_role("alert")).to_be_visible()
+    expect(page.locator("[aria-invalid]")).to_have_count(1)
+
+    field(page, "Last date").fill("2030-01-01")
+    page.get_by_text("More options").click()
+    field(page, "pass_type").select_option("student")
+    press(page, "Preview")
+    expect(page.get_by_role("cell", name="student")).to_have_count(8)
+
+
+def test_an_unclear_file_is_settled_with_menus_and_its_names_stay_text(visit, city):
+    page = visit()
+    rows = "".join(f"{MARKUP},stop {n % 3},03/04/2016 08:{n:02}\n" for n in range(30))
+    drop(page, "odd.csv", f"{MARKUP},hacia,cuando\n{rows}")
+    expect(page.get_by_role("alert")).to_be_visible()
+    for role, column in {"Source": MARKUP, "Target": "hacia", "Time": "cuando"}.items():
+        field(page, role).select_option(column)
+    press(page, "Check again")
+    press(page, "Use day_first=true")
+    expect(page.get_by_text("2016-04-03 to 2016-04-03")).to_be_visible()
+    expect(page.get_by_role("columnheader", name=MARKUP)).to_be_visible()
+    field(page, "Dataset name").fill(MARKUP)
+    press(page, "Store and continue")
+
+    expect(page.get_by_role("heading", name=MARKUP, level=1)).to_be_visible()
+    assert page.locator("main img").count() == 0
+    assert city.service.dataset(MARKUP)["options"]["day_first"] is True
+    press(page, "Delete")
+    page.keyboard.press("Escape")
+    assert len(list(city.service.datasets())) == 2
+    press(page, "Delete")
+    page.get_by_role("dialog").get_by_role("button", name="Delete").click()
+    expect(page.get_by_role("heading", name="Datasets")).to_be_visible()
+    assert len(list(city.service.datasets())) == 1
+
+
+def test_a_training_can_be_cancelled(visit, city):
+    model = city.dataset.train(name="slow", engine="adversarial")
+    page = visit(place=f"models/{model.id}")
+    press(page, "Cancel job")
+    page.get_by_role("dialog").get_by_role("button", name="Cancel job").click()
+    expect(page.get_by_role("alert")).to_contain_text("was cancelled")
+
+
+def test_a_key_works_until_it_is_revoked(visit, city):
+    page = visit(place="keys")
+    field(page, "Name").fill(MARKUP)
+    press(page, "Make key")
+    guest = visit(field(page, "The new key").inner_text())
+    expect(guest.get_by_text("No models yet")).to_be_visible()
+
+    press(page, "Revoke")
+    page.get_by_role("dialog").get_by_role("button", name="Revoke").click()
+    expect(page.get_by_role("cell", name=MARKUP)).to_be_hidden()
+    guest.get_by_role("link", name="Forecasters").click()
+    expect(guest.get_by_role("alert")).to_contain_text("revoked")
+    expect(guest.get_by_role("heading", name="Sign in")).to_be_visible()
+
+    page.get_by_role("link", name="Activity").click()
+    expect(page.get_by_role("region", name="Events")).to_contain_text("Key revoked")
+    press(page, "Sign out")
+    assert page.evaluate("sessionStorage.length + localStorage.length") == 0
+
+
+def test_a_forecaster_is_trained_and_read(visit, city):
+    page = visit(place="forecasters", width=360)
+    page.get_by_text("More options").click()
+    field(page, "Dimensions").fill("4")
+    field(page, "Max seconds").fill("1")
+    press(page, "Train")
+    expect(page.get_by_role("row", name="Decayed counts")).to_be_visible()
+
+    field(page, "From one node").fill("Birch Park")
+    press(page, "Show links")
+    expect(page.locator(".rows td:first-child")).to_have_text(["Birch Park"] * 10)
+    with page.expect_download() as saved:
+        press(page, "Download")
+    assert pl.read_csv(saved.value.path()).shape == (24, 5)
+    assert_it_fits(page)
+
+
+def test_the_page_needs_no_key_and_serves_only_its_own_files(city):
+    page = city.anonymous.get("/")
+    assert "default-src 'none'" in page.headers["Content-Security-Policy"]
+    assert "unsafe" not in page.headers["Content-Security-Policy"]
+    assert city.anonymous.get("/web/%2e%2e/__init__.py").status_code == 404
