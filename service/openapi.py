@@ -62,7 +62,7 @@ def complete(document: Json) -> None:
 
 def _errors(path: str, method: str, operation: Json) -> list[int]:
     if "security" not in operation:
-        return [401, 503] if path == "/metrics" else [503] if path == "/readyz" else []
+        return {"/metrics": [401], "/readyz": [503]}.get(path, [])
     names = {parameter["name"] for parameter in operation.get("parameters", [])}
     has_body, has_id = "requestBody" in operation, "{" in path
     under_id = has_id and not path.endswith("}")

@@ -1,5 +1,7 @@
 """Liveness, readiness and metrics, which need no key."""
 
+from contextlib import suppress
+
 from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
@@ -9,6 +11,7 @@ from tggan.service.openapi import file_answer
 from tggan.service.problems import Fault, Problem, retry_after
 from tggan.service.schemas.base import Answer, example
 from tggan.store import health
+from tggan.store.errors import UnavailableError
 
 router = APIRouter(tags=["operations"])
 
@@ -43,7 +46,9 @@ def get_metrics(request: Request, service: App) -> Response:
 
     With an owner key, also job times and edges generated, which hint at the size of real data.
     """
-    keyed = "authorization" in request.headers
-    for_owner = keyed and authenticate(request, service.store).role == "owner"
+    for_owner = False
+    if "authorization" in request.headers:
+        with suppress(UnavailableError):  # the metrics matter most while the database is down
+            for_owner = authenticate(request, service.store).role == "owner"
     text = service.metrics.text(service.store, for_owner)
     return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)

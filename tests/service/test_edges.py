@@ -73,18 +73,12 @@ def test_graphs_load_in_networkx(owner, real_model):
     assert sum(sizes) == len(table(owner.get(real_model["links"]["edges"], params=query)))
 
 
-def test_only_the_same_seed_gives_the_same_bytes_also_after_a_restart(tggan, real_model):
-    def get(**query):
-        return tggan.owner.get(real_model["links"]["edges"], params={"samples": 300, **query})
-
-    first, again, other, free, freer = get(seed=1), get(seed=1), get(seed=2), get(), get()
-    key = tggan.key
-    assert tggan.stop() == 0
-    tggan.start()
-    assert tggan.key == key
-    assert first.content == again.content == get(seed=1).content
+def test_only_the_same_seed_gives_the_same_bytes(edges):
+    first, again, other = (edges(seed=seed, samples=300) for seed in (1, 1, 2))
+    free, freer = edges(samples=300), edges(samples=300)
+    assert first.content == again.content
     assert len({each.content for each in (first, other, free, freer)}) == 4
-    assert get(seed=free.headers["tggan-seed"]).content == free.content
+    assert edges(seed=free.headers["tggan-seed"], samples=300).content == free.content
 
 
 def test_dates_outside_the_training_period_are_said_to_be_typical(edges):

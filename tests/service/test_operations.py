@@ -2,7 +2,6 @@ import re
 import socket
 import subprocess
 import sys
-from contextlib import ExitStack
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
@@ -20,11 +19,18 @@ def metrics(client):
     return {(sample.name, *sample.labels.values()): sample.value for sample in samples}
 
 
-def another_api(tggan, home, **settings):
-    """A second API process on the same database and files, with no workers of its own."""
-    database = tggan.settings["database_url"] or f"sqlite:///{tggan.home}/tggan.db"
-    storage = tggan.home / "files"
-    return Tggan(home, database_url=database, storage_url=storage, **NO_WORKERS, **settings)
+@pytest.fixture(scope="module")
+def second_api(tggan, tmp_path_factory):
+    """On the same database and files, with no workers of its own, and with tight limits."""
+    with Tggan(
+        tmp_path_factory.mktemp("second") / "home",
+        database_url=tggan.settings["database_url"] or f"sqlite:///{tggan.home}/tggan.db",
+        storage_url=tggan.home / "files",
+        max_streams=1,
+        max_stall_seconds=4,
+        **NO_WORKERS,
+    ) as api:
+        yield api
 
 
 def test_readiness_names_what_is_down(tggan, idle):
@@ -50,35 +56,36 @@ def test_a_database_that_is_down_gives_503_until_it_is_back(tmp_path):
         assert answer(tggan.owner.get(dataset["links"]["self"]))["edges"] == 16
 
 
-def test_with_no_worker_a_download_fails_at_once(tggan, real_model, tmp_path):
-    with another_api(tggan, tmp_path / "home") as api:
-        owner, path = api.client(tggan.key), real_model["links"]["edges"]
-        assert not (api.home / "owner.key").exists()
-        assert len(table(owner.get(path, params={"samples": 1})))
-        tggan.stop()
-        try:
-            response = owner.get(path)
-        finally:
-            tggan.start()
-    assert "worker" in problem(response, 503)
-    assert response.headers["retry-after"]
-
-
-def test_streams_are_limited_and_a_client_that_stalls_loses_its_place(tggan, real_model, tmp_path):
-    path = f"{real_model['links']['edges']}?samples=1"
+def test_streams_are_limited_and_a_client_that_stalls_loses_its_place(
+    tggan, second_api, real_model
+):
+    owner, path = second_api.client(tggan.key), f"{real_model['links']['edges']}?samples="
     head = f"HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer {tggan.key}\r\n"
-    limits = {"max_streams": 1, "max_stall_seconds": 3}
-    with another_api(tggan, tmp_path / "home", **limits) as api, ExitStack() as stack:
-        owner = api.client(tggan.key)
-        reader, writer = (
-            stack.enter_context(socket.create_connection(("127.0.0.1", api.port))) for _ in range(2)
-        )
+    address = ("127.0.0.1", second_api.port)
+    with socket.create_connection(address) as reader, socket.create_connection(address) as writer:
         writer.sendall(f"POST /v1/datasets {head}Content-Length: 10\r\n\r\n".encode())
-        reader.sendall(f"GET {path}000000000 {head}\r\n".encode())
+        reader.sendall(f"GET {path}{10**9} {head}\r\n".encode())
         assert reader.recv(12) == b"HTTP/1.1 200"
-        assert "open streams" in problem(owner.get(path), 429)
-        eventually(lambda: owner.get(path).is_success, "the stalled stream to be closed")
+        assert "open streams" in problem(owner.get(f"{path}1"), 429)
+        eventually(lambda: owner.get(f"{path}1").is_success, "the stalled stream to be closed")
         assert writer.recv(12) == b"HTTP/1.1 408"
+
+
+def test_with_no_worker_a_download_fails_and_after_a_restart_it_has_the_same_bytes(
+    tggan, second_api, real_model
+):
+    key, path = tggan.key, f"{real_model['links']['edges']}?samples=300&seed=1"
+    before = table(tggan.owner.get(path))
+    exit_code = tggan.stop()
+    try:
+        refusal = second_api.client(key).get(path)
+    finally:
+        tggan.start()
+    assert "worker" in problem(refusal, 503)
+    assert refusal.headers["retry-after"]
+    assert (exit_code, tggan.key) == (0, key)
+    assert not (second_api.home / "owner.key").exists()
+    assert table(tggan.owner.get(path)).equals(before)
 
 
 def test_metrics_count_requests_queues_jobs_and_edges(tggan, real_model):
