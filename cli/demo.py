@@ -15,15 +15,18 @@ from tggan.cli.showing import say
 from tggan.cli.telling import describe_privacy
 from tggan.model.options.training import TrainingOptions
 
+OUT = Path("synthetic_trips.csv")
 SHOWN_LINES = 6
 
 
 @click.command()
-@click.option("--out", type=NEW_FILE, default="synthetic_trips.csv", show_default=True)
 @click.option("--report", type=NEW_FILE, help="Also save the quality report, as .html or .json.")
 @flags("training", TrainingOptions, rename={"engine": None})
-def demo(out: Path, report: Path | None, training: Given) -> None:
-    """Make private synthetic trips for a simulated city, in a temporary service."""
+def demo(report: Path | None, training: Given) -> None:
+    """Make private synthetic trips for a simulated city, in a temporary service.
+
+    They are saved to synthetic_trips.csv.
+    """
     from tggan.client import Client
     from tggan.model.simulation.city import simulate_city, simulate_stops
 
@@ -37,13 +40,13 @@ def demo(out: Path, report: Path | None, training: Given) -> None:
                 f"riders between {dataset['nodes']} stops."
             )
             model = dataset.train(**training)
-            say(describe_privacy(model["epsilon"], model["privacy"]["unit"]))
-            model.wait().generate().save(out, "csv")
+            say(describe_privacy(model["privacy"]))
+            model.wait().generate().save(OUT)
             if report:
                 say(f"The report is in {model.save_report(report).resolve()}")
-    header, *trips = out.read_text(encoding="utf-8").splitlines()
+    header, *trips = OUT.read_text(encoding="utf-8").splitlines()
     say("\n".join(["", header, *trips[:SHOWN_LINES], ""]))
-    say(f"Saved {len(trips):,} synthetic trips to {out.resolve()}")
+    say(f"Saved {len(trips):,} synthetic trips to {OUT.resolve()}")
     say(f"For your own data, run `{sys.argv[0]} serve` and open the address that it prints.")
 
 

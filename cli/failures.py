@@ -1,5 +1,6 @@
 """Errors as one message and an exit code."""
 
+import signal
 import sys
 from enum import IntEnum
 from typing import Any
@@ -23,6 +24,9 @@ class ExplainedGroup(click.Group):
     """An error that a user can act on is shown without a traceback."""
 
     def invoke(self, context: click.Context) -> Any:
+        # Asked to end, a command cleans up as it does after Ctrl-C.
+        before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        context.call_on_close(lambda: signal.signal(signal.SIGTERM, before))
         try:
             return super().invoke(context)
         except KeyboardInterrupt:

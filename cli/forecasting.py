@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tggan.cli.flags import NEW_FILE, Given, flags
-from tggan.cli.remote import deliver, remote, wait_flag
+from tggan.cli.flags import Given, flags
+from tggan.cli.remote import deliver, out_flag, remote, wait_flag
 from tggan.cli.showing import Json, remark, say, say_json, say_list, say_table
 from tggan.model.options.forecasting import ForecastOptions
 
@@ -75,7 +75,7 @@ def links(
 
 @forecast.command()
 @click.argument("forecaster")
-@click.option("--out", type=NEW_FILE, help="By default, CSV goes to standard output.")
+@out_flag
 @click.option("--snapshot", type=int, default=-1, help="From 0, or from the end if negative.")
 @click.option("--node", help="Only this node.")
 @remote

@@ -88,7 +88,7 @@ def synthesize(
         say_json({**done, "guarantee": guarantee, "dataset": asdict(made.summary)})
         return
     say_dataset(asdict(made.summary))
-    say(describe_privacy(guarantee and guarantee["epsilon"], guarantee and guarantee["unit"]))
+    say(describe_privacy(guarantee))
     say(f"Wrote {made.edges:,} synthetic edges to {out}, with seed {made.seed}.")
 
 

@@ -8,11 +8,20 @@ from typing import IO, Any
 
 import click
 
-from tggan.cli.flags import Command
+from tggan.cli.flags import NEW_FILE, Command
 from tggan.cli.showing import json_flag
 
 wait_flag = click.option(
     "--wait/--no-wait", default=True, help="Whether to stay until the job ends. By default it does."
+)
+
+
+def _file_or_none(context: click.Context, flag: click.Parameter, out: Path | None) -> Path | None:
+    return None if out == Path("-") else out
+
+
+out_flag = click.option(
+    "--out", type=NEW_FILE, callback=_file_or_none, help="By default, standard output."
 )
 
 
@@ -37,7 +46,7 @@ def deliver(
     out: Path | None, save: Callable[[Path], object], write: Callable[[IO[bytes]], None]
 ) -> None:
     """To a file or, with none named, to standard output."""
-    if out is None or str(out) == "-":
+    if out is None:
         write(sys.stdout.buffer)
         sys.stdout.buffer.flush()
     else:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tggan.cli.flags import NEW_FILE, Given, flags, format_flag
-from tggan.cli.remote import deliver, remote
+from tggan.cli.flags import Given, flags, format_flag
+from tggan.cli.remote import deliver, out_flag, remote
 from tggan.cli.showing import remark, say, say_json, say_list
 from tggan.cli.telling import say_statement
 from tggan.model.options.generation import GenerationOptions
@@ -40,7 +40,7 @@ def create_key(service: "Client", name: str, role: Any, expires: str | None, as_
 @remote
 def list_keys(service: "Client", as_json: bool) -> None:
     """List the keys that have not been revoked."""
-    say_list(service.keys(), ["name", "role", "created_at", "expires"], as_json)
+    say_list(service.list_keys(), ["name", "role", "created_at", "expires"], as_json)
 
 
 @keys.command("revoke")
@@ -87,7 +87,7 @@ def release(
 
 @click.command()
 @click.argument("model")
-@click.option("--out", type=NEW_FILE, help="By default, the data goes to standard output.")
+@out_flag
 @format_flag
 @flags("request", GenerationOptions)
 @click.option("--stored", is_flag=True, help="Have the service make the whole file first.")
@@ -110,7 +110,8 @@ def generate(
     found = service.model(model).wait()
     if stored:
         result = found.store(chosen, **request)
-        remark(f"If this is interrupted, go on with: tggan download {result.id} --out {out or '-'}")
+        resume = shlex.join(["tggan", "download", result.id, "--out", str(out or "-")])
+        remark(f"If this is interrupted, go on with: {resume}")
         deliver(out, result.save, result.write)
         seed, note = result["seed"], result["note"]
     else:
@@ -126,7 +127,7 @@ def generate(
 
 @click.command()
 @click.argument("generation")
-@click.option("--out", type=NEW_FILE, help="By default, the data goes to standard output.")
+@out_flag
 @remote
 def download(service: "Client", generation: str, out: Path | None, as_json: bool) -> None:
     """Fetch a stored result, going on from an interrupted download."""

@@ -20,15 +20,16 @@ def say_dataset(dataset: Json) -> None:
         say(note)
 
 
-def describe_privacy(epsilon: float | None, unit: str | None) -> str:
-    if epsilon is None:
+def describe_privacy(privacy: Json | None) -> str:
+    if privacy is None:
         return "The model learns from the real rows, with no privacy guarantee."
+    unit, epsilon = privacy["unit"], privacy["epsilon"]
     return f"The model is differentially private for each {unit}, with epsilon {epsilon:g}."
 
 
 def describe_cost(quote: Json | None) -> str:
     if quote is None:
-        return describe_privacy(None, None)
+        return describe_privacy(None)
     if quote["refusal"]:
         return str(quote["refusal"])
     cost = (
@@ -36,7 +37,7 @@ def describe_cost(quote: Json | None) -> str:
         if quote["reuses_tables"]
         else f"That brings the budget's use to {quote['spent_after']:.2f} of {quote['budget']:g}."
     )
-    return f"{describe_privacy(quote['epsilon'], quote['unit'])} {cost}"
+    return f"{describe_privacy(quote)} {cost}"
 
 
 def say_verdict(report: Json) -> None:

@@ -104,16 +104,16 @@ def train(
 @click.command()
 @click.argument("model")
 @click.option("--out", type=NEW_FILE, help="Save the whole report, as .html or .json.")
-@click.option(
-    "--forecast", is_flag=True, help="Make it again, with the accuracy of link forecasts."
-)
+@click.option("--again", is_flag=True, help="Make the report anew.")
+@click.option("--forecast", is_flag=True, help="Make it anew, with the accuracy of link forecasts.")
 @remote
-def report(service: "Client", model: str, out: Path | None, forecast: bool, as_json: bool) -> None:
+def report(
+    service: "Client", model: str, out: Path | None, again: bool, forecast: bool, as_json: bool
+) -> None:
     """Read a model's verdict: what it is good for, and whether to release it."""
     found = service.model(model).wait()
-    if forecast:
-        found.report()  # the first one may still be in the making
-        found.remake_report(forecast=True).wait()
+    if again or forecast:
+        found.remake_report(forecast=forecast).wait()
     (say_json if as_json else say_verdict)(found.report())
     if out:
         remark(f"The full report is in {found.save_report(out)}.")

@@ -102,7 +102,7 @@ class Client:
             return self.create_key(name, role, expires)
         return made
 
-    def keys(self) -> Iterator[Json]:
+    def list_keys(self) -> Iterator[Json]:
         return self._connection.pages("/v1/keys")
 
     def revoke_key(self, name: str) -> None:

@@ -11,7 +11,10 @@ from tggan.client.connection import Connection, pause
 from tggan.client.errors import UnreachableError
 from tggan.client.progress import bytes_bar
 
-CHANGED = "The download broke off, and the service then sent different data. Start it again."
+CHANGED = (
+    "The download broke off, and the service then sent different data. Remove any .part file, and "
+    "start again."
+)
 
 
 class Download:

@@ -20,7 +20,8 @@ class ProblemError(TgganError):
         self.proposals: list[dict[str, str]] = document.get("proposals", [])
 
     def __str__(self) -> str:
-        return str(self.document["detail"])
+        request_id = self.status >= 500 and self.document.get("request_id")
+        return str(self.document["detail"]) + (f" ({request_id})" if request_id else "")
 
 
 class UnreachableError(TgganError):

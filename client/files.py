@@ -9,9 +9,10 @@ from typing import BinaryIO, Literal
 
 from tggan.client.errors import UsageError
 
-Format = Literal["csv", "json", "ndjson", "parquet", "graphs"]  # graphs: one on each line
+TableFormat = Literal["csv", "json", "ndjson", "parquet"]
+Format = Literal[TableFormat, "graphs"]  # one node-link graph on each line
 
-_FORMATS: dict[str, Format] = {
+_FORMATS: dict[str, TableFormat] = {
     "": "csv",
     ".csv": "csv",
     ".txt": "csv",
@@ -22,7 +23,7 @@ _FORMATS: dict[str, Format] = {
 }
 
 
-def format_of(path: Path) -> Format:
+def format_of(path: Path) -> TableFormat:
     if path.suffix.lower() not in _FORMATS:
         raise UsageError(
             f"No {path.suffix} file can be written. Use .csv, .json, .ndjson or .parquet."

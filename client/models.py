@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Literal, Unpack
 
@@ -9,7 +10,7 @@ import httpx
 
 from tggan.client.connection import Json
 from tggan.client.download import Download
-from tggan.client.errors import ProblemError
+from tggan.client.errors import JobError, ProblemError
 from tggan.client.files import Format, whole_file
 from tggan.client.forecasters import Forecaster, start_forecaster
 from tggan.client.options import ForecastOptions, GenerationOptions, generation_fields
@@ -98,5 +99,6 @@ class Model(Product):
         except ProblemError as problem:
             if not (job := problem.document.get("links", {}).get("job")):
                 raise
-        Job(self._connection, self._connection.call("GET", job)).wait()
+        with suppress(JobError):  # the service's next answer says why there is no report
+            Job(self._connection, self._connection.call("GET", job)).wait()
         return self._connection.send("GET", path, params=params)

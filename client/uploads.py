@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO, Any, Protocol
 
 from tggan.client.connection import Connection, Json
+from tggan.client.errors import UsageError
 from tggan.client.progress import bytes_bar
 
 PIECE_BYTES = 1024 * 1024
@@ -47,8 +48,12 @@ def _opened(table: Table) -> Iterator[IO[bytes]]:
                 shutil.copyfileobj(pipe, copy)
         elif hasattr(table, "write_parquet"):
             table.write_parquet(copy)
-        else:
+        elif hasattr(table, "to_parquet"):
             _with_index_as_columns(table).to_parquet(copy, index=False)
+        else:
+            raise UsageError(
+                f"Give a path, or a pandas or Polars frame, not {type(table).__name__}."
+            )
         yield copy
 
 

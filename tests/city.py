@@ -32,7 +32,7 @@ class City(Tggan):
         if self.model.refresh()["released_to"]:
             self.model.withdraw()
         own = service.me()["id"]
-        for key in list(service.keys()):
+        for key in list(service.list_keys()):
             if key["id"] != own:
                 service.revoke_key(key["id"])
         service.set_budget(BUDGET)

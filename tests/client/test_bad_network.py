@@ -80,7 +80,7 @@ def test_an_upload_whose_answer_is_lost_is_stored_once(city, relay, far):
 def test_a_key_whose_answer_is_lost_is_replaced_by_one_that_works(city, relay, far):
     relay.cuts = [0]
     made = far.create_key("planning")
-    assert [key["name"] for key in city.service.keys()].count("planning") == 1
+    assert [key["name"] for key in city.service.list_keys()].count("planning") == 1
     with Client(city.url, made["key"]) as consumer:
         assert consumer.me()["name"] == "planning"
 
@@ -94,6 +94,5 @@ def test_a_busy_service_is_tried_again_and_then_given_up_on(relay, far):
 
 
 def test_an_address_with_no_service_says_how_to_start_one():
-    with Client(f"http://127.0.0.1:{free_port()}", "key") as nobody:
-        with pytest.raises(UnreachableError, match="tggan serve"):
-            nobody.me()
+    with pytest.raises(UnreachableError, match="tggan serve"):
+        Client(f"http://127.0.0.1:{free_port()}", "key").me()

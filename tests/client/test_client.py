@@ -111,7 +111,9 @@ def test_the_report_is_waited_for_and_saved(city, tmp_path):
 def test_lists_follow_their_pages(city):
     names = [city.service.create_key(f"team {number} #?%")["name"] for number in range(105)]
     city.service.revoke_key(names.pop())
-    assert {key["name"] for key in city.service.keys() if key["role"] == "consumer"} == set(names)
+    assert {key["name"] for key in city.service.list_keys() if key["role"] == "consumer"} == set(
+        names
+    )
 
 
 def test_a_forecaster_gives_links_embeddings_and_a_report(city):

@@ -1,8 +1,7 @@
-import shutil
-
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.servers import program
 from tests.serving import PATIENCE_SECONDS
 
 expect.set_options(timeout=PATIENCE_SECONDS * 500)
@@ -11,11 +10,9 @@ expect.set_options(timeout=PATIENCE_SECONDS * 500)
 @pytest.fixture(scope="module")
 def browser():
     """For one module at a time, since Playwright keeps an event loop running in this thread."""
-    program = next(filter(None, map(shutil.which, ["chromium", "google-chrome"])), None)
-    if program is None:
-        pytest.skip("The web page's tests need chromium on the PATH.")
+    chromium = program("chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ export class Problem extends Error {
     super(
       document?.detail ?? (status ? `The service answered with status ${status}.` : UNREACHABLE),
     );
+    if (status >= 500 && document?.request_id) this.message += ` (${document.request_id})`;
     this.status = status;
     this.document = document ?? {};
   }

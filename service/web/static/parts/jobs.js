@@ -9,7 +9,7 @@ const POLL_MILLISECONDS = 600;
 const UNFINISHED = ["queued", "running"];
 
 /** A progress bar that calls `onSuccess` at the end, or gives way to the reason for a failure. */
-export function jobProgress(path, signal, onSuccess) {
+export function jobProgress(path, signal, onSuccess, afterFailure) {
   const bar = h("progress", { max: 1, "aria-label": "Progress" });
   const status = h("span.faint");
   const cancel = destructive("Cancel job", "Cancel this job?", "Its work so far is lost.", () =>
@@ -24,7 +24,11 @@ export function jobProgress(path, signal, onSuccess) {
       if (job.status === "succeeded") return onSuccess();
       if (!UNFINISHED.includes(job.status)) {
         const message = `The job ${job.status === "failed" ? "failed" : "was cancelled"}.`;
-        return fill(element, problemNotice({ message: `${message} ${job.error ?? ""}` }));
+        return fill(
+          element,
+          problemNotice({ message: `${message} ${job.error ?? ""}` }),
+          afterFailure,
+        );
       }
       bar.value = job.progress;
       status.textContent = describe(job);
