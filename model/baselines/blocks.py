@@ -48,7 +48,7 @@ class BlockModel:
         nodes = (members[run_starts(sizes)[end] + rng.integers(sizes[end])] for end in ends)
         sample, snapshot, source, target = np.unique(np.stack([sample, snapshot, *nodes]), axis=1)
         tick = (2 * snapshot + 1) * self.ticks // (2 * snapshots)
-        window, context = np.arange(count), np.zeros((count, 0), dtype=np.int64)
+        window, context = np.zeros(count, dtype=np.int64), np.zeros((count, 0), dtype=np.int64)
         return Samples(window, context, np.bincount(sample), source, target, tick)
 
 

@@ -26,7 +26,7 @@ StopMeasure = Literal[
     "node_degree",
     "all",
 ]
-MOST_LAYERS, WIDEST_LAYER = 3, 512
+LONGEST_WALK, MOST_LAYERS, WIDEST_LAYER = 32, 3, 512
 
 
 @dataclass(frozen=True)
@@ -37,9 +37,14 @@ class AdversarialOptions(Options):
         "steady", "steady adds stabilisers and trains unattended; published is the paper's setting."
     )
 
-    walk_length: int | None = option(None, "The most edges in a truncated walk.", ge=1, le=32)
+    walk_length: int | None = option(
+        None, "The most edges in a truncated walk.", ge=1, le=LONGEST_WALK
+    )
     overlap: int | None = option(
-        None, "How many edges each pass of assembly reads again; below walk_length.", ge=0, le=31
+        None,
+        "How many edges each pass of assembly reads again; below walk_length.",
+        ge=0,
+        lt=LONGEST_WALK,
     )
     by_size: bool | None = option(
         None, "Draw real walks from samples in proportion to their edges, not evenly."

@@ -10,6 +10,7 @@ from tggan.model.samples import Samples
 
 MOST_NODES = 5000
 MOST_CELLS = 2**25  # in one step's one-hot nodes or LSTM states; about 2 GB with their gradients
+STEP_CELLS, SMALLEST_BATCH = 2**20, 16  # what the steady preset aims for
 LARGE_DATA = 30_000  # edges
 
 
@@ -63,7 +64,7 @@ def published(nodes: int) -> Settings:
     """Appendix A.4. Where it is silent, the authors' setting for their authentication data."""
     return Settings(
         walk_length=4,
-        overlap=31,
+        overlap=choices.LONGEST_WALK,  # cut to all edges but one, whatever the walk's length
         by_size=False,
         ending="flag",
         generator_layers=[100, 20],
@@ -92,16 +93,17 @@ def published(nodes: int) -> Settings:
     )
 
 
-def steady(samples: Samples) -> Settings:
-    """Walks are no longer than most samples, and large data gets larger batches."""
+def steady(nodes: int, samples: Samples) -> Settings:
+    """Walks are no longer than most samples. Batches grow with the edges and shrink with nodes."""
     length = int(np.clip(np.quantile(samples.lengths, 0.99), 2, Settings.walk_length))
     batch = Settings.batch_size * (2 if len(samples.tick) > LARGE_DATA else 1)
-    return Settings(walk_length=length, batch_size=batch)
+    affordable = max(STEP_CELLS // (2 * length * nodes), SMALLEST_BATCH)
+    return Settings(walk_length=length, batch_size=min(batch, affordable))
 
 
 def choose_settings(options: choices.AdversarialOptions, nodes: int, samples: Samples) -> Settings:
     given = {name: value for name, value in asdict(options).items() if value is not None}
-    preset = published(nodes) if given.pop("preset") == "published" else steady(samples)
+    preset = published(nodes) if given.pop("preset") == "published" else steady(nodes, samples)
     if options.next_edge == "adjacent":
         preset = replace(preset, ending="flag")
     if options.time_constraint:
