@@ -56,6 +56,11 @@ class GroupEmbedding(nn.Module):
     def forward(self, group: Tensor) -> Tensor:
         return nn.functional.embedding(group, self.table())
 
+    def columns(self, group: Tensor) -> Tensor:
+        """The same, with the width first."""
+        table = self.table().T.contiguous()
+        return table.gather(1, group.flatten().expand(len(table), -1)).unflatten(1, group.shape)
+
 
 def _columns(nodes: Nodes) -> list[Floats]:
     """The node table as numbers. Text with many values, such as a name, says nothing general."""

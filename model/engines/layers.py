@@ -4,11 +4,13 @@ import torch
 from torch import Tensor, nn
 
 NEVER = -1e4  # a logit that is never drawn, and still leaves gradients finite
+TINY = 1e-30  # stands for 0 under a logarithm
 
 
 def batch_size(device: torch.device) -> int:
     """How many edges to draw at once. On a CPU, as many as its cache holds."""
-    return 4096 if device.type == "cpu" else 1 << 20
+    # Not a power of two, at which the rows of a tensor would evict one another from the cache.
+    return 4000 if device.type == "cpu" else 1 << 20
 
 
 class Scores(nn.Linear):
@@ -42,7 +44,7 @@ class ContextEmbedding(nn.Module):
 def waves(share: Tensor, cycles: Tensor) -> Tensor:
     """(2 * len(cycles), batch): sines and cosines of a share of a period."""
     angle = 2 * torch.pi * cycles[:, None] * share
-    return torch.cat([angle.sin(), angle.cos()])
+    return torch.cat([angle, angle + torch.pi / 2]).sin_()
 
 
 def stack(*features: Tensor) -> Tensor:
@@ -54,8 +56,8 @@ def stack(*features: Tensor) -> Tensor:
 
 
 def pick(rows: Tensor, choice: Tensor) -> Tensor:
-    """rows: (choices, batch). Each column's entry at its own choice."""
-    return rows.gather(0, choice[None])[0]
+    """rows: (batch, choices). Each row's entry at its own choice."""
+    return rows.gather(1, choice[:, None])[:, 0]
 
 
 def uniform(like: Tensor, rng: torch.Generator) -> Tensor:
@@ -68,8 +70,8 @@ def uniform(like: Tensor, rng: torch.Generator) -> Tensor:
     return within.add_(torch.randperm(count, generator=rng, device=device)).div_(count)
 
 
-def draw(logits: Tensor, rng: torch.Generator) -> Tensor:
-    """logits: (choices, batch). One choice for each column."""
-    until = logits.softmax(0).cumsum(0)
-    point = uniform(logits[0], rng).float() * (1 - 1e-6) * until[-1]
-    return (until <= point).sum(0)
+def draw(weights: Tensor, rng: torch.Generator) -> Tensor:
+    """weights: (batch, choices), in proportion to their chances. One choice for each row."""
+    until = weights.cumsum(1)
+    point = uniform(until, rng).float().mul_(1 - 1e-6)[:, None] * until[:, -1:]
+    return torch.searchsorted(until, point, right=True)[:, 0].clamp_(max=weights.shape[1] - 1)

@@ -35,7 +35,7 @@ class LikelihoodEngine:
     @classmethod
     def train(cls, schema: Schema, samples: Samples, options: LikelihoodOptions, run: Run) -> Self:
         split, device = Split.of(samples), run.device
-        tables, *evidence = count_tables(schema, samples, split)
+        tables, evidence = count_tables(schema, samples, split)
         engine = cls(schema, _design(samples, options), tables, device)
         walks = Walks.of(samples, len(schema.nodes.names), device)
         sample = samples.sample[split.seen]
@@ -93,7 +93,7 @@ class LikelihoodEngine:
                     context[part],
                     weekday[part],
                 )
-                self._network.extend(walks, steps, rng)
+                self._network.extend(walks, steps, place, rng)
         source, target, tick = (column.cpu().numpy() for column in walks.edges()[:3])
         samples = Samples(orders.window, orders.context, lengths, source, target, tick)
         # A walk that runs out of time ends there, rather than pile its last edges up.
@@ -106,15 +106,15 @@ def _design(samples: Samples, options: LikelihoodOptions) -> Design:
     edges, depth = len(samples.tick), int(np.quantile(places_in_runs(samples.lengths), 0.9))
     slots = options.memory or min(max(depth, 3), MOST_SLOTS)
     return Design(
-        width=options.width or 48,
+        width=options.width or (48 if depth > 8 else 32),
         slot_width=16 if depth > 8 else 8,
         slots=slots,
         reach=min(2 * depth, LONGEST_REACH) if depth > slots else 0,
-        dropout=0.1 if edges < 30_000 else 0.0,
+        dropout=0.05 if edges < 30_000 else 0.0,
         ordered=bool((samples.source <= samples.target).all()),
     )
 
 
 def _schedule(edges: int, options: LikelihoodOptions) -> Schedule:
     batch = 256 if edges < 30_000 else 512
-    return Schedule(options.max_steps or 2500, min(batch, edges))
+    return Schedule(options.max_steps or 1500, min(batch, edges))

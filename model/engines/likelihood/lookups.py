@@ -1,6 +1,6 @@
 """Count tables of which node follows a key, such as the targets of each source.
 
-They hold the flows of any graph in memory that follows its edges, and need no training. The
+They hold the flows of a large graph in memory that follows its edges, and need no training. The
 network learns how far to trust each from what it would have said without the edge's own person.
 """
 
@@ -32,19 +32,25 @@ class Evidence(NamedTuple):
 
 @dataclass(frozen=True)
 class Lookups:
-    """Several tables as one, each with a range of keys of its own."""
+    """Several tables as one, each with keys of its own. The last has the nodes of each group."""
 
     before: Tensor  # (keys + 1,) the total count under all earlier keys
     until: Tensor  # (entries,) the running total, by key and then node
     node: Tensor  # (entries,)
+    in_group: Tensor  # (nodes,) the log-probability of each within its group
 
     @classmethod
-    def of(cls, keys: int, entries: list[tuple[Ints, Ints]], nodes: int) -> Self:
+    def of(cls, keys: int, entries: list[tuple[Ints, Ints]], group: Ints, uses: Ints) -> Self:
         """entries: for each table, in the order of their keys, its distinct cells and counts."""
-        cell, count = (np.concatenate(column) for column in zip(*entries, strict=True))
-        before = np.r_[0, np.cumsum(np.bincount(cell // nodes, count, keys))].astype(np.int64)
+        # Each node has a fifth of a use to begin with, so that none is impossible.
+        nodes, order, weight = len(group), np.argsort(group, kind="stable"), 5 * uses + 1
+        members = ((keys + group[order]) * nodes + order, weight[order])
+        cell, count = (np.concatenate(column) for column in zip(*entries, members, strict=True))
         return cls(
-            torch.tensor(before), torch.tensor(np.cumsum(count)), torch.tensor(cell % nodes).int()
+            before=torch.tensor(np.r_[0, np.cumsum(np.bincount(cell // nodes, count))]).long(),
+            until=torch.tensor(np.cumsum(count)),
+            node=torch.tensor(cell % nodes).int(),
+            in_group=torch.tensor(weight / np.bincount(group, weight)[group]).log().float(),
         )
 
     def support(self, key: Tensor) -> Tensor:

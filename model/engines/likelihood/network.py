@@ -1,7 +1,7 @@
 """One step of a walk: its time, then its source, then its target."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import NamedTuple
 
 import torch
@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from tggan.model.engines.groups import GroupEmbedding
-from tggan.model.engines.layers import NEVER, ContextEmbedding, embedding, stack, waves
+from tggan.model.engines.layers import NEVER, ContextEmbedding, Scores, embedding, stack, waves
 from tggan.model.engines.likelihood.lookups import Evidence, Lookups
 from tggan.model.engines.likelihood.nodes import Choices, NodeHead, Shape
 from tggan.model.engines.likelihood.tables import (
@@ -18,7 +18,7 @@ from tggan.model.engines.likelihood.tables import (
     source_keys,
     target_keys,
 )
-from tggan.model.engines.likelihood.times import TimeHead
+from tggan.model.engines.likelihood.times import Ranges, TimeHead
 from tggan.model.engines.likelihood.walks import SLOT_FEATURES, Past, Steps, Urns, Walks
 from tggan.model.engines.run import Tensors
 from tggan.model.schema import Schema
@@ -44,7 +44,7 @@ class _Seen(NamedTuple):
 
     state: Tensor  # (batch, width)
     past: Past
-    slots: Tensor  # (slots, batch, slot width)
+    slots: Tensor  # (slot width, slots, batch)
     urns: Urns | None
     now: Tensor  # (batch,) the earliest tick allowed
 
@@ -67,8 +67,7 @@ class WalkNetwork(nn.Module):
         self.slot = nn.Linear(SLOT_FEATURES, narrow, bias=False)
         self.slot_place = embedding(design.slots, narrow)
         self.slot_ends = nn.ModuleList(GroupEmbedding(traits, narrow) for _ in range(2))
-        self.walk = nn.Linear(WALK_FEATURES + TIME_FEATURES, width)
-        self.memory = nn.Linear(3 * narrow, width, bias=False)
+        self.walk = nn.Linear(WALK_FEATURES + TIME_FEATURES + 3 * narrow, width)
         self.last_ends = nn.ModuleList(GroupEmbedding(traits, width) for _ in range(2))
         self.context = ContextEmbedding(schema.context_sizes, width)
         self.before_time = nn.Linear(width, width)
@@ -78,19 +77,20 @@ class WalkNetwork(nn.Module):
             self.next_day = TimeHead(width, tables["day_gaps"], tables["days"], self.days)
             self.at_day = nn.Linear(DAY_FEATURES, width)
             self.before_clock = nn.Linear(width, width)
-            self.routine = nn.Linear(width, narrow + 1)
+            self.routine = Scores(width, narrow + 1)
         self.before_source = nn.Linear(width, width)
         self.at_time = nn.Linear(TIME_FEATURES, width, bias=False)
         self.before_target = nn.Linear(width, width)
         self.at_source = nn.Linear(SOURCE_FEATURES, width, bias=False)
         self.of_source = GroupEmbedding(traits, width)
 
+        self.large = int(self.group[-1]) < self.nodes
+
         def head(end: str, hints: int, singles: int, count: int) -> NodeHead:
-            lookups = Lookups(*(tables[f"{end}.{name}"] for name in ("before", "until", "node")))
-            shape = Shape(width, narrow, hints, singles, count, 2 if design.reach else 0)
-            return NodeHead(
-                shape, lookups, self.group, tables[f"{end}.in_group"], tables[f"{end}.flows"]
-            )
+            shape = Shape(width, narrow, hints, singles, count * self.large, 2 * bool(design.reach))
+            parts = (tables[f"{end}.{each.name}"] for each in fields(Lookups))
+            lookups = Lookups(*parts) if self.large else None
+            return NodeHead(shape, self.group, tables[f"{end}.flows"], lookups)
 
         self.source = head("source", 2, 1, SOURCE_TABLES)
         self.target = head("target", 5, 2, TARGET_TABLES)
@@ -98,33 +98,34 @@ class WalkNetwork(nn.Module):
     def log_prob(self, walks: Walks, steps: Steps, sources: Evidence, targets: Evidence) -> Tensor:
         """(batch,) of the edges that `walks` holds at these steps."""
         source, target, tick = (each.take(steps.at) for each in walks.edges()[:3])
-        seen = self._observe(walks, steps)
+        seen = self._observe(walks, steps, self.design.slots)
         now = seen.now.clamp(max=self.ticks - 1)
         tick = torch.maximum(tick, now)  # real trips overlap now and then
         state = self._layer(self.before_time(seen.state))
         if self.days > 1:
             day = tick // self.day
-            total = self.next_day.log_prob(state, now // self.day, steps.left, day)
+            total = self.next_day.log_prob(state, now // self.day, steps.left - 1, day)
             state, now, routine = self._on_day(seen, steps, state, now, day)
-            total = total + self.time.log_prob(state, now, None, tick % self.day, routine)
+            total = total + self.time.log_prob(state, now, 0 * now, tick % self.day, routine)
         else:
-            total = self.time.log_prob(state, now, steps.left, tick)
+            total = self.time.log_prob(state, now, steps.left - 1, tick)
         choices = self._source_choices(seen, steps, tick)
         total = total + self.source.log_prob(choices, source, sources)
         choices = self._target_choices(choices, tick, source)
         return total + self.target.log_prob(choices, target, targets)
 
-    def extend(self, walks: Walks, steps: Steps, rng: torch.Generator) -> None:
+    def extend(self, walks: Walks, steps: Steps, place: int, rng: torch.Generator) -> None:
         """Draw the edges at these steps into `walks`. One with no time left gets `ticks`."""
-        seen = self._observe(walks, steps)
+        # Slots beyond the first empty one would all be empty too.
+        seen = self._observe(walks, steps, min(max(place + 1, 3), self.design.slots))
         now = seen.now.clamp(max=self.ticks - 1)
         state = self._layer(self.before_time(seen.state))
         if self.days > 1:
-            day = self.next_day.sample(state, now // self.day, steps.left, rng)
+            day = self.next_day.sample(state, now // self.day, steps.left - 1, rng)
             state, now, routine = self._on_day(seen, steps, state, now, day)
-            tick = day * self.day + self.time.sample(state, now, None, rng, routine)
+            tick = day * self.day + self.time.sample(state, now, 0 * now, rng, routine)
         else:
-            tick = self.time.sample(state, now, steps.left, rng)
+            tick = self.time.sample(state, now, steps.left - 1, rng)
         tick = torch.where(seen.now < self.ticks, tick.clamp(max=self.ticks), self.ticks)
         choices = self._source_choices(seen, steps, tick)
         source = self.source.sample(choices, rng)
@@ -139,13 +140,15 @@ class WalkNetwork(nn.Module):
     def _layer(self, sums: Tensor) -> Tensor:
         return F.dropout(sums.relu_(), self.design.dropout, self.training)
 
-    def _observe(self, walks: Walks, steps: Steps) -> _Seen:
-        past = Past.of(walks, steps, self.design.slots)
+    def _observe(self, walks: Walks, steps: Steps, depth: int) -> _Seen:
+        past = Past.of(walks, steps, depth)
         ends = self.group.take(past.source), self.group.take(past.target)
-        slots = self.slot(past.features(self.span).flatten(1).T).unflatten(0, past.tick.shape)
-        slots = slots + self.slot_place.weight[:, None]
-        slots = slots + self.slot_ends[0](ends[0]) + self.slot_ends[1](ends[1])
-        slots = slots.relu_() * past.filled[..., None]
+        features = past.features(self.span)
+        slots = (self.slot.weight @ features.flatten(1)).unflatten(1, features.shape[1:])
+        slots = slots + self.slot_place.weight[: features.shape[1]].T[..., None]
+        for table, end in zip(self.slot_ends, ends, strict=True):
+            slots += table.columns(end)
+        slots = slots.relu_() * past.filled
 
         left, place, last = steps.left, steps.place, past.tick[0]
         now = last + self.min_gap * past.filled[0]
@@ -161,8 +164,8 @@ class WalkNetwork(nn.Module):
             (past.tick[1] - past.tick[2]).log1p() / self.span,
         )
         features = torch.cat([walk, self._time_features(last, last - past.tick[1], left)])
-        memory = torch.cat([slots[0], slots[1], slots.sum(0) / len(slots) ** 0.5], 1)
-        state = self.walk(features.T) + self.memory(memory)
+        memory = (slots[:, 0], slots[:, 1], slots.sum(1) / self.design.slots**0.5)
+        state = self.walk(torch.cat([features, *memory]).T)
         state = state + self.last_ends[0](ends[0][0]) + self.last_ends[1](ends[1][0])
         if self.days > 1:
             state = state + self.weekday((steps.weekday + last // self.day) % 7)
@@ -172,7 +175,7 @@ class WalkNetwork(nn.Module):
     def _time_features(self, tick: Tensor, gap: Tensor, left: Tensor) -> Tensor:
         """(TIME_FEATURES, batch): where an edge lies, its gap, and the pace that the rest needs."""
         rank, budget = self.time.gap_rank(gap), (self.ticks - tick).clamp(min=1)
-        pace = (budget / left).log()
+        spacing = budget / left
         plain = stack(
             2 * tick / self.ticks - 1,
             (budget / self.ticks).log() / 2,
@@ -180,40 +183,36 @@ class WalkNetwork(nn.Module):
             gap.log1p() / self.span,
             gap == 0,
             gap == 1,
-            2 * self.time.gap_rank(budget // left) - 1,
-            (pace - self.time.typical_gap).clamp(-4, 4),
+            2 * self.time.gap_rank(spacing.long()) - 1,
+            (spacing.log() - self.time.typical_gap).clamp(-4, 4),
         )
-        clock = waves(tick % self.day / self.day, self.cycles)
+        clock = waves(tick / self.day, self.cycles)
         return torch.cat([plain, clock, waves(rank, self.gap_cycles)])
 
     def _on_day(
         self, seen: _Seen, steps: Steps, state: Tensor, now: Tensor, day: Tensor
-    ) -> tuple[Tensor, Tensor, tuple[Tensor, ...]]:
+    ) -> tuple[Tensor, Tensor, Ranges]:
         """The state once the day is known, its earliest tick, and ranges around earlier times."""
         ahead = day - now // self.day
         features = stack(ahead == 0, ahead == 1, ahead.log1p(), day / self.days)
         sums = self.before_clock(state) + self.at_day(features.T)
         state = self._layer(sums + self.next_weekday((steps.weekday + day) % 7))
-        query = self.routine(state)
-        logits = (seen.slots * query[:, 1:]).sum(-1) + query[:, 0] + ~seen.past.filled * NEVER
-        usual, reach = seen.past.tick % self.day, int(self.day * ROUTINE)
-        return (
-            state,
-            (now - day * self.day).clamp(min=0),
-            (logits, usual - reach, usual + reach + 1),
-        )
+        query, now = self.routine(state), (now - day * self.day).clamp(min=0)
+        logits = (seen.slots * query[1:, None]).sum(0) + query[0] + ~seen.past.filled * NEVER
+        reach = int(self.day * ROUTINE)
+        start = seen.past.tick % self.day - reach - now
+        return state, now, Ranges(logits.T, start.T, torch.full_like(start.T, 2 * reach + 1))
 
     def _source_choices(self, seen: _Seen, steps: Steps, tick: Tensor) -> Choices:
         past = seen.past
         features = self._time_features(tick, tick - past.tick[0], steps.left)
         state = self._layer(self.before_source(seen.state) + self.at_time(features.T))
         since = tick - past.tick
-        hints = stack(since == 0, (since % self.day * (2 * torch.pi / self.day)).cos())
-        keys = source_keys(self._period(tick), past.target[0])
-        support = self.source.lookups.support(keys)
+        hints = stack(since == 0, (since * (2 * torch.pi / self.day)).cos())
+        keys = source_keys(self._period(tick), past.target[0]) if self.large else past.tick[:0]
         newcomer = past.highest[None] + 1
         near = torch.stack([past.target[0], past.source[0], past.target[1], past.source[1]])
-        return Choices(state, past, seen.slots, hints, newcomer, keys, support, seen.urns, near)
+        return Choices(state, past, seen.slots, hints, newcomer, keys, seen.urns, near)
 
     def _target_choices(self, choices: Choices, tick: Tensor, source: Tensor) -> Choices:
         past, newcomer = choices.past, choices.singles[0]
@@ -223,11 +222,10 @@ class WalkNetwork(nn.Module):
         sums = self.before_target(choices.state) + self.at_source(features.T)
         state = self._layer(sums + self.of_source(self.group.take(source)))
         singles = torch.stack([torch.maximum(newcomer, source + 1), source])
-        keys = target_keys(self._period(tick), source, self.nodes)
-        support = self.target.lookups.support(keys)
+        keys = target_keys(self._period(tick), source, self.nodes) if self.large else choices.keys
         urns = None if choices.urns is None else choices.urns.partners(source)
         near = torch.stack([source, past.source[0], past.target[0], past.source[1]])
-        return Choices(state, past, choices.slots, hints, singles, keys, support, urns, near)
+        return Choices(state, past, choices.slots, hints, singles, keys, urns, near)
 
     def _period(self, tick: Tensor) -> Tensor:
         return torch.searchsorted(self.periods, tick % self.day, right=True)

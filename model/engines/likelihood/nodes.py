@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from tggan.model.engines.layers import NEVER, Scores, draw, pick, uniform
+from tggan.model.engines.layers import NEVER, TINY, Scores, draw, pick, uniform
 from tggan.model.engines.likelihood.lookups import Evidence, Lookups
 from tggan.model.engines.likelihood.walks import Past, Urns
 
@@ -17,11 +17,10 @@ class Choices(NamedTuple):
 
     state: Tensor  # (batch, width)
     past: Past
-    slots: Tensor  # (slots, batch, slot width)
+    slots: Tensor  # (slot width, slots, batch)
     hints: Tensor  # (hints, slots, batch): facts about slots that the step has just settled
     singles: Tensor  # (singles, batch) further nodes to point at; the number of nodes for none
     keys: Tensor  # (tables, batch)
-    support: Tensor  # (tables, batch) the count under each key
     urns: Urns | None
     near: Tensor  # (NEAR, batch) the nodes just used; the first is the one that flows start from
 
@@ -41,79 +40,81 @@ class NodeHead(nn.Module):
     - Point at an end of a recent edge, which gives chains, returns and replies, or at a single
       node: the source, or the next new one where nodes are numbered as they appear.
     - Draw from an urn of the walk's longer past.
-    - Look one up in a count table.
-    - Draw a group from a softmax, then one of its nodes. This is smooth and sees the whole state.
+    - In a large graph, look one up in a count table.
+    - Draw a group from a softmax, then one of its nodes. The softmax sees the whole state, and is
+      multiplied by `flows`, the real flows between groups.
     """
 
-    def __init__(
-        self, shape: Shape, lookups: Lookups, group: Tensor, in_group: Tensor, flows: Tensor
-    ) -> None:
+    def __init__(self, shape: Shape, group: Tensor, flows: Tensor, lookups: Lookups | None) -> None:
         super().__init__()
-        self.lookups, self.group, self.in_group = lookups, group, in_group
+        self.group, self.flows, self.lookups = group, flows, lookups
         self.nodes, groups = len(group) - 1, int(group[-1])
-        self.first_group_key = len(lookups.before) - 1 - groups
+        self.alone = torch.bincount(group) == 1
+        self.alone[-1] = False
         self.parts = [2 * (shape.hints + 1), shape.singles, shape.urns + shape.tables, 1]
-        self.query = nn.Linear(shape.width, 2 * shape.slot_width)
+        self.query = Scores(shape.width, 2 * shape.slot_width)
         self.scores = Scores(shape.width, sum(self.parts))
         self.trust = nn.Parameter(torch.full((shape.urns + shape.tables, 1), 0.3))
-        self.groups = Scores(shape.width, groups)
-        self.flows, self.flow_weight = flows, nn.Parameter(torch.tensor([0.7]))
+        self.groups = nn.Linear(shape.width, groups)
+        self.groups.bias.data.zero_()
+        self.flow_weight = nn.Parameter(torch.tensor([0.8]))
         self.near = Scores(shape.width, NEAR)
-        self.alone = torch.cat([torch.bincount(group)[:-1] == 1, group.new_zeros(1).bool()])
-        weights = lookups.before[self.first_group_key :].diff()
-        self.groups.bias.data = (weights / weights.max()).log()
 
     def log_prob(self, choices: Choices, node: Tensor, evidence: Evidence) -> Tensor:
-        logits, pointed, support = self._ways(choices._replace(support=evidence.support))
+        logits, pointed, support = self._ways(choices, evidence.support)
         near = self.group.take(choices.near)
         groups = self._groups(choices.state, near, evidence.flows[evidence.fold, near[0]])
-        by_group = pick(groups.log_softmax(0), self.group.take(node))
-        given = [
-            (pointed != node) * NEVER,
-            evidence.log_prob,
-            (by_group + self.in_group.take(node))[None],
-        ]
+        by_group = pick(groups.log_softmax(1), self.group.take(node))
+        if self.lookups is not None:
+            by_group = by_group + self.lookups.in_group.take(node)
+        given = [(pointed != node) * NEVER, evidence.log_prob, by_group[None]]
         if choices.urns is not None:
             by_urn = choices.urns.counts(node) / support[:2].clamp(min=1)
-            given.insert(1, by_urn.log().clamp(min=NEVER))
-        return (logits.log_softmax(0) + torch.cat(given)).logsumexp(0)
+            given.insert(1, by_urn.clamp(min=TINY).log())
+        return (logits + torch.cat(given)).logsumexp(0) - logits.logsumexp(0)
 
     def sample(self, choices: Choices, rng: torch.Generator) -> Tensor:
-        logits, pointed, _ = self._ways(choices)
-        way, keys = draw(logits, rng), choices.keys
-        node = pick(pointed, way.clamp(max=len(pointed) - 1))
-        first_table = len(logits) - 1 - len(keys)
+        keys, lookups = choices.keys, self.lookups
+        logits, pointed, _ = self._ways(choices, keys if lookups is None else lookups.support(keys))
+        way, first_table = draw(logits.T.softmax(1), rng), len(logits) - 1 - len(keys)
+        node = pick(pointed.T, way.clamp(max=len(pointed) - 1))
+
+        def those(first: int, stop: int) -> Tensor:
+            return ((first <= way) & (way < stop)).nonzero()[:, 0]
+
         if choices.urns is not None:
-            walk = ((way >= len(pointed)) & (way < first_table)).nonzero()[:, 0]
+            walk = those(len(pointed), first_table)
             node[walk] = choices.urns.sample(way[walk] - len(pointed), walk, uniform(walk, rng))
-        key = pick(keys, (way - first_table).clamp(0, len(keys) - 1))
-        walk = (way == len(logits) - 1).nonzero()[:, 0]
-        near = self.group.take(choices.near[:, walk])
-        groups = self._groups(choices.state.index_select(0, walk), near, self.flows[near[0]])
-        key[walk] = self.first_group_key + draw(groups, rng)
-        walk = (way >= first_table).nonzero()[:, 0]
-        node[walk] = self.lookups.sample(key.take(walk), rng)
-        return node
+        if lookups is not None:
+            walk = those(first_table, len(logits) - 1)
+            node[walk] = lookups.sample(keys[way[walk] - first_table, walk], rng)
+        walk = those(len(logits) - 1, len(logits))
+        near = self.group.take(choices.near.index_select(1, walk))
+        state, flows = choices.state.index_select(0, walk), self.flows.index_select(0, near[0])
+        group = draw(self._groups(state, near, flows).softmax(1), rng)
+        if lookups is not None:
+            group = lookups.sample(len(lookups.before) - len(self.alone) + group, rng)
+        return node.index_copy_(0, walk, group)
 
     def _groups(self, state: Tensor, near: Tensor, flows: Tensor) -> Tensor:
-        """Logits (groups, batch). A mixture can only add, so here nodes just used can be shunned."""
-        logits = self.groups(state) + self.flow_weight * flows.T
+        """Logits (batch, groups). A mixture can only add, so nodes just used are shunned here."""
+        logits = torch.addcmul(self.groups(state), flows, self.flow_weight)
         shifts = 2 * self.near(state) * self.alone.take(near)
-        return logits.scatter_add(0, near.clamp(max=len(logits) - 1), shifts)
+        return logits.scatter_add_(1, near.clamp(max=len(self.alone) - 2).T, shifts.T)
 
-    def _ways(self, choices: Choices) -> tuple[Tensor, Tensor, Tensor]:
+    def _ways(self, choices: Choices, support: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Logits (ways, batch), the nodes that the first ways point at, and the others' counts."""
-        past, support = choices.past, choices.support.float()
+        past, support = choices.past, support.float()
         if choices.urns is not None:
             support = torch.cat([choices.urns.sizes(), support])
-        query = self.query(choices.state).unflatten(1, (2, -1))
         weights, singles, counted, grouped = self.scores(choices.state).split(self.parts)
-        weights = weights.unflatten(0, (2, -1))[:, :, None]  # (ends, hints + 1, 1, batch)
-        slots = torch.stack([(choices.slots * query[:, end]).sum(-1) for end in range(2)])
-        slots = (
-            slots + (weights[:, 1:] * choices.hints).sum(1) + weights[:, 0] + ~past.filled * NEVER
+        # Both are (ends, features, 1, batch), against features of (features, slots, batch).
+        query, weights = (
+            each.unflatten(0, (2, -1, 1)) for each in (self.query(choices.state), weights)
         )
-        singles = singles + (choices.singles >= self.nodes) * NEVER
-        counted = counted + self.trust * support.log1p() + (support == 0) * NEVER
+        slots = (query * choices.slots).sum(1) + (weights[:, 1:] * choices.hints).sum(1)
+        slots = torch.where(past.filled, slots + weights[:, 0], NEVER)
+        singles = singles.masked_fill(choices.singles >= self.nodes, NEVER)
+        counted = (counted + self.trust * support.log1p()).masked_fill(support == 0, NEVER)
         logits = torch.cat([slots.flatten(0, 1), singles, counted, grouped])
         return logits, torch.cat([past.source, past.target, choices.singles]), support

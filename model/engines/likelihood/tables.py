@@ -1,14 +1,12 @@
 """What the engine counts from the data before it trains: bins, groups and lookups."""
 
-from dataclasses import asdict
-
 import numpy as np
 import torch
 from torch import Tensor
 
 from tggan.model.arrays import Ints
 from tggan.model.engines.groups import group_tables
-from tggan.model.engines.layers import NEVER
+from tggan.model.engines.layers import TINY
 from tggan.model.engines.likelihood.lookups import Evidence, Lookups, Tally
 from tggan.model.engines.likelihood.times import CLOCK_BINS, GAP_BINS, time_bins
 from tggan.model.engines.protocol import named
@@ -20,7 +18,7 @@ from tggan.model.schema import Schema
 PERIODS = 6  # parts of the day, or of the window, with equal numbers of edges
 SOURCE_TABLES, TARGET_TABLES = 2, 3
 FOLDS = 8
-SMOOTHING = 2
+SMOOTHING = 1
 
 
 def source_keys(period: Tensor, last_target: Tensor) -> Tensor:
@@ -33,75 +31,71 @@ def target_keys(period: Tensor, source: Tensor, nodes: int) -> Tensor:
     return torch.stack([source, nodes + source * PERIODS + period, nodes * (1 + PERIODS) + source])
 
 
-def count_tables(
-    schema: Schema, samples: Samples, split: Split
-) -> tuple[Tensors, Evidence, Evidence]:
-    """The tables, and their evidence on the sources and the targets of `split.seen`."""
+def count_tables(schema: Schema, samples: Samples, split: Split) -> tuple[Tensors, list[Evidence]]:
+    """The tables, and their evidence on the sources and on the targets of `split.seen`."""
     nodes, learned = len(schema.nodes.names), split.learned
     tables = group_tables(schema.nodes, samples.source[learned], samples.target[learned])
     tables |= _time_tables(schema, samples, split)
-    clock = torch.tensor(samples.tick % (schema.timeline.day_ticks or schema.timeline.ticks))
-    period = torch.searchsorted(tables["periods"], clock, right=True)
+    group = tables["group"].numpy()
     last_target = np.roll(samples.target, 1)
     last_target[samples.starts] = nodes
-    source, target = torch.tensor(samples.source), torch.tensor(samples.target)
+    fold = torch.tensor(np.where(learned, split.owner % FOLDS, FOLDS)[split.seen])
+    evidence = []
+    ends = {"source": (last_target, samples.source), "target": (samples.source, samples.target)}
+    for end, (anchor, node) in ends.items():
+        flows = _flows(group, anchor, node, split)
+        tables[f"{end}.flows"] = flows[-1]
+        count = support = torch.zeros(0, len(split.seen))
+        if group[-1] < nodes:
+            clock = samples.tick % (schema.timeline.day_ticks or schema.timeline.ticks)
+            period = torch.searchsorted(tables["periods"], torch.tensor(clock), right=True)
+            lookups, count, support = _lookups(end, group[:-1], period, anchor, node, split)
+            tables |= named(**{end: vars(lookups)})
+        log_prob = (count / support.clamp(min=1)).clamp(min=TINY).log()
+        evidence.append(Evidence(log_prob, support, fold, flows))
+    return tables, evidence
 
-    cells = source_keys(period, torch.tensor(last_target)).mul_(nodes).add_(source)
-    sources = _count(
-        tables, "source", PERIODS + nodes + 1, last_target, source, cells, cells, split
-    )
-    cells = target_keys(period, source, nodes).mul_(nodes).add_(target)
-    counted = [*cells[:-1], (nodes * (1 + PERIODS) + target) * nodes + source]
-    targets = _count(
-        tables, "target", nodes * (2 + PERIODS), samples.source, target, cells, counted, split
-    )
-    return tables, sources, targets
 
-
-def _count(
-    tables: Tensors,
-    end: str,
-    keys: int,
-    anchor: Ints,
-    node: Tensor,
-    asked: Tensor,
-    counted: Tensor | list[Tensor],
-    split: Split,
-) -> Evidence:
-    """Add the lookups for one end of an edge to `tables`. The last one finds a node in a group."""
-    group = tables["group"][:-1].numpy()
-    nodes, entries, figures = len(group), [], []
-    for asked_cells, counted_cells in zip(asked, counted, strict=True):
-        tally = Tally(counted_cells.numpy(), nodes, split)
+def _lookups(
+    end: str, group: Ints, period: Tensor, anchor: Ints, node: Ints, split: Split
+) -> tuple[Lookups, Tensor, Tensor]:
+    """The lookups for one end, and the counts of each seen edge's cells and keys among others."""
+    nodes = len(group)
+    if end == "source":
+        keys, count = source_keys(period, torch.tensor(anchor)).numpy(), PERIODS + nodes + 1
+    else:
+        keys, count = (
+            target_keys(period, torch.tensor(anchor), nodes).numpy(),
+            nodes * (2 + PERIODS),
+        )
+    entries, figures = [], []
+    for table, key in enumerate(keys):
+        backwards = end == "target" and table == TARGET_TABLES - 1
+        cells = (key - anchor + node) * nodes + anchor if backwards else key * nodes + node
+        tally = Tally(cells, nodes, split)
         entries.append(tally.entries)
-        figures.append(tally.evidence(asked_cells.numpy()[split.seen], split.seen))
-    # Each node has a fifth of an edge to begin with, so that none is impossible.
-    weight = 5 * np.bincount(node.numpy()[split.learned], minlength=nodes) + 1
-    order = np.argsort(group, kind="stable")
-    entries.append(((keys + group[order]) * nodes + order, weight[order]))
-    lookups = Lookups.of(keys + group.max() + 1, entries, nodes)
-    in_group = torch.tensor(weight / np.bincount(group, weight)[group]).log().float()
-    flows = _flows(tables["group"].numpy(), anchor, node.numpy(), split)
-    tables |= named(**{end: asdict(lookups) | {"in_group": in_group, "flows": flows[-1]}})
-    fold = torch.tensor(np.where(split.learned, split.owner % FOLDS, FOLDS)[split.seen])
-    count, support = torch.tensor(np.array(figures), dtype=torch.float32).unbind(1)
-    return Evidence((count / support.clamp(min=1)).log().clamp(min=NEVER), support, fold, flows)
+        figures.append(tally.evidence(key[split.seen] * nodes + node[split.seen], split.seen))
+    lookups = Lookups.of(count, entries, group, np.bincount(node[split.learned], minlength=nodes))
+    of_cell, of_key = torch.tensor(np.array(figures), dtype=torch.float32).unbind(1)
+    return lookups, of_cell, of_key
 
 
 def _flows(group: Ints, anchor: Ints, node: Ints, split: Split) -> Tensor:
-    """(FOLDS + 1, groups + 1, groups): without each fold of people in turn, and then with all."""
+    """Log-probabilities of a group after a group, without each fold of people and then with all.
+
+    (FOLDS + 1, groups + 1, groups). The more pairs occur just once, the more is left for new ones.
+    """
     shape = (FOLDS + 1, group[-1] + 1, group[-1])
     moved = split.learned & (anchor != node)  # staying put has a way of its own
-    cells = np.ravel_multi_index(
-        (split.owner[moved] % FOLDS, group[anchor[moved]], group[node[moved]]), shape
+    cells = (split.owner[moved] % FOLDS, group[anchor[moved]], group[node[moved]])
+    counts = np.bincount(np.ravel_multi_index(cells, shape), minlength=np.prod(shape)).reshape(
+        shape
     )
-    counts = torch.tensor(np.bincount(cells, minlength=np.prod(shape)).reshape(shape)).float()
     counts = counts.sum(0) - counts
-    usual = counts.sum(1, keepdim=True) + 1
-    usual = usual / usual.sum(2, keepdim=True)
-    totals = counts.sum(2, keepdim=True)
-    smoothing = 1 + SMOOTHING * (counts == 1).sum(2, keepdim=True)
-    return ((counts + smoothing * usual) / (totals + smoothing) / usual).log()
+    usual = counts.sum(1, keepdims=True) + 0.2
+    spare = 0.5 + SMOOTHING * (counts == 1).sum(2, keepdims=True)
+    smoothed = counts + spare * usual / usual.sum(2, keepdims=True)
+    return torch.tensor(smoothed / smoothed.sum(2, keepdims=True)).log().float()
 
 
 def _time_tables(schema: Schema, samples: Samples, split: Split) -> Tensors:

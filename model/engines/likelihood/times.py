@@ -1,12 +1,14 @@
 """The time of the next edge, within what is left of the window."""
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from tggan.model.arrays import Ints
 from tggan.model.bins import fit_bins
-from tggan.model.engines.layers import NEVER, Scores, draw, pick, uniform
+from tggan.model.engines.layers import TINY, draw, pick, uniform
 
 GAP_BINS, CLOCK_BINS = 40, 48
 VALUES_PER_BIN = 12  # at least; finer bins would replay the times of small datasets
@@ -22,6 +24,14 @@ def time_bins(values: Ints, count: int) -> Tensor:
     return torch.tensor(np.stack([low, end, counts]))
 
 
+class Ranges(NamedTuple):
+    """Each is (batch, ranges), or broadcasts to it."""
+
+    logits: Tensor
+    start: Tensor  # ticks from now
+    width: Tensor
+
+
 class TimeHead(nn.Module):
     """A mixture of ranges of ticks, each cut to the remaining budget, so no time can be invalid.
 
@@ -31,63 +41,62 @@ class TimeHead(nn.Module):
 
     def __init__(self, width: int, gaps: Tensor, clock: Tensor, ticks: int) -> None:
         super().__init__()
-        self.gaps, self.ticks = gaps[:2], ticks
+        self.ticks, self.gap_starts = ticks, gaps[0]
+        self.exact = torch.float32 if ticks < 2**23 else torch.float64
         whole = torch.tensor([[0], [ticks], [0]], device=gaps.device)
-        self.fixed = torch.cat([clock, whole], 1)[:2]
+        self.start, end, counts = torch.cat([gaps, clock, whole], 1).to(self.exact)
+        self.width = end - self.start
+        self.fixed = (torch.arange(len(end), device=end.device) >= gaps.shape[1]).to(self.exact)
         self.typical_gap = (gaps[1].log() * gaps[2]).sum() / gaps[2].sum()
-        self.haste = Scores(width, 1)
-        self.scores = Scores(width, gaps.shape[1] + clock.shape[1] + 1)
-        counts = torch.cat([gaps[2], clock[2], whole[2]])
-        self.scores.bias.data = ((counts + 0.01) / counts.max()).log()
+        self.haste = nn.Linear(width, 1)
+        self.scores = nn.Linear(width, len(end))
+        self.scores.bias.data = ((counts + 0.01) / counts.max()).log().float()
 
     def log_prob(
-        self,
-        state: Tensor,
-        now: Tensor,
-        left: Tensor | None,
-        tick: Tensor,
-        extra: tuple[Tensor, ...] = (),
+        self, state: Tensor, now: Tensor, others: Tensor, tick: Tensor, extra: Ranges | None = None
     ) -> Tensor:
-        """state: (batch, width); now and tick: (batch,); extra: logits, low and end of ranges."""
-        logits, low, end = self._ranges(state, now, left, extra)
-        inside = (low <= tick) & (tick < end)
-        density = torch.where(inside, logits - (end - low).clamp(min=1).log(), NEVER)
-        return density.logsumexp(0) - logits.logsumexp(0)
+        """state: (batch, width); the rest (batch,). `others` counts the edges still to come."""
+        (logits, start, width), share = self._ranges(state, now, others, extra)
+        gap = (tick - now).to(self.exact)[:, None]
+        density = ((start <= gap) & (gap < start + width)) / width.clamp(min=1)
+        logits = logits + share.clamp(min=TINY).log()
+        return (logits.log_softmax(1) + density.float().clamp(min=TINY).log()).logsumexp(1)
 
     def sample(
         self,
         state: Tensor,
         now: Tensor,
-        left: Tensor | None,
+        others: Tensor,
         rng: torch.Generator,
-        extra: tuple[Tensor, ...] = (),
+        extra: Ranges | None = None,
     ) -> Tensor:
-        logits, low, end = self._ranges(state, now, left, extra)
-        choice = draw(logits, rng)
-        low, end = pick(low, choice), pick(end, choice)
-        return low + (uniform(now, rng) * (end - low)).long()
-
-    def _ranges(
-        self, state: Tensor, now: Tensor, left: Tensor | None, extra: tuple[Tensor, ...]
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        logits = self.scores(state)
-        low, end = torch.cat(
-            [self.gaps[..., None] + now, self.fixed[..., None].expand(-1, -1, len(now))], 1
-        )
-        if extra:
-            logits, low, end = (
-                torch.cat(pair) for pair in zip((logits, low, end), extra, strict=True)
-            )
-        full = end - low
-        low, end = torch.maximum(low, now), end.clamp(max=self.ticks)
-        logits = logits + ((end - low).clamp(min=0) / full).log().clamp(min=NEVER)
-        if left is not None:
-            # The chance that the other edges, were they spread evenly, all lie after a range.
-            after = 1 - (low + end - 1 - 2 * now) / (2 * (self.ticks - now))
-            fits = (left - 1) * after.clamp(1e-6, 1).log()
-            logits = logits + (self.haste(state).sigmoid() * fits).clamp(min=NEVER / 10)
-        return logits, low, end
+        (logits, start, width), share = self._ranges(state, now, others, extra)
+        choice = draw(logits.softmax(1).mul_(share), rng)
+        gap = pick(start, choice) + uniform(now, rng) * pick(width, choice)
+        return (now + gap.long()).clamp_(max=self.ticks - 1)
 
     def gap_rank(self, gap: Tensor) -> Tensor:
-        """From 0 to 1: the share of real gaps that are shorter, roughly."""
-        return torch.searchsorted(self.gaps[0], gap, right=True) / self.gaps.shape[1]
+        """From 0 to 1: roughly, the share of real gaps that are shorter."""
+        return torch.searchsorted(self.gap_starts, gap, right=True) / len(self.gap_starts)
+
+    def _ranges(
+        self, state: Tensor, now: Tensor, others: Tensor, extra: Ranges | None
+    ) -> tuple[Ranges, Tensor]:
+        """The ranges once they are cut, and the share of each that is left."""
+        start = torch.addcmul(self.start, now.to(self.exact)[:, None], self.fixed, value=-1)
+        whole = Ranges(self.scores(state), start, self.width)
+        if extra is not None:
+            pairs = zip(whole, extra, strict=True)
+            whole = Ranges(
+                *(torch.cat([a.expand(len(now), -1), b.to(a.dtype)], 1) for a, b in pairs)
+            )
+        budget = (self.ticks - now).to(self.exact)[:, None]
+        end = (whole.start + whole.width).clamp_(max=budget)
+        start = whole.start.clamp_(min=0)
+        width = end.sub_(start).clamp_(min=0)
+        # The more edges must follow, the less likely is a range that uses much of the budget up.
+        # Without this, a long walk spends its time early and crowds the end of the window.
+        haste = self.haste(state).sigmoid() * (others[:, None] / budget).float()
+        middle = start.add(width, alpha=0.5).float()
+        logits = torch.addcmul(whole.logits, middle, haste, value=-1)
+        return Ranges(logits, start, width), (width / whole.width).float()

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from tggan.model.arrays import Floats
 from tggan.model.bins import fit_bins
-from tggan.model.engines.layers import NEVER, Scores, draw, pick, uniform
+from tggan.model.engines.layers import NEVER, draw, pick, uniform
 
 BINS = 24
 HALF = 0.5  # added before the logarithm, since a duration can be 0
@@ -32,19 +32,20 @@ class DurationHead(nn.Module):
     def __init__(self, width: int, bins: Tensor) -> None:
         super().__init__()
         self.low, self.high = bins
-        self.scores = Scores(width, len(self.low))
+        self.scores = nn.Linear(width, len(self.low))
 
     def log_prob(self, state: Tensor, room: Tensor, excess: Tensor) -> Tensor:
         """state: (batch, width); room and excess: (batch,). An unknown excess scores 0."""
         known, excess = ~excess.isnan(), excess.nan_to_num()
         logits = self._logits(state, torch.maximum(room, excess))
         choice = (torch.searchsorted(self.low, excess, right=True) - 1).clamp(min=0)
-        return pick(logits.log_softmax(0), choice) * known
+        return pick(logits.log_softmax(1), choice) * known
 
     def sample(self, state: Tensor, room: Tensor, rng: torch.Generator) -> Tensor:
-        choice = draw(self._logits(state, room), rng)
+        choice = draw(self._logits(state, room).softmax(1), rng)
         low, high = self.low.take(choice), torch.minimum(self.high.take(choice), room)
         return low + uniform(room, rng) * (high - low)
 
     def _logits(self, state: Tensor, room: Tensor) -> Tensor:
-        return self.scores(state) + (self.low[:, None] > room.clamp(min=self.low[0])) * NEVER
+        logits: Tensor = self.scores(state)
+        return logits.masked_fill_(self.low > room.clamp(min=self.low[0])[:, None], NEVER)

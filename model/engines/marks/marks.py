@@ -138,5 +138,5 @@ def _draw_along_walks(
     for step, edges in enumerate(place.argsort(stable=True).split(place.bincount().tolist())):
         for part in edges.split(batch_size(place.device)):
             before = values.take(part - 1 if step else part)
-            values[part] = draw(head.logits(state.index_select(0, part), before), rng)
+            values[part] = draw(head.logits(state.index_select(0, part), before).softmax(1), rng)
     return values

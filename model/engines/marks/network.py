@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from tggan.model.engines.groups import GroupEmbedding
-from tggan.model.engines.layers import ContextEmbedding, Scores, embedding, pick, stack, waves
+from tggan.model.engines.layers import ContextEmbedding, embedding, pick, stack, waves
 from tggan.model.engines.marks.durations import DurationHead
 from tggan.model.engines.run import Tensors
 from tggan.model.schema import Schema
@@ -38,14 +38,14 @@ class AttributeHead(nn.Module):
     def __init__(self, values: int) -> None:
         super().__init__()
         self.none = values  # the value before a walk's first edge
-        self.scores = Scores(WIDTH, values)
+        self.scores = nn.Linear(WIDTH, values)
         self.before = embedding(values + 1, WIDTH)
         self.stay = nn.Parameter(torch.zeros(()))
         self.chosen = embedding(values, WIDTH)
 
     def logits(self, state: Tensor, before: Tensor) -> Tensor:
-        """(values, batch)."""
-        stays = torch.arange(self.none, device=before.device)[:, None] == before
+        """(batch, values)."""
+        stays = torch.arange(self.none, device=before.device) == before[:, None]
         logits: Tensor = self.scores((state + self.before(before)).relu()) + 4 * self.stay * stays
         return logits
 
@@ -87,6 +87,6 @@ class MarkNetwork(nn.Module):
         """values, and those of the edge before: (batch, attributes); excess: (batch,)."""
         state, total = self.state(edges), torch.zeros(len(excess), device=excess.device)
         for head, value, earlier in zip(self.attributes, values.T, before.T, strict=True):
-            total = total + pick(head.logits(state, earlier).log_softmax(0), value)
+            total = total + pick(head.logits(state, earlier).log_softmax(1), value)
             state = state + head.chosen(value)
         return total + self.duration.log_prob(state.relu(), edges.room, excess)
