@@ -10,9 +10,9 @@ from tggan.model.arrays import Floats, Ints
 from tggan.model.attributes import codes_of
 from tggan.model.evaluation.comparison import ENDS, Comparison
 from tggan.model.evaluation.motifs import NONE, motif_label, motifs
-from tggan.model.evaluation.overlap import Aspect
+from tggan.model.evaluation.overlap import About, Aspect
 from tggan.model.evaluation.ranges import number, ranges
-from tggan.model.evaluation.report import Sides, Topic
+from tggan.model.evaluation.report import Sides
 from tggan.model.layout import Column
 from tggan.model.timeline import DAY, HOUR
 
@@ -39,16 +39,16 @@ class Aspects:
         span = np.ptp(real["time"].to_numpy())
         if timeline.calendar and timeline.step < DAY and max(span, timeline.length) > HOUR:
             hours = [f"{hour:02}:00" for hour in range(24)]
-            about = ("hour", f"{edges} by hour", "time", "Peaks and lulls through the day")
-            yield self._ordered(*about, time // HOUR % 24, hours)
+            about = About("hour", f"{edges} by hour", "time", "Peaks and lulls through the day")
+            yield self._ordered(about, time // HOUR % 24, hours)
         elif timeline.ticks > 1:
             parts = min(timeline.ticks, PARTS_OF_WINDOW)
             labels = [f"{part / parts:.0%}" for part in range(parts)]
-            about = ("moment", f"{edges} through the window", "time", "Timing within a window")
-            yield self._ordered(*about, pl.col("tick") * parts // timeline.ticks, labels)
+            about = About("moment", f"{edges} through the window", "time", "Timing within a window")
+            yield self._ordered(about, pl.col("tick") * parts // timeline.ticks, labels)
         if timeline.calendar and timeline.step <= DAY and span >= DAY:
-            about = ("weekday", f"{edges} by weekday", "time", "Differences between weekdays")
-            yield self._ordered(*about, ((time - timeline.day_starts) // DAY + 3) % 7, WEEKDAYS)
+            about = About("weekday", f"{edges} by weekday", "time", "Differences between weekdays")
+            yield self._ordered(about, ((time - timeline.day_starts) // DAY + 3) % 7, WEEKDAYS)
         # Where a sample is a whole window, the held-out ones lie on other dates by construction.
         first, last = np.quantile(real["window"].to_numpy(), [0, 1]).astype(int)
         if last > first and real["sample"].n_unique() > 5 * (last - first):
@@ -56,19 +56,19 @@ class Aspects:
             each = -(-each // 7) * 7 if each > 1 and timeline.length == DAY else each
             starts = timeline.time(np.arange(first, last + 1 - each // 2, each))
             period = ((pl.col("window") - first) // each).clip(0, len(starts) - 1)
-            about = ("period", f"{edges} over the period", "time", "Busy and quiet dates")
-            yield self._ordered(*about, period, self._spell_times(starts))
+            about = About("period", f"{edges} over the period", "time", "Busy and quiet dates")
+            yield self._ordered(about, period, self._spell_times(starts))
 
     def _places(self) -> Iterator[Aspect]:
         names, nodes = self.names, self.comparison.words.nodes
         link = " → " if self.comparison.layout.directed else " and "
         yield Aspect(
-            *("nodes", f"Busiest {nodes}", "places", f"How busy each of the {nodes} is"),
+            About("nodes", f"Busiest {nodes}", "places", f"How busy each of the {nodes} is"),
             self.comparison.edges.each(lambda side: side.select(ENDS).to_numpy().ravel()),
             names.__getitem__,
         )
         yield Aspect(
-            *("pairs", "Busiest pairs", "places", f"Flows between pairs of {nodes}"),
+            About("pairs", "Busiest pairs", "places", f"Flows between pairs of {nodes}"),
             self._codes(pl.col("pair")),
             lambda pair: link.join(names[end] for end in divmod(pair, len(names))),
         )
@@ -80,7 +80,7 @@ class Aspects:
         window = "day" if seconds and timeline.length == DAY else "window"
         each = f"for each {person} in a {window}" if layout.having("person") else "in a sample"
         yield from self._quantity(
-            *(
+            About(
                 "length",
                 f"{edges.capitalize()} {each}",
                 "journeys",
@@ -99,7 +99,7 @@ class Aspects:
                 .otherwise(3)
             )
             yield Aspect(
-                *(
+                About(
                     "chains",
                     f"Chained and return {edges}",
                     "journeys",
@@ -109,22 +109,22 @@ class Aspects:
                 FOLLOWS.__getitem__,
             )
         if timeline.ticks > 1:
-            about = ("gap", f"Time between {edges}", "journeys", f"The time between {edges}")
-            yield from self._quantity(*about, (pl.col("gap") * timeline.step).round(9), seconds)
+            about = About("gap", f"Time between {edges}", "journeys", f"The time between {edges}")
+            yield from self._quantity(about, (pl.col("gap") * timeline.step).round(9), seconds)
         if all("duration" in side.columns for side in self.comparison.edges):
-            about = ("duration", "Durations", "journeys", f"How long {edges} last")
-            yield from self._quantity(*about, pl.col("duration"), seconds)
+            about = About("duration", "Durations", "journeys", f"How long {edges} last")
+            yield from self._quantity(about, pl.col("duration"), seconds)
 
     def _attributes(self) -> Iterator[Aspect]:
         for column in self.comparison.layout.having("attribute"):
             if column.key not in self.comparison.edges.synthetic.columns:
                 continue
-            about = (f"attribute:{column.name}", column.name, "attributes")
             use = f"The spread of “{column.name}”"
+            about = About(f"attribute:{column.name}", column.name, "attributes", use)
             if column.numeric:
-                yield from self._quantity(*about, use, pl.col(column.key))
+                yield from self._quantity(about, pl.col(column.key))
             else:
-                yield Aspect(*about, use, *self._categories(column))
+                yield Aspect(about, *self._categories(column))
 
     def _motifs(self) -> Iterator[Aspect]:
         directed, edges = self.comparison.layout.directed, self.comparison.words.edges
@@ -132,7 +132,7 @@ class Aspects:
             lambda side: motifs(side.head(MOST_MOTIF_EDGES), directed)
         )
         yield Aspect(
-            *("motifs", "Temporal motifs", "graph", f"Patterns of two and three {edges}"),
+            About("motifs", "Temporal motifs", "graph", f"Patterns of two and three {edges}"),
             codes.each(lambda side: side[side != NONE]),
             lambda code: motif_label(code, directed),
         )
@@ -142,20 +142,16 @@ class Aspects:
             lambda side: side.select(codes.cast(pl.Int64)).to_series().to_numpy()
         )
 
-    def _ordered(
-        self, name: str, title: str, topic: Topic, use: str, codes: pl.Expr, labels: list[str]
-    ) -> Aspect:
-        return Aspect(name, title, topic, use, self._codes(codes), labels.__getitem__, len(labels))
+    def _ordered(self, about: About, codes: pl.Expr, labels: list[str]) -> Aspect:
+        return Aspect(about, self._codes(codes), labels.__getitem__, len(labels))
 
-    def _quantity(
-        self, name: str, title: str, topic: Topic, use: str, value: pl.Expr, seconds: bool = False
-    ) -> Iterator[Aspect]:
+    def _quantity(self, about: About, value: pl.Expr, seconds: bool = False) -> Iterator[Aspect]:
         known = value.cast(pl.Float64).drop_nulls()
         values = self.comparison.edges.each(lambda side: side.select(known).to_series().to_numpy())
         if len(values.real):
             cuts, labels = ranges(values.real, seconds)
             codes = values.each(lambda side: np.searchsorted(cuts, side, side="right"))
-            yield Aspect(name, title, topic, use, codes, labels.__getitem__, len(labels))
+            yield Aspect(about, codes, labels.__getitem__, len(labels))
 
     def _categories(self, column: Column) -> tuple[Sides[Ints], Callable[[int], str]]:
         values = self.comparison.edges.each(lambda side: side[column.key].cast(pl.String))

@@ -56,7 +56,7 @@ def compare(dataset: Dataset, synthetic: pl.DataFrame, unseen: Mask | None = Non
     aside here: they show what good looks like, but cannot test membership.
     """
     timeline, kept = choose_timeline(dataset), ~strays(dataset)
-    keys = [key for key in ("person", "sample") if key in dataset.rows.columns]
+    keys: list[str] = [key for key in ("person", "sample") if key in dataset.rows.columns]
     rows = _placed(dataset.rows.filter(kept), timeline, keys)
     known = unseen is not None and 0 < unseen[kept].sum() < len(rows)
     if unseen is not None and known:

@@ -149,12 +149,11 @@ def _prolonged(real: Journeys) -> Journeys:
 
 
 def _rerouted(real: Journeys) -> Journeys:
-    """A full journey ends where another one does that leaves the same node last."""
-    ends = pl.DataFrame({"source": real.source[:, -1], "target": real.target[:, -1]})
-    other = ends.select(pl.col("target").shuffle(0).over("source")).to_series().to_numpy()
-    target = real.target.copy()
-    target[:, -1] = np.where(real.edges == EDGES, other, target[:, -1])
-    return replace(real, target=target)
+    """A full journey keeps its shape, and its quietest node gives way to the next busier one."""
+    ends = np.hstack([real.source, real.target])
+    swapped = (ends == ends.max(1, keepdims=True)) & (real.edges[:, None] == EDGES)
+    source, target = np.hsplit(ends - swapped, 2)
+    return replace(real, source=source, target=target)
 
 
 def _neighbour(values: Ints) -> Ints:

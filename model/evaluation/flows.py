@@ -19,7 +19,7 @@ def flows(comparison: Comparison, names: list[str], coordinates: Floats | None) 
     drawn, snapshots = min(DRAWN_NODES, len(names)), min(SNAPSHOTS, ticks)
     places = np.full((drawn, 2), np.nan) if coordinates is None else coordinates[:MAPPED_NODES]
     # Exports write 0, 0 for a place that nobody knows.
-    located = (np.abs(places) <= [90, 180]).all(1) & places.any(1)
+    located = np.asarray((np.abs(places) <= [90, 180]).all(1) & places.any(1))
     among_drawn = pl.max_horizontal("source", "target") < drawn
     source, target = (pl.col(end).is_in(np.flatnonzero(located)) for end in ("source", "target"))
 

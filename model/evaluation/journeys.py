@@ -32,7 +32,7 @@ class Journeys:
         place = column("place")
         last = np.flatnonzero(place >= np.minimum(column("length"), EDGES) - 1)
         rows = last[:, None] - np.minimum(np.arange(EDGES)[::-1], place[last, None])
-        lasted = edges.get_column("duration", default=pl.Series([None] * len(edges), dtype=float))
+        lasted = edges.get_column("duration", default=edges["time"].clear(len(edges)))
         return cls(
             column("unit")[last],
             np.minimum(place[last] + 1, EDGES),

@@ -46,7 +46,8 @@ def _predecessors(sample: Ints, ends: Ints) -> Ints:
     before = np.full(len(visits), NONE)
     before[order[1:]] = np.where(np.diff(visits[order]) == 0, order[:-1] // 2, NONE)
     source, target = before.reshape(-1, 2).T
-    return np.where(ends[:, 0] == ends[:, 1], source, np.maximum(source, target))
+    latest: Ints = np.maximum(source, target)
+    return np.where(ends[:, 0] == ends[:, 1], source, latest)  # a loop does not precede itself
 
 
 def _shape(nodes: list[Ints]) -> Ints:

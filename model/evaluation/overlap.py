@@ -19,16 +19,21 @@ ALWAYS_GOOD = 0.96  # at full size; it outweighs bad luck in the small draws
 
 
 @dataclass(frozen=True)
+class About:
+    name: str
+    title: str
+    topic: Topic
+    use: str  # what needs this to be right, for the verdict
+
+
+@dataclass(frozen=True)
 class Aspect:
     """Something to count, as one code for each observation.
 
     An ordered aspect's codes run from 0 to `bins` - 1. Those of any other may be any numbers.
     """
 
-    name: str
-    title: str
-    topic: Topic
-    use: str  # what it takes to get this right, for the verdict
+    about: About
     codes: Sides[Ints]
     label: Callable[[int], str]
     bins: int | None = None
@@ -59,9 +64,9 @@ def distribution(aspect: Aspect, held_out_units: int) -> Distribution:
     commonest = np.argsort(-np.maximum(shares.real, shares.synthetic / 2), kind="stable")
     listed = np.arange(len(found)) if aspect.bins else commonest[:LISTED]
     return Distribution(
-        Figure(aspect.name, aspect.title, synthetic, held_out, grade),
-        aspect.topic,
-        aspect.use,
+        Figure(aspect.about.name, aspect.about.title, synthetic, held_out, grade),
+        aspect.about.topic,
+        aspect.about.use,
         ordered=aspect.bins is not None,
         labels=[aspect.label(code) for code in found[listed].tolist()],
         shares=shares.each(lambda side: side[listed].round(6).tolist()),

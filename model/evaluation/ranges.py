@@ -40,7 +40,7 @@ def ranges(values: Floats, seconds: bool = False) -> tuple[Floats, list[str]]:
 
 def _quantile_cuts(values: Floats, whole: bool) -> Floats:
     """The least value is often the commonest, so it gets a range of its own if it fills one."""
-    cuts, least = np.quantile(values, QUANTILES, method="lower"), values.min()
+    cuts, least = np.sort(values)[(QUANTILES * (len(values) - 1)).astype(int)], values.min()
     if cuts[0] == least:
         cuts = np.r_[cuts, least + 1 if whole else values.min(where=values > least, initial=np.inf)]
     if not whole:

@@ -19,7 +19,7 @@ def verdict(
     def uses(wanted: Grade) -> list[str]:
         return [use for use, grade in graded if grade == wanted]
 
-    good, fair, poor, unjudged = map(uses, ("good", "fair", "poor", "too_little_data"))
+    good, fair, poor, unjudged = uses("good"), uses("fair"), uses("poor"), uses("too_little_data")
     summary = _summary(len(good), len(fair), len(poor), len(unjudged))
     if audit.outcome == "failed":
         summary = "This data gives real data away, so its likeness to the real data proves nothing."
@@ -37,7 +37,8 @@ def _summary(good: int, fair: int, poor: int, unjudged: int) -> str:
     if good == judged:
         return f"Close to the real data in all {judged} respects that could be judged."
     rest = [f"{word} in {count}" for word, count in [("rough", fair), ("far off", poor)] if count]
-    return f"Close to the real data in {good} of {judged} respects, and {' and '.join(rest)}."
+    *first, last = f"Close to the real data in {good} of {judged} respects", *rest
+    return f"{', '.join(first)} and {last}."
 
 
 def _release(comparison: Comparison, audit: Audit, private: bool | None) -> tuple[Release, str]:

@@ -128,3 +128,22 @@ def test_two_rides_on_one_day_are_distinct_by_the_hour_and_alike_by_the_day():
     levels = by_name(audited(real, real))
 
     assert (levels["hour"].distinct, levels["day"].distinct) == (2, 1)
+
+
+def test_a_blurred_generator_that_covers_every_rare_route_is_no_copier():
+    def round_trips(chances, seed):
+        rng = np.random.default_rng(seed)
+        stops = rng.choice(12, (12_000, 3), p=chances / chances.sum())
+        return rows_of(
+            person=np.arange(stops.size) // 3,
+            source=stops.ravel(),
+            target=np.roll(stops, -1, axis=1).ravel(),
+            time=MONDAY + np.sort(rng.integers(DAY, size=stops.shape)).ravel(),
+        )
+
+    found = audited(round_trips(0.4 ** np.arange(12), 0), round_trips(np.ones(12), 1))
+
+    route = by_name(found)["route"]
+    assert route.copied > 1.5 * route.by_other_people
+    assert route.decoys == pytest.approx(route.copied, rel=0.2)
+    assert found.outcome == "passed"
