@@ -79,15 +79,9 @@ class Aspects:
         person = "vehicle" if layout.person_is_vehicle else "person"
         window = "day" if seconds and timeline.length == DAY else "window"
         each = f"for each {person} in a {window}" if layout.having("person") else "in a sample"
-        yield from self._quantity(
-            About(
-                "length",
-                f"{edges.capitalize()} {each}",
-                "journeys",
-                f"The number of {edges} {each}",
-            ),
-            pl.col("length").filter(pl.col("place") == 0),
-        )
+        counted = f"{edges} {each}"
+        about = About("length", counted.capitalize(), "journeys", f"The number of {counted}")
+        yield from self._quantity(about, pl.col("length").filter(pl.col("place") == 0))
         if layout.directed and layout.having("person", "sample"):
             source, target = pl.col("source"), pl.col("target")
             goes_on = source == target.shift()
@@ -98,16 +92,9 @@ class Aspects:
                 .then(target != source.shift())
                 .otherwise(3)
             )
-            yield Aspect(
-                About(
-                    "chains",
-                    f"Chained and return {edges}",
-                    "journeys",
-                    f"Chained and return {edges}",
-                ),
-                self._codes(follows.filter(pl.col("place") > 0)),
-                FOLLOWS.__getitem__,
-            )
+            title = f"Chained and return {edges}"
+            later = self._codes(follows.filter(pl.col("place") > 0))
+            yield Aspect(About("chains", title, "journeys", title), later, FOLLOWS.__getitem__)
         if timeline.ticks > 1:
             about = About("gap", f"Time between {edges}", "journeys", f"The time between {edges}")
             yield from self._quantity(about, (pl.col("gap") * timeline.step).round(9), seconds)

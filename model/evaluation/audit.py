@@ -7,8 +7,9 @@ import polars as pl
 
 from tggan.model.evaluation.attacks import closeness, membership
 from tggan.model.evaluation.comparison import Comparison
-from tggan.model.evaluation.copies import copies, levels
+from tggan.model.evaluation.copies import copies
 from tggan.model.evaluation.journeys import Journeys, key_of
+from tggan.model.evaluation.levels import levels
 from tggan.model.evaluation.report import Attack, Audit, Copies, Outcome
 
 MUST_DETECT = 0.05  # no pass unless a replay of this share would have failed

@@ -1,6 +1,6 @@
 """Journeys, which the leak audit matches: three edges in a row, or a shorter sample as a whole."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Self
 
@@ -43,6 +43,9 @@ class Journeys:
 
     def __len__(self) -> int:
         return len(self.unit)
+
+    def keep(self, kept: Mask) -> Self:
+        return type(self)(*(getattr(self, each.name)[kept] for each in fields(self)))
 
     @cached_property
     def route(self) -> Ints:

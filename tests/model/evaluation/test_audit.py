@@ -52,6 +52,19 @@ def test_a_replay_fails_also_in_whole_minutes_with_no_end_times(replay):
     assert audited(real, REPLAYS[replay](real, honest)).outcome == "failed"
 
 
+@pytest.mark.parametrize("step", [1, 60])
+def test_a_shifted_replay_of_single_trips_fails(step):
+    real, honest = (
+        rows.drop("end_time").with_columns(
+            person=pl.int_range(pl.len()), time=pl.col("time") // step * step
+        )
+        for rows in trips.two_crowds()
+    )
+
+    assert audited(real, honest).outcome == "passed"
+    assert audited(real, trips.moved(real, 3 * DAY + 197 * 60)).outcome == "failed"
+
+
 def test_a_replay_of_one_long_graph_fails():
     real, honest = (rows.drop("person") for rows in trips.two_crowds())
     honest = trips.jittered(honest)
