@@ -7,17 +7,16 @@ reservation lapses with its job. It becomes a charge, for good, just before the 
 import hashlib
 import json
 import math
-from dataclasses import MISSING, asdict, dataclass
-from typing import Literal
+from dataclasses import asdict, dataclass
 
 from sqlalchemy import select
 
 from tggan.model.errors import InputError
 from tggan.model.layout import Layout
-from tggan.model.options.fields import option
 from tggan.model.options.privacy import PrivacyOptions
-from tggan.model.options.reading import ReadOptions, Unit
+from tggan.model.options.reading import ReadOptions
 from tggan.model.privacy.accounting import LIFETIME_DELTA, Cost
+from tggan.model.privacy.budget import Charge, Ledger, Quote, State, refusal, rounded_up
 from tggan.model.privacy.guarantee import Guarantee
 from tggan.model.privacy.request import Census, PrivateRequest, settle
 from tggan.model.privacy.statement import (
@@ -27,7 +26,7 @@ from tggan.model.privacy.statement import (
     not_personal_statement,
     private_statement,
 )
-from tggan.model.stored import from_json
+from tggan.store import documents
 from tggan.store.clock import NOW
 from tggan.store.database import Database
 from tggan.store.errors import ConflictError, LeaseLostError, NotFoundError
@@ -41,61 +40,15 @@ from tggan.store.tables import (
     PopulationRow,
 )
 
+__all__ = ["Charge", "Ledger", "Quote"]
+
 DEFAULT_POPULATION = "default"
 DEFAULT_BUDGET = 10.0
 MAX_BUDGET = 10_000.0
 
-State = Literal["reserved", "measuring", "measured", "spent"]
-
 
 class BudgetError(ConflictError):
     """The population's budget cannot hold a measurement."""
-
-
-@dataclass(frozen=True)
-class Charge:
-    """One measurement."""
-
-    dataset_id: str = option(MISSING, "The dataset, which may have been deleted since.")
-    job_id: str = option(MISSING, "The training job that asked for it.")
-    state: State = option(
-        MISSING,
-        "reserved: its job has not started, and cancelling it frees the budget. measured: its "
-        "tables are stored, and training from them again is free. spent: they are gone.",
-    )
-    epsilon: float = option(MISSING, "The epsilon that was asked for.")
-    delta: float = option(MISSING, "The delta that was asked for.")
-    rho: float = option(MISSING, "Its cost in zero-concentrated privacy, which is what adds up.")
-    selection_delta: float = option(MISSING, "The part of delta that adds up.")
-    requested_by: str = option(MISSING, "The name of the key that asked.")
-    created_at: float = option(MISSING, "When, in seconds since 1970.")
-
-
-@dataclass(frozen=True)
-class Ledger:
-    """A population's budget. Epsilons do not add up: 10 holds nine measurements at 3."""
-
-    name: str = option(MISSING, "The population.")
-    budget: float = option(MISSING, "The most epsilon that all its measurements may come to.")
-    spent: float = option(MISSING, "The epsilon that they come to, with reservations.")
-    remaining: float = option(MISSING, "The budget, less what is spent.")
-    delta: float = option(MISSING, "The delta at which these epsilons hold.")
-    charges: tuple[Charge, ...] = option(MISSING, "Its measurements, oldest first.")
-
-
-@dataclass(frozen=True)
-class Quote:
-    """What a private training costs."""
-
-    unit: Unit = option(MISSING, "What is protected.")
-    epsilon: float = option(MISSING, "The privacy loss of its measurement.")
-    delta: float = option(MISSING, "The chance that epsilon's bound fails.")
-    reuses_tables: bool = option(MISSING, "Whether it is free, since it is measured already.")
-    population: str = option(MISSING, "The population that pays.")
-    budget: float = option(MISSING, "The population's budget.")
-    spent_before: float = option(MISSING, "The population's total without this request.")
-    spent_after: float | None = option(MISSING, "Its total with it; null if no budget holds that.")
-    refusal: str | None = option(None, "Why the budget cannot hold it, if it cannot.")
 
 
 @dataclass(frozen=True)
@@ -110,7 +63,7 @@ class Order:
 
     @staticmethod
     def of(model: ModelRow) -> "Order":
-        return from_json(Order, json.dumps(model.privacy))
+        return documents.load(Order, model.privacy or {})
 
 
 def quote(db: Database, dataset: DatasetRow, options: PrivacyOptions) -> Quote | None:
@@ -130,7 +83,7 @@ def reserve(
     quoted = _quote(db, order)
     if quoted.refusal:
         raise BudgetError(quoted.refusal)
-    model.privacy = asdict(order)
+    model.privacy = documents.dump(order)
     if model.job_id and db.get(MeasurementRow, order.key) is None:
         db.add(_new_charge(order, model.job_id))
     db.flush()
@@ -146,10 +99,10 @@ def charge(db: Database, order: Order, job_id: str, attempt: int) -> int | None:
 
     Returns the charge's id, or None where the tables are stored or another job is drawing them.
     """
-    open_population(db, order.population)
     job = db.find(JobRow, job_id, lock=True)
+    population = open_population(db, order.population)
     if (job.status, job.attempt) != ("running", attempt):
-        raise LeaseLostError(job_id)
+        raise LeaseLostError
     others = []
     for row, state in _standing(db, order.population):
         if row.key == order.key and state in ("measuring", "measured"):
@@ -159,8 +112,8 @@ def charge(db: Database, order: Order, job_id: str, attempt: int) -> int | None:
     reserved = db.scalar(select(ChargeRow).filter_by(job_id=job_id, attempt=None))
     # A reservation has its place before those that came later, but never beyond the budget.
     ahead = [row for row in others if row.attempt is not None or reserved is None]
-    if refusal := _refusal(db, order, _total(ahead)):
-        raise BudgetError(refusal)
+    if reason := refusal(population.name, population.budget, _total(ahead), order.request):
+        raise BudgetError(reason)
     drawn = reserved or _new_charge(order, job_id)
     drawn.attempt = attempt
     db.add(drawn)
@@ -170,8 +123,8 @@ def charge(db: Database, order: Order, job_id: str, attempt: int) -> int | None:
 
 def keep_tables(db: Database, order: Order, charge_id: int, tables: bytes) -> None:
     """They are paid for, so they are kept even if their job was cancelled. The first ones stay."""
+    db.find(DatasetRow, order.dataset_id, lock=True)
     open_population(db, order.population)
-    db.find(DatasetRow, order.dataset_id)
     if db.get(MeasurementRow, order.key) is None:
         db.add(
             MeasurementRow(
@@ -181,7 +134,7 @@ def keep_tables(db: Database, order: Order, charge_id: int, tables: bytes) -> No
 
 
 def open_population(db: Database, name: str) -> PopulationRow:
-    """The population, made if it is new, and locked until the commit."""
+    """The population, made if it is new. Its lock comes after those of datasets and jobs."""
     db.lock(f"population {name}")
     population = db.get(PopulationRow, name, populate_existing=True)
     if population is None:
@@ -224,7 +177,7 @@ def set_budget(db: Database, name: str, budget: float) -> Ledger:
     spent = view(db, name).spent
     if not spent <= budget <= MAX_BUDGET:
         raise InputError(
-            f"The budget must be from {_rounded_up(spent):g}, which is spent already, to "
+            f"The budget must be from {rounded_up(spent):g}, which is spent already, to "
             f"{MAX_BUDGET:,.0f}.",
             "budget",
         )
@@ -244,13 +197,13 @@ def statement(db: Database, model: ModelRow, basis: Basis | None = None) -> Stat
         )
     name = Order.of(model).population
     drawn = _total([row for row, state in _standing(db, name) if state != "reserved"])
-    total = PopulationTotal(name, _rounded_up(drawn.epsilon(LIFETIME_DELTA)))
-    return private_statement(from_json(Guarantee, json.dumps(model.guarantee)), total)
+    total = PopulationTotal(name, rounded_up(drawn.epsilon(LIFETIME_DELTA)))
+    return private_statement(documents.load(Guarantee, model.guarantee), total)
 
 
 def _order(dataset: DatasetRow, options: PrivacyOptions, by: str) -> Order | None:
-    layout = from_json(Layout, json.dumps(dataset.layout))
-    reading = from_json(ReadOptions, json.dumps(dataset.options))
+    layout = documents.load(Layout, dataset.layout)
+    reading = documents.load(ReadOptions, dataset.options)
     summary = dataset.summary
     census = Census(summary["edges"], summary["samples"], summary["people"])
     request = settle(options, layout, reading, census)
@@ -264,6 +217,7 @@ def _order(dataset: DatasetRow, options: PrivacyOptions, by: str) -> Order | Non
 
 def _quote(db: Database, order: Order) -> Quote:
     request, standing = order.request, _standing(db, order.population)
+    budget = _budget(db, order.population)
     free = any(row.key == order.key and state != "spent" for row, state in standing)
     before = _total([row for row, _ in standing])
     after = (before if free else Cost.total([before, request.cost])).epsilon(LIFETIME_DELTA)
@@ -273,29 +227,10 @@ def _quote(db: Database, order: Order) -> Quote:
         delta=request.delta,
         reuses_tables=free,
         population=order.population,
-        budget=_budget(db, order.population),
+        budget=budget,
         spent_before=min(before.epsilon(LIFETIME_DELTA), MAX_BUDGET),
         spent_after=after if math.isfinite(after) else None,
-        refusal=None if free else _refusal(db, order, before),
-    )
-
-
-def _refusal(db: Database, order: Order, before: Cost) -> str | None:
-    name, budget = order.population, _budget(db, order.population)
-    after = Cost.total([before, order.request.cost]).epsilon(LIFETIME_DELTA)
-    if after <= budget:
-        return None
-    free = "Training again with the dataset and settings of an earlier measurement is free."
-    if math.isinf(after):
-        return (
-            f'The population "{name}" has too little left of its lifetime delta of '
-            f"{LIFETIME_DELTA:g} for this measurement. Ask for a smaller delta. {free}"
-        )
-    return (
-        f"A measurement at epsilon {order.request.epsilon:g} would bring the population "
-        f'"{name}" to epsilon {_rounded_up(after):g}, past its budget of {budget:g}. Ask for a '
-        f"smaller epsilon, or raise the budget: PATCH /v1/populations/{name} with "
-        f'{{"budget": {math.ceil(after)}}}, or with no server, `tggan budget --set`. {free}'
+        refusal=None if free else refusal(order.population, budget, before, request),
     )
 
 
@@ -345,7 +280,3 @@ def _budget(db: Database, name: str) -> float:
 
 def _total(rows: list[ChargeRow]) -> Cost:
     return Cost.total(Cost(row.rho, row.selection_delta) for row in rows)
-
-
-def _rounded_up(epsilon: float) -> float:
-    return math.ceil(epsilon * 100) / 100

@@ -1,6 +1,7 @@
 """How an edge follows the ones before it, and the tables that count that.
 
-Real edges are counted in these cells, and stand-ins are fitted to the same ones.
+Real edges are counted in these cells, and stand-ins are fitted to the same ones. Stored tables hold
+them too, so a change here is a new `tables.FORMAT`.
 """
 
 from dataclasses import dataclass
@@ -13,9 +14,7 @@ from tggan.model.arrays import Ints, Mask, places_in_runs
 from tggan.model.privacy.noisy import Noisy
 
 LONGEST = 1024  # edges in a sample
-LENGTH_CUTS = np.array(
-    [*range(1, 8), 9, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 512, LONGEST + 1]
-)
+LENGTH_CUTS = np.array([1, 2, 3, 4, 5, 7, 10, 15, 24, 40, 64, 128, 256, 512, LONGEST + 1])
 CLOCK_BINS = 48
 # As shares of the window. In a day: 30 s, 1, 2, 4, 7, 10, 15, 20, 30, 45 and 60 minutes, hours.
 GAP_SHARES = np.r_[

@@ -74,6 +74,12 @@ def _unit(layout: Layout, reading: ReadOptions) -> Unit:
             "unit=sample or unit=row.",
             "unit",
         )
+    if reading.unit in ("sample", "row") and reading.place is not None:
+        raise InputError(
+            f"unit={reading.unit} cannot be protected where taps become trips, since one tap is "
+            "part of two trips. Leave unit out.",
+            "unit",
+        )
     if reading.unit is not None:
         return reading.unit
     if personal:

@@ -52,12 +52,12 @@ class PopulationTotal:
 class Statement:
     """Why a model may be shared, what is not protected, and what its data is good for."""
 
-    basis: Basis = option(MISSING, "The ground on which the model is released.")
+    basis: Basis = option(MISSING, "The ground on which the model is released.")  # noqa: RUF009
     summary: str = option(MISSING, "The guarantee, in words.")
     not_protected: tuple[str, ...] = option(MISSING, "What the guarantee does not cover.")
     fit_for: tuple[str, ...] = option(MISSING, "Questions that the data can answer.")
     not_fit_for: tuple[str, ...] = option(MISSING, "Questions that it cannot.")
-    unit: Unit | None = option(None, "What is protected.")
+    unit: Unit | None = option(None, "What is protected.")  # noqa: RUF009
     epsilon: float | None = option(None, "The privacy loss of this model's measurement.")
     delta: float | None = option(None, "The chance that epsilon's bound fails.")
     steps: tuple[Step, ...] = option((), "What each part of the measurement cost.")

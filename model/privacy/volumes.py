@@ -64,8 +64,7 @@ def _cycle(timeline: Timeline) -> int:
 def _stretches(dates: Noisy) -> Mask:
     """Take the stretch with the clearest sum, again and again, while it is beyond doubt."""
     left = dates.values / dates.sigma
-    found = left > 2 * SURE
-    left = np.where(found, 0, left)
+    found = np.zeros(len(left), dtype=bool)
     for _ in range(MOST_STRETCHES):
         sums = np.r_[0, np.cumsum(left)]
         sizes = np.unique(np.geomspace(1, len(left), 30).astype(int))
@@ -81,7 +80,7 @@ def _stretches(dates: Noisy) -> Mask:
         for edge in np.flatnonzero(marks[:-1] & ~marks[1:]) + 1:
             size, score = _reach(values[edge : edge + 28])
             marks[edge : edge + size] |= score > ADJOINING
-    return found
+    return found | (left > APART)
 
 
 def _reach(values: Floats) -> tuple[int, float]:

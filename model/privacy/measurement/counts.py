@@ -16,7 +16,6 @@ from tggan.model.privacy.noisy import Noisy
 from tggan.model.schema import Attribute, Durations
 from tggan.model.timeline import Timeline
 
-
 MOST_DENSE_NODES = 700  # OpenDP draws about 80,000 cells a second
 MOST_PAIRS = 8  # for each unit
 INSTANT_SHARE = 0.1

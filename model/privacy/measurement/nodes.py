@@ -17,7 +17,7 @@ PUBLIC_SIGMAS = 2.0  # a listed node that is fainter would get mostly noise
 def select_nodes(
     curator: Curator, share: float, dataset: Dataset, unit: Ints
 ) -> tuple[Nodes, list[float]]:
-    """In the order of their names. A label is a row's value too, so it is selected with its node."""
+    """By name, with noisy weights. A label is a row's value too: it is selected with its node."""
     sides = [[each.key for each in dataset.layout.having(f"{end}_label")] for end in ENDS]  # type: ignore[arg-type]
     slots = [f"label_{slot}" for slot in range(max(map(len, sides)))]
     listed = dataset.nodes if dataset.nodes_public else None

@@ -16,7 +16,7 @@ WEIGHTS = {  # with few units, and with many
     "periods": (3, 0.1),
     "dates": (14, 6),
     "nodes": (45, 18),
-    "lengths": (3, 1),
+    "lengths": (5, 2),
     "starts": (2, 1.5),
     "gaps": (6, 5),
     "clock": (7, 8),

@@ -14,6 +14,7 @@ from tggan.model.layout import Column, Layout
 from tggan.model.privacy.measurement.curator import Curator
 from tggan.model.privacy.measurement.units import public_origin, public_window
 from tggan.model.timeline import DAY, HOUR, Timeline
+from tggan.model.times import parse_bound
 
 ROUND_LENGTHS = [k * Fraction(10) ** power for power in range(-6, 13) for k in (1, 2, 5)]
 CALENDAR_STEPS = [
@@ -55,7 +56,7 @@ def window_and_tick(timeline: Timeline, times: Floats) -> tuple[Ints, Ints]:
 def select_windows(
     curator: Curator, share: float, timeline: Timeline, dataset: Dataset, unit: Ints
 ) -> Ints:
-    """The windows in and next to the long periods that many units have."""
+    """The windows in and next to the long periods that many units have, if not declared out."""
     window, _ = window_and_tick(timeline, dataset.rows["time"].to_numpy())
     in_a_year = 365 * DAY / timeline.length if timeline.calendar else 0
     size = int(np.clip(in_a_year, *PERIOD_WINDOWS))
@@ -63,7 +64,14 @@ def select_windows(
         "periods", share, unit, pl.DataFrame({"period": window // size}), MOST_PERIODS
     )
     around = np.unique(periods["period"].to_numpy()[:, None] + np.arange(-1, 2))
-    return (around[:, None] * size + np.arange(size)).ravel()
+    windows = (around[:, None] * size + np.arange(size)).ravel()
+    options, axis = dataset.options, dataset.layout.axis
+    if options.start is not None:
+        windows = windows[timeline.time(windows + 1) > parse_bound(options.start, axis)]
+    if options.end is not None:
+        slack = DAY - 1 if timeline.calendar else 0  # the last date is included
+        windows = windows[timeline.time(windows) <= parse_bound(options.end, axis) + slack]
+    return windows
 
 
 def spelled_by_step(layout: Layout, step: float) -> Layout:

@@ -11,7 +11,8 @@ from tggan.model.privacy.standins.drawing import choose
 from tggan.model.privacy.standins.network import Network
 from tggan.model.privacy.tables import Tables
 
-FITTING_EDGES, FITTING_ROUNDS = 40_000, 7
+FITTING_EDGES, FITTING_ROUNDS = 40_000, 8
+CLOCK_ROUNDS = 3  # the last ones: the tables disagree a little, and the clock is measured best
 STEP = 0.7  # of each correction, since several tables pull on one choice at once
 SLACK = 1.0  # edges added to a cell on both sides, so that an empty one does not run away
 # These start at their own shares, and the others at 1, or the product would count twice.
@@ -36,10 +37,12 @@ class Walker:
     def fit(self, rest_day: Ints, lengths: Ints) -> None:
         """By raking: draw some of these samples, move each factor towards its table, and repeat."""
         count = -(-FITTING_EDGES * len(lengths) // lengths.sum())
-        for _ in range(FITTING_ROUNDS):
+        for left in reversed(range(FITTING_ROUNDS)):
             some = self.rng.permutation(len(lengths))[:count]
             *_, hops = self.walk(rest_day[some], lengths[some])
             for table, wanted in self.wanted.items():
+                if left < CLOCK_ROUNDS and table.name not in ("clock", "halves"):
+                    continue
                 cell = table.cells(hops)[table.counts(hops)]
                 drawn = np.bincount(cell, minlength=wanted.size).reshape(wanted.shape)
                 ratio = (wanted * drawn.sum(-1, keepdims=True) + SLACK) / (drawn + SLACK)
