@@ -20,7 +20,7 @@ from tggan.store.database import Store
 from tggan.store.settings import Settings
 
 TGGAN = [sys.executable, "-m", "tggan.cli"]
-PATIENCE_SECONDS = 600
+PATIENCE_SECONDS = 1800
 
 
 class Program:
@@ -72,6 +72,10 @@ class Caller:
             if job["status"] not in ("queued", "running"):
                 break
         return job
+
+    def finish(self, job_id: str) -> None:
+        if (job := self.wait(job_id))["status"] != "succeeded":
+            raise RuntimeError(f"A {job['kind']} job ended as {job['status']}: {job['error']}")
 
 
 def attempts() -> Iterator[None]:

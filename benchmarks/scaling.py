@@ -1,4 +1,4 @@
-"""One large stored generation on one worker and then on two, with the figures for sizing.
+"""One large stored generation on one worker and then on two.
 
 python -m benchmarks.scaling [FILE] [--edges 10000000] [--distributed]
 """
@@ -27,10 +27,12 @@ def main(file: Path | None, edges: int, distributed: bool) -> None:
     with installed(distributed, generators=1) as installation, ExitStack() as stack:
         owner = installation.owner
         upload = file.read_bytes() if file else simulate_city().write_csv()
-        dataset = owner.call("POST", "/v1/datasets?train=true&epsilon=null", content=upload)
-        owner.wait(dataset["job_id"])
+        dataset = owner.call(
+            "POST", "/v1/datasets?train=true&epsilon=null&max_seconds=30", content=upload
+        )
+        owner.finish(dataset["job_id"])
         for job in owner.call("GET", "/v1/jobs?kind=report")["items"]:
-            owner.wait(job["id"])
+            owner.finish(job["id"])
         request = {"model_id": dataset["model_id"], "seed": 1, "scale": edges / dataset["edges"]}
         one = _generate(owner, request)
         (second,) = stack.enter_context(pool.running(installation.store, {"generate": 1}))
@@ -51,7 +53,7 @@ def main(file: Path | None, edges: int, distributed: bool) -> None:
 def _generate(owner: Caller, request: dict[str, Any]) -> dict[str, Any]:
     began = time.perf_counter()
     generation = owner.call("POST", "/v1/generations", json=request)
-    owner.wait(generation["job_id"])
+    owner.finish(generation["job_id"])
     seconds = time.perf_counter() - began
     generation, digest = owner.call("GET", generation["links"]["self"]), hashlib.sha256()
     with owner.http.stream("GET", generation["links"]["download"]) as answer:

@@ -1,6 +1,7 @@
 """The queue of chunks, through which all workers share all generations."""
 
 from dataclasses import asdict, dataclass
+from typing import Literal
 
 from sqlalchemy import Select, select, update
 
@@ -20,6 +21,16 @@ OPEN: Select[GenerationRow] = select(GenerationRow).where(
     GenerationRow.issued < GenerationRow.wanted
 )
 
+# A new stream's first rows come before anything else. After that, streams and stored results take
+# turns, and within each kind the one that was served longest ago goes first.
+Turn = Literal["streams", "stored", "streams only"]
+_NOT_NEW = GenerationRow.stored | (GenerationRow.issued > 0)
+_DUE: dict[Turn, Select[GenerationRow]] = {
+    "streams": OPEN.order_by(GenerationRow.stored, GenerationRow.served_at),
+    "stored": OPEN.order_by(_NOT_NEW, ~GenerationRow.stored, GenerationRow.served_at),
+    "streams only": OPEN.where(~GenerationRow.stored).order_by(GenerationRow.served_at),
+}
+
 
 @dataclass(frozen=True)
 class Claim:
@@ -36,30 +47,24 @@ class Claim:
 
 
 def claim(
-    db: Database, worker_id: str, generation_id: str | None = None, streams_only: bool = False
+    db: Database, worker_id: str, turn: Turn = "streams", generation_id: str | None = None
 ) -> Claim | None:
-    """A chunk that a worker left, or else the next of the generation served longest ago.
-
-    A new generation has never been served, so its first rows come before anything else.
-    """
-    abandoned, due = ABANDONED.order_by(ChunkRow.number), OPEN.order_by(GenerationRow.served_at)
+    """A chunk that a worker left, or else the next one that is due."""
+    abandoned, due = ABANDONED.order_by(ChunkRow.number), _DUE[turn]
     if generation_id:
         abandoned = abandoned.where(ChunkRow.generation_id == generation_id)
         due = due.where(GenerationRow.id == generation_id)
-    if streams_only:
-        due = due.where(~GenerationRow.stored)
     if chunk := db.scalar(abandoned.limit(1).with_for_update(skip_locked=True)):
-        generation = db.find(GenerationRow, chunk.generation_id)
+        leases.take(db, chunk, worker_id)
+        return Claim(db.find(GenerationRow, chunk.generation_id), chunk)
     # This waits for a locked row: skipping it would idle a worker while chunks are wanted.
-    elif next_due := db.scalar(due.limit(1).with_for_update()):
-        generation = next_due
-        chunk = ChunkRow(generation_id=generation.id, number=generation.issued, attempt=0)
-    else:
+    generation = db.scalar(due.limit(1).with_for_update())
+    if generation is None:
         return None
+    chunk = ChunkRow(generation_id=generation.id, number=generation.issued, attempt=0)
     leases.take(db, chunk, worker_id)
-    if chunk not in db:
-        generation.issued, generation.served_at = chunk.number + 1, db.now()
-        db.add(chunk)
+    generation.issued, generation.served_at = chunk.number + 1, db.now()
+    db.add(chunk)
     return Claim(generation, chunk)
 
 

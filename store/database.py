@@ -3,10 +3,11 @@
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
 from sqlalchemy import URL, Engine, create_engine, event, func, make_url, select
-from sqlalchemy.exc import InterfaceError, OperationalError
+from sqlalchemy.exc import DBAPIError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from sqlalchemy.orm import Session
 
@@ -18,6 +19,8 @@ from tggan.store.settings import Settings
 from tggan.store.tables import Queue, Row
 
 AnyRow = TypeVar("AnyRow", bound=Row)
+# A machine that is lost in the middle of a transaction would keep its locks for hours.
+LET_GO_IF_SILENT = "SET LOCAL idle_in_transaction_session_timeout = '30s'"
 
 
 class Database(Session):
@@ -78,6 +81,8 @@ class Store:
         with _explained(), Database(self) as db:
             if self.engine.name == "sqlite":
                 db.connection().exec_driver_sql("BEGIN IMMEDIATE")
+            else:
+                db.connection().exec_driver_sql(LET_GO_IF_SILENT)
             yield db
             db.commit()
         for action in db.afterwards:
@@ -93,7 +98,10 @@ class Store:
 def _explained() -> Iterator[None]:
     try:
         yield
-    except (OperationalError, InterfaceError, PoolTimeoutError) as error:
+    except (DBAPIError, PoolTimeoutError) as error:
+        passing = isinstance(error, OperationalError | PoolTimeoutError)
+        if not passing and not getattr(error, "connection_invalidated", False):
+            raise
         cause = getattr(error, "orig", None)
         code = getattr(cause, "sqlite_errorname", None) or getattr(cause, "sqlstate", None)
         if code in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE", "53100"):
@@ -107,6 +115,8 @@ def _engine(settings: Settings) -> Engine:
     # Parameters can hold row values, which must not reach a log.
     shared: dict[str, Any] = {"hide_parameters": True, "pool_size": 10, "max_overflow": 10}
     if url.get_backend_name() == "sqlite":
+        with suppress(FileExistsError):
+            Path(str(url.database)).touch(mode=0o600, exist_ok=False)
         engine = create_engine(url, connect_args={"timeout": 30}, **shared)
         event.listen(engine, "connect", _prepare_sqlite)
         return engine

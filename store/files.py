@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -94,18 +95,23 @@ class Files:
 
     def get_folder(self, folder: str, target: Path) -> None:
         with explained():
-            names = self.ages(folder)
+            names = self.names(folder)
             if not names:
                 raise FileNotFoundError(folder)
             for name in names:
                 with (target / Path(name).name).open("wb") as file:
                     file.writelines(self._store.get(name))
 
-    def ages(self, folder: str) -> dict[str, float]:
-        """Every file under a folder, with the time at which it was written."""
-        with explained():
-            listed = self._store.list(folder).collect()
-        return {file["path"]: file["last_modified"].timestamp() for file in listed}
+    def names(self, folder: str) -> list[str]:
+        """Every file under a folder, at any depth."""
+        return sorted(self._written(folder))
+
+    def last_written(self, folder: str) -> float:
+        """When anything under a folder was, finished or not."""
+        if self._root and (self._root / folder).exists():
+            inside = (self._root / folder).rglob("*")
+            return max(path.stat().st_mtime for path in (self._root / folder, *inside))
+        return max(self._written(folder).values(), default=time.time())
 
     def folders(self, folder: str) -> list[str]:
         with explained():
@@ -119,7 +125,7 @@ class Files:
         if self._root:
             # This also takes the half-written files of a killed process, which no listing shows.
             shutil.rmtree(self._root / folder, ignore_errors=True)
-        elif names := list(self.ages(folder)):
+        elif names := self.names(folder):
             with explained():
                 self._store.delete(names)
 
@@ -129,6 +135,11 @@ class Files:
             disk = shutil.disk_usage(self._root)
             if disk.free - size < min(RESERVED_BYTES, disk.total // 10):
                 raise DiskFullError
+
+    def _written(self, folder: str) -> dict[str, float]:
+        with explained():
+            listed = self._store.list(folder).collect()
+        return {file["path"]: file["last_modified"].timestamp() for file in listed}
 
     def _flush(self, name: str) -> None:
         if self._root:

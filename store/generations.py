@@ -29,6 +29,7 @@ def add_stream(
 
     `makers` is by default the number of live workers, and then there must be one.
     """
+    db.store.files.require_room(0)
     makers = makers or workers.require(db, "generate")
     generation = _new(db, model, plan, format, key_id, stored=False)
     generation.wanted = min(makers + SPARE_CHUNKS, plan.chunks)
@@ -42,6 +43,7 @@ def add_stored(
     db: Database, model: ModelRow, plan: Plan, format: Format, key_id: str | None = None
 ) -> GenerationRow:
     """Queue a job that makes the same bytes as a stream would, and keeps them as one file."""
+    db.store.files.require_room(0)
     limit = db.store.settings.max_stored_edges
     if plan.edges > limit:
         raise TooLargeError(
@@ -62,7 +64,6 @@ def _new(
     db: Database, model: ModelRow, plan: Plan, format: Format, key_id: str | None, stored: bool
 ) -> GenerationRow:
     models.trained_folder(db.find(ModelRow, model.id, lock=True))
-    db.store.files.require_room(0)
     generation = GenerationRow(
         id=new_id("generation"),
         model_id=model.id,

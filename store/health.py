@@ -56,7 +56,7 @@ def queue_depths(db: Database) -> dict[tuple[str, str], int]:
 
 
 def _reach_storage(store: Store) -> None:
-    if not store.files.ages(MARKS):
+    if not store.files.names(MARKS):
         raise UnavailableError("The storage has lost its files. Check that its disk is mounted.")
 
 

@@ -41,7 +41,7 @@ def _mark_storage(db: Database) -> None:
     installation = db.scalar(select(InstallationRow)) or InstallationRow(id=new_id("tggan"))
     db.add(installation)
     mark = f"{MARKS}/{installation.id}"
-    if mark in db.store.files.ages(MARKS):
+    if mark in db.store.files.names(MARKS):
         return
     if any(db.scalar(select(table.id).limit(1)) for table in (DatasetRow, ModelRow)):
         raise UnavailableError(

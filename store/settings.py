@@ -23,20 +23,20 @@ class Settings(BaseSettings):
         env_prefix="TGGAN_", env_ignore_empty=True, hide_input_in_errors=True, frozen=True
     )
 
-    home: Folder = Field(Path("~/.tggan"), validate_default=True)
-    database_url: str | None = Field(None, repr=False)
-    broker_url: str | None = Field(None, repr=False)
-    storage_url: str | None = Field(None, repr=False)
+    home: Folder = Field(default=Path("~/.tggan"), validate_default=True)
+    database_url: str | None = Field(default=None, repr=False)
+    broker_url: str | None = Field(default=None, repr=False)
+    storage_url: str | None = Field(default=None, repr=False)
 
     # The processes that `tggan serve` runs itself. By default they follow the hardware.
-    train_workers: int | None = Field(None, ge=0)
-    generate_workers: int | None = Field(None, ge=0)
+    train_workers: int | None = Field(default=None, ge=0)
+    generate_workers: int | None = Field(default=None, ge=0)
 
-    lease_seconds: float = Field(20, ge=1)
-    max_attempts: int = Field(3, ge=1)
-    stream_idle_seconds: float = Field(300, gt=0)
-    result_seconds: float = Field(7 * 86_400, gt=0)
-    max_stored_edges: int = Field(2_000_000_000, ge=1)
+    lease_seconds: float = Field(default=20, ge=1)
+    max_attempts: int = Field(default=3, ge=1)
+    stream_idle_seconds: float = Field(default=300, gt=0)
+    result_seconds: float = Field(default=7 * 86_400, gt=0)
+    max_stored_edges: int = Field(default=2_000_000_000, ge=1)
 
     @field_validator(*SCHEMES)
     @classmethod

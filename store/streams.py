@@ -8,7 +8,7 @@ from sqlalchemy import and_, bindparam, case, delete, select, update
 
 from tggan.model.schema import Schema
 from tggan.model.writing import Joiner
-from tggan.store import generations, workers
+from tggan.store import generations, health, workers
 from tggan.store.clock import NOW
 from tggan.store.database import Database, Store
 from tggan.store.errors import GenerationError, UnavailableError
@@ -17,7 +17,7 @@ from tggan.store.files import PIECE_BYTES
 from tggan.store.tables import ChunkRow, GenerationRow
 
 FIRST_PAUSE, PAUSE, LONGEST_PAUSE = 0.01, 0.04, 0.25
-WORKERLESS_SECONDS = 2.0  # long enough for a dead worker to be replaced
+CHECK_SECONDS = 2.0
 GONE = "The stream was closed: its model was deleted or withdrawn, or it was not read for too long."
 
 _NEXT = (
@@ -68,6 +68,7 @@ class Stream:
             elif file := self._next_file():
                 joined = self._joiner.add(self._take(file))
             else:
+                self._check_for_outage()
                 return None
             view = memoryview(joined)
             self._pieces += (view[at : at + PIECE_BYTES] for at in range(0, len(view), PIECE_BYTES))
@@ -87,15 +88,19 @@ class Stream:
             failure, file = found.first() or ({"message": GONE}, None)
             if failure:
                 raise Failure(**failure).error()
-            if not file:
-                self._require_a_worker(db)
         return file
 
-    def _require_a_worker(self, db: Database) -> None:
+    def _check_for_outage(self) -> None:
+        """Give up a wait that nothing will end."""
         unseen = time.monotonic() - self._worker_seen
-        count = workers.require if unseen > 2 * WORKERLESS_SECONDS else workers.alive
-        if unseen > WORKERLESS_SECONDS and count(db, "generate"):
-            self._worker_seen = time.monotonic()
+        if unseen < CHECK_SECONDS:
+            return
+        health.ping_store(self.store)
+        with self.store.read() as db:
+            if workers.alive(db, "generate"):
+                self._worker_seen = time.monotonic()
+            elif unseen > 2 * CHECK_SECONDS:  # time enough for a dead one to be replaced
+                workers.require(db, "generate")
 
     def _take(self, file: str) -> bytes:
         """Read a chunk, and let the workers make one more in its place."""

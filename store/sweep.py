@@ -3,6 +3,8 @@
 import shutil
 import time
 from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
 
 from sqlalchemy import Select, delete, select
 
@@ -65,21 +67,23 @@ def remove_unowned(store: Store, kind: str, ids: Iterable[str]) -> None:
     with store.read() as db:
         owned = set(db.scalars(OWNERS[kind]))
     for folder in (f"{kind}/{name}" for name in ids if name not in owned):
-        written = store.files.ages(folder).values() if kind == "datasets" else ()
-        if kind != "datasets" or max(written, default=time.time()) < time.time() - UPLOAD_SECONDS:
-            store.files.delete_folder(folder)
+        with suppress(FileNotFoundError):  # it is being written, or someone else removed it
+            if (
+                kind != "datasets"
+                or time.time() - store.files.last_written(folder) > UPLOAD_SECONDS
+            ):
+                store.files.delete_folder(folder)
 
 
 def _is_ours_alone(store: Store) -> bool:
     with store.read() as db:
         installation = db.execute(select(InstallationRow.id)).scalar_one()
-    return list(store.files.ages(MARKS)) == [f"{MARKS}/{installation}"]
+    return store.files.names(MARKS) == [f"{MARKS}/{installation}"]
 
 
 def _clear_scratch(store: Store) -> None:
     for path in store.settings.scratch().iterdir():
-        try:
-            if path.stat().st_mtime < time.time() - SCRATCH_SECONDS:
-                shutil.rmtree(path) if path.is_dir() else path.unlink()
-        except FileNotFoundError:
-            continue
+        with suppress(FileNotFoundError):
+            if time.time() - path.stat().st_mtime > SCRATCH_SECONDS:
+                remove = shutil.rmtree if path.is_dir() else Path.unlink
+                remove(path)

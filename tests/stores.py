@@ -125,4 +125,4 @@ def ended(store, job):
 
 
 def files_in(store, folder):
-    return sorted(store.files.ages(folder))
+    return store.files.names(folder)

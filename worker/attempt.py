@@ -13,6 +13,8 @@ from tggan.store.tables import JobRow
 
 SHARE_FOR_AN_ESTIMATE = 0.02
 RETRY_SECONDS = 0.25
+# An attempt that lives this long shows that the job is not what killed the earlier ones.
+PROVEN_SECONDS = 600
 
 
 class Attempt(Watcher):
@@ -24,7 +26,7 @@ class Attempt(Watcher):
         self.store, self.job, self.lease = store, job, Lease.of(job)
         self.progress = self._published = Progress(job.progress, "starting")
         self.interrupted_at: float | None = None
-        self._on_progress = on_progress
+        self._on_progress, self._began = on_progress, time.monotonic()
         self._start: tuple[float, float] | None = None  # the time and share when work got going
 
     def report(self, progress: Progress) -> None:
@@ -71,11 +73,12 @@ class Attempt(Watcher):
 
     def save_checkpoint(self, checkpoint: bytes) -> None:
         name = f"{jobs.folder(self.job.id)}/checkpoint-{self.job.attempt}"
+        proven = time.monotonic() - self._began > PROVEN_SECONDS
         # Training goes on without it: the disk or the database may be back by the end.
         with suppress(UnavailableError):
             self.store.files.put(name, checkpoint)
             with self.store.write() as db:
-                self.lease.fence(db, checkpoint=name)
+                self.lease.fence(db, checkpoint=name, deaths=0 if proven else JobRow.deaths)
 
     def last_checkpoint(self) -> bytes | None:
         try:

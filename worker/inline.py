@@ -20,6 +20,7 @@ from tggan.model.options.training import EngineOptions, TrainingOptions
 from tggan.model.progress import Progress
 from tggan.model.reading import Summary, read, read_nodes
 from tggan.model.stored import from_json, to_json
+from tggan.model.times import parse_bound
 from tggan.model.writing import SUFFIXES, Format
 from tggan.store import datasets, events, jobs, models, reports, sweep
 from tggan.store.database import Store
@@ -63,7 +64,7 @@ def synthesize(
     """
     file, out = Path(file), Path(out)
     inputs, reading = [file, nodes] if nodes else [file], reading or ReadOptions()
-    format = format or _format_of(out)
+    format, generation = format or _format_of(out), generation or GenerationOptions()
     recipe = models.Recipe(
         None, training or TrainingOptions(), options, privacy or PrivacyOptions()
     )
@@ -72,6 +73,9 @@ def synthesize(
         dataset, summary = read(file, reading)
         if nodes:
             dataset = read_nodes(nodes, dataset, nodes_public)
+        for field, bound in (("start", generation.start), ("end", generation.end)):
+            if bound:  # a slip in a date should not cost a training
+                parse_bound(bound, dataset.layout.axis, field)
         digest = _digest(inputs, [dataset.options, dataset.layout, nodes_public, population])
         row = _find(solo, digest) or _add(solo, dataset, summary, file, population, digest)
         del dataset
@@ -81,7 +85,7 @@ def synthesize(
             _forget_if_unused(solo, row)
             raise
         made = _report(solo, model, wanted=report)
-        plan = Plan(models.schema(solo.store, model), generation or GenerationOptions())
+        plan = Plan(models.schema(solo.store, model), generation)
         edges = solo.generate(model, plan, format, target.write)
     return Synthesis(model, summary, edges, plan.seed, made)
 

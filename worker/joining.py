@@ -1,8 +1,7 @@
 """The last step of a stored generation: its chunks become one file."""
 
 import time
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator
 
 from tggan.model.progress import Progress
 from tggan.model.writing import Joiner
@@ -11,13 +10,10 @@ from tggan.store.errors import GenerationError
 from tggan.store.tables import GenerationRow
 from tggan.worker.attempt import Attempt
 
-if TYPE_CHECKING:
-    from tggan.worker.worker import Worker
-
 TURN_SECONDS = 0.1
 
 
-def join(attempt: Attempt, worker: "Worker") -> None:
+def join(attempt: Attempt, serve_a_stream: Callable[[], object]) -> None:
     store = attempt.store
     with store.read() as db:
         generation = db.find(GenerationRow, attempt.job.subject_id)
@@ -35,7 +31,7 @@ def join(attempt: Attempt, worker: "Worker") -> None:
             yield joiner.add(store.files.get(file))
             # A large result takes minutes, and streams must not wait for it.
             if time.monotonic() - turn_began > TURN_SECONDS:
-                worker.make_chunk(streams_only=True)
+                serve_a_stream()
                 turn_began = time.monotonic()
         yield joiner.finish()
 

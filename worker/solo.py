@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 
+from tggan.model.errors import InputError
 from tggan.model.generation.plan import Plan
 from tggan.model.progress import Progress
 from tggan.model.writing import Format
@@ -46,10 +47,11 @@ class Solo:
 
     def see_through(self, job_id: str, claimed: JobRow | None = None) -> None:
         """Return once the job has succeeded. If it has not, raise with its reason."""
+        error = None
         with self._cancelling(job_id):
             while True:
                 if claimed:
-                    self._worker.run_job(claimed, self.tell)
+                    error = self._worker.run_job(claimed, self.tell)
                 with self.store.write() as db:
                     job = jobs.get(db, job_id)
                     claimed = leases.claim(db, job.queue, self._worker.id, job_id)
@@ -58,8 +60,10 @@ class Solo:
                 if not claimed:
                     self.tell(Progress(job.progress, job.stage or job.status, job.losses))
                     time.sleep(0.2)
+        if isinstance(error, InputError):
+            raise error
         if job.status != "succeeded":
-            raise StoreError(job.error or "The job was cancelled.")
+            raise StoreError(job.error or "The job was cancelled.") from error
 
     def generate(
         self, model: ModelRow, plan: Plan, format: Format, write: Callable[[bytes], object]

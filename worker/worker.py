@@ -1,12 +1,11 @@
 """A worker: it claims a job or a chunk, does it, and settles how it ended."""
 
-import importlib
 import time
 from collections.abc import Callable
 from contextlib import suppress
 
 import structlog
-from sqlalchemy import select
+from sqlalchemy import false, select
 
 from tggan.model.progress import Progress
 from tggan.store import chunks, health, jobs, leases, sweep
@@ -14,17 +13,16 @@ from tggan.store.database import Database, Store
 from tggan.store.errors import DiskFullError, LeaseLostError, UnavailableError
 from tggan.store.failures import Failure
 from tggan.store.logs import get_logger
-from tggan.store.tables import JobRow, Kind, Queue
+from tggan.store.tables import JobRow, Queue
+from tggan.worker import kinds
 from tggan.worker.attempt import RETRY_SECONDS, Attempt
 from tggan.worker.heartbeat import Heartbeat
 
-# What each kind of job does, and the folders that it writes to. They are imported late, since
-# a worker must be heard from before torch has loaded.
-JOBS: dict[Kind, tuple[str, str, str]] = {
-    "train": ("training", "train", "models"),
-    "report": ("reporting", "report", "models"),
-    "forecast": ("forecasting", "forecast", "forecasters"),
-    "generate": ("joining", "join", "generations"),
+_WAITING = {
+    "train": select(leases.waiting("train").exists(), false()),
+    "generate": select(
+        leases.waiting("generate").exists(), chunks.OPEN.exists() | chunks.ABANDONED.exists()
+    ),
 }
 
 log = get_logger(__name__)
@@ -35,6 +33,7 @@ class Worker:
         self.store, self.id = store, worker_id
         self.heartbeat = Heartbeat(store, worker_id, queue)
         self.stopped_at: float | None = None
+        self._turn: chunks.Turn = "streams"
 
     def stop(self) -> None:
         """Take no more work, and hand back the job in hand. Safe in a signal handler."""
@@ -42,24 +41,38 @@ class Worker:
         if attempt := self.heartbeat.attempt:
             attempt.interrupt()
 
-    def run_job(self, job: JobRow, on_progress: Callable[[Progress], None] | None = None) -> None:
-        """Do a job that this worker has claimed."""
+    def look(self, queue: Queue) -> bool:
+        """Do one piece of the queue's work. False if there is none, which takes one cheap read."""
+        with self.store.read() as db:
+            job_waits, chunk_waits = db.connection().execute(_WAITING[queue]).one()
+        if job_waits:
+            with self.store.write() as db:
+                job = leases.claim(db, queue, self.id)
+            if job:
+                self.run_job(job)
+                return True
+        return bool(chunk_waits) and self.make_chunk()
+
+    def run_job(
+        self, job: JobRow, on_progress: Callable[[Progress], None] | None = None
+    ) -> Exception | None:
+        """Do a job that this worker has claimed. Gives the error that ended the attempt, if any."""
         attempt = self.heartbeat.attempt = Attempt(self.store, job, on_progress)
-        module, function, folders = JOBS[job.kind]
         told = {"job_id": job.id, "kind": job.kind, "attempt": job.attempt}
         with structlog.contextvars.bound_contextvars(**told), self.heartbeat.keeping(attempt.lease):
             log.info("job started")
             try:
-                run = getattr(importlib.import_module(f"tggan.worker.{module}"), function)
-                run(attempt, self) if job.kind == "generate" else run(attempt)
+                kinds.do(attempt, lambda: self.make_chunk(streams_only=True))
                 log.info("job succeeded")
             except Exception as error:
                 self._settle_job(attempt, error)
                 with suppress(UnavailableError):
                     sweep.remove_unowned(self.store, "jobs", [job.id])
-                    sweep.remove_unowned(self.store, folders, [job.subject_id])
+                    sweep.remove_unowned(self.store, kinds.WRITES_TO[job.kind], [job.subject_id])
+                return error
             finally:
                 self.heartbeat.attempt = None
+        return None
 
     def _settle_job(self, attempt: Attempt, error: Exception) -> None:
         if isinstance(error, LeaseLostError):
@@ -86,8 +99,11 @@ class Worker:
     def make_chunk(self, generation_id: str | None = None, streams_only: bool = False) -> bool:
         """False if none is wanted."""
         with self.store.write() as db:
-            claim = chunks.claim(db, self.id, generation_id, streams_only)
+            claim = chunks.claim(
+                db, self.id, "streams only" if streams_only else self._turn, generation_id
+            )
         if claim:
+            self._turn = "streams" if claim.generation.stored else "stored"
             self.finish_chunk(claim)
         return claim is not None
 
@@ -129,23 +145,3 @@ class Worker:
                 time.sleep(RETRY_SECONDS)
             else:
                 return True
-
-    def look(self, queue: Queue) -> bool:
-        """Do one piece of the queue's work. False if there is none, which takes one cheap read."""
-        with self.store.read() as db:
-            job_waits, chunk_waits = db.connection().execute(_WAITING[queue]).one()
-        if job_waits:
-            with self.store.write() as db:
-                job = leases.claim(db, queue, self.id)
-            if job:
-                self.run_job(job)
-                return True
-        return bool(chunk_waits) and self.make_chunk()
-
-
-_WAITING = {
-    "train": select(leases.waiting("train").exists(), False),
-    "generate": select(
-        leases.waiting("generate").exists(), chunks.OPEN.exists() | chunks.ABANDONED.exists()
-    ),
-}

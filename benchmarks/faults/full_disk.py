@@ -48,7 +48,7 @@ def _fill_and_free(owner: Caller, disk: Path) -> Iterator[str]:
     dataset = owner.call("POST", "/v1/datasets", content=trips)
     training = {"dataset_id": dataset["id"], "epsilon": None, **TINY}
     model = owner.call("POST", "/v1/models", json=training)
-    owner.wait(model["job_id"])
+    owner.finish(model["job_id"])
     edges = f"/v1/models/{model['id']}/edges?seed=1&format=json"
     before = owner.call("GET", edges)
 

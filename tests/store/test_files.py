@@ -40,7 +40,7 @@ def test_a_write_that_fails_halfway_leaves_no_file(files):
 
     with pytest.raises(ValueError, match="no more"):
         files.put_pieces("results/half", pieces())
-    assert files.ages("results") == {}
+    assert files.names("results") == []
 
 
 def test_deleting_a_folder_spares_one_whose_name_only_starts_the_same(files):
@@ -48,7 +48,7 @@ def test_deleting_a_folder_spares_one_whose_name_only_starts_the_same(files):
         files.put(name, b"x")
     files.delete_folder("models/1")
     files.delete_folder("models/never")
-    assert list(files.ages("models")) == ["models/10/a"]
+    assert files.names("models") == ["models/10/a"]
     assert "models/10" in files.folders("models")
 
 

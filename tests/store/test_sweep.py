@@ -39,10 +39,14 @@ def test_only_files_that_no_row_names_are_removed(store):
     for kind in sweep.OWNERS:
         store.files.put(f"{kind}/orphan/file", b"x")
     (store.settings.scratch() / "upload").write_bytes(b"x")
+    half_written = store.settings.home / "files" / "datasets" / "killed" / "rows#1"
+    half_written.parent.mkdir()
+    half_written.touch()
     make_old(store.settings.home)
     store.files.put("datasets/arriving/file", b"x")
     sweep.remove_orphans(store)
     assert files_in(store, "") == sorted([*needed, "datasets/arriving/file"])
+    assert not half_written.exists()
     assert list(store.settings.scratch().iterdir()) == []
 
 

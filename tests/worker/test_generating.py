@@ -106,12 +106,21 @@ def test_a_chunk_that_is_finished_after_its_stream_closed_is_removed(store, mode
     assert files_in(store, "generations") == []
 
 
-def test_a_new_stream_is_served_first_and_then_all_take_turns(store, model):
-    large = add_stored(store, model, samples=10**6)
-    claim(store)
-    stream = open_stream(store, model)
-    served = [claim(store).generation.id for _ in range(4)]
-    assert served == [stream.generation.id, large.id] * 2
+def test_a_new_stream_is_served_first_and_then_takes_turns_with_all_stored_results(
+    store, model, worker
+):
+    one, two = (add_stored(store, model, samples=10**6) for _ in range(2))
+    early = open_stream(store, model).generation
+    worker.make_chunk()
+    late = open_stream(store, model).generation
+
+    def issued_after(turns):
+        for _ in range(turns):
+            worker.make_chunk()
+        return [fresh(store, each).issued for each in (early, late, one, two)]
+
+    assert issued_after(1) == [1, 1, 0, 0]
+    assert issued_after(4) == [2, 2, 1, 1]
 
 
 def test_the_chunk_of_a_dead_worker_is_made_again(store, model, worker):
@@ -166,7 +175,7 @@ def test_cancelling_a_stored_generation_stops_it_and_frees_the_disk(store, model
 def test_with_no_worker_a_stream_is_refused_or_else_given_up(store, model, monkeypatch):
     with pytest.raises(UnavailableError, match="tggan worker --queue generate"):
         open_stream(store, model, makers=None)
-    monkeypatch.setattr(streams, "WORKERLESS_SECONDS", 0.01)
+    monkeypatch.setattr(streams, "CHECK_SECONDS", 0.01)
     with pytest.raises(UnavailableError, match="No worker"):
         read_stream(open_stream(store, model))
 
