@@ -14,6 +14,7 @@ import safetensors.torch
 import torch
 
 from tggan.model.arrays import Ints
+from tggan.model.engines.layers import keep_freed_memory
 from tggan.model.engines.marks import Marks
 from tggan.model.engines.protocol import Engine, Weights, named
 from tggan.model.engines.run import Run, best_device
@@ -94,6 +95,7 @@ class Synthesizer:
 
     @classmethod
     def from_bytes(cls, data: bytes, device: torch.device | None = None) -> Self:
+        keep_freed_memory()
         device, stored = device or best_device(), Weights({}, safetensors.torch.load(data))
         if (found := int(stored.tensors["format"])) > FORMAT:
             raise InputError(f"This model has format {found}, which needs a newer tggan. Upgrade.")

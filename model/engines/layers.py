@@ -13,6 +13,14 @@ def batch_size(device: torch.device) -> int:
     return 4000 if device.type == "cpu" else 1 << 20
 
 
+def keep_freed_memory() -> None:
+    """Have glibc reuse large blocks, rather than fault in fresh pages for every tensor.
+
+    It raises its thresholds to the size of the largest block freed so far, up to 32 MiB.
+    """
+    torch.empty(31 << 20, dtype=torch.uint8)
+
+
 class Scores(nn.Linear):
     """A linear layer from (batch, width) to (outputs, batch)."""
 

@@ -1,5 +1,6 @@
 """One training in progress: its device, clock, curve and checkpoints."""
 
+import json
 import math
 import time
 from collections.abc import Callable
@@ -7,6 +8,7 @@ from collections.abc import Callable
 import torch
 from safetensors.torch import load, save
 
+from tggan.model.engines.layers import keep_freed_memory
 from tggan.model.progress import History, Progress, Stop, Watcher
 
 CHECKPOINT_SECONDS = 10.0
@@ -23,6 +25,7 @@ class Run:
     def __init__(
         self, device: torch.device, seed: int, max_seconds: float | None, watcher: Watcher
     ) -> None:
+        keep_freed_memory()
         self.device, self.seed = device, seed
         self.max_seconds = max_seconds or math.inf
         self.stopped: Stop = "converged"
@@ -59,9 +62,9 @@ class Run:
         """Save `state()` if the last checkpoint is old enough."""
         if time.monotonic() - self._saved >= CHECKPOINT_SECONDS:
             tensors = {name: value.cpu().contiguous().clone() for name, value in state().items()}
-            self._watcher.save_checkpoint(
-                save(tensors | {"run.seconds": torch.tensor(self.seconds)})
-            )
+            own = bytearray(json.dumps([self.seconds, self.curve]).encode())
+            tensors["run"] = torch.frombuffer(own, dtype=torch.uint8)
+            self._watcher.save_checkpoint(save(tensors))
             self._saved = time.monotonic()
 
     def resume(self) -> Tensors | None:
@@ -70,7 +73,8 @@ class Run:
         if checkpoint is None:
             return None
         tensors = load(checkpoint)
-        self._began -= float(tensors.pop("run.seconds"))
+        seconds, self.curve = json.loads(tensors.pop("run").numpy().tobytes())
+        self._began -= seconds
         return tensors
 
     def history(self) -> History:
