@@ -1,9 +1,10 @@
 """Keys and tickets."""
 
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, field_validator
 
 from tggan.service.schemas.base import Answer, Links, Name, Request, example, explained, like
 from tggan.store.keys import TICKET_SECONDS, Role
@@ -21,18 +22,21 @@ class KeyRequest(Request):
         None, description="When it stops working, such as 2040-01-31T12:00Z. UTC by default."
     )
 
-    @field_validator("expires")
+    @field_validator("expires", mode="wrap")
     @classmethod
-    def _in_the_future(cls, expires: datetime | None) -> datetime | None:
-        if expires is None:
+    def _in_the_future(cls, value: Any, validate: ValidatorFunctionWrapHandler) -> datetime | None:
+        if value is None:
             return None
-        expires, now = expires.replace(tzinfo=expires.tzinfo or UTC), datetime.now(UTC)
-        if not now < expires < now + LONGEST_LIFE:
-            raise explained(
-                "expires should be a time in the next 100 years, such as "
-                f"{now + timedelta(days=90):%Y-%m-%dT%H:%MZ}. Leave it out for a key that lasts."
-            )
-        return expires
+        now = datetime.now(UTC)
+        with suppress(ValidationError):
+            expires: datetime = validate(value)
+            expires = expires.replace(tzinfo=expires.tzinfo or UTC)
+            if now < expires < now + LONGEST_LIFE:
+                return expires
+        raise explained(
+            "expires should be a time in the next 100 years, such as "
+            f"{now + timedelta(days=90):%Y-%m-%dT%H:%MZ}. Leave it out for a key that lasts."
+        )
 
 
 class KeyOut(Answer):
