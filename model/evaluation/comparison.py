@@ -120,16 +120,14 @@ def _first_row_of(group: pl.Expr) -> pl.Expr:
 
 
 def _busiest_first(edges: Sides[pl.DataFrame]) -> list[str]:
-    """Busiest in the real data. The synthetic data's own nodes come last."""
+    """By the real side alone, so that a choice of busy nodes favours neither of the others."""
     counts = pl.concat(
-        side.group_by(node=end).len().select(pl.col("node").cast(pl.String), uses=weight)
-        for side, weight in zip(
-            edges, [pl.col("len"), pl.col("len"), pl.col("len") * 0], strict=True
-        )
+        side.group_by(node=end).len().select(pl.col("node").cast(pl.String), pl.col("len") * weight)
+        for side, weight in zip(edges, (1, 0, 0), strict=True)
         for end in ENDS
     )
     totals = counts.group_by("node").sum()
-    return totals.sort("uses", "node", descending=[True, False])["node"].to_list()
+    return totals.sort("len", "node", descending=[True, False])["node"].to_list()
 
 
 def _coded(edges: pl.DataFrame, nodes: list[str], directed: bool) -> pl.DataFrame:

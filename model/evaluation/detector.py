@@ -18,7 +18,7 @@ GOOD_EXCESS, FAIR_EXCESS = 0.10, 0.25
 def detector(comparison: Comparison) -> Figure:
     """The area under the ROC curve, on people whom the classifier did not learn from."""
     real, held_out, synthetic = comparison.edges
-    # How common a pair is comes from people who are on neither side of any contest.
+    # How common a node or a pair is comes from people on neither side of any contest.
     in_background = pl.col("unit") % 4 >= 2
     background, real = real.filter(in_background), real.filter(~in_background)
     sides = [side.head(MOST_DESCRIBED) for side in (real, held_out, synthetic)]
@@ -48,14 +48,17 @@ def _describe(
     place, pair = pl.col("place"), pl.col("pair")
     features = {
         "fold": pl.col("unit") % 2,
-        **{name: pl.col(name) for name in ("source", "target", "tick", "gap")},
+        **{name: pl.col(name) for name in ("tick", "gap")},
+        **{
+            name: pl.col(name).replace_strict(*background[name].value_counts(), default=0)
+            for name in ("source", "target", "pair")
+        },
         "place": place.clip(0, MOST_COUNTED),
         "left": (pl.col("length") - place).clip(0, MOST_COUNTED),
         "gap_before": pl.when(place > 0).then(pl.col("gap").shift()),
         "goes_on": pl.when(place > 0).then(pl.col("source") == pl.col("target").shift()),
         "since_pair": pl.col("tick").diff().over("sample", "pair"),
         "motif": pl.lit(motifs(edges, comparison.layout.directed)),
-        "usual": pair.replace_strict(*background["pair"].value_counts(), default=0),
     }
     if comparison.timeline.kind_sizes and comparison.layout.having("person", "sample"):
         kinds = comparison.timeline.kinds(edges["window"].to_numpy())

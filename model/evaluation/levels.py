@@ -83,10 +83,8 @@ def _without_common_shift(real: Journeys, synthetic: Journeys, stride: int) -> J
     chooses, known = synthetic.unit % 2 == 0, starts(real)
     counts = known["route"].value_counts().cast({"count": pl.Int64})
     routes = starts(synthetic).filter(chooses).join(counts, on="route")
-    rarest = routes.sort("count", "route", "tick").filter(
-        pl.col("count").cum_sum() <= MOST_PAIRINGS
-    )
-    pairings = rarest.join(known, on="route")
+    rarest = routes.sort("count", "route", "tick")
+    pairings = rarest.filter(pl.col("count").cum_sum() <= MOST_PAIRINGS).join(known, on="route")
     shifts = ((pairings["tick"] - pairings["tick_right"]) % stride).mode().sort()
     tested = synthetic.keep(~chooses)
     return replace(tested, tick=(tested.tick - (shifts[0] if len(shifts) else 0)) % stride)

@@ -14,8 +14,8 @@ LISTED = 10
 
 # How far an overlap may fall short of the held-out one. Noisy figures get more room.
 GOOD_SHORTFALL, FAIR_SHORTFALL, ROOM_FOR_NOISE = 0.02, 0.10, 0.15
-LEAST_GOOD, LEAST_TELLING = 0.75, 0.5
-ALWAYS_GOOD = 0.96  # at full size; it outweighs bad luck in the small draws
+# Of the whole overlap. A very high one outweighs bad luck in the smaller draws.
+LEAST_TELLING, LEAST_GOOD, ALWAYS_GOOD = 0.5, 0.8, 0.96
 
 
 @dataclass(frozen=True)
@@ -54,17 +54,18 @@ def distribution(aspect: Aspect, held_out_units: int) -> Distribution:
         return float(np.mean([overlap(shares.real, shares_of(draw, len(found))) for draw in draws]))
 
     synthetic, held_out = scored(codes.synthetic), scored(codes.held_out)
+    whole = overlap(shares.real, shares.synthetic)
     grade: Grade = "too_little_data"
     if held_out is not None and len(codes.held_out) >= FEWEST_OBSERVATIONS:
         # A generator that makes none of what the real data is full of has failed at it.
         measurable = size >= FEWEST_OBSERVATIONS or size == 0
         if held_out_units >= FEWEST_UNITS and measurable:
-            close = overlap(shares.real, shares.synthetic) >= ALWAYS_GOOD
-            grade = "good" if close else _grade(synthetic or 0, held_out)
+            grade = _grade(whole, synthetic or 0, held_out)
     commonest = np.argsort(-np.maximum(shares.real, shares.synthetic / 2), kind="stable")
     listed = np.arange(len(found)) if aspect.bins else commonest[:LISTED]
     return Distribution(
         Figure(aspect.about.name, aspect.about.title, synthetic, held_out, grade),
+        whole,
         aspect.about.topic,
         aspect.about.use,
         ordered=aspect.bins is not None,
@@ -82,10 +83,12 @@ def overlap(one: Floats, other: Floats) -> float:
     return min(float(np.minimum(one, other).sum()), 1.0)
 
 
-def _grade(synthetic: float, held_out: float) -> Grade:
+def _grade(whole: float, synthetic: float, held_out: float) -> Grade:
+    if whole >= ALWAYS_GOOD:
+        return "good"
     shortfall = held_out - synthetic - ROOM_FOR_NOISE * (1 - held_out)
     if shortfall > FAIR_SHORTFALL:
         return "poor"
-    if max(held_out, synthetic) < LEAST_TELLING:
+    if max(held_out, whole) < LEAST_TELLING:
         return "too_little_data"
-    return "good" if shortfall <= GOOD_SHORTFALL and synthetic >= LEAST_GOOD else "fair"
+    return "good" if shortfall <= GOOD_SHORTFALL and whole >= LEAST_GOOD else "fair"

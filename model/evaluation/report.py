@@ -64,12 +64,14 @@ class Figure:
 
 @dataclass(frozen=True)
 class Distribution:
-    """Shares by label. The figure is the overlap with the real shares, from 0 to 1.
+    """Shares by label. `whole_overlap` is the part of the real shares that the synthetic ones have.
 
+    `overlap` is the same for synthetic and held-out data cut to one size, so that they compare.
     Where there are many labels, those listed are the commonest, and the overlap counts all.
     """
 
     overlap: Figure
+    whole_overlap: float
     topic: Topic
     use: str
     ordered: bool

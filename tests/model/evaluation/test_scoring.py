@@ -47,6 +47,16 @@ def test_a_perfect_generator_is_good_in_every_respect(honest):
     assert_sound(honest)
 
 
+def test_a_perfect_generator_fools_the_detector_also_where_most_nodes_are_rare():
+    def scattered(seed):
+        source, target, person, time = np.random.default_rng(seed).integers(8000, size=(4, 10_000))
+        return rows_of(source=source, target=target, person=person, time=MONDAY + 10 * time)
+
+    found = evaluate_rows(dataset_of(scattered(0)), scattered(1)).detector
+
+    assert (found.synthetic, found.held_out) == pytest.approx((0.5, 0.5), abs=0.04)
+
+
 def test_the_same_rows_give_the_same_report(honest):
     real, others = trips.two_crowds()
 
@@ -99,7 +109,7 @@ def test_shares_and_overlaps_are_those_of_the_rows():
         "A → Z": pytest.approx((0, 0, 3 / 4)),
     }
     assert pairs.overlap.held_out == pytest.approx(1 / 3)
-    assert report.flows.overlap == pytest.approx(1 / 4)
+    assert pairs.whole_overlap == report.flows.overlap == pytest.approx(1 / 4)
     assert (hours.shares.real[8], hours.shares.held_out[17]) == (1, 1)
 
 
