@@ -24,19 +24,23 @@ DAYS, TRIPS_A_DAY = 7, 5_000_000
 @dataclass
 class Cost:
     cpu_seconds: float = 0.0
-    gigabytes: float = 0.0  # of the largest process, at its peak
+    gigabytes: float = 0.0  # of the process that grew most, at its peak
+    growth: float = 0.0
 
 
 @contextmanager
 def measured(service: psutil.Process) -> Iterator[Cost]:
     """Of all the service's processes, short-lived ones included."""
     cost, done, spent = Cost(), threading.Event(), dict[int, float]()
+    at_first: dict[int, float] = {}
 
     def sample() -> float:
         for process in (service, *service.children(recursive=True)):
             with suppress(psutil.Error):
                 spent[process.pid] = sum(process.cpu_times()[:2])
-                cost.gigabytes = max(cost.gigabytes, process.memory_info().rss / 1e9)
+                held = process.memory_info().rss / 1e9
+                growth = held - at_first.setdefault(process.pid, held)
+                cost.growth, cost.gigabytes = max((cost.growth, cost.gigabytes), (growth, held))
         return sum(spent.values())
 
     def watch() -> None:
@@ -75,7 +79,8 @@ def main(people: int) -> None:
     click.echo(f"| Step | {dataset['edges']:,} trips, measured | A week, times {times:.1f} |")
     click.echo("|---|---|---|")
     for step, cost in costs.items():
-        memory = "the same memory" if "Stream" in step else f"{cost.gigabytes * times:.0f} GB"
+        peak = cost.gigabytes + cost.growth * (times - 1)
+        memory = "the same memory" if "Stream" in step else f"{peak:.0f} GB"
         click.echo(
             f"| {step} | {cost.cpu_seconds:.0f} CPU s, {cost.gigabytes:.1f} GB "
             f"| at most {cost.cpu_seconds * times / 60:.0f} CPU min, {memory} |"

@@ -5,14 +5,15 @@ from typing import Literal
 
 from sqlalchemy import Select, select, update
 
-from tggan.store import jobs, leases, totals
+from tggan.store import jobs, leases, totals, workers
 from tggan.store.database import Database
 from tggan.store.errors import LeaseLostError
 from tggan.store.failures import Failure
 from tggan.store.leases import Lease
 from tggan.store.tables import UNFINISHED, ChunkRow, GenerationRow, JobRow
 
-MAKING_SHARE = 0.95  # of a stored generation's job; joining the chunks is the rest
+MAKING_SHARE = 0.9  # of a stored generation's work; joining the chunks is the rest
+JOIN_FROM_SHARE = 0.75
 
 ABANDONED: Select[ChunkRow] = select(ChunkRow).where(
     ChunkRow.file.is_(None), ChunkRow.lease_until.is_(None)
@@ -78,8 +79,8 @@ def finish(db: Database, claim: Claim, edges: int) -> None:
         .returning(GenerationRow.made)
     )
     claim.lease.fence(db, file=claim.file, lease_until=None)
-    if job and made:
-        _advance(db, job, made, claim.generation.chunks)
+    if job and made and job.lease_until is None:  # a worker that holds the job reports for itself
+        _advance(db, job, claim.generation, made)
     totals.add(db, totals.EDGES, edges)
 
 
@@ -106,17 +107,23 @@ def _lock_job(db: Database, claim: Claim) -> JobRow | None:
     return job
 
 
-def _advance(db: Database, job: JobRow, made: int, chunks: int) -> None:
+def _advance(db: Database, job: JobRow, generation: GenerationRow, made: int) -> None:
     now = db.now()
     job.status, job.stage, job.started_at = "running", "generating", job.started_at or now
-    job.progress = MAKING_SHARE * made / chunks
+    job.progress = max(job.progress, share(generation, made, joined=0))
     if made > 1:
-        job.seconds_left = (now - job.started_at) * (chunks / MAKING_SHARE - made) / (made - 1)
-    if made == chunks:
+        job.seconds_left = (now - job.started_at) * (1 - job.progress) / job.progress
+    # Only one worker can join. Where there are others, it starts while they still have chunks.
+    nearly = made >= JOIN_FROM_SHARE * generation.chunks
+    if made == generation.chunks or (nearly and workers.alive(db, "generate") > 1):
         job.blocked = False
 
 
-def files(db: Database, generation_id: str) -> list[str]:
-    """The files of the chunks that are made, in order."""
-    mine = select(ChunkRow.file).where(ChunkRow.generation_id == generation_id)
-    return [file for file in db.scalars(mine.order_by(ChunkRow.number)) if file]
+def share(generation: GenerationRow, made: int, joined: int) -> float:
+    """How much of a stored generation's work is done."""
+    return (MAKING_SHARE * made + (1 - MAKING_SHARE) * joined) / generation.chunks
+
+
+def file(db: Database, generation_id: str, number: int) -> str | None:
+    """None until that chunk is made."""
+    return db.scalar(select(ChunkRow.file).filter_by(generation_id=generation_id, number=number))

@@ -54,7 +54,6 @@ def add_stored(
     generation = _new(db, model, plan, format, key_id, stored=True)
     generation.wanted = plan.chunks
     generation.job = jobs.add(db, "generate", generation.id, key_id)
-    generation.job.blocked = plan.chunks > 0
     db.flush()
     db.ring("generate", min(workers.alive(db, "generate"), plan.chunks))
     return generation

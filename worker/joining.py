@@ -1,42 +1,60 @@
-"""The last step of a stored generation: its chunks become one file."""
+"""The job of a stored generation: its chunks become one file, while the last are still made."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from typing import Protocol
 
 from tggan.model.progress import Progress
 from tggan.model.writing import Joiner
 from tggan.store import chunks, models
-from tggan.store.errors import GenerationError
+from tggan.store.errors import LeaseLostError
 from tggan.store.tables import GenerationRow
 from tggan.worker.attempt import Attempt
 
 TURN_SECONDS = 0.1
+WAIT_SECONDS = 0.02
 
 
-def join(attempt: Attempt, serve_a_stream: Callable[[], object]) -> None:
+class MakeChunk(Protocol):
+    def __call__(self, generation_id: str | None = None, streams_only: bool = False) -> bool: ...
+
+
+def join(attempt: Attempt, make_chunk: MakeChunk) -> None:
     store = attempt.store
     with store.read() as db:
         generation = db.find(GenerationRow, attempt.job.subject_id)
         model = models.get(db, generation.model_id)
-        files = chunks.files(db, generation.id)
-    if len(files) != generation.chunks:
-        raise GenerationError("Part of the result is missing. Ask for it again.")
     joiner = Joiner(models.schema(store, model), generation.format)
 
     def pieces() -> Iterator[bytes]:
-        turn_began = time.monotonic()
-        for done, file in enumerate(files):
-            share = chunks.MAKING_SHARE + (1 - chunks.MAKING_SHARE) * done / len(files)
-            attempt.report(Progress(share, "joining"))
+        for file in _files_in_order(attempt, generation, make_chunk):
             yield joiner.add(store.files.get(file))
-            # A large result takes minutes, and streams must not wait for it.
-            if time.monotonic() - turn_began > TURN_SECONDS:
-                serve_a_stream()
-                turn_began = time.monotonic()
         yield joiner.finish()
 
     name = f"generations/{generation.id}/result-{attempt.job.attempt}"
     size = store.files.put_pieces(name, pieces())
     with attempt.finish() as db:
-        generation = db.find(GenerationRow, generation.id, lock=True)
-        generation.file, generation.size = name, size
+        done = db.find(GenerationRow, generation.id, lock=True)
+        done.file, done.size = name, size
+
+
+def _files_in_order(
+    attempt: Attempt, generation: GenerationRow, make_chunk: MakeChunk
+) -> Iterator[str]:
+    joined, turn_began = 0, time.monotonic()
+    while joined < generation.chunks:
+        with attempt.store.read() as db:
+            if not attempt.lease.is_held(db):
+                raise LeaseLostError
+            made = db.find(GenerationRow, generation.id).made
+            file = chunks.file(db, generation.id, joined)
+        attempt.report(Progress(chunks.share(generation, made, joined), "generating"))
+        if file:
+            yield file
+            joined += 1
+        elif not make_chunk(generation.id):
+            time.sleep(WAIT_SECONDS)
+        # A large result takes minutes, and streams must not wait for it.
+        if time.monotonic() - turn_began > TURN_SECONDS:
+            make_chunk(streams_only=True)
+            turn_began = time.monotonic()

@@ -1,9 +1,9 @@
 """What each kind of job does. Imports are late, so that a worker is heard before torch loads."""
 
-from collections.abc import Callable
 
 from tggan.store.tables import Kind
 from tggan.worker.attempt import Attempt
+from tggan.worker.joining import MakeChunk, join
 
 WRITES_TO: dict[Kind, str] = {
     "train": "models",
@@ -13,7 +13,7 @@ WRITES_TO: dict[Kind, str] = {
 }
 
 
-def do(attempt: Attempt, serve_a_stream: Callable[[], object]) -> None:
+def do(attempt: Attempt, make_chunk: MakeChunk) -> None:
     match attempt.job.kind:
         case "train":
             from tggan.worker.training import train
@@ -28,6 +28,4 @@ def do(attempt: Attempt, serve_a_stream: Callable[[], object]) -> None:
 
             forecast(attempt)
         case "generate":
-            from tggan.worker.joining import join
-
-            join(attempt, serve_a_stream)
+            join(attempt, make_chunk)

@@ -54,8 +54,8 @@ def _warm_up(queue: Queue) -> None:
     from tggan.model.synthesizer import use_one_thread
 
     use_one_thread()
-    for module in ("generating", "joining") if queue == "generate" else ("training",):
-        importlib.import_module(f"tggan.worker.{module}")
+    importlib.import_module(f"tggan.worker.{'training' if queue == 'train' else 'generating'}")
+    importlib.import_module("tggan.model.engines.likelihood")
 
 
 def _guard(worker: Worker, parent: int) -> None:

@@ -62,7 +62,7 @@ class Worker:
         with structlog.contextvars.bound_contextvars(**told), self.heartbeat.keeping(attempt.lease):
             log.info("job started")
             try:
-                kinds.do(attempt, lambda: self.make_chunk(streams_only=True))
+                kinds.do(attempt, self.make_chunk)
                 log.info("job succeeded")
             except Exception as error:
                 self._settle_job(attempt, error)

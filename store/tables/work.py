@@ -31,7 +31,7 @@ class JobRow(Leased, Dated, Row):
     queue: Mapped[Queue]
     subject_id: Mapped[str] = mapped_column(index=True)  # a model, forecaster or generation
     key_id: Mapped[str | None]  # who asked; None for what the service starts by itself
-    blocked: Mapped[bool] = mapped_column(default=False)  # until a generation has all its chunks
+    blocked: Mapped[bool] = mapped_column(default=False)  # while a generation lacks chunks
     status: Mapped[Status] = mapped_column(default="queued")
     progress: Mapped[float] = mapped_column(default=0.0)
     stage: Mapped[str | None]

@@ -17,7 +17,7 @@ from tests.stores import (
 )
 from tggan.model.errors import InputError, TooLargeError
 from tggan.model.generation import plan
-from tggan.store import chunks, generations, jobs, leases, streams, totals
+from tggan.store import chunks, generations, jobs, leases, streams, totals, workers
 from tggan.store.errors import (
     ConflictError,
     DiskFullError,
@@ -82,6 +82,19 @@ def test_chunks_made_out_of_order_by_several_workers_give_the_same_bytes(store, 
     rows = len(pl.read_csv(io.BytesIO(alone)))
     with store.read() as db:
         assert (fresh(store, stored).edges, totals.edges_generated(db)) == (rows, 2 * rows)
+
+
+def test_with_several_workers_joining_starts_before_the_last_chunks(store, model, worker):
+    alone = read_stream(open_stream(store, model, samples=1000), worker)
+    with store.write() as db:
+        for name in ("one", "two"):
+            workers.sign_on(db, name, "generate", 300)
+    stored = add_stored(store, model, samples=1000)
+    while fresh(store, stored.job).blocked:
+        worker.look("generate")
+    assert fresh(store, stored).made < stored.chunks
+    worker.look("generate")
+    assert result(store, stored) == alone
 
 
 def test_a_stream_that_nobody_reads_holds_a_few_chunks_and_no_worker(store, model, worker):
