@@ -1,6 +1,5 @@
 """What each kind of job does. Imports are late, so that a worker is heard before torch loads."""
 
-
 from tggan.store.tables import Kind
 from tggan.worker.attempt import Attempt
 from tggan.worker.joining import MakeChunk, join

@@ -20,6 +20,8 @@ from tggan.store.tables import Queue
 from tggan.worker.bell import Bell
 from tggan.worker.worker import Worker
 
+# On a machine that they share, the API answers first, and downloads go before training.
+NICENESS: dict[Queue, int] = {"generate": 4, "train": 8}
 POLL_SECONDS: dict[Queue, float] = {"generate": 0.025, "train": 0.1}
 TICK_SECONDS = 0.5  # with a broker, looking unasked only makes up for lost messages
 GRACE_SECONDS = 1.0
@@ -29,6 +31,7 @@ log = get_logger("tggan.worker.process")
 
 
 def main(queue: Queue, worker_id: str, parent: int) -> NoReturn:
+    os.nice(NICENESS[queue])
     configure_logging()
     structlog.contextvars.bind_contextvars(worker_id=worker_id)
     worker = Worker(Store(Settings()), worker_id, queue)
