@@ -2,11 +2,12 @@
 
 from io import BytesIO
 
+import numpy as np
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from tggan.model.layout import Column, Layout
+from tggan.model.generation.rows import to_rows
 from tggan.model.schema import Schema
 from tggan.model.times import restyle
 from tggan.model.writing.chunks import arrow_stream
@@ -20,9 +21,9 @@ class Joiner:
     def __init__(self, schema: Schema, format: Format) -> None:
         self._file: _Lines | _Array | _Parquet
         if format == "csv":
-            self._file = _Lines(csv_header(_empty_table(schema.layout).columns))
+            self._file = _Lines(csv_header(_empty_table(schema).columns))
         elif format == "parquet":
-            self._file = _Parquet(schema.layout)
+            self._file = _Parquet(schema)
         elif format in ("json", "graphs_json"):
             self._file = _Array()
         else:
@@ -63,8 +64,8 @@ class _Array:
 class _Parquet:
     """Each chunk is a row group."""
 
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
+    def __init__(self, schema: Schema) -> None:
+        self._schema = schema
         self._unsent = BytesIO()
         self._writer: pq.ParquetWriter | None = None
 
@@ -76,7 +77,7 @@ class _Parquet:
         return self._drain()
 
     def finish(self) -> bytes:
-        start = b"" if self._writer else self.add(arrow_stream(_empty_table(self._layout)))
+        start = b"" if self._writer else self.add(arrow_stream(_empty_table(self._schema)))
         assert self._writer is not None
         self._writer.close()
         return start + self._drain()
@@ -88,12 +89,6 @@ class _Parquet:
         return written
 
 
-def _empty_table(layout: Layout) -> pl.DataFrame:
+def _empty_table(schema: Schema) -> pl.DataFrame:
     """The output's columns, with no rows."""
-    return restyle(pl.DataFrame(schema={c.key: _dtype(c) for c in layout.columns}), layout)
-
-
-def _dtype(column: Column) -> pl.DataType:
-    if column.role in ("person", "sample"):
-        return pl.Int64()
-    return pl.Float64() if column.numeric or column.role in ("time", "end_time") else pl.Enum([])
+    return restyle(to_rows(schema, schema.no_samples(), np.random.default_rng(0)), schema.layout)

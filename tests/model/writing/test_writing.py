@@ -4,13 +4,18 @@ import json
 from dataclasses import replace
 
 import networkx as nx
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tggan.model.generation.rows import to_rows
 from tggan.model.layout import Column, Layout, TimeForm
-from tggan.model.schema import Nodes, Schema, Volumes
+from tggan.model.options.reading import ReadOptions
+from tggan.model.preparation import prepare
+from tggan.model.reading import read
+from tggan.model.schema import Attribute, Nodes, Schema, Volumes
 from tggan.model.timeline import Timeline
 from tggan.model.writing import MEDIA_TYPES, Joiner, encode, encode_table
 
@@ -27,6 +32,7 @@ SCHEMA = Schema(
     Timeline(True, 0.0, 60.0, 1440, 1440),
     Nodes(STOPS, {"lat": [1.5, 2.5, None, 4.5], "id": ["a", "b", "c", None]}),
     Volumes([0], [[0]], [1], [1.0]),
+    (Attribute("column_4", ["bus", "tram", None]),),
 )
 ROWS = pl.DataFrame(
     {
@@ -126,3 +132,28 @@ def test_an_empty_result_is_a_valid_file(chunks):
 def test_the_same_chunks_give_the_same_bytes(format):
     many = [pl.concat(ROWS.with_columns(pl.col("sample") + 3 * copy) for copy in range(300))]
     assert written(format, many) == written(format, many)
+
+
+@pytest.mark.parametrize(
+    ("header", "line", "options"),
+    [
+        ("sender,receiver,time", "u{n},u{m},2024-05-06 08:{i:02}", {"person": "sender"}),
+        ("card,stop,time", "c{n},s{i},2024-05-06 08:{i:02}", {"place": "stop"}),
+        ("sample,rider,from,to,time", "{n},r{n},a{n},b{m},0.{i:02}", {}),
+        ("from,to,date,time,duration", "a{n},b{m},2024-05-06,08:{i:02},30", {}),
+        ("from,to,time,fare", "a{n},b{m},17149{i:02}000,{m}.5", {"attributes": "fare"}),
+    ],
+)
+def test_every_shape_of_upload_is_written_in_every_format(tmp_path, header, line, options):
+    lines = [line.format(i=i, n=i % 3, m=i % 4) for i in range(24)]
+    (tmp_path / "edges.csv").write_text("\n".join([header, *lines]))
+    schema, samples = prepare(read(tmp_path / "edges.csv", ReadOptions(**options))[0])
+    rows = to_rows(schema, samples, np.random.default_rng(0))
+
+    table = pl.read_parquet(written("parquet", [rows], schema))
+    assert table.height == rows.height > 20
+    assert cells(written("csv", [rows], schema))[0] == table.columns
+    assert json.loads(written("json", [rows], schema)) == table.to_dicts()
+    assert pl.read_parquet(written("parquet", [], schema)).schema == table.schema
+    graphs = map(nx.node_link_graph, json.loads(written("graphs_json", [rows], schema)))
+    assert [graph.number_of_edges() for graph in graphs] == samples.lengths.tolist()

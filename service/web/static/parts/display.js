@@ -56,11 +56,10 @@ export function points(title, items, tone = "") {
   );
 }
 
-const tableRow = (cells) =>
-  h(
-    "tr",
-    cells.map((cell) => h("td", [cell ?? "–"])),
-  );
+function tableRows(header, rows) {
+  const cell = (value, place) => h("td", { "data-label": header[place] }, [value ?? "–"]);
+  return rows.map((values) => h("tr", values.map(cell)));
+}
 
 export function table(header, rows) {
   const head = h(
@@ -70,7 +69,7 @@ export function table(header, rows) {
       header.map((name) => h("th", { scope: "col" }, name)),
     ),
   );
-  return h("div.scroll", h("table", head, h("tbody", rows.map(tableRow))));
+  return h("div.scroll", h("table", head, h("tbody", tableRows(header, rows))));
 }
 
 /** Rows of data, as objects, in the order of `columns`. */
@@ -88,8 +87,8 @@ export async function listing(path, header, cells) {
   const list = table(header, page.items.map(cells));
   const more = button("Show more", async () => {
     page = await get(page.next);
-    list.querySelector("tbody").append(...page.items.map(cells).map(tableRow));
+    list.querySelector("tbody").append(...tableRows(header, page.items.map(cells)));
     more.hidden = !page.next;
   });
-  return [list, page.next && h("div.row", more)];
+  return [h("div.listing", list), page.next && h("div.row", more)];
 }

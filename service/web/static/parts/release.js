@@ -19,7 +19,7 @@ function statementText(statement) {
   ];
 }
 
-export async function releaseCard(model) {
+export async function releaseCard(model, onChange) {
   const real = model.learns_from === "real_rows";
   if (real && model.personal) {
     const reason =
@@ -59,6 +59,7 @@ export async function releaseCard(model) {
   async function show() {
     const to = (await get(model.links.self)).released_to;
     const released = to.length > 0;
+    onChange(released);
     const consumers = (await getAll("/v1/keys")).filter((key) => key.role === "consumer");
     const choices = consumers.map((key) => choice(key, to.includes(key.name)));
     const contents = [

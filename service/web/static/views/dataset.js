@@ -6,6 +6,8 @@ import { fields, input, more, optionsOf, tick } from "../parts/fields.js";
 import { columnTable, counts } from "../parts/reading.js";
 import { count, moment } from "../parts/words.js";
 
+const EPSILON = 3;
+
 export async function dataset(page, id) {
   const found = await get(`/v1/datasets/${id}`);
   const remove = destructive(
@@ -29,7 +31,7 @@ async function trainingCard(found) {
   const option = await optionsOf("/v1/models");
   const request = ({ rows, ...values }) => ({
     ...values,
-    ...(rows === "real" ? { epsilon: null } : {}),
+    epsilon: rows === "real" ? null : (values.epsilon ?? EPSILON),
     dataset_id: found.id,
   });
   const quote = (values) => call("POST", "/v1/models", { ...request(values), dry_run: true });
@@ -38,7 +40,7 @@ async function trainingCard(found) {
     tick(label, { type: "radio", name: "rows", value, checked }, hint);
   const epsilon = input(
     "Epsilon",
-    { name: "epsilon", type: "number", step: "any", value: 3, required: true },
+    { name: "epsilon", type: "number", step: "any", value: EPSILON, placeholder: EPSILON },
     "Smaller is more private, and noisier.",
   );
   const cost = h("div.stack", { "aria-live": "polite" });

@@ -1,5 +1,5 @@
 import { call, get } from "../api.js";
-import { h } from "../dom.js";
+import { fill, h } from "../dom.js";
 import { destructive } from "../parts/actions.js";
 import { card, figures, link, pageTitle, privacyBadge, steps } from "../parts/display.js";
 import { downloadCard } from "../parts/download.js";
@@ -28,11 +28,14 @@ export async function model(page, id) {
     const advice = "It goes on if you leave this page.";
     return [steps("Train"), title(found, remove), card("Training", advice, progress)];
   }
+  const step = h("div");
+  const showStep = (released) => fill(step, steps(released ? "Release" : "Review"));
+  showStep(false);
   return [
-    steps(found.released_to.length ? "Release" : "Review"),
+    step,
     title(found, remove),
     await verdictCard(page, found),
-    await releaseCard(found),
+    await releaseCard(found, showStep),
     downloadCard(found),
     about(found),
   ];

@@ -19,7 +19,7 @@ const ROLES = {
 const OPTIONAL = ["end_time", "person", "sample"];
 const FURTHER = [
   ...["window", "day_starts", "timezone", "start", "end", "directed", "unit", "population"],
-  ...["place", "day_first", "time_unit", "decimal_comma", "skip_bad_rows", "header"],
+  ...["attributes", "place", "day_first", "time_unit", "decimal_comma", "skip_bad_rows", "header"],
   ...["separator", "encoding", "sheet"],
 ];
 
@@ -71,7 +71,6 @@ export async function upload(page) {
 
   function correctionForm(options, summary) {
     let checked = summary !== null;
-    let attributes = options.attributes;
     const tickModelled = (column) =>
       ["attribute", "ignored"].includes(column.role)
         ? tick("Modelled", {
@@ -95,8 +94,8 @@ export async function upload(page) {
       checked ? "Store and continue" : "Check again",
       async (values) => {
         const { ticked, ...given } = values;
-        if (!checked) return check({ ...given, attributes });
-        const stored = await send({ ...given, attributes });
+        if (!checked) return check(given);
+        const stored = await send(given);
         chosen = null;
         if (!page.signal.aborted) location.replace(`#/datasets/${stored.id}`);
       },
@@ -104,7 +103,10 @@ export async function upload(page) {
     // What is stored must be what was shown, so any correction is checked first.
     element.addEventListener("input", ({ target }) => {
       if (target.name === "name") return;
-      if (target.name === "ticked[]") attributes = valuesOf(element).ticked?.join(",") ?? "none";
+      if (target.name === "ticked[]") {
+        element.querySelector("[name=attributes]").value =
+          valuesOf(element).ticked?.join(",") ?? "none";
+      }
       checked = false;
       element.querySelector(".primary").textContent = "Check again";
     });
@@ -118,7 +120,7 @@ export async function upload(page) {
 function roleMenu(role, options, columns, summary) {
   const value = options[role];
   if (!columns.length)
-    return input(sentence(role), { name: role, value, placeholder: "Automatic" });
+    return input(sentence(role), { name: role, value, placeholder: "Automatic" }, ROLES[role]);
   const found = !value && summary?.columns.find((column) => column.role === role)?.name;
   const choices = new Map([
     ["", found ? `Automatic: ${found}` : summary && !value ? "Automatic: none" : "Automatic"],
