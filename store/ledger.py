@@ -69,7 +69,7 @@ class Order:
 def quote(db: Database, dataset: DatasetRow, options: PrivacyOptions) -> Quote | None:
     """None where it would train on the real rows. The dataset need not be saved."""
     order = _order(dataset, options, by="")
-    return order and _quote(db, order)
+    return None if order is None else _quote(db, order)
 
 
 def reserve(

@@ -7,7 +7,7 @@ from dataclasses import asdict
 
 from tggan.model.arrays import Mask
 from tggan.model.dataset import Dataset
-from tggan.model.privacy.guarantee import guarantee_of
+from tggan.model.privacy.describing import guarantee_of
 from tggan.model.privacy.measurement import held_out_rows, measure
 from tggan.model.privacy.standins import draw_stand_ins
 from tggan.model.privacy.tables import Tables

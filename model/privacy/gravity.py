@@ -33,7 +33,7 @@ def fit_gravity(flows: Noisy, totals: Noisy) -> Gravity:
     sums = (totals.values / flows.sigma).astype(np.float32)
     sums_weight = 1 / (float(totals.sigma / flows.sigma) ** 2 + TOTALS_SCATTER * sums**2)
     masses = np.log(sums / np.sqrt(sums.sum())) + 1
-    state = np.column_stack([masses, _first_places(seen, sums)]).astype(np.float32)
+    state = np.column_stack([masses, _first_places(flows, totals)]).astype(np.float32)
 
     steps = int(np.clip(WORK / nodes**2, FEWEST_STEPS, MOST_STEPS))
     velocity, fits, states = np.zeros_like(state), np.zeros_like(seen), np.zeros_like(state)
@@ -62,8 +62,9 @@ def fit_gravity(flows: Noisy, totals: Noisy) -> Gravity:
     return Gravity(fits.astype(float) * flows.sigma / kept, states[:, 1:].astype(float) / kept)
 
 
-def _first_places(seen: Floats, sums: Floats) -> Floats:
+def _first_places(flows: Noisy, totals: Noisy) -> Floats:
     """Nodes with more flow between them than their sizes explain start near each other."""
+    seen, sums = flows.values, totals.values
     root = np.sqrt(sums + sums.mean())
     excess = (seen - np.outer(sums, sums) / sums.sum()) / np.outer(root, root)
     vectors = np.linalg.eigh(excess)[1][:, -DIMENSIONS:] * np.sqrt(len(sums) / 2)

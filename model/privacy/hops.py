@@ -32,7 +32,6 @@ LOOP = 0
 
 SIZES = {
     "rest_day": 2,
-    "occasion": 8,
     "size": 5,
     "ahead": 5,
     "last": 2,
@@ -54,7 +53,7 @@ ORDERED = {"period", "hour", "gap"}
 
 def gap_cuts(ticks: int) -> Ints:
     """Ties have a bin of their own. On a coarse grid, some bins are empty."""
-    return np.r_[0, 1, np.ceil(GAP_SHARES[1:] * ticks)].astype(np.int64)
+    return np.array([0, 1, *np.ceil(GAP_SHARES[1:] * ticks)], np.int64)
 
 
 def clock_cuts(ticks: int) -> Ints:
@@ -63,13 +62,13 @@ def clock_cuts(ticks: int) -> Ints:
 
 def duration_cuts(ticks: int) -> Ints:
     shortest, longest = max(ticks / 2880, 2), max(ticks, 100)
-    return np.r_[0, 1, np.geomspace(shortest, longest, DURATION_BINS - 1)].astype(np.int64)
+    return np.array([0, 1, *np.geomspace(shortest, longest, DURATION_BINS - 1)], np.int64)
 
 
 def day_parts(clock: Noisy) -> Ints:
     """For each hour, its part of the window. The parts have about as many edges each."""
     counts = clock.cleaned((1,)).sum(0)
-    return ((np.cumsum(counts) - counts / 2) / counts.sum() * DAY_PARTS).astype(np.int64)
+    return np.array((np.cumsum(counts) - counts / 2) / counts.sum() * DAY_PARTS, np.int64)
 
 
 def bin_of(values: Ints, cuts: Ints) -> Ints:
@@ -124,10 +123,9 @@ class Hops:
             target_move,
         )
 
-    @property
-    def occasion(self) -> Ints:
-        """The kind of day, and the quarter of the window."""
-        return self.rest_day * 4 + self.tick * 4 // self.ticks
+    def occasion(self, periods: int) -> Ints:
+        """The kind of day, and which of its equal periods."""
+        return self.rest_day * periods + self.tick * periods // self.ticks
 
     @property
     def size(self) -> Ints:
@@ -139,7 +137,7 @@ class Hops:
 
     @property
     def last(self) -> Ints:
-        return (self.left == 0).astype(np.int64)
+        return np.where(self.left == 0, 1, 0)
 
     @property
     def stage(self) -> Ints:

@@ -11,8 +11,8 @@ from tggan.model.arrays import Ints
 from tggan.model.errors import InputError
 from tggan.model.layout import Layout
 from tggan.model.privacy.accounting import Cost
-from tggan.model.privacy.flows import Reach
 from tggan.model.privacy.noisy import Noisy
+from tggan.model.privacy.reach import Reach
 from tggan.model.privacy.request import PrivateRequest
 from tggan.model.schema import Attribute, Durations, Nodes
 from tggan.model.stored import from_json, to_json

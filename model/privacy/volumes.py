@@ -20,7 +20,7 @@ def window_shares(dates: Noisy, timeline: Timeline, windows: Ints) -> Floats:
     """Zero outside the stretches that stand out from the noise, and for closed days in them."""
     cycle = _cycle(timeline)
     busy = np.pad(_stretches(dates), cycle)
-    busy = binary_closing(busy, np.ones(cycle))[cycle:-cycle]
+    busy = binary_closing(busy, np.ones(cycle, dtype=bool))[cycle:-cycle]
     seen, sigma = dates.values * busy, dates.sigma
 
     rhythm = _rhythm(Noisy(seen[busy], sigma), windows[busy] % cycle, cycle)[windows % cycle] * busy
@@ -36,7 +36,7 @@ def window_shares(dates: Noisy, timeline: Timeline, windows: Ints) -> Floats:
     empty = binary_propagation(~busy, mask=faint | ~busy) | _closed(seen, expected, sigma)
     counts = dates.shrunk(expected, TRUST) * (rhythm > 0) * ~empty
     counts = np.where(seen > SURE * sigma, np.maximum(counts, seen - sigma), counts)
-    counts = counts if counts.any() else busy * 1.0
+    counts = counts if counts.any() else busy.astype(np.float64)
     return np.asarray(counts / counts.sum())
 
 

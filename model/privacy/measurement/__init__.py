@@ -12,17 +12,16 @@ import numpy as np
 from tggan.model.arrays import Mask
 from tggan.model.dataset import Dataset
 from tggan.model.privacy import volumes
-from tggan.model.privacy.flows import Reach, node_sizes
 from tggan.model.privacy.hops import Hops, day_parts
 from tggan.model.privacy.measurement import counts, times, units
 from tggan.model.privacy.measurement.curator import Curator
+from tggan.model.privacy.measurement.ends import count_ends
 from tggan.model.privacy.measurement.journeys import Counter, Journeys
 from tggan.model.privacy.measurement.nodes import node_codes, select_nodes
 from tggan.model.privacy.measurement.shares import HEAD_COUNT, share_out
+from tggan.model.privacy.reach import Reach
 from tggan.model.privacy.request import PrivateRequest
 from tggan.model.privacy.tables import Findings, Tables, is_rest_day
-
-FEWEST_FOR_DISTANCES = 500  # units for each `Cost.noise`, to count durations by distance
 
 
 def measure(dataset: Dataset, request: PrivateRequest, curator: Curator | None = None) -> Tables:
@@ -41,7 +40,7 @@ def measure(dataset: Dataset, request: PrivateRequest, curator: Curator | None =
     timeline = times.vote_timeline(curator, shares, dataset, unit)
     nodes, node_weights = select_nodes(curator, shares["nodes"], dataset, unit)
     journeys = Journeys.of(dataset, unit, timeline)
-    counter = Counter.of(curator, shares, journeys.unit)
+    counter = Counter.of(curator, shares, units_per_noise, journeys.unit)
     edges = counter.count_edges()
 
     windows = times.select_windows(curator, shares["periods"], timeline, dataset, unit)
@@ -53,18 +52,14 @@ def measure(dataset: Dataset, request: PrivateRequest, curator: Curator | None =
     hops = Hops.of(timeline.ticks, rest_day, journeys.lengths, source, target, journeys.tick)
     counts.count_course(counter, hops)
     parts = day_parts(curator.counts["clock"])
-    counts.count_sources(counter, len(nodes.names), source, parts[hops.hour])
     loops = curator.vote("loops", shares["loops"], journeys.unit, (source == target) * 1, 2)
-    pairs = counts.count_flows(counter, len(nodes.names), source, target)
+    pairs = counts.count_network(counter, len(nodes.names), source, target, hops, parts[hops.hour])
 
-    durations, reach = None, Reach([], [])
+    durations, reach = None, Reach()
     if layout.having("end_time"):
         lasted = (dataset.rows["end_time"] - dataset.rows["time"]).to_numpy()[journeys.rows]
-        if pairs is None and nodes.names and units_per_noise > FEWEST_FOR_DISTANCES:
-            sizes = node_sizes(curator.counts["sources"], node_weights)
-            reach = Reach.fitted(nodes, curator.counts["flows"], sizes)
-        durations = counts.count_durations(
-            counter, timeline, hops, lasted, reach.of(source, target), reach.classes
+        durations, reach = count_ends(
+            counter, nodes, node_weights, source, target, hops, lasted / timeline.step
         )
     columns = layout.having("attribute")
     attributes = tuple(

@@ -1,11 +1,11 @@
-"""The tables of volume, of a sample's course, of flows, and of end times and attributes."""
+"""The tables of volume, of a sample's course, of flows, and of attributes."""
 
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from tggan.model.arrays import Floats, Ints, Mask
+from tggan.model.arrays import Ints, Mask
 from tggan.model.dataset import Dataset
 from tggan.model.layout import Column
 from tggan.model.privacy import hops as cells
@@ -13,12 +13,10 @@ from tggan.model.privacy.hops import Hops
 from tggan.model.privacy.measurement.attributes import select_values, vote_constant
 from tggan.model.privacy.measurement.journeys import Counter
 from tggan.model.privacy.noisy import Noisy
-from tggan.model.schema import Attribute, Durations
-from tggan.model.timeline import Timeline
+from tggan.model.schema import Attribute
 
-MOST_DENSE_NODES = 700  # OpenDP draws about 80,000 cells a second
 MOST_PAIRS = 8  # for each unit
-INSTANT_SHARE = 0.1
+UNITS_FOR_EACH_PERIOD, MOST_PERIODS = 250, 12  # and for each `Cost.noise`
 
 
 def count_dates(counter: Counter, windows: Ints, window: Ints) -> Noisy:
@@ -36,43 +34,29 @@ def count_course(counter: Counter, hops: Hops) -> None:
         counter.count(table.name, cell, table.shape, table.counts(hops))
 
 
-def count_sources(counter: Counter, nodes: int, source: Ints, day_part: Ints) -> None:
-    shape = (nodes, cells.DAY_PARTS)
-    counter.count("sources", source * shape[1] + day_part, shape, source < nodes)
-
-
-def count_flows(
-    counter: Counter, nodes: int, source: Ints, target: Ints
+def count_network(
+    counter: Counter, nodes: int, source: Ints, target: Ints, hops: Hops, day_part: Ints
 ) -> list[tuple[int, int]] | None:
-    """As finely as the noise allows: by direction, by pair, or only the busiest pairs, returned."""
-    counted = (source != target) & (source < nodes) & (target < nodes)
-    if nodes > MOST_DENSE_NODES:
-        return _count_busiest(counter, nodes, source, target, counted)
-    if counter.activity.units.sum() / counter.curator.allowance.noise > nodes**2 / 2:
-        counter.count("flows", source * nodes + target, (nodes, nodes), counted)
-        return None
-    low, high = np.minimum(source, target), np.maximum(source, target)
-    pairs = nodes * (nodes - 1) // 2
-    counter.count("flows", high * (high - 1) // 2 + low, (pairs,), counted)
+    """Sources by the part of the day, and flows as finely as the noise allows.
+
+    Flows go by direction, or else by pair, or else only for the busiest pairs, which are returned.
+    """
+    leaves, goes = source < nodes, (source != target) & (source < nodes) & (target < nodes)
+    directed = counter.by_direction(nodes)
+    if directed:
+        # Chains and returns come from the hop tables. Where noise allows, they are left out here.
+        leaves &= hops.source_move == cells.SOURCE_MOVES - 1
+        goes &= hops.target_move == cells.TARGET_MOVES - 1
+    counter.count("sources", source * cells.DAY_PARTS + day_part, (nodes, cells.DAY_PARTS), leaves)
+    if not counter.all_pairs(nodes):
+        return _count_busiest(counter, nodes, source, target, goes)
+    if directed:
+        share = counter.shares["flows"] - counter.spare
+        counter.count("flows", source * nodes + target, (nodes, nodes), goes, share)
+    else:
+        low, high = np.minimum(source, target), np.maximum(source, target)
+        counter.count("flows", high * (high - 1) // 2 + low, (nodes * (nodes - 1) // 2,), goes)
     return None
-
-
-def count_durations(
-    counter: Counter, timeline: Timeline, hops: Hops, lasted: Floats, reach: Ints, classes: int
-) -> Durations:
-    """`lasted` is NaN where the end is unknown, and `reach` is each edge's class of distance."""
-    known = lasted >= 0
-    cuts = cells.duration_cuts(hops.ticks)
-    ticks = np.rint(np.where(known, lasted / timeline.step, 0).clip(max=cuts[-1])).astype(np.int64)
-    shape = (classes, cells.DURATION_BINS)
-    cell = reach * shape[1] + cells.bin_of(ticks, cuts)
-    spread = counter.count("durations", cell, shape, known).cleaned((1,))
-
-    follows = (hops.place > 0) & np.roll(known, 1)
-    pause = (hops.tick - hops.before - np.roll(ticks, 1)).clip(-1, 1)
-    kinds = counter.count("overlaps", 1 - pause, (3,), follows).last_voted()
-    instant = spread[:, 0].sum() > INSTANT_SHARE * spread.sum()
-    return Durations(1, 0 if instant else 1, (1, 0, None)[kinds])
 
 
 def count_attribute(
@@ -84,10 +68,11 @@ def count_attribute(
     attribute, codes = select_values(curator, 0.55 * share, column, dataset.rows[column.key], unit)
     codes = codes[rows]
     constant = vote_constant(curator, 0.1 * share, column.key, codes, counter.unit, later)
-    shape = (cells.SIZES["occasion"], len(attribute.values))
+    periods = counter.affordable(UNITS_FOR_EACH_PERIOD, MOST_PERIODS)
+    shape = (2 * periods, len(attribute.values))
     counter.count(
         f"shares of {column.key}",
-        hops.occasion * shape[1] + codes,
+        hops.occasion(periods) * shape[1] + codes,
         shape,
         (codes >= 0) & ~(later & constant),
         0.35 * share,

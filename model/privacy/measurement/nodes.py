@@ -2,6 +2,8 @@
 
 import numpy as np
 import polars as pl
+from scipy.special import ndtr
+from scipy.stats import false_discovery_control
 
 from tggan.model.arrays import Ints
 from tggan.model.attributes import codes_of
@@ -11,7 +13,7 @@ from tggan.model.schema import Nodes
 
 ENDS = ("source", "target")
 MOST_NODES = 32  # for each unit
-PUBLIC_SIGMAS = 2.0  # a listed node that is fainter would get mostly noise
+FALSE_NODES = 0.03  # the share of the listed nodes that are kept by noise alone
 
 
 def select_nodes(
@@ -83,4 +85,4 @@ def _used(
         "listed nodes", share, visits["unit"].to_numpy(), visits["node"].to_numpy(), (len(listed),)
     )
     weighed = listed.to_frame().with_columns(weight=users.values)
-    return weighed.filter(users.values > PUBLIC_SIGMAS * users.sigma)
+    return weighed.filter(false_discovery_control(ndtr(-users.values / users.sigma)) < FALSE_NODES)

@@ -64,7 +64,7 @@ def select_windows(
         "periods", share, unit, pl.DataFrame({"period": window // size}), MOST_PERIODS
     )
     around = np.unique(periods["period"].to_numpy()[:, None] + np.arange(-1, 2))
-    windows = (around[:, None] * size + np.arange(size)).ravel()
+    windows: Ints = (around[:, None] * size + np.arange(size)).ravel()
     options, axis = dataset.options, dataset.layout.axis
     if options.start is not None:
         windows = windows[timeline.time(windows + 1) > parse_bound(options.start, axis)]

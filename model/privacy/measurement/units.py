@@ -1,21 +1,17 @@
-"""Whose each row is, and how much of one unit counts."""
+"""Whose each row is, and which rows are read at all."""
 
-from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
 import polars as pl
 
-from tggan.model.arrays import Floats, Ints, Mask
+from tggan.model.arrays import Ints, Mask
 from tggan.model.dataset import Dataset
 from tggan.model.options.reading import Unit
-from tggan.model.privacy.noisy import Noisy
 from tggan.model.timeline import DAY
 from tggan.model.window_options import day_start, declared_window
 
 HELD_OUT_EVERY = 10
-OCTAVES = 21
-MOST_SCALED = 0.75  # of the units
 
 
 def usable(dataset: Dataset) -> Mask:
@@ -52,26 +48,3 @@ def held_out(unit: Ints, key: int) -> Mask:
     """By a keyed hash of each unit's number, so each is held out independently of all others."""
     hashes = np.random.Philox(key=key).random_raw(int(unit.max(initial=0)) + 1)
     return np.asarray(hashes[unit] % HELD_OUT_EVERY == 0)
-
-
-def octave_of_units(unit: Ints) -> tuple[Ints, Ints]:
-    """Each unit, and the base-two logarithm of its number of rows."""
-    units, rows = np.unique(unit, return_counts=True)
-    return units, np.log2(rows).astype(np.int64).clip(max=OCTAVES - 1)
-
-
-@dataclass(frozen=True)
-class Activity:
-    """How many units have 1 row, 2 to 3, 4 to 7 and so on, from a noisy table."""
-
-    units: Floats
-
-    @classmethod
-    def of(cls, octaves: Noisy) -> "Activity":
-        return cls(octaves.values[: octaves.extent()].clip(1e-3 * octaves.sigma))
-
-    def rows_exceeded_by(self, units: float) -> float:
-        below = np.r_[0, np.cumsum(self.units)]
-        within = max(below[-1] - units, (1 - MOST_SCALED) * below[-1])
-        # Each octave's units are spread over it, and the first holds only units with one row.
-        return float(np.interp(within, below, np.r_[1, 2.0 ** np.arange(1, len(below)) - 1]))

@@ -40,4 +40,4 @@ def draw_values(table: Noisy, hops: Hops, rng: np.random.Generator) -> Ints:
     occasions = table.values.sum(1).clip(table.sigma)
     usual = np.outer(occasions, overall.values.clip(overall.sigma / 4))
     counts = table.shrunk(usual / usual.sum() * occasions.sum(), 3.0)
-    return Distributions(counts).draw(hops.occasion, rng)
+    return Distributions(counts).draw(hops.occasion(len(counts) // 2), rng)

@@ -89,7 +89,7 @@ class Walker:
         offered = (hops.before + low + offset).clip(max=self.ticks - 1)
         weights = self._weights(replace(hops, tick=offered), cells.TIME_TABLES, place)
         chosen = choose(weights * (width / np.diff(cuts).clip(1)), self.rng)
-        return offered[np.arange(len(offered)), chosen]
+        return np.asarray(offered[np.arange(len(offered)), chosen])
 
     def _draw_source(self, hops: Hops, place: int, recalled: list[Ints]) -> tuple[Ints, Ints]:
         fresh = self.network.draw_sources(self.day_parts[hops.hour[:, 0]], self.rng)

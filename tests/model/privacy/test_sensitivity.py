@@ -1,0 +1,163 @@
+"""Neighbouring datasets, from their raw rows to the sums that get noise."""
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.model.privacy.riders import MONDAY, dataset_of, with_nodes
+from tggan.model.privacy.accounting import Cost
+from tggan.model.privacy.measurement import journeys, measure
+from tggan.model.privacy.measurement.curator import WHOLE, Curator
+from tggan.model.privacy.request import PrivateRequest
+from tggan.model.timeline import DAY
+
+TYPES = {
+    "person": pl.Int64,
+    "sample": pl.Int64,
+    "source": pl.String,
+    "target": pl.String,
+    "time": pl.Float64,
+    "end_time": pl.Float64,
+    "pass": pl.String,
+    "fare": pl.Float64,
+    "from": pl.String,
+    "to": pl.String,
+}
+stops = st.sampled_from(["A", "B", "C", "7", "007", "Z"])
+offsets = st.one_of(
+    st.integers(0, 3 * 24).map(lambda hours: hours * 3600.0),
+    st.floats(0, 3 * DAY),
+    st.sampled_from([-1.0 * MONDAY, 1e11, float("nan"), float("inf")]),
+)
+trips = st.tuples(
+    st.integers(0, 4),
+    st.integers(0, 3),
+    stops,
+    stops,
+    offsets,
+    st.sampled_from([None, -5.0, 0.0, 600.0, 1e9]),
+    st.sampled_from([None, "day", "month"]),
+    st.sampled_from([None, 0.0, -0.0, 2.5, 2.55, -31.0, 1e300, float("nan")]),
+    st.sampled_from([None, "North", "South"]),
+    st.sampled_from([1, 1, 1, 3, 60, 1500]),  # copies
+)
+
+
+def frame(drawn):
+    rows = [
+        (
+            person,
+            sample,
+            source,
+            target,
+            MONDAY + at,
+            lasts and MONDAY + at + lasts,
+            *marks,
+            label,
+            label,
+        )
+        for person, sample, source, target, at, lasts, *marks, label, copies in drawn
+        for _ in range(copies)
+    ]
+    return pl.DataFrame(rows, TYPES, orient="row")
+
+
+class Recording(Curator):
+    """Keeps each exact sum. It answers with those, or with the answers of an earlier curator."""
+
+    def __init__(self, rho, earlier=None):
+        super().__init__(Cost(rho, 1e-7))
+        self.sums, self.most = {}, {}
+        self.answers = earlier.sums if earlier else self.sums
+
+    def select(self, name, share, unit, keys, most):
+        self.most[name] = most
+        return super().select(name, share, unit, keys, most)
+
+    def add_noise(self, name, sums, gaussian):
+        self.sums[name] = sums
+        return self.answers[name]
+
+    def keep_heavy(self, name, sums, selection):
+        self.sums[name] = sums
+        return self.answers[name].filter(pl.col("weight") > WHOLE / 2)
+
+
+def moved(first, second):
+    if isinstance(first, np.ndarray):
+        return (first - second).astype(object)
+    both = pl.concat([first, second.with_columns(-pl.col("weight"))])
+    return both.group_by(pl.exclude("weight")).sum()["weight"].to_numpy().astype(object)
+
+
+def check_neighbours(one, other, unit, rho=50.0):
+    """Given the same noisy answers, no sum moves too far, and nothing else moves at all."""
+    request, first = PrivateRequest(unit, 3.0, 1e-6), Recording(rho)
+    tables = measure(one, request, first)
+    second = Recording(rho, first)
+    other_tables = measure(other, request, second)
+    assert other_tables.findings == tables.findings
+    assert first.sums.keys() == second.sums.keys() == first.costs.keys()
+    longest = 0
+    for name in first.sums:
+        change = moved(first.sums[name], second.sums[name])
+        assert sum(change**2) <= WHOLE**2, name
+        assert np.count_nonzero(change) <= first.most.get(name, len(change)), name
+        longest = max(longest, sum(change**2) ** 0.5 / WHOLE)
+    return longest
+
+
+@settings(max_examples=8)
+@given(st.lists(trips, min_size=1, max_size=25), st.booleans(), st.data())
+@pytest.mark.parametrize(
+    ("unit", "without", "axis", "window"),
+    [
+        ("person", ["sample"], "calendar", None),
+        ("person", [], "calendar", "6h"),  # samples that several people share
+        ("person", [], "plain", None),
+        ("sample", [], "calendar", None),
+        ("sample", ["sample"], "calendar", None),
+        ("row", ["person", "sample"], "calendar", None),
+    ],
+)
+def test_one_unit_moves_no_table_by_more_than_its_sensitivity(
+    unit, without, axis, window, drawn, public, data
+):
+    rows = frame(drawn).drop(without)
+    owner = {"person": pl.col("person"), "row": pl.int_range(pl.len()), "sample": pl.col("sample")}[
+        unit
+    ]
+    if unit == "sample" and "sample" in without:
+        owner = pl.struct("person", pl.col("time") // DAY).rank("dense")
+    owners = rows.select(owner).to_series()
+    fewer = rows.filter(owners != data.draw(st.sampled_from(owners.unique().sort().to_list())))
+    pair = [
+        with_nodes(dataset_of(each, axis, window=window), {"node": ["B", "A", "Y"]}, public)
+        for each in data.draw(st.permutations([rows, fewer]))
+    ]
+    check_neighbours(*pair, unit)
+
+
+@pytest.mark.parametrize(("dense_nodes", "rho"), [(700, 1e4), (700, 0.1), (2, 50.0)])
+def test_so_it_is_for_a_heavy_person_in_each_kind_of_flow_table(monkeypatch, dense_nodes, rho):
+    monkeypatch.setattr(journeys, "MOST_DENSE_NODES", dense_nodes)
+    rng = np.random.default_rng(0)
+    drawn = [
+        (
+            int(person),
+            0,
+            *map(str, rng.integers(0, 50, 2)),
+            rng.uniform(0, 9 * DAY),
+            60.0,
+            "day",
+            rng.normal(),
+            None,
+            1,
+        )
+        for person in rng.integers(0, 60, 3000).clip(max=30)
+    ]
+    rows = frame(drawn).drop("sample")
+    fewer = rows.filter(pl.col("person") != 30)
+    assert check_neighbours(dataset_of(rows), dataset_of(fewer), "person", rho) > 0.999
