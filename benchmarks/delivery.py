@@ -60,7 +60,6 @@ def first_rows(tggan: Tggan, model: Any) -> float:
 def main() -> None:
     parser = service.arguments(__doc__)
     parser.add_argument("--edges", type=int, default=3_000_000, help="about how many to stream")
-    parser.add_argument("--max-steps", type=int, help="cuts the training short, for a quick try")
     parser.add_argument("--private", action="store_true", help="also time a private model")
     args = parser.parse_args()
     options = {"max_steps": args.max_steps}

@@ -64,9 +64,9 @@ def main() -> None:
     args = parser.parse_args()
     with service.running(args) as tggan:
         dataset = service.upload(tggan, args)
-        edges = tggan.train(dataset, epsilon=None)["links"]["edges"]
+        model = tggan.train(dataset, epsilon=None, options={"max_steps": args.max_steps})
         service.settle(tggan)
-        path = f"{edges}?scale={STREAM_EDGES / dataset['edges']}"
+        path = f"{model['links']['edges']}?scale={STREAM_EDGES / dataset['edges']}"
         streamers = Clients(tggan.port, tggan.key, path, args.streams, 0)
         with (
             ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as apart,

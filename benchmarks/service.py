@@ -24,6 +24,7 @@ def arguments(description: str | None) -> argparse.ArgumentParser:
     parser.add_argument("file", type=Path, help="an edge list")
     parser.add_argument("--query", default="", help="the upload's options, as a=b&c=d")
     parser.add_argument("--database-url", help="an empty database; SQLite by default")
+    parser.add_argument("--max-steps", type=int, help="cuts trainings short, for a quick try")
     return parser
 
 

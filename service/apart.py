@@ -4,11 +4,11 @@ Reading a large file takes gigabytes and many seconds. Apart, it holds no lock t
 need, gives all its memory back, and cannot take the service down when it runs out.
 """
 
+import errno
 import multiprocessing
 import os
 import signal
 import tempfile
-import traceback
 from collections.abc import Callable
 from multiprocessing import forkserver
 from multiprocessing.connection import Connection
@@ -16,11 +16,13 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import anyio
+import structlog
 from anyio import to_thread
 
 from tggan.model.errors import InputError
 from tggan.service.problems import Problem
-from tggan.store.errors import UnavailableError
+from tggan.store.errors import DiskFullError, UnavailableError
+from tggan.store.logs import configure_logging
 
 Result = TypeVar("Result")
 
@@ -66,9 +68,14 @@ def _answer(function: Callable[[], Any], scratch: Path, sender: Connection) -> N
     os.nice(NICENESS)
     try:
         sender.send((function(), None))
-    except (InputError, UnavailableError) as error:
+    except (InputError, UnavailableError, FileNotFoundError) as error:
         sender.send((None, error))
+    except MemoryError:
+        return  # no answer says just that
     except Exception as error:
-        # A library's message may quote a row, so only its kind and its place travel on.
-        place = "".join(traceback.format_tb(error.__traceback__))
-        sender.send((None, RuntimeError(f"{type(error).__name__} in the child process\n{place}")))
+        if os.strerror(errno.ENOSPC) in str(error):
+            sender.send((None, DiskFullError()))
+            return
+        configure_logging()
+        structlog.get_logger("tggan.api").error("reading failed", exc_info=error)
+        sender.send((None, RuntimeError("The process apart failed, and has logged why.")))

@@ -18,6 +18,10 @@ from tggan.store.errors import (
 from tggan.store.ledger import BudgetError
 
 DOCS = {"docs": "/docs"}
+FILE_GONE = (
+    "A stored file was deleted or replaced during the call. Try again. If this lasts, check that "
+    "TGGAN_STORAGE_URL is the storage of this database."
+)
 
 
 def as_problem(error: BaseException | None, request: Request) -> Problem | None:
@@ -43,8 +47,10 @@ def as_problem(error: BaseException | None, request: Request) -> Problem | None:
             return Problem(507, str(error))
         case UnavailableError() | GenerationError():
             return Problem(503, str(error), links={"ready": "/readyz"}, headers=retry_after(2))
+        case FileNotFoundError():
+            return Problem(503, FILE_GONE, headers=retry_after(1))
         case ClientDisconnect():
-            return Problem(400, "The connection closed before the body was whole. Send it again.")
+            return Problem(400, "The connection closed before the answer. Send the call again.")
         case HTTPException():
             return _from_the_framework(error, request)
     return None

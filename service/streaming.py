@@ -46,6 +46,7 @@ class Download(StreamingResponse):
     ) -> None:
         super().__init__(pieces, status_code, headers, media_type)
         self._service, self._key, self._pieces, self._check = service, key, pieces, check
+        self._checked = time.monotonic()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["method"] == "HEAD":
@@ -59,7 +60,6 @@ class Download(StreamingResponse):
         async with aclosing(self._pieces) as pieces:
             first = await anext(pieces, b"")
             await self._start(send)
-            self._checked = time.monotonic()
             await self._send(send, first)
             async for piece in pieces:
                 await self._send(send, piece)

@@ -12,14 +12,15 @@ from typing import TypeVar
 
 from anyio import to_thread
 from fastapi import Request
+from starlette.requests import ClientDisconnect
 
-from tggan.model.options.reading import ReadOptions
 from tggan.model.reading import Summary
 from tggan.service import reading, training
 from tggan.service.apart import run_apart
 from tggan.service.bodies import receive_file
 from tggan.service.creating import Creation
 from tggan.service.dependencies import Service
+from tggan.service.populations import open_population
 from tggan.service.schemas.base import LONGEST_NAME
 from tggan.service.schemas.datasets import DatasetOut, UploadOut, UploadQuery
 from tggan.service.schemas.models import learns_from
@@ -38,13 +39,14 @@ Result = TypeVar("Result")
 class Upload:
     """A file that has arrived whole."""
 
+    request: Request
     service: Service
     owner: KeyRow
     path: Path
     name: str
 
     async def try_out(self, query: UploadQuery) -> UploadOut:
-        row = await self._read(partial(reading.try_edges, self.path, query.given(ReadOptions)))
+        row = await self._read(partial(reading.try_edges, self.path, query.reading()))
         row.name, row.population = query.name or self.name, query.population
         answer = UploadOut.show(row, links={"upload": "/v1/datasets"})
         if query.train:
@@ -58,7 +60,7 @@ class Upload:
             create.covers(await to_thread.run_sync(self._digest))
             if earlier := await self.service.read(lambda db: create.earlier(db, UploadOut)):
                 return earlier
-        options = query.given(ReadOptions)
+        options = query.reading()
         try:
             saved, summary = await self._read(
                 partial(reading.read_edges, store.settings, self.path, options, dataset_id)
@@ -86,7 +88,11 @@ class Upload:
 
     async def _read(self, function: Callable[[], Result]) -> Result:
         async with self.service.readers:
-            return await run_apart(function, self.path.parent)
+            result = await run_apart(function, self.path.parent)
+        # An owner who gave up meanwhile must not find a dataset, nor a budget that was spent.
+        if await self.request.is_disconnected():
+            raise ClientDisconnect
+        return result
 
     def _digest(self) -> str:
         with self.path.open("rb") as file:
@@ -96,9 +102,7 @@ class Upload:
         self, saved: Saved, summary: Summary, query: UploadQuery, create: Creation, db: Database
     ) -> UploadOut:
         actor, population = self.owner.name, query.population
-        if population not in ledger.names(db):
-            ledger.open_population(db, population)
-            record(db, actor, "population.created", population)
+        open_population(db, self.owner, population)
         dataset = datasets.add(db, saved, summary, query.name or self.name, population)
         record(db, actor, "dataset.uploaded", dataset.id, name=dataset.name, population=population)
         answer = UploadOut.show(dataset)
@@ -120,7 +124,7 @@ async def receive(request: Request, service: Service, owner: KeyRow) -> AsyncIte
             path = Path(folder.name, "upload")
             with explained():
                 file_name = await receive_file(request, path, service.limits)
-            yield Upload(service, owner, path, _default_name(file_name))
+            yield Upload(request, service, owner, path, _default_name(file_name))
         finally:
             await to_thread.run_sync(folder.cleanup)
 

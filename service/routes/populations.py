@@ -6,6 +6,7 @@ from fastapi import Path
 
 from tggan.service.dependencies import Owner, Storage
 from tggan.service.paging import Page, Paging
+from tggan.service.populations import open_population
 from tggan.service.routing import make_router
 from tggan.service.schemas.populations import BudgetRequest, PopulationName, PopulationOut
 from tggan.store import ledger
@@ -33,8 +34,9 @@ def get_population(name: Named, store: Storage) -> PopulationOut:
 
 @router.patch("/{name}")
 def set_budget(name: Named, request: BudgetRequest, owner: Owner, store: Storage) -> PopulationOut:
-    """Change a population's budget. It cannot go below what is spent."""
+    """Set a population's budget, which cannot go below what is spent. A new name starts one."""
     with store.write() as db:
+        open_population(db, owner, name)
         before = ledger.view(db, name).budget
         record(db, owner.name, "population.budget_changed", name, before=before, to=request.budget)
         return PopulationOut.show(ledger.set_budget(db, name, request.budget))

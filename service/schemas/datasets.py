@@ -1,6 +1,7 @@
 """Uploads."""
 
 import json
+from dataclasses import replace
 from datetime import datetime
 from typing import Annotated, Any, Self
 
@@ -18,6 +19,9 @@ from tggan.store.tables import DatasetRow
 class UploadQuery(Training, fields_of(ReadOptions)):  # type: ignore[misc]
     name: Name | None = Field(
         None, description="Of the dataset, and of its model. By default, the file's name."
+    )
+    attributes: tuple[str, ...] = Field(
+        (), description=ReadOptions.__dataclass_fields__["attributes"].metadata["description"]
     )
     population: PopulationName = Field(
         DEFAULT_POPULATION, description="Whose budget pays. Name another only for other people."
@@ -42,6 +46,12 @@ class UploadQuery(Training, fields_of(ReadOptions)):  # type: ignore[misc]
         except (ValueError, RecursionError):
             value = text
         return engine_options(value, info)
+
+    def reading(self) -> ReadOptions:
+        """`attributes` may be repeated, as well as separated by commas."""
+        attributes = ",".join(self.attributes) if self.attributes else None
+        options: ReadOptions = self.given(ReadOptions)
+        return replace(options, attributes=attributes)
 
     def unused_settings(self) -> list[str]:
         """Settings of a training that was not asked for."""

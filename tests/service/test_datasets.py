@@ -98,6 +98,26 @@ def test_an_interrupted_upload_leaves_nothing(idle):
     assert items(idle.owner, "/v1/datasets") == datasets
 
 
+def test_so_does_one_whose_sender_leaves_while_it_is_read(idle):
+    def answered():
+        return sum(record.get("method") == "POST" for record in idle.records())
+
+    before, datasets = leftovers(idle), items(idle.owner, "/v1/datasets")
+    with begin_upload(idle, idle.key, len(TINY), TINY[:-1].encode()) as connection:
+        eventually(lambda: leftovers(idle) != before, "the upload to begin")
+        posts = answered()
+        connection.sendall(TINY[-1:].encode())
+    eventually(lambda: answered() > posts, "the upload to end")
+    assert (leftovers(idle), items(idle.owner, "/v1/datasets")) == (before, datasets)
+
+
+def test_attributes_may_be_repeated_or_separated_by_commas(idle):
+    file = "source,target,time,mode,fare,line\na,b,1,bus,2,x\nb,c,2,tram,3,y\n"
+    for attributes in ("mode,line", ["mode", "line"]):
+        columns = idle.upload(file, attributes=attributes, dry_run=True)["columns"]
+        assert [each["name"] for each in columns if each["role"] == "attribute"] == ["mode", "line"]
+
+
 def test_a_key_has_only_so_many_uploads_under_way(idle):
     before = leftovers(idle)
     with begin_upload(idle, idle.key, 1000), begin_upload(idle, idle.key, 1000):

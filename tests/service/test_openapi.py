@@ -44,7 +44,11 @@ def test_the_examples_of_bodies_are_valid_requests(idle, document):
             content = operation.get("requestBody", {}).get("content", {})
             if body := content.get("application/json"):
                 url = path.format(id="absent", name="absent")
-                assert owner.request(method, url, json=body["example"]).status_code in (201, 404)
+                assert owner.request(method, url, json=body["example"]).status_code in (
+                    200,
+                    201,
+                    404,
+                )
 
 
 @pytest.fixture(scope="session")
@@ -63,13 +67,21 @@ def real_ids(tggan, city, real_model):
     }
 
 
+def spare_shared_things(case):
+    """Hypothesis draws words from the source, such as the names "owner" and "default"."""
+    if case.method != "GET" and case.path_parameters:
+        case.path_parameters = {name: f"x{text}" for name, text in case.path_parameters.items()}
+    if isinstance(case.body, dict) and isinstance(case.body.get("model_id"), str):
+        case.body = {**case.body, "model_id": f"x{case.body['model_id']}"}
+    if case.path.endswith(("/edges", "/graphs")):
+        case.query = {**(case.query or {}), "samples": 2}
+
+
 def aim_at_real_things(case, ids):
-    """Random ids reach only the 404s. Nothing shared is changed, and nothing large is started."""
+    """Random ids reach only the 404s."""
     if case.method == "GET" and case.path_parameters:
         real = ids.get(case.path.split("/")[2], "absent")
         case.path_parameters = dict.fromkeys(case.path_parameters, real)
-    if case.path.endswith(("/edges", "/graphs")):
-        case.query = {**(case.query or {}), "samples": 2}
     if case.path == "/v1/models" and isinstance(case.body, dict):
         case.body = {**case.body, "dataset_id": ids["datasets"], "dry_run": True}
     if (case.method, case.path) == ("POST", "/v1/datasets"):
@@ -88,6 +100,7 @@ def test_no_request_gets_a_5xx_or_an_answer_outside_the_document(tggan, real_ids
         @settings(max_examples=EXAMPLES, phases=[Phase.generate], suppress_health_check=HealthCheck)
         @given(operation.as_strategy(generation_mode=mode), st.booleans())
         def check(case, aimed):
+            spare_shared_things(case)
             if aimed:
                 aim_at_real_things(case, real_ids)
             case.call_and_validate(headers=headers, checks=CHECKS)
