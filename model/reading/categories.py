@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from tggan.model.reading.ahead import map_ahead
 from tggan.model.reading.cells import is_missing
 from tggan.model.reading.refusal import ReadError, listed
 from tggan.model.reading.table import Table
@@ -47,7 +48,7 @@ def read_ids(table: Table, column: int) -> pl.Series:
             f"{table.title(column)} has ids such as {listed(cut[:1])}, whose last digits a "
             "spreadsheet has cut off, so that several have become one. Export the column as text."
         )
-    hashes = pl.concat([_hashes(cells, numeric) for cells in table.batches(column)])
+    hashes = pl.concat(map_ahead(lambda cells: _hashes(cells, numeric), table.batches(column)))
     found = hashes.drop_nulls().unique(maintain_order=True)
     codes = pl.int_range(len(found), dtype=pl.UInt32, eager=True)
     return hashes.replace_strict(found, codes, default=None, return_dtype=pl.UInt32)
@@ -65,8 +66,11 @@ def whole_numbers(texts: pl.Series) -> pl.Series:
 
 def _hashes(cells: pl.Series, numeric: bool) -> pl.Series:
     """One person must not become two, so 7 and 7.0 are the same id here."""
-    text = cells.str.replace(r"^(\d+)\.0+$", "$1") if numeric else cells.str.normalize("NFC")
-    return text.hash().set(is_missing(cells), None)
+    if not numeric:
+        cells = cells.str.normalize("NFC")
+    elif cells.str.contains(".", literal=True).any():
+        cells = cells.str.replace(r"^(\d+)\.0+$", "$1")
+    return cells.hash().set(is_missing(cells), None)
 
 
 def _all(texts: pl.Series, pattern: str) -> bool:

@@ -9,6 +9,7 @@ import polars as pl
 
 from tggan.model.arrays import Floats, Ints, Mask
 from tggan.model.reading import limits
+from tggan.model.reading.ahead import map_ahead
 from tggan.model.reading.cells import CLOCK_MARKS, is_missing
 from tggan.model.reading.table import Table, encode
 
@@ -49,9 +50,8 @@ def read_clocks(table: Table, column: int) -> Clocks:
 
     def surroundings() -> Iterator[pl.Series]:
         start = 0
-        for cells in table.batches(column):
-            parts = split_clock(_with_colons(cells, mark))
-            rows = slice(start, start := start + len(cells))
+        for parts in map_ahead(lambda c: split_clock(_with_colons(c, mark)), table.batches(column)):
+            rows = slice(start, start := start + len(parts))
             clocks.seconds[rows] = parts["seconds"].to_numpy()
             clocks.present[rows] = parts["width"].is_not_null().to_numpy()
             clocks.widths.update(dict(parts["width"].drop_nulls().value_counts().iter_rows()))

@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 
 from tggan.model import windows
-from tggan.model.arrays import Mask
+from tggan.model.arrays import Floats, Mask
 from tggan.model.dataset import Dataset
+from tggan.model.layout import Layout
 from tggan.model.options.reading import ReadOptions
-from tggan.model.reading import summary
 from tggan.model.reading.assigning import assign_roles
 from tggan.model.reading.categories import read_categories, read_ids, read_nodes_of, without_unused
 from tggan.model.reading.columns import key_of, lay_out
@@ -21,7 +21,7 @@ from tggan.model.reading.opening import open_table
 from tggan.model.reading.period import within_period
 from tggan.model.reading.refusal import ReadError, counted
 from tggan.model.reading.roles import Roles
-from tggan.model.reading.summary import Summary
+from tggan.model.reading.summary import Findings, Summary, show_times, summarise
 from tggan.model.reading.table import Table
 from tggan.model.reading.taps import taps_to_trips
 from tggan.model.reading.timing import Timing, read_timing
@@ -41,13 +41,8 @@ def read(path: Path, options: ReadOptions | None = None) -> tuple[Dataset, Summa
     layout, absolute = lay_out(table, roles, timing, extras, options), timing.local.absolute
     kept = usable & within_period(timing.starts, layout.axis, options)
     if not kept.any():
-        span = pl.Series([timing.starts[usable].min(), timing.starts[usable].max()])
-        first, last = summary.show_times(span, layout, absolute)
-        raise ReadError(
-            f"No row lies between start and end. The times run from {first} to {last}.",
-            "start" if options.start else "end",
-        )
-    del timing
+        raise _empty_period(timing.starts[usable], layout, absolute, options)
+    del timing  # or its times would outlive their filtered copies
     dataset = Dataset(_kept_rows(columns, kept), layout, options)
     _note_strays(table, dataset, kept)
     if roles.place is not None:
@@ -56,31 +51,20 @@ def read(path: Path, options: ReadOptions | None = None) -> tuple[Dataset, Summa
             f"{counted(taps, 'tap')} became {counted(dataset.rows.height, 'trip')} between each "
             "person's consecutive places within a window."
         )
-    _note_people(table, dataset)
-    rows, timeline, stray = dataset.rows, windows.choose_timeline(dataset), windows.strays(dataset)
-    times = rows["time"].filter(~stray)
-    first, last = summary.show_times(pl.Series([times.min(), times.max()]), layout, absolute)
-    return dataset, Summary(
-        edges=rows.height,
-        nodes=pl.concat([rows["source"].unique(), rows["target"].unique()]).n_unique(),
-        samples=summary.count_samples(dataset, timeline, stray),
-        people=rows["person"].n_unique() if "person" in rows.columns else None,
+    if layout.person_is_vehicle:
+        table.notes.append(
+            "The person column holds vehicles. Privacy then protects each vehicle, and not each "
+            "rider. To model the data as one graph instead, add person=none."
+        )
+    findings = Findings(
         skipped_rows=int((~usable).sum()) + len(table.overlong),
         skipped=faults.skipped(),
         outside_period=int((usable & ~kept).sum()),
-        stray_rows=rows.height - len(times),
-        self_loops=int((rows["source"] == rows["target"]).sum()),
-        duplicates=summary.count_duplicates(dataset),
-        shape="sample" if "sample" in rows else "person" if "person" in rows else "graph",
-        directed=layout.directed,
-        first_time=first or 0.0,
-        last_time=last or 0.0,
-        timezone=layout.timezone,
-        window=summary.describe_window(timeline),
-        columns=summary.describe_columns(layout, {key_of(c): e.reason for c, e in extras.items()}),
-        preview=summary.preview(dataset, absolute),
+        absolute=absolute,
+        reasons={key_of(column): extra.reason for column, extra in extras.items()},
         notes=table.notes,
     )
+    return dataset, summarise(dataset, findings)
 
 
 def _read_columns(
@@ -139,10 +123,9 @@ def _note_strays(table: Table, dataset: Dataset, kept: Mask) -> None:
         )
 
 
-def _note_people(table: Table, dataset: Dataset) -> None:
-    layout = dataset.layout
-    if layout.person_is_vehicle:
-        table.notes.append(
-            "The person column holds vehicles. Privacy then protects each vehicle, and not each "
-            "rider. To model the data as one graph instead, add person=none."
-        )
+def _empty_period(times: Floats, layout: Layout, absolute: bool, options: ReadOptions) -> ReadError:
+    first, last = show_times(pl.Series([times.min(), times.max()]), layout, absolute)
+    return ReadError(
+        f"No row lies between start and end. The times run from {first} to {last}.",
+        "start" if options.start else "end",
+    )

@@ -52,7 +52,7 @@ def read_numeric_times(table: Table, column: int, unit: TimeUnit, options: ReadO
     values = numbers.values
     decimals = decimals_of(values)
     if unit == "plain":
-        wrong = abs(values) > 1e20
+        wrong = abs(values) >= 2**63 - 2**11
         values[wrong] = np.nan
         form = TimeForm("number", decimals=decimals)
         return Moments(values, numbers.unreadable | wrong, "a number", "plain", form)

@@ -10,6 +10,7 @@ import polars as pl
 
 from tggan.model.options.reading import ReadOptions
 from tggan.model.reading import limits
+from tggan.model.reading.ahead import map_ahead
 from tggan.model.reading.cells import kind_of
 from tggan.model.reading.decoding import decode
 from tggan.model.reading.delimited import read_delimited
@@ -32,7 +33,7 @@ def open_table(
 ) -> Table:
     """A table of nodes may hold no numbers, so that only its `nodes` tell rows from a header."""
     grid = _open_grid(path, options, scratch, nodes)
-    batches: Iterator[pl.DataFrame] = filter(len, map(_tidy, grid.batches))
+    batches: Iterator[pl.DataFrame] = filter(len, map_ahead(_tidy, grid.batches))
     first = next(batches, None)
     if first is None:
         raise _no_rows()

@@ -36,6 +36,7 @@ def _batches(path: Path, width: int) -> Iterator[pl.DataFrame]:
         leaves = range(pq.read_metadata(path).num_columns)
         with pq.ParquetFile(path, read_dictionary=list(leaves)) as file:
             for batch in file.iter_batches(BATCH_CELLS // max(width, 1), use_threads=False):
+                batch.validate(full=True)
                 cells = {str(i): _text(pl.Series(each)) for i, each in enumerate(batch.columns)}
                 yield numbered(pl.DataFrame(cells), line)
                 line += batch.num_rows

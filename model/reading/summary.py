@@ -1,7 +1,7 @@
 """What the owner is told about an upload."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
@@ -14,6 +14,7 @@ from tggan.model.reading.faults import SkippedRow
 from tggan.model.timeline import DAY, HOUR, WEEK, Timeline
 from tggan.model.times.restyling import utc_offsets
 from tggan.model.times.spelling import spell
+from tggan.model.windows import choose_timeline, strays
 
 Cell = str | float | int | None
 
@@ -68,16 +69,51 @@ class Summary:
     notes: list[str]
 
 
-def describe_columns(layout: Layout, reasons: dict[str, str]) -> list[ColumnSummary]:
-    """`reasons` say, by key, why a column is ignored."""
-    return [
-        ColumnSummary(each.name, each.role, each.role != "ignored", _detail(each, layout, reasons))
-        for each in layout.columns
-        if each.written or each.role != "end_time"
-    ]
+@dataclass(frozen=True)
+class Findings:
+    """What reading found out, and the dataset no longer shows."""
+
+    skipped_rows: int
+    skipped: list[SkippedRow]
+    outside_period: int
+    absolute: bool  # whether the times are known as instants
+    reasons: dict[str, str]  # by key, why a column is ignored
+    notes: list[str]
 
 
-def describe_window(timeline: Timeline) -> str:
+def summarise(dataset: Dataset, findings: Findings) -> Summary:
+    rows, layout = dataset.rows, dataset.layout
+    timeline, stray = choose_timeline(dataset), strays(dataset)
+    times = rows["time"].filter(~stray)
+    first, last = show_times(pl.Series([times.min(), times.max()]), layout, findings.absolute)
+    return Summary(
+        edges=rows.height,
+        nodes=pl.concat([rows["source"].unique(), rows["target"].unique()]).n_unique(),
+        samples=_count_samples(dataset, timeline, stray),
+        people=rows["person"].n_unique() if "person" in rows else None,
+        skipped_rows=findings.skipped_rows,
+        skipped=findings.skipped,
+        outside_period=findings.outside_period,
+        stray_rows=int(stray.sum()),
+        self_loops=int((rows["source"] == rows["target"]).sum()),
+        duplicates=_count_duplicates(dataset),
+        shape="sample" if "sample" in rows else "person" if "person" in rows else "graph",
+        directed=layout.directed,
+        first_time=first,
+        last_time=last,
+        timezone=layout.timezone,
+        window=_describe_window(timeline),
+        columns=[
+            ColumnSummary(c.name, c.role, c.role != "ignored", _detail(c, layout, findings.reasons))
+            for c in layout.columns
+            if c.written or c.role != "end_time"
+        ],
+        preview=_preview(dataset, findings.absolute),
+        notes=findings.notes,
+    )
+
+
+def _describe_window(timeline: Timeline) -> str:
     """As the `window` option would give it."""
     length = round(timeline.length, 9)
     if not timeline.calendar:
@@ -86,7 +122,7 @@ def describe_window(timeline: Timeline) -> str:
     return f"{length / _LENGTHS.get(unit, 1):.12g}{unit}"
 
 
-def show_times(times: pl.Series, layout: Layout, absolute: bool) -> list[str | float | None]:
+def show_times(times: pl.Series, layout: Layout, absolute: bool) -> list[Any]:
     """As ISO 8601, whatever the upload's spelling. Instants with no zone are in UTC."""
     if layout.axis == "plain":
         return times.to_list()
@@ -102,7 +138,7 @@ def show_times(times: pl.Series, layout: Layout, absolute: bool) -> list[str | f
     return shown.set(times.is_null(), None).to_list()
 
 
-def preview(dataset: Dataset, absolute: bool) -> list[dict[str, Cell]]:
+def _preview(dataset: Dataset, absolute: bool) -> list[dict[str, Cell]]:
     rows, layout = dataset.rows.head(_PREVIEW_ROWS), dataset.layout
     cells = {
         column.name: show_times(rows[column.key], layout, absolute)
@@ -114,7 +150,7 @@ def preview(dataset: Dataset, absolute: bool) -> list[dict[str, Cell]]:
     return [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)]
 
 
-def count_samples(dataset: Dataset, timeline: Timeline, stray: Mask) -> int:
+def _count_samples(dataset: Dataset, timeline: Timeline, stray: Mask) -> int:
     """As many as `windows.cut` gives, without the memory that putting them in order takes."""
     keys = dataset.rows.select(cs.by_name("sample", "person", require_all=False))
     if "sample" not in keys.columns:
@@ -123,7 +159,7 @@ def count_samples(dataset: Dataset, timeline: Timeline, stray: Mask) -> int:
     return _count_distinct(keys.filter(~stray) if stray.any() else keys)
 
 
-def count_duplicates(dataset: Dataset) -> int:
+def _count_duplicates(dataset: Dataset) -> int:
     source, target = (pl.col(key).to_physical() for key in ("source", "target"))
     if not dataset.layout.directed:
         source, target = pl.min_horizontal(source, target), pl.max_horizontal(source, target)

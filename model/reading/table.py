@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from tggan.model.arrays import Ints
+from tggan.model.reading.ahead import map_ahead
 from tggan.model.reading.cells import Kind
 from tggan.model.reading.names import Name, same_name
 from tggan.model.reading.refusal import ReadError, call, listed, quoted
@@ -94,8 +95,10 @@ class Table:
         )
 
     def batches(self, column: int) -> Iterator[pl.Series]:
-        for part in self.parts:
-            yield pl.read_parquet(part, columns=[str(column)], glob=False).to_series()
+        def load(part: Path) -> pl.Series:
+            return pl.read_parquet(part, columns=[str(column)], glob=False).to_series()
+
+        return map_ahead(load, self.parts)
 
     def cells(self, column: int, rows: Ints) -> list[str | None]:
         """The text of a few rows, given in ascending order."""

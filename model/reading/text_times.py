@@ -137,7 +137,9 @@ def _most(readings: Readings, rows: Ints, key: Callable[[Surroundings], str]) ->
 
 def _form(clocks: Clocks, readings: Readings, rows: Ints, past_24: bool) -> TimeForm:
     """The spelling of most rows. Only some dates show that zeros are left out."""
-    pattern = _most(readings, rows, lambda read: read.pattern.replace("%-", "%")) or CLOCK
+    pattern = (
+        _most(readings, rows, lambda read: read.pattern.replace("%-", "%")) or "%Y-%m-%d" + CLOCK
+    )
     patterns = {read.pattern for read in readings if read}
     for short in ("%-d", "%-m"):
         if any(short in each for each in patterns):

@@ -90,9 +90,9 @@ def _end(table: Table, roles: Roles, read: dict[int, Moments], start: Moments) -
         # Far before its start, an end is on the next day. Slightly before, it is a slip.
         values += DAY * (values < start.values - DAY / 12)
         return replace(end, values=values, axis=start.axis)
-    if end.axis != start.axis and not np.isnan(end.values).all():
+    if end.axis != start.axis or table.kinds[roles.end_time[0]] == "empty":
         raise table.refusal(
-            f"{table.title(roles.end_time[0])} is not the same kind of time as "
+            f"{table.title(roles.end_time[0])} does not hold the same kind of time as "
             f"{quoted(table.names[roles.time[0]])}. Name another end_time, or add end_time=none.",
             options={"end_time": "none"},
         )

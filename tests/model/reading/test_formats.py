@@ -80,6 +80,13 @@ def test_parquet_keeps_its_zone_and_its_whole_numbers(upload):
     assert (read.summary.timezone, read.summary.skipped[0].line) == ("Europe/Paris", 3)
 
 
+def test_parquet_with_damaged_text_is_refused(refusal):
+    file = io.BytesIO()
+    frame = pl.DataFrame({"source": ["Main"], "target": ["Park"], "time": [1]})
+    frame.write_parquet(file, compression="uncompressed")
+    assert "damaged" in str(refusal(file.getvalue().replace(b"Main", b"Ma\xffn")))
+
+
 def workbook(corner=(0, 0), **sheets):
     file = io.BytesIO()
     with xlsxwriter.Workbook(file) as book:

@@ -157,6 +157,12 @@ def test_clock_changes_lose_no_row(upload):
     assert "line 3" in read.notes
 
 
+@pytest.mark.parametrize("end", ["", "7"])
+def test_an_end_of_another_kind_than_its_start_is_refused(refusal, end):
+    file = trips(f"2024-05-06 09:00;{end}", header="start;until")
+    assert refusal(file, end_time="until").options == {"end_time": "none"}
+
+
 def test_ends_before_most_starts_suggest_a_swap(refusal):
     file = trips(*["2024-05-06 09:00;2024-05-06 08:00"] * 5, header="start;end")
     assert refusal(file).options == {"time": "end", "end_time": "start"}
