@@ -49,6 +49,12 @@ class Settings(BaseSettings):
             raise ValueError(f"TGGAN_{name.upper()} must start with {known}.")
         return url
 
+    def as_environment(self) -> dict[str, str]:
+        """For a child process. An empty value hides the one that it would inherit."""
+        return {
+            f"TGGAN_{name.upper()}": "" if value is None else str(value) for name, value in self
+        }
+
     def scratch(self) -> Path:
         """The folder for temporary files, which may hold real rows. Old ones are swept."""
         folder = self.home / "scratch"

@@ -29,9 +29,15 @@ QUICK = models.Recipe(
 )
 
 
+def settings_at(home, **settings):
+    """Never those of an installation that this shell happens to point at."""
+    local = dict.fromkeys(("database_url", "broker_url", "storage_url"))
+    return Settings(home=home, **local | settings)
+
+
 @contextmanager
 def opened(home, **settings):
-    with closing(Store(Settings(home=home, **settings))) as store:
+    with closing(Store(settings_at(home, **settings))) as store:
         migrate(store)
         yield store
 

@@ -27,12 +27,13 @@ class Attempt(Watcher):
         self.progress = self._published = Progress(job.progress, "starting")
         self.interrupted_at: float | None = None
         self._on_progress, self._began = on_progress, time.monotonic()
+        self._resumed_at = job.progress  # the jump to a checkpoint says nothing about speed
         self._start: tuple[float, float] | None = None  # the time and share when work got going
 
     def report(self, progress: Progress) -> None:
         if self.interrupted_at is not None:
             raise LeaseLostError
-        if self._start is None and progress.share > 0:
+        if self._start is None and progress.share > self._resumed_at:
             self._start = time.monotonic(), progress.share
         self.progress = progress
         if self._on_progress:

@@ -31,11 +31,10 @@ class Place:
 
     def __init__(self, store: Store, queue: Queue, gpu: str | None) -> None:
         self.store, self.queue = store, queue
-        settings = store.settings.model_dump(exclude_none=True)
         self._environment = {
             **os.environ,
             **ONE_THREAD,
-            **{f"TGGAN_{name.upper()}": str(value) for name, value in settings.items()},
+            **store.settings.as_environment(),
             **({"CUDA_VISIBLE_DEVICES": gpu} if gpu else {}),
         }
         self.start()
@@ -60,8 +59,7 @@ class Place:
             self.clear(_cause_of_death(code))
             self._restart_at = time.monotonic() + (CRASH_PAUSE_SECONDS if code > 0 else 0)
         if self._restart_at is not None and time.monotonic() >= self._restart_at:
-            with suppress(OSError):  # no memory for a process now; the next round tries again
-                self.start()
+            self.start()
 
     def clear(self, death: str | None) -> None:
         """Free what the ended process held. Failing that, its leases run out."""
@@ -115,7 +113,11 @@ def run(store: Store, queues: Sequence[Queue], processes: int | None = None) -> 
 def _supervise(places: list[Place], stopped: threading.Event) -> None:
     while not stopped.wait(0.1):
         for place in places:
-            place.tend()
+            try:
+                place.tend()
+            except Exception:  # such as no memory for a process; the next round tries again
+                log.exception("a worker could not be replaced")
+                stopped.wait(1)
 
 
 def _cause_of_death(code: int) -> str | None:

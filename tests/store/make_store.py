@@ -29,9 +29,7 @@ ADVERSARIAL = replace(
 
 
 def make(home):
-    with opened(
-        home, database_url=None, storage_url=None, broker_url=None, result_seconds=1e10
-    ) as store:
+    with opened(home, result_seconds=1e10) as store:
         dataset = add_trips(store, people=600)
         with closing(Solo(store)) as solo:
             solo.actor = "owner"

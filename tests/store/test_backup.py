@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from tests.servers import SEARCH_PATH, program
-from tests.stores import add_model, fresh, open_stream, opened, read_stream, trained
+from tests.stores import add_model, fresh, open_stream, opened, read_stream, settings_at, trained
 from tggan.store import datasets, sweep
 from tggan.worker.worker import Worker
 
@@ -17,7 +17,7 @@ PAGE = Path(__file__).parents[2] / "docs" / "deploy.md"
 
 def follow(title, folder, settings):
     (steps,) = re.findall(rf"```sh\n# {title}\n(.*?)```", PAGE.read_text(), re.DOTALL)
-    given = {f"TGGAN_{name.upper()}": str(value) for name, value in settings.items()}
+    given = settings_at(**settings).as_environment()
     path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{SEARCH_PATH}"}
     subprocess.run(["sh", "-ec", steps], cwd=folder, env=os.environ | given | path, check=True)
 

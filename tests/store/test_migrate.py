@@ -8,7 +8,7 @@ from alembic.migration import MigrationContext
 from sqlalchemy import delete, select, text, update
 from sqlalchemy.exc import IntegrityError
 
-from tests.stores import add_trips, files_in, opened
+from tests.stores import add_trips, files_in, opened, settings_at
 from tggan.store import events
 from tggan.store.errors import UnavailableError
 from tggan.store.migrate import migrate
@@ -31,7 +31,7 @@ def test_the_migrations_make_exactly_the_tables(store):
 
 
 def test_several_processes_can_migrate_at_once(tmp_path, database_url):
-    environment = {"TGGAN_HOME": str(tmp_path / "home"), "TGGAN_DATABASE_URL": database_url or ""}
+    environment = settings_at(tmp_path / "home", database_url=database_url).as_environment()
     processes = [
         subprocess.Popen(
             [sys.executable, "-c", MIGRATE],

@@ -2,10 +2,9 @@ import polars as pl
 import pytest
 from sqlalchemy import select
 
-from tests.stores import QUICK, files_in, opened, write_trips
+from tests.stores import QUICK, files_in, opened, settings_at, write_trips
 from tggan.model.errors import InputError
 from tggan.model.options.generation import GenerationOptions
-from tggan.store.settings import Settings
 from tggan.store.tables import ChargeRow, EventRow, JobRow
 from tggan.worker.inline import synthesize
 
@@ -15,7 +14,7 @@ def run(tmp_path):
     def run(file, out, **more):
         quick = {"training": QUICK.training, "options": QUICK.options}
         return synthesize(
-            file, tmp_path / out, settings=Settings(home=tmp_path / "home"), **quick, **more
+            file, tmp_path / out, settings=settings_at(tmp_path / "home"), **quick, **more
         )
 
     return run

@@ -71,7 +71,7 @@ def test_workers_end_with_their_parent(tmp_path):
         model = add_model(store, add_trips(store), SLOW)
         parent = subprocess.Popen(
             [sys.executable, "-m", "tggan.cli", "worker", "--queue", "train", "--processes", "1"],
-            env=os.environ | {"TGGAN_HOME": str(tmp_path)},
+            env=os.environ | store.settings.as_environment(),
         )
         try:
             until(lambda: fresh(store, model.job).status == "running")
