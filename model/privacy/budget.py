@@ -18,7 +18,7 @@ class Charge:
 
     dataset_id: str = option(MISSING, "The dataset, which may have been deleted since.")
     job_id: str = option(MISSING, "The training job that asked for it.")
-    state: State = option(  # noqa: RUF009
+    state: State = option(
         MISSING,
         "reserved: its job has not started, and cancelling it frees the budget. measured: its "
         "tables are stored, and training from them again is free. spent: they are gone.",
@@ -47,7 +47,7 @@ class Ledger:
 class Quote:
     """What a private training costs."""
 
-    unit: Unit = option(MISSING, "What is protected.")  # noqa: RUF009
+    unit: Unit = option(MISSING, "What is protected.")
     epsilon: float = option(MISSING, "The privacy loss of its measurement.")
     delta: float = option(MISSING, "The chance that epsilon's bound fails.")
     reuses_tables: bool = option(MISSING, "Whether it is free, since it is measured already.")

@@ -1,4 +1,4 @@
-"""Classes of pairs whose edges take about as long."""
+"""How far apart nodes lie, and classes of pairs whose edges take about as long."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -9,6 +9,8 @@ from tggan.model.arrays import Floats, Ints
 from tggan.model.privacy.noisy import Noisy
 from tggan.model.schema import Nodes
 
+KM_PER_DEGREE = 111.2
+KM_CUTS = np.geomspace(0.1, 3000, 31)
 PRIOR_SIGMAS = 3.0  # a pair's own count outweighs its distance beyond this
 
 
@@ -26,11 +28,11 @@ class Reach:
         return cls(classes + 1, ranks.tolist())
 
     @classmethod
-    def by_pace(cls, paces: Noisy, distances: Floats | None, classes: int) -> Self:
+    def by_pace(cls, paces: Noisy, places: Floats | None, classes: int) -> Self:
         """paces: (nodes, nodes). Slow edges lie under the diagonal, and fast ones above it."""
         slow, fast = np.tril(paces.values, -1), np.triu(paces.values, 1).T
         flows, lead = (each + each.T for each in ((slow + fast).clip(0), slow - fast))
-        prior = 0 if distances is None else 2 * _levels(distances, flows) - 1
+        prior = 0 if places is None else 2 * _levels(distances_between(places), flows) - 1
         weight = PRIOR_SIGMAS * paces.sigma
         return cls.ranked((lead + weight * prior) / (flows + weight), flows, classes)
 
@@ -43,16 +45,21 @@ class Reach:
         )
 
 
+def public_places(nodes: Nodes) -> Floats | None:
+    """(nodes, 2) kilometres north and east, if every node has coordinates."""
+    degrees = nodes.coordinates()
+    if degrees is None or not (np.abs(degrees) <= 360).all() or not len(degrees):
+        return None
+    return np.asarray(KM_PER_DEGREE * degrees * [1, np.cos(np.radians(degrees[:, 0].mean()))])
+
+
 def distances_between(places: Floats) -> Floats:
     return np.asarray(np.linalg.norm(places - places[:, None], axis=-1))
 
 
-def public_distances(nodes: Nodes) -> Floats | None:
-    """In degrees of latitude, if every node has coordinates."""
-    degrees = nodes.coordinates()
-    if degrees is None or not np.isfinite(degrees).all():
-        return None
-    return distances_between(degrees * [1, np.cos(np.radians(degrees[:, 0].mean()))])
+def distance_bin(places: Floats, source: Ints, target: Ints) -> Ints:
+    start, end = (places.take(node, axis=0, mode="clip") for node in (source, target))
+    return np.searchsorted(KM_CUTS, np.linalg.norm(start - end, axis=-1))
 
 
 def _levels(lengths: Floats, flows: Floats) -> Floats:

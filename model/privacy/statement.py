@@ -52,16 +52,16 @@ class PopulationTotal:
 class Statement:
     """Why a model may be shared, what is not protected, and what its data is good for."""
 
-    basis: Basis = option(MISSING, "The ground on which the model is released.")  # noqa: RUF009
+    basis: Basis = option(MISSING, "The ground on which the model is released.")
     summary: str = option(MISSING, "The guarantee, in words.")
     not_protected: tuple[str, ...] = option(MISSING, "What the guarantee does not cover.")
     fit_for: tuple[str, ...] = option(MISSING, "Questions that the data can answer.")
     not_fit_for: tuple[str, ...] = option(MISSING, "Questions that it cannot.")
-    unit: Unit | None = option(None, "What is protected.")  # noqa: RUF009
+    unit: Unit | None = option(None, "What is protected.")
     epsilon: float | None = option(None, "The privacy loss of this model's measurement.")
     delta: float | None = option(None, "The chance that epsilon's bound fails.")
     steps: tuple[Step, ...] = option((), "What each part of the measurement cost.")
-    population: PopulationTotal | None = option(None, "The total at the time of release.")  # noqa: RUF009
+    population: PopulationTotal | None = option(None, "The total at the time of release.")
 
 
 def not_personal_statement(personal: bool, basis: Basis | None) -> Statement:
@@ -130,7 +130,11 @@ def _fit_for(unit: Unit, accuracy: Accuracy) -> tuple[str, ...]:
 
 def _not_fit_for(unit: Unit, accuracy: Accuracy) -> tuple[str, ...]:
     window, plural = _window(accuracy), PLURALS[unit]
-    rest = "a smooth model of distance" if accuracy.all_pairs else "how busy each node is"
+    rest = (
+        "a smooth model of distance"
+        if accuracy.all_pairs
+        else "how busy each node is, and any coordinates"
+    )
     lasts = "rider-days" if window == "day" else "separate windows"
     return (
         f"Small flows. Those under about {_about(MOSTLY_NOISE * accuracy.flow_noise)} trips over "
@@ -141,7 +145,7 @@ def _not_fit_for(unit: Unit, accuracy: Accuracy) -> tuple[str, ...]:
         f"Rare nodes, dates and attribute values. Those that few {plural} share are left out, and "
         f"{accuracy.nodes:,} nodes remain.",
         "Flows on one date. Dates differ in their volume and kind of day, and no more.",
-        "How attributes or travel times differ between routes.",
+        "How attributes differ between routes, or one route's exact travel time.",
         f"The heaviest travellers. Each of the {plural} counts only up to a bound.",
     )
 

@@ -53,7 +53,7 @@ def measure(dataset: Dataset, request: PrivateRequest, curator: Curator | None =
     counts.count_course(counter, hops)
     parts = day_parts(curator.counts["clock"])
     loops = curator.vote("loops", shares["loops"], journeys.unit, (source == target) * 1, 2)
-    pairs = counts.count_network(counter, len(nodes.names), source, target, hops, parts[hops.hour])
+    pairs = counts.count_network(counter, nodes, source, target, hops, parts[hops.hour])
 
     durations, reach = None, Reach()
     if layout.having("end_time"):

@@ -13,7 +13,8 @@ from tggan.model.privacy.hops import Hops
 from tggan.model.privacy.measurement.attributes import select_values, vote_constant
 from tggan.model.privacy.measurement.journeys import Counter
 from tggan.model.privacy.noisy import Noisy
-from tggan.model.schema import Attribute
+from tggan.model.privacy.reach import KM_CUTS, distance_bin, public_places
+from tggan.model.schema import Attribute, Nodes
 
 MOST_PAIRS = 8  # for each unit
 UNITS_FOR_EACH_PERIOD, MOST_PERIODS = 250, 12  # and for each `Cost.noise`
@@ -35,12 +36,13 @@ def count_course(counter: Counter, hops: Hops) -> None:
 
 
 def count_network(
-    counter: Counter, nodes: int, source: Ints, target: Ints, hops: Hops, day_part: Ints
+    counter: Counter, selected: Nodes, source: Ints, target: Ints, hops: Hops, day_part: Ints
 ) -> list[tuple[int, int]] | None:
     """Sources by the part of the day, and flows as finely as the noise allows.
 
     Flows go by direction, or else by pair, or else only for the busiest pairs, which are returned.
     """
+    nodes = len(selected.names)
     leaves, goes = source < nodes, (source != target) & (source < nodes) & (target < nodes)
     directed = counter.by_direction(nodes)
     if directed:
@@ -49,7 +51,7 @@ def count_network(
         goes &= hops.target_move == cells.TARGET_MOVES - 1
     counter.count("sources", source * cells.DAY_PARTS + day_part, (nodes, cells.DAY_PARTS), leaves)
     if not counter.all_pairs(nodes):
-        return _count_busiest(counter, nodes, source, target, goes)
+        return _count_busiest(counter, selected, source, target, goes)
     if directed:
         share = counter.shares["flows"] - counter.spare
         counter.count("flows", source * nodes + target, (nodes, nodes), goes, share)
@@ -81,9 +83,10 @@ def count_attribute(
 
 
 def _count_busiest(
-    counter: Counter, nodes: int, source: Ints, target: Ints, counted: Mask
+    counter: Counter, known: Nodes, source: Ints, target: Ints, counted: Mask
 ) -> list[tuple[int, int]]:
     """The table has the selected pairs, and then for each source, all its other edges."""
+    nodes, places = len(known.names), public_places(known)
     share, pair = counter.shares["flows"], source * nodes + target
     # Sorted, since how one unit's samples are ordered can depend on others' rows.
     order = np.flatnonzero(counted)[np.argsort(pair[counted], kind="stable")]
@@ -92,6 +95,10 @@ def _count_busiest(
         "pairs", 0.6 * share, counter.unit[order], keys, MOST_PAIRS
     )
     busiest = selected["pair"].to_numpy()
-    cell = np.where(np.isin(pair, busiest), np.searchsorted(busiest, pair), len(busiest) + source)
-    counter.count("flows", cell, (len(busiest) + nodes,), counted, 0.4 * share)
+    listed = np.isin(pair, busiest)
+    if places is not None:
+        far = distance_bin(places, source, target)
+        counter.count("distances", far, (len(KM_CUTS) + 1,), counted & ~listed, 0.05 * share)
+    cell = np.where(listed, np.searchsorted(busiest, pair), len(busiest) + source)
+    counter.count("flows", cell, (len(busiest) + nodes,), counted, 0.35 * share)
     return [divmod(each, nodes) for each in busiest.tolist()]

@@ -6,7 +6,7 @@ from tggan.model.arrays import Floats, Ints, Mask
 from tggan.model.privacy.flows import estimate_flows, node_sizes
 from tggan.model.privacy.hops import DURATION_BINS, Hops, bin_of, duration_cuts
 from tggan.model.privacy.measurement.journeys import UNITS_FOR_EACH_CLASS, Counter
-from tggan.model.privacy.reach import Reach, distances_between, public_distances
+from tggan.model.privacy.reach import Reach, distances_between, public_places
 from tggan.model.schema import Durations, Nodes
 
 MOST_CLASSES = 8
@@ -30,18 +30,17 @@ def count_ends(
 
     tables, size = counter.curator.counts, len(nodes.names)
     classes = counter.affordable(UNITS_FOR_EACH_CLASS, MOST_CLASSES)
-    reach = Reach()
+    reach, places = Reach(), public_places(nodes)
     if classes > 1 and size > 2 and counter.by_direction(size):
         counted = known & (source != target) & (source < size) & (target < size)
         slow = _is_slow(counter, bins, hops.tick, counted)
         low, high = np.minimum(source, target), np.maximum(source, target)
         cell = np.where(slow, high * size + low, low * size + high)
         paces = counter.count("paces", cell, (size, size), counted, 0.9 * counter.spare)
-        reach = Reach.by_pace(paces, public_distances(nodes), classes)
+        reach = Reach.by_pace(paces, places, classes)
     elif classes > 1 and size > 2 and counter.all_pairs(size):
         gravity = estimate_flows(tables["flows"], node_sizes(tables["sources"], node_weights))
-        distances = public_distances(nodes)
-        distances = distances_between(gravity.places) if distances is None else distances
+        distances = distances_between(gravity.places if places is None else places)
         reach = Reach.ranked(distances, gravity.flows, classes)
 
     cell = reach.of(source, target) * DURATION_BINS + bins

@@ -32,6 +32,7 @@ BOUNDS = {
     "returns": (0.04, 4),
     "sources": (0.06, 10),
     "flows": (0.08, 20),
+    "distances": (0.3, 10),
     "paces": (0.2, 20),
     "durations": (0.08, 3),
     "overlaps": (0.4, 100),

@@ -1,5 +1,7 @@
 """End times and attributes for stand-in edges."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from tggan.model.arrays import Ints
@@ -16,7 +18,9 @@ def draw_durations(
     table: Noisy, rules: Durations, hops: Hops, reach: Ints, rng: np.random.Generator
 ) -> Ints:
     """Each ends before the next edge starts, and all together follow the table."""
-    cuts, wanted = cells.duration_cuts(hops.ticks), table.shares((1,))
+    bins = max(table.summed(0).extent(), 2)
+    cuts = cells.duration_cuts(hops.ticks)[: bins + 1]
+    wanted = replace(table, values=table.values[:, :bins]).shares((1,))
     room = np.full(len(reach), cuts[-1])
     if rules.pause is not None:
         room = np.where(hops.left > 0, np.roll(hops.tick, -1) - hops.tick - rules.pause + 1, room)

@@ -6,10 +6,12 @@ from scipy.sparse import coo_array, csr_array
 from tggan.model.arrays import Ints
 from tggan.model.privacy.flows import estimate_flows, node_sizes
 from tggan.model.privacy.noisy import Noisy
-from tggan.model.privacy.standins.drawing import Distributions
+from tggan.model.privacy.reach import distance_bin, public_places
+from tggan.model.privacy.standins.drawing import Distributions, choose
 from tggan.model.privacy.tables import Tables
 
 DAY_PART_TRUST = 12.0
+OFFERS = 32  # targets, of which one is taken by its distance
 
 
 class Network:
@@ -20,6 +22,7 @@ class Network:
         usual = np.outer(sizes.values, by_part / by_part.sum())
         self._nodes = len(sizes.values)
         self._sources = Distributions(sources.shrunk(usual, DAY_PART_TRUST).T)
+        self._places, self._distances = public_places(found.nodes), tables.counts.get("distances")
         self._anywhere = Distributions(sizes.values[None])
         self._targets = Distributions(
             estimate_flows(flows, sizes).flows
@@ -33,9 +36,27 @@ class Network:
     def draw_targets(self, source: Ints, rng: np.random.Generator) -> Ints:
         target = self._targets.draw(source, rng)
         others = np.flatnonzero(target == self._nodes)
-        drawn = self._anywhere.draw(np.zeros_like(others), rng)
-        target[others] = (drawn + (drawn == source[others])) % self._nodes  # a loop is no flow
+        if len(others):
+            target[others] = self._draw_others(source[others], rng)
         return target
+
+    def _draw_others(self, source: Ints, rng: np.random.Generator) -> Ints:
+        """By how busy each node is and, with public coordinates, by how far edges go."""
+        offers = 1 if self._places is None else OFFERS
+        offered = self._anywhere.draw(np.zeros(len(source) * offers, np.int64), rng).reshape(
+            -1, offers
+        )
+        offered = (offered + (offered == source[:, None])) % self._nodes  # a loop is no flow
+        if self._places is None or self._distances is None:
+            return offered[:, 0]
+        bins, wanted = (
+            distance_bin(self._places, source[:, None], offered),
+            self._distances.shares((0,)),
+        )
+        chosen = choose(
+            (wanted / np.bincount(bins.ravel(), minlength=len(wanted)).clip(1))[bins], rng
+        )
+        return np.asarray(offered[np.arange(len(source)), chosen])
 
 
 def _busiest_pairs(flows: Noisy, pairs: list[tuple[int, int]], nodes: int) -> csr_array:

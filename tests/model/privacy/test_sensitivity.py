@@ -140,7 +140,7 @@ def test_one_unit_moves_no_table_by_more_than_its_sensitivity(
     check_neighbours(*pair, unit)
 
 
-@pytest.mark.parametrize(("dense_nodes", "rho"), [(700, 1e4), (700, 0.1), (2, 50.0)])
+@pytest.mark.parametrize(("dense_nodes", "rho"), [(700, 1e4), (700, 200.0), (2, 50.0)])
 def test_so_it_is_for_a_heavy_person_in_each_kind_of_flow_table(monkeypatch, dense_nodes, rho):
     monkeypatch.setattr(journeys, "MOST_DENSE_NODES", dense_nodes)
     rng = np.random.default_rng(0)
@@ -160,4 +160,6 @@ def test_so_it_is_for_a_heavy_person_in_each_kind_of_flow_table(monkeypatch, den
     ]
     rows = frame(drawn).drop("sample")
     fewer = rows.filter(pl.col("person") != 30)
-    assert check_neighbours(dataset_of(rows), dataset_of(fewer), "person", rho) > 0.999
+    listed = {"node": list(map(str, range(50))), "lat": rng.random(50), "lon": rng.random(50)}
+    pair = [with_nodes(dataset_of(each), listed, rho < 1000) for each in (rows, fewer)]
+    assert check_neighbours(*pair, "person", rho) > 0.999

@@ -211,6 +211,24 @@ def test_with_too_many_stops_for_all_pairs_the_busiest_are_kept(monkeypatch):
     assert share(rows, apart.is_in([1, 19])) > 0.9
 
 
+def test_the_other_pairs_keep_their_distances_where_coordinates_are_public(monkeypatch):
+    monkeypatch.setattr(journeys, "MOST_DENSE_NODES", 10)
+    rng = np.random.default_rng(0)
+    home = rng.integers(0, 200, 6000)
+    real = (
+        commuters(6000, [0])
+        .head(6000)
+        .with_columns(
+            source=pl.Series(home).cast(pl.String),
+            target=pl.Series((home + rng.integers(1, 20, 6000)) % 200).cast(pl.String),
+        )
+    )
+    listed = {"node": list(map(str, range(200))), "lat": np.arange(200) / 100, "lon": [3.0] * 200}
+    rows = rows_of(*stand_ins(with_nodes(dataset_of(real), listed, True)))
+    apart = (pl.col("source").cast(int) - pl.col("target").cast(int)).abs()
+    assert share(rows, apart < 25) > 0.8  # by chance alone, under a quarter
+
+
 def test_stops_that_nobody_shares_give_a_clear_error():
     real = commuters(500).with_columns(source=pl.col("person").cast(pl.String))
     with pytest.raises(InputError, match="No node is shared widely enough"):
