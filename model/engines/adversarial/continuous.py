@@ -42,8 +42,9 @@ class ContinuousTime(nn.Module):
         if self.clock.fine:
             wait = ((1 - value) * free.log1p()).expm1()
         else:
-            wait = free - value * self.clock.ticks
-        whole = wait.detach().nan_to_num().round().clamp(min=0).long()
+            wait = (free / self.clock.ticks - value) * self.clock.ticks
+        # Rounding to the nearest tick would let small waits stand still on the last one.
+        whole = (wait.detach().nan_to_num() + chance.uniform(len(wait))).clamp(min=0).long()
         tick = room.earliest + torch.where(value > 0, whole, free)
         return tick, self.clock.moment(room.before, tick - room.before + (wait - wait.detach()))
 

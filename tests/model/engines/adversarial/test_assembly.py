@@ -76,6 +76,19 @@ def test_volumes_are_met_exactly_and_long_samples_do_not_heap_up_at_the_end():
     assert (made.tick >= 990).mean() < 0.03
 
 
+def test_a_sample_that_runs_out_of_time_ends_and_does_not_stay_on_the_last_tick():
+    engine, _ = train(scattered(), max_steps=2, time_decoder="beta")
+    made = generate(engine, orders_of([300] * 20))
+    assert (made.tick == 99).sum() < 5 * 20
+
+
+@pytest.mark.parametrize("preset", ["steady", "published"])
+def test_it_trains_on_adjacent_walks(preset):
+    real, orders = scattered(), orders_of([1] * 20)
+    engine, _ = train(real, max_steps=4, preset=preset, next_edge="adjacent", start_edge="linear")
+    assert_valid(generate(engine, orders), orders, schema_of(real))
+
+
 def test_it_makes_no_loop_where_the_data_has_none():
     real = samples_of([[(0, 1, 5), (1, 0, 9)]])
     engine, _ = train(real, replace(schema_of(real), loops=False), max_steps=2)
