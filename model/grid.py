@@ -28,11 +28,15 @@ def common_step(first: Fraction, second: Fraction) -> Fraction:
     return Fraction(math.gcd(int(first * denominator), int(second * denominator)), denominator)
 
 
-def find_step(times: Floats, calendar: bool) -> Fraction:
-    """The longest step that divides every difference between times; 0 if all are equal."""
-    parts = MICROSECONDS if calendar else _parts_of_one(times)
-    counts = np.rint((times - times[0]) * parts).astype(np.int64)
-    return Fraction(common_divisor(counts)) / Fraction(parts).limit_denominator(10**18)
+def find_grid(times: Floats, calendar: bool) -> tuple[Fraction, Fraction]:
+    """The earliest time, exactly, and the longest step that leads from it to all the others.
+
+    The step is 0 if all times are equal.
+    """
+    parts, first = MICROSECONDS if calendar else _parts_of_one(times), float(times.min())
+    part = 1 / Fraction(parts).limit_denominator(10**18)
+    counts = np.rint((times - first) * parts).astype(np.int64)
+    return round(Fraction(first) / part) * part, common_divisor(counts) * part
 
 
 def _parts_of_one(times: Floats) -> float:

@@ -9,7 +9,7 @@ import polars as pl
 from tggan.model import attributes
 from tggan.model.arrays import Floats, Ints, run_starts
 from tggan.model.dataset import Dataset
-from tggan.model.grid import common_step, find_step
+from tggan.model.grid import common_step, find_grid
 from tggan.model.samples import Samples
 from tggan.model.schema import Durations, Nodes, Schema, Volumes
 from tggan.model.timeline import Timeline
@@ -90,7 +90,7 @@ def _durations(lasted: Floats, timeline: Timeline, samples: Samples) -> tuple[Du
     """The rules that the end times follow, and each duration in parts of a tick."""
     known = lasted >= 0  # a trip across the autumn clock change can seem to end before it starts
     step = Fraction(timeline.step).limit_denominator(10**12)
-    finest = common_step(step, find_step(np.r_[0, lasted[known]], timeline.calendar))
+    finest = common_step(step, find_grid(np.r_[0, lasted[known]], timeline.calendar)[1])
     parts = min(int(step / finest), MOST_PARTS)
     duration = np.rint(np.where(known, lasted, 0) * (parts / timeline.step)).astype(np.int64)
     follows = (np.diff(samples.sample) == 0) & known[:-1]

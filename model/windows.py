@@ -10,7 +10,7 @@ import polars as pl
 from tggan.model.arrays import Floats, Ints, Mask
 from tggan.model.dataset import Dataset
 from tggan.model.errors import InputError
-from tggan.model.grid import common_step, find_step
+from tggan.model.grid import common_step, find_grid
 from tggan.model.timeline import DAY, HOUR, WEEK, Timeline
 from tggan.model.window_options import day_start, declared_window
 
@@ -93,10 +93,11 @@ def _kept_rows(dataset: Dataset) -> pl.DataFrame:
 def _timeline(dataset: Dataset, rows: pl.DataFrame) -> Timeline:
     axis = dataset.layout.axis
     times = rows["time"].to_numpy()
+    first, step = find_grid(times, axis == "calendar")
     scale = _Scale(
         calendar=axis == "calendar",
-        step=Fraction(1) if axis == "months" else find_step(times, axis == "calendar"),
-        first=float(times.min()),
+        step=Fraction(1) if axis == "months" else step,
+        first=first,
         last=float(times.max()),
         day_starts=day_start(dataset.options),
     )
@@ -118,7 +119,7 @@ class _Scale:
 
     calendar: bool
     step: Fraction  # 0 if there is only one time
-    first: float
+    first: Fraction
     last: float
     day_starts: int
 
@@ -147,10 +148,9 @@ class _Scale:
             day -= (day + 3) % 7 if length % WEEK == 0 else 0  # back to Monday
             start = Fraction(day * DAY + self.day_starts)
         else:
-            start = (Fraction(self.first) + step / 1000) // length * length
+            start = self.first // length * length
         # The grid need not pass through the window's start: times may all be at half past.
-        phase = (Fraction(self.first) - start + step / 50) % step - step / 50
-        origin = start + (phase if phase > step / 50 else 0)
+        origin = start + (self.first - start) % step
         ticks = int(length / step)
         return Timeline(self.calendar, float(origin), float(step), ticks, ticks, self.day_starts)
 
@@ -161,12 +161,12 @@ class _Scale:
             days = int(last - first) + 1
             daily = self.windows_of(Fraction(DAY))
             return replace(daily, stride=days * daily.stride, ticks=days * daily.stride)
-        for each in [length] if length else self.round_lengths():
+        for each in self.round_lengths() if length is None else [length]:
             timeline = self.windows_of(each)
             last = int(timeline.position(np.array(self.last)))
-            if last <= timeline.ticks:
+            # A range across zero fits no window that starts at a multiple of its length.
+            if last <= timeline.ticks or -each <= self.first < 0 < self.last:
                 break
-        # A range across zero fits no window that starts at a multiple of its length.
         ticks = max(timeline.ticks, last + 1)
         return replace(timeline, stride=ticks, ticks=ticks)
 

@@ -80,6 +80,11 @@ def uniform(like: Tensor, rng: torch.Generator) -> Tensor:
 
 def draw(weights: Tensor, rng: torch.Generator) -> Tensor:
     """weights: (batch, choices), in proportion to their chances. One choice for each row."""
+    return draw_at(weights, uniform(weights, rng))
+
+
+def draw_at(weights: Tensor, share: Tensor) -> Tensor:
+    """The choice that lies this share (batch,) of the way through each row's weights."""
     until = weights.cumsum(1)
-    point = uniform(until, rng).float().mul_(1 - 1e-6)[:, None] * until[:, -1:]
+    point = (share.float() * (1 - 1e-6))[:, None] * until[:, -1:]
     return torch.searchsorted(until, point, right=True)[:, 0].clamp_(max=weights.shape[1] - 1)

@@ -37,7 +37,7 @@ class LikelihoodEngine:
         split, device = Split.of(samples), run.device
         tables, evidence = count_tables(schema, samples, split)
         engine = cls(schema, _design(samples, options), tables, device)
-        walks = Walks.of(samples, len(schema.nodes.names), device)
+        walks = Walks.of(samples, len(schema.nodes.names), engine._network.design.reach, device)
         sample = samples.sample[split.seen]
         place = split.seen - samples.starts[sample]
         weekday = schema.timeline.weekday(samples.window[sample])
@@ -94,7 +94,7 @@ class LikelihoodEngine:
                     weekday[part],
                 )
                 self._network.extend(walks, steps, place, rng)
-        source, target, tick = (column.cpu().numpy() for column in walks.edges()[:3])
+        source, target, tick = (column.cpu().numpy() for column in walks.edges[:3])
         samples = Samples(orders.window, orders.context, lengths, source, target, tick)
         # A walk that runs out of time ends there, rather than pile its last edges up.
         in_time = tick < timeline.ticks

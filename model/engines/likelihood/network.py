@@ -25,7 +25,7 @@ from tggan.model.schema import Schema
 
 CYCLES, GAP_CYCLES = (1.0, 2.0, 3.0, 4.0), (1.0, 2.0)
 TIME_FEATURES = 2 * len(CYCLES) + 2 * len(GAP_CYCLES) + 8
-WALK_FEATURES, DAY_FEATURES, SOURCE_FEATURES = 9, 4, 7
+WALK_FEATURES, DAY_FEATURES, SOURCE_FEATURES = 11, 4, 7
 ROUTINE = 1 / 72  # of a day: how far a habitual trip strays from its usual time, either way
 
 
@@ -84,20 +84,23 @@ class WalkNetwork(nn.Module):
         self.at_source = nn.Linear(SOURCE_FEATURES, width, bias=False)
         self.of_source = GroupEmbedding(traits, width)
 
-        self.large = int(self.group[-1]) < self.nodes
+        self.groups, urns = int(self.group[-1]), bool(design.reach)
+        self.large = self.groups < self.nodes
 
-        def head(end: str, hints: int, singles: int, count: int) -> NodeHead:
-            shape = Shape(width, narrow, hints, singles, count * self.large, 2 * bool(design.reach))
+        def head(end: str, hints: int, singles: int, count: int, measures: int) -> NodeHead:
+            shape = Shape(
+                width, narrow, hints, singles, count * self.large, 2 * urns, measures * urns
+            )
             parts = (tables[f"{end}.{each.name}"] for each in fields(Lookups))
             lookups = Lookups(*parts) if self.large else None
             return NodeHead(shape, self.group, tables[f"{end}.flows"], lookups)
 
-        self.source = head("source", 2, 1, SOURCE_TABLES)
-        self.target = head("target", 5, 2, TARGET_TABLES)
+        self.source = head("source", 2, 1, SOURCE_TABLES, 4)
+        self.target = head("target", 5, 2, TARGET_TABLES, 8)
 
     def log_prob(self, walks: Walks, steps: Steps, sources: Evidence, targets: Evidence) -> Tensor:
         """(batch,) of the edges that `walks` holds at these steps."""
-        source, target, tick = (each.take(steps.at) for each in walks.edges()[:3])
+        source, target, tick = (each.take(steps.at) for each in walks.edges[:3])
         seen = self._observe(walks, steps, self.design.slots)
         now = seen.now.clamp(max=self.ticks - 1)
         tick = torch.maximum(tick, now)  # real trips overlap now and then
@@ -133,8 +136,12 @@ class WalkNetwork(nn.Module):
         lower, higher = torch.minimum(source, target), torch.maximum(source, target)
         if self.design.ordered:
             source, target = lower, higher
-        drawn = (source, target, tick, torch.maximum(higher, seen.past.highest))
-        for column, values in zip(walks.edges(), drawn, strict=True):
+        last = seen.past.last
+        drawn = [source, target, tick, torch.maximum(higher, last.highest)]
+        if seen.urns is not None:
+            earlier = seen.urns.count_pair(source, target)
+            drawn += [earlier, last.repeats + (earlier > 0), last.habit + earlier]
+        for column, values in zip(walks.edges, drawn, strict=False):
             column.index_copy_(0, steps.at, values)
 
     def _layer(self, sums: Tensor) -> Tensor:
@@ -161,6 +168,8 @@ class WalkNetwork(nn.Module):
             place == 1,
             place / (place + left),
             (left + place).log() / 2,
+            3 * past.last.repeats / (place + 1),
+            ((past.last.habit + 1) / (place * place.clamp(max=self.design.reach) + 20)).log() + 3,
             (past.tick[1] - past.tick[2]).log1p() / self.span,
         )
         features = torch.cat([walk, self._time_features(last, last - past.tick[1], left)])
@@ -210,9 +219,10 @@ class WalkNetwork(nn.Module):
         since = tick - past.tick
         hints = stack(since == 0, (since * (2 * torch.pi / self.day)).cos())
         keys = source_keys(self._period(tick), past.target[0]) if self.large else past.tick[:0]
-        newcomer = past.highest[None] + 1
+        newcomer = past.last.highest[None] + 1
         near = torch.stack([past.target[0], past.source[0], past.target[1], past.source[1]])
-        return Choices(state, past, seen.slots, hints, newcomer, keys, seen.urns, near)
+        familiar = self._familiar(seen.urns, state)
+        return Choices(state, past, seen.slots, hints, newcomer, keys, seen.urns, familiar, near)
 
     def _target_choices(self, choices: Choices, tick: Tensor, source: Tensor) -> Choices:
         past, newcomer = choices.past, choices.singles[0]
@@ -225,7 +235,15 @@ class WalkNetwork(nn.Module):
         keys = target_keys(self._period(tick), source, self.nodes) if self.large else choices.keys
         urns = None if choices.urns is None else choices.urns.partners(source)
         near = torch.stack([source, past.source[0], past.target[0], past.source[1]])
-        return Choices(state, past, choices.slots, hints, singles, keys, urns, near)
+        familiar = torch.cat([choices.familiar, self._familiar(urns, state)])
+        return Choices(state, past, choices.slots, hints, singles, keys, urns, familiar, near)
+
+    def _familiar(self, urns: Urns | None, state: Tensor) -> Tensor:
+        if urns is None:
+            return state.new_empty(0, len(state), self.groups)
+        return urns.familiarity(
+            self.group.take(urns.nodes) if self.large else urns.nodes, self.groups
+        )
 
     def _period(self, tick: Tensor) -> Tensor:
         return torch.searchsorted(self.periods, tick % self.day, right=True)

@@ -22,6 +22,7 @@ class Choices(NamedTuple):
     singles: Tensor  # (singles, batch) further nodes to point at; the number of nodes for none
     keys: Tensor  # (tables, batch)
     urns: Urns | None
+    familiar: Tensor  # (measures, batch, groups) how well the walk knows each group
     near: Tensor  # (NEAR, batch) the nodes just used; the first is the one that flows start from
 
 
@@ -32,6 +33,7 @@ class Shape(NamedTuple):
     singles: int
     tables: int
     urns: int
+    measures: int
 
 
 class NodeHead(nn.Module):
@@ -58,12 +60,14 @@ class NodeHead(nn.Module):
         self.groups = nn.Linear(shape.width, groups)
         self.groups.bias.data.zero_()
         self.flow_weight = nn.Parameter(torch.tensor([0.8]))
-        self.near = Scores(shape.width, NEAR)
+        self.near = Scores(shape.width, NEAR + shape.measures)
 
     def log_prob(self, choices: Choices, node: Tensor, evidence: Evidence) -> Tensor:
         logits, pointed, support = self._ways(choices, evidence.support)
         near = self.group.take(choices.near)
-        groups = self._groups(choices.state, near, evidence.flows[evidence.fold, near[0]])
+        groups = self._groups(
+            choices.state, near, evidence.flows[evidence.fold, near[0]], choices.familiar
+        )
         by_group = pick(groups.log_softmax(1), self.group.take(node))
         if self.lookups is not None:
             by_group = by_group + self.lookups.in_group.take(node)
@@ -91,15 +95,20 @@ class NodeHead(nn.Module):
         walk = those(len(logits) - 1, len(logits))
         near = self.group.take(choices.near.index_select(1, walk))
         state, flows = choices.state.index_select(0, walk), self.flows.index_select(0, near[0])
-        group = draw(self._groups(state, near, flows).softmax(1), rng)
+        group = draw(
+            self._groups(state, near, flows, choices.familiar.index_select(1, walk)).softmax(1), rng
+        )
         if lookups is not None:
             group = lookups.sample(len(lookups.before) - len(self.alone) + group, rng)
         return node.index_copy_(0, walk, group)
 
-    def _groups(self, state: Tensor, near: Tensor, flows: Tensor) -> Tensor:
-        """Logits (batch, groups). A mixture can only add, so nodes just used are shunned here."""
+    def _groups(self, state: Tensor, near: Tensor, flows: Tensor, familiar: Tensor) -> Tensor:
+        """Logits (batch, groups). A mixture only adds; here known nodes can also be shunned."""
         logits = torch.addcmul(self.groups(state), flows, self.flow_weight)
-        shifts = 2 * self.near(state) * self.alone.take(near)
+        shifts, weights = (2 * self.near(state)).split([NEAR, len(familiar)])
+        for weight, measure in zip(weights, familiar, strict=True):
+            logits = torch.addcmul(logits, measure, weight[:, None])
+        shifts = shifts * self.alone.take(near)
         return logits.scatter_add_(1, near.clamp(max=len(self.alone) - 2).T, shifts.T)
 
     def _ways(self, choices: Choices, support: Tensor) -> tuple[Tensor, Tensor, Tensor]:

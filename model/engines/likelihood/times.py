@@ -49,6 +49,7 @@ class TimeHead(nn.Module):
         self.fixed = (torch.arange(len(end), device=end.device) >= gaps.shape[1]).to(self.exact)
         self.typical_gap = (gaps[1].log() * gaps[2]).sum() / gaps[2].sum()
         self.haste = nn.Linear(width, 1)
+        self.haste.bias.data.fill_(-2)
         self.scores = nn.Linear(width, len(end))
         self.scores.bias.data = ((counts + 0.01) / counts.max()).log().float()
 
@@ -96,7 +97,8 @@ class TimeHead(nn.Module):
         width = end.sub_(start).clamp_(min=0)
         # The more edges must follow, the less likely is a range that uses much of the budget up.
         # Without this, a long walk spends its time early and crowds the end of the window.
-        haste = self.haste(state).sigmoid() * (others[:, None] / budget).float()
-        middle = start.add(width, alpha=0.5).float()
-        logits = torch.addcmul(whole.logits, middle, haste, value=-1)
+        haste = self.haste(state).sigmoid() * others[:, None]
+        middle = start.add(width, alpha=0.5)
+        used = middle.div_((budget - middle).clamp_(min=0.5)).float()  # over what would remain
+        logits = torch.addcmul(whole.logits, used, haste, value=-1)
         return Ranges(logits, start, width), (width / whole.width).float()

@@ -11,42 +11,70 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from tggan.model.arrays import Ints
 from tggan.model.engines.layers import stack
 from tggan.model.samples import Samples
 
-SLOT_FEATURES = 15
-LONGEST_REACH = 512
+SLOT_FEATURES = 16
+LONGEST_REACH = 256
 
 
-@dataclass(frozen=True)
-class Walks:
-    """Each is (edges + LONGEST_REACH,). Blank edges lead, so that a step can always look back."""
+class Edge(NamedTuple):
+    """An edge of a walk, and running figures of the walk up to it. Each is a batch of them."""
 
     source: Tensor
     target: Tensor
     tick: Tensor
-    highest: Tensor  # the highest node of the walk so far
+    highest: Tensor  # the highest node so far
+    earlier: Tensor  # how often its pair occurred within the reach of the urns
+    repeats: Tensor  # how many edges so far had such an earlier one
+    habit: Tensor  # the sum of `earlier` so far
+
+
+@dataclass(frozen=True)
+class Walks:
+    """Blank edges lead each column, so that a step can always look back."""
+
+    padded: Edge  # (LONGEST_REACH + edges,) each
 
     @classmethod
     def blank(cls, edges: int, nodes: int, device: torch.device) -> Self:
-        fills = (nodes, nodes, 0, -1)
-        return cls(*(torch.full((LONGEST_REACH + edges,), fill, device=device) for fill in fills))
+        fills = (nodes, nodes, 0, -1, 0, 0, 0)
+        return cls(
+            Edge(*(torch.full((LONGEST_REACH + edges,), fill, device=device) for fill in fills))
+        )
 
     @classmethod
-    def of(cls, samples: Samples, nodes: int, device: torch.device) -> Self:
-        walks = cls.blank(len(samples.tick), nodes, device)
-        floor = samples.sample * nodes  # so that one running maximum restarts in each sample
-        highest = np.maximum.accumulate(np.maximum(samples.source, samples.target) + floor) - floor
-        columns = (samples.source, samples.target, samples.tick, highest)
-        for mine, column in zip(walks.edges(), columns, strict=True):
+    def of(cls, samples: Samples, nodes: int, reach: int, device: torch.device) -> Self:
+        source, target, sample = samples.source, samples.target, samples.sample
+        floor = sample * nodes  # so that one running maximum restarts in each sample
+        highest = np.maximum.accumulate(np.maximum(source, target) + floor) - floor
+        columns = [source, target, samples.tick, highest]
+        if reach:
+            earlier = _earlier(samples, reach)
+            sums = (np.cumsum(each) for each in (earlier > 0, earlier))
+            columns += [earlier, *(each - each[samples.starts][sample] for each in sums)]
+        walks = cls.blank(len(sample), nodes, device)
+        for mine, column in zip(walks.edges, columns, strict=False):
             mine.copy_(torch.tensor(column))
         return walks
 
-    def edges(self) -> list[Tensor]:
-        """The columns without the blanks."""
-        return [
-            each[LONGEST_REACH:] for each in (self.source, self.target, self.tick, self.highest)
-        ]
+    @property
+    def edges(self) -> Edge:
+        return Edge(*(column[LONGEST_REACH:] for column in self.padded))
+
+
+def _earlier(samples: Samples, reach: int) -> Ints:
+    """(edges,) how many of the `reach` edges before each, in its sample, have the same pair."""
+    pair = samples.source << 32 | samples.target
+    order = np.lexsort((pair, samples.sample))
+    run = np.cumsum(
+        (np.diff(pair[order], prepend=0) | np.diff(samples.sample[order], prepend=0)) != 0
+    )
+    spread = run * (len(order) + reach) + order  # ascending, with runs too far apart to meet
+    earlier = np.empty_like(order)
+    earlier[order] = np.arange(len(order)) - np.searchsorted(spread, spread - reach)
+    return earlier
 
 
 class Steps(NamedTuple):
@@ -66,15 +94,19 @@ class Past(NamedTuple):
     target: Tensor
     tick: Tensor
     filled: Tensor
-    highest: Tensor  # (batch,)
+    earlier: Tensor
+    last: Edge  # (batch,) each
 
     @classmethod
     def of(cls, walks: Walks, steps: Steps, slots: int) -> Self:
         back = torch.arange(1, slots + 1, device=steps.at.device)[:, None]
         filled = back <= steps.place
         at = (steps.at + (LONGEST_REACH - back)) * filled
-        source, target, tick = (each.take(at) for each in (walks.source, walks.target, walks.tick))
-        return cls(source, target, tick, filled, walks.highest.take(at[0]))
+        edges = walks.padded
+        source, target, tick, earlier = (each.take(at) for each in (*edges[:3], edges.earlier))
+        return cls(
+            source, target, tick, filled, earlier, Edge(*(each.take(at[0]) for each in edges))
+        )
 
     def features(self, span: float) -> Tensor:
         """(SLOT_FEATURES, slots, batch): how each slot stands to the last edge and the others."""
@@ -100,6 +132,7 @@ class Past(NamedTuple):
             same[0],
             of_older(same[0]),
             same.sum(1).log(),
+            self.earlier.log1p(),
             source == target,
             source == source[0],
             source == target[0],
@@ -121,25 +154,36 @@ class Urns(NamedTuple):
     def of(cls, walks: Walks, steps: Steps, reach: int) -> Self:
         """An urn of earlier sources and one of earlier targets."""
         first = steps.at + (LONGEST_REACH - reach)
-        ends = [
-            each.unfold(0, reach, 1).index_select(0, first) for each in (walks.source, walks.target)
-        ]
+        ends = [each.unfold(0, reach, 1).index_select(0, first) for each in walks.padded[:2]]
         inside = torch.arange(reach, 0, -1, device=first.device) <= steps.place[:, None]
-        return cls(torch.stack(ends).int(), inside.expand(2, -1, -1))
+        return cls(torch.stack(ends), inside.expand(2, -1, -1))
 
     def partners(self, source: Tensor) -> "Urns":
         """An urn of the nodes that have sent to `source`, and one of those that it has sent to."""
-        return Urns(self.nodes, (self.nodes == source[:, None].int()).flip(0) & self.inside)
+        return Urns(self.nodes, (self.nodes == source[:, None]).flip(0) & self.inside)
 
     def sizes(self) -> Tensor:
         """(2, batch)."""
         return self.inside.sum(2, dtype=torch.int32)
 
     def counts(self, node: Tensor) -> Tensor:
-        return ((self.nodes == node[:, None].int()) & self.inside).sum(2, dtype=torch.int32)
+        return ((self.nodes == node[:, None]) & self.inside).sum(2, dtype=torch.int32)
+
+    def familiarity(self, groups: Tensor, count: int) -> Tensor:
+        """(4, batch, count): whether each group is in each urn, and the log of how often.
+
+        `groups` is the group of each of `nodes`.
+        """
+        counts = torch.zeros(*groups.shape[:2], count + 1, device=groups.device)
+        counts = counts.scatter_add_(2, groups, self.inside.float())[..., :count]
+        return torch.cat([counts.clamp(max=1), counts.log1p()])
+
+    def count_pair(self, source: Tensor, target: Tensor) -> Tensor:
+        """(batch,) how many edges within reach run from `source` to `target`."""
+        return self.partners(source).counts(target)[1].long()
 
     def sample(self, urn: Tensor, walk: Tensor, share: Tensor) -> Tensor:
         """For some walks, the node that lies this share of the way through one of their urns."""
         until = self.inside[urn, walk].cumsum(1)
         position = torch.searchsorted(until, (share * until[:, -1]).long()[:, None], right=True)
-        return self.nodes[urn, walk, position[:, 0]].long()
+        return self.nodes[urn, walk, position[:, 0]]

@@ -1,51 +1,44 @@
-"""How long an edge lasts, as a multiple of its pair's usual duration."""
+"""How long an edge lasts, as a rank among the durations of its pair."""
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
-from tggan.model.arrays import Floats
-from tggan.model.bins import fit_bins
-from tggan.model.engines.layers import NEVER, draw, pick, uniform
+from tggan.model.engines.layers import NEVER, draw_at, pick, uniform
 
-BINS = 24
-HALF = 0.5  # added before the logarithm, since a duration can be 0
-
-
-def without_absurd(excess: Floats) -> Floats:
-    """excess: log of duration over the usual one. NaN replaces what lies far beyond the tail."""
-    if np.isnan(excess).all():
-        return excess
-    middle, tail = np.nanquantile(excess, [0.5, 0.99], method="lower")
-    return np.where(excess > tail + max(tail - middle, np.log(4)), np.nan, excess)
-
-
-def duration_bins(excess: Floats) -> Tensor:
-    """(2, bins): the lowest and the highest excess in each."""
-    known = excess[~np.isnan(excess)]
-    return torch.tensor(np.stack(fit_bins(known if len(known) else np.zeros(1), BINS)))
+# The tails are cut finer, since durations spread over orders of magnitude there.
+LEVELS = (0, 0.005, 0.02, *(step / 20 for step in range(1, 20)), 0.98, 0.995, 1)
+FLOOR = 0.05  # added before the logarithm, since a duration can be 0
 
 
 class DurationHead(nn.Module):
-    """Bins of the excess, cut to the room that is left before the next edge starts."""
+    """Bins between the quantiles of the pair, cut to the room left before the next edge starts.
 
-    def __init__(self, width: int, bins: Tensor) -> None:
+    Untrained, it gives each pair its own distribution. It learns what moves an edge within that.
+    `quantiles` is (batch, len(LEVELS)) and `room` is (batch,); both are logarithms.
+    """
+
+    def __init__(self, width: int) -> None:
         super().__init__()
-        self.low, self.high = bins
-        self.scores = nn.Linear(width, len(self.low))
+        self.scores = nn.Linear(width, len(LEVELS) - 1)
+        self.scores.weight.data.zero_()
+        self.scores.bias.data = torch.tensor(LEVELS).diff().log()
 
-    def log_prob(self, state: Tensor, room: Tensor, excess: Tensor) -> Tensor:
-        """state: (batch, width); room and excess: (batch,). An unknown excess scores 0."""
-        known, excess = ~excess.isnan(), excess.nan_to_num()
-        logits = self._logits(state, torch.maximum(room, excess))
-        choice = (torch.searchsorted(self.low, excess, right=True) - 1).clamp(min=0)
+    def log_prob(self, state: Tensor, quantiles: Tensor, room: Tensor, duration: Tensor) -> Tensor:
+        """An unknown duration, NaN, scores 0."""
+        known, duration = ~duration.isnan(), duration.nan_to_num()
+        logits = self._logits(state, quantiles, torch.maximum(room, duration))
+        choice = (quantiles[:, 1:-1] < duration[:, None]).sum(1)
         return pick(logits.log_softmax(1), choice) * known
 
-    def sample(self, state: Tensor, room: Tensor, rng: torch.Generator) -> Tensor:
-        choice = draw(self._logits(state, room).softmax(1), rng)
-        low, high = self.low.take(choice), torch.minimum(self.high.take(choice), room)
+    def sample(
+        self, state: Tensor, quantiles: Tensor, room: Tensor, share: Tensor, rng: torch.Generator
+    ) -> Tensor:
+        """`share` (batch,) is uniform from 0 to 1, and settles the bin."""
+        choice = draw_at(self._logits(state, quantiles, room).softmax(1), share)
+        low, high = pick(quantiles, choice), torch.minimum(pick(quantiles, choice + 1), room)
         return low + uniform(room, rng) * (high - low)
 
-    def _logits(self, state: Tensor, room: Tensor) -> Tensor:
+    def _logits(self, state: Tensor, quantiles: Tensor, room: Tensor) -> Tensor:
         logits: Tensor = self.scores(state)
-        return logits.masked_fill_(self.low > room.clamp(min=self.low[0])[:, None], NEVER)
+        logits[:, 1:].masked_fill_(quantiles[:, 1:-1] >= room[:, None], NEVER)
+        return logits

@@ -10,8 +10,8 @@ from torch import Tensor
 from tggan.model.arrays import Floats, Ints, places_in_runs
 from tggan.model.engines.fitting import Schedule, fit
 from tggan.model.engines.groups import group_tables
-from tggan.model.engines.layers import batch_size, draw
-from tggan.model.engines.marks.durations import HALF, duration_bins, without_absurd
+from tggan.model.engines.layers import batch_size, draw, uniform
+from tggan.model.engines.marks.durations import FLOOR
 from tggan.model.engines.marks.network import AttributeHead, Edges, MarkNetwork
 from tggan.model.engines.marks.pairs import look_up, pair_tables
 from tggan.model.engines.protocol import Weights, named
@@ -20,7 +20,8 @@ from tggan.model.engines.split import Split
 from tggan.model.samples import Samples
 from tggan.model.schema import Schema
 
-STEPS, BATCH = 800, 512
+STEPS, BATCH = 600, 512
+GOLDEN = (5**0.5 - 1) / 2
 
 
 class Marks:
@@ -38,13 +39,10 @@ class Marks:
         logs = _log_durations(samples)
         ends = samples.source[learned], samples.target[learned]
         tables = group_tables(schema.nodes, *ends) | pair_tables(schema.nodes, *ends, logs[learned])
-        usual = look_up(
-            tables, torch.tensor(samples.source[seen]), torch.tensor(samples.target[seen])
-        )[1]
-        excess = without_absurd(logs[seen] - usual.numpy())
-        marks = cls(schema, tables | {"bins": duration_bins(excess[split.practised])}, run.device)
+        marks = cls(schema, tables, run.device)
 
         edges = marks._edges(samples, seen)
+        excess = (logs[seen] - edges.usual.cpu().numpy()).astype(np.float32)
         values = (
             np.zeros((len(logs), 0), dtype=np.int64) if samples.values is None else samples.values
         )
@@ -85,10 +83,18 @@ class Marks:
             samples = replace(samples, values=torch.stack(values, 1).cpu().numpy())
         if rules is None:
             return samples
-        excess = torch.cat(
-            [network.duration.sample(state[p].relu(), edges.room[p], rng) for p in parts]
-        )
-        lasted = ((edges.usual + excess).exp() - HALF).round().cpu().numpy()
+        share = _even_within_pairs(edges, rng)
+        excess = [
+            network.duration.sample(
+                state[part].relu(),
+                network.spread[edges.pair[part]],
+                edges.room[part],
+                share[part],
+                rng,
+            )
+            for part in parts
+        ]
+        lasted = ((edges.usual + torch.cat(excess)).exp() - FLOOR).floor().cpu().numpy()
         return replace(
             samples, duration=lasted.clip(rules.shortest, self._room(samples)).astype(np.int64)
         )
@@ -116,7 +122,7 @@ class Marks:
             target,
             pair,
             usual,
-            room=(tensor(self._room(samples)[which]) + HALF).log() - usual,
+            room=((tensor(self._room(samples)[which]) + 1 + FLOOR).log() - usual).float(),
             clock=tensor(tick % day / day).float(),
             weekend=tensor((weekday >= 5) & timeline.calendar),
             place=tensor(places_in_runs(samples.lengths)[which]),
@@ -125,9 +131,19 @@ class Marks:
 
 
 def _log_durations(samples: Samples) -> Floats:
+    """Whole durations are spread up to the next whole one, which gives their ties an order."""
     if samples.duration is None:
         return np.full(len(samples.tick), np.nan)
-    return np.log(np.where(samples.duration < 0, np.nan, samples.duration + HALF))
+    spread = samples.duration + np.random.default_rng(0).random(len(samples.tick))
+    return np.log(np.where(samples.duration < 0, np.nan, spread + FLOOR))
+
+
+def _even_within_pairs(edges: Edges, rng: torch.Generator) -> Tensor:
+    """(edges,) uniform numbers that cover each common pair evenly, so that its median is steady."""
+    order = (edges.pair * 32 + (2 * edges.room.clamp(-5, 5)).long()).int().argsort(stable=True)
+    steps = torch.arange(len(order), device=order.device, dtype=torch.float64) * GOLDEN
+    share = (steps + uniform(order[:1], rng)).frac_()
+    return torch.where(edges.pair > 0, share.index_copy(0, order, share), uniform(order, rng))
 
 
 def _draw_along_walks(

@@ -22,7 +22,7 @@ class Edges(NamedTuple):
     target: Tensor
     pair: Tensor  # its number among the common pairs
     usual: Tensor  # log of the pair's usual duration
-    room: Tensor  # log of the longest duration allowed, over the usual one; infinite if any is
+    room: Tensor  # log of the longest duration allowed, over the usual one; infinite for any
     clock: Tensor  # the share of the day, or of the window, that has passed
     weekend: Tensor
     place: Tensor
@@ -58,12 +58,13 @@ class MarkNetwork(nn.Module):
         self.ends = nn.ModuleList(GroupEmbedding(tables["traits"], WIDTH) for _ in range(2))
         self.pair = embedding(int(tables["number"].max()) + 1, PAIR_WIDTH, spread=0.01)
         self.of_pair = nn.Linear(PAIR_WIDTH, WIDTH, bias=False)
-        self.features = nn.Linear(7 + 2 * len(CYCLES), WIDTH)
+        self.features = nn.Linear(8 + 2 * len(CYCLES), WIDTH)
         self.context = ContextEmbedding(schema.context_sizes, WIDTH)
         self.hidden = nn.Linear(WIDTH, WIDTH)
         self.attributes = [AttributeHead(len(each.values)) for each in schema.edge_attributes]
         self.registered = nn.ModuleList(self.attributes)
-        self.duration = DurationHead(WIDTH, tables["bins"])
+        self.duration = DurationHead(WIDTH)
+        self.spread = tables["spread"]
 
     def state(self, edges: Edges) -> Tensor:
         """(batch, WIDTH), before its last nonlinearity: each attribute is added as it is drawn."""
@@ -71,6 +72,7 @@ class MarkNetwork(nn.Module):
             edges.usual - self.typical,
             edges.room.clamp(-2, 5) / 2,
             edges.room.isinf(),
+            (self.spread[edges.pair] < edges.room[:, None]).sum(1) / self.spread.shape[1],
             edges.source == edges.target,
             edges.pair == 0,
             edges.weekend,
@@ -89,4 +91,6 @@ class MarkNetwork(nn.Module):
         for head, value, earlier in zip(self.attributes, values.T, before.T, strict=True):
             total = total + pick(head.logits(state, earlier).log_softmax(1), value)
             state = state + head.chosen(value)
-        return total + self.duration.log_prob(state.relu(), edges.room, excess)
+        return total + self.duration.log_prob(
+            state.relu(), self.spread[edges.pair], edges.room, excess
+        )

@@ -1,10 +1,11 @@
-"""What is known of each pair of nodes: its usual duration, and a number if it is common."""
+"""What is known of each pair of nodes: its durations, and a number if it is common."""
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from tggan.model.arrays import Floats, Ints, run_starts
+from tggan.model.engines.marks.durations import LEVELS
 from tggan.model.engines.run import Tensors
 from tggan.model.schema import Nodes
 
@@ -19,10 +20,6 @@ def pair_tables(nodes: Nodes, source: Ints, target: Ints, log_duration: Floats) 
     common = common[counts[common] >= FEWEST_FOR_COMMON]
     number = np.zeros(len(pairs), dtype=np.int64)
     number[common] = 1 + np.arange(len(common))
-
-    known = np.bincount(pair, ~np.isnan(log_duration)).astype(np.int64)
-    ordered = log_duration[np.lexsort((log_duration, pair))]  # NaN sorts last
-    median = np.nan_to_num(ordered[run_starts(counts) + (known - 1).clip(0) // 2])
     spots = nodes.coordinates()
     spots = np.zeros((len(nodes.names), 2)) if spots is None else _flat_map(spots)
     tables = {
@@ -31,13 +28,42 @@ def pair_tables(nodes: Nodes, source: Ints, target: Ints, log_duration: Floats) 
         "spots": torch.tensor(spots),
     }
 
+    ordered, starts = log_duration[np.lexsort((log_duration, pair))], run_starts(counts)
+
+    def quantiles(which: Ints, known: Ints, levels: Floats) -> Floats:
+        """(which, levels). NaN sorts last, so a pair's known durations come first."""
+        ranks = np.rint(levels * (known[which, None] - 1).clip(0)).astype(np.int64)
+        return np.nan_to_num(ordered[starts[which, None] + ranks])
+
     # A pair that is rare or new takes a time from its distance, or the typical one without a map.
+    known = np.add.reduceat(~np.isnan(ordered), starts, dtype=np.int64)
+    median = quantiles(np.arange(len(pairs)), known, np.array([0.5]))[:, 0]
     terms = _distance_terms(tables, tables["pairs"] >> 32, tables["pairs"] & 0xFFFFFFFF).numpy()
     weight = np.sqrt(known.clip(max=10))
     line = np.linalg.lstsq(terms * weight[:, None], median * weight)[0]
     trust = np.minimum(known / FEWEST_FOR_MEDIAN, 1)
     usual = trust * median + (1 - trust) * (terms @ line)
-    return tables | {"line": torch.tensor(line), "usual": torch.tensor(usual)}
+
+    # Around the usual duration, a common pair has a spread of its own and the others share one.
+    excess = ordered - np.repeat(usual, counts)
+    sane = excess <= _sane_limit(excess)
+    shared = np.quantile(excess[sane], LEVELS) if sane.any() else np.zeros(len(LEVELS))
+    known, levels = np.add.reduceat(sane, starts, dtype=np.int64), np.array(LEVELS)
+    own = quantiles(common, known, levels) - usual[common, None]
+    trust = (known / (known + FEWEST_FOR_COMMON))[common, None]
+    spread = np.vstack(
+        [shared, trust * own + (1 - trust) * shared.clip(own[:, :1] - 1, own[:, -1:] + 1)]
+    )
+    learned = {"line": line, "usual": usual, "spread": spread.astype(np.float32)}
+    return tables | {name: torch.tensor(table) for name, table in learned.items()}
+
+
+def _sane_limit(excess: Floats) -> float:
+    """A duration this far beyond the tail of the others is a fault in the data."""
+    if np.isnan(excess).all():
+        return 0
+    middle, tail = np.nanquantile(excess, [0.5, 0.99], method="lower")
+    return float(tail + max(tail - middle, np.log(4)))
 
 
 def look_up(tables: Tensors, source: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
