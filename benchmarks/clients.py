@@ -65,7 +65,6 @@ def rates(tggan: Tggan, client: Client, model_id: str, scale: float) -> None:
 def main() -> None:
     parser = service.arguments(__doc__)
     parser.add_argument("--edges", type=int, default=3_000_000, help="about how many to fetch")
-    parser.add_argument("--max-steps", type=int, help="cuts the training short, for a quick try")
     parser.add_argument("--no-demo", action="store_true", help="leaves out `tggan demo`")
     args = parser.parse_args()
     with service.running(args) as tggan, Client(tggan.url, tggan.key, progress=False) as client:

@@ -75,7 +75,8 @@ class Connection:
                 pause(failures)
                 continue
             self._reached = True
-            if response.is_success:
+            deleted_before = failures and (method, response.status_code) == ("DELETE", 404)
+            if response.is_success or deleted_before:
                 break
             if response.status_code not in BUSY or failures == self.retries:
                 raise self._problem(response)

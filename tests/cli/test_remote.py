@@ -101,6 +101,13 @@ def test_a_job_can_be_left_cancelled_and_its_model_deleted(tggan):
     assert "slow" not in tggan("models").stdout
 
 
+def test_a_report_can_be_made_again(tggan, city):
+    newest = next(city.service.jobs()).id
+    assert "verdict" in json.loads(tggan("report city --again --json").stdout)
+    job = next(city.service.jobs())
+    assert (job.id != newest, job["kind"], job.status) == (True, "report", "succeeded")
+
+
 def test_the_budget_and_the_cost_of_a_training_are_shown(tggan):
     assert "of 60" in tggan("budget --set 60").stdout
     assert "costs nothing" in tggan("train city --dry-run").stdout

@@ -85,6 +85,14 @@ def test_a_key_whose_answer_is_lost_is_replaced_by_one_that_works(city, relay, f
         assert consumer.me()["name"] == "planning"
 
 
+def test_a_deletion_whose_answer_is_lost_is_no_error(city, relay, far):
+    city.service.create_key("planning")
+    relay.cuts = [0]
+    far.revoke_key("planning")
+    with pytest.raises(ProblemError, match="planning"):
+        far.revoke_key("planning")
+
+
 def test_a_busy_service_is_tried_again_and_then_given_up_on(relay, far):
     relay.answers = [BUSY] * 5
     with pytest.raises(ProblemError, match="503"):

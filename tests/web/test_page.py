@@ -1,5 +1,6 @@
 import polars as pl
-from playwright.sync_api import expect
+import pytest
+from playwright.sync_api import Error, expect
 
 MARKUP = "<img src=x onerror=alert(1)>"
 DROP = """(area, [name, text]) => {
@@ -140,6 +141,8 @@ def test_an_unclear_file_is_settled_with_menus_and_its_names_stay_text(visit, ci
 
     expect(page.get_by_role("heading", name=MARKUP, level=1)).to_be_visible()
     assert page.locator("main img").count() == 0
+    with pytest.raises(Error, match="TrustedHTML"):
+        page.evaluate("document.createElement('p').innerHTML = '<b>'")
     assert city.service.dataset(MARKUP)["options"]["day_first"] is True
     press(page, "Delete")
     page.keyboard.press("Escape")

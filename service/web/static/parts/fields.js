@@ -51,7 +51,7 @@ export async function optionsOf(path) {
       const attributes = { name, value: value ?? String(preset ?? "") };
       return select(sentence(name), attributes, [...automatic, ...choices], description);
     }
-    const type = kind.type === "string" ? "text" : "number";
+    const type = ["number", "integer"].includes(kind.type) ? "number" : "text";
     const attributes = { name, value, type, step: "any", placeholder: preset };
     return input(sentence(name), attributes, description);
   };
