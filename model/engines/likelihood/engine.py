@@ -10,10 +10,11 @@ from torch import Tensor
 from tggan.model.arrays import places_in_runs, run_starts
 from tggan.model.engines.fitting import Schedule, fit
 from tggan.model.engines.layers import batch_size
+from tggan.model.engines.likelihood.habits import draw_habits, habits, profiles
 from tggan.model.engines.likelihood.lookups import Evidence
 from tggan.model.engines.likelihood.network import Design, WalkNetwork
 from tggan.model.engines.likelihood.tables import count_tables
-from tggan.model.engines.likelihood.walks import LONGEST_REACH, Steps, Walks
+from tggan.model.engines.likelihood.walks import LONGEST_REACH, Edge, Steps, Walks
 from tggan.model.engines.protocol import Weights, named
 from tggan.model.engines.run import Run, Tensors
 from tggan.model.engines.split import Split
@@ -34,28 +35,24 @@ class LikelihoodEngine:
 
     @classmethod
     def train(cls, schema: Schema, samples: Samples, options: LikelihoodOptions, run: Run) -> Self:
-        split, device = Split.of(samples), run.device
+        split, design, device = Split.of(samples), _design(samples, options), run.device
         tables, evidence = count_tables(schema, samples, split)
-        engine = cls(schema, _design(samples, options), tables, device)
-        walks = Walks.of(samples, len(schema.nodes.names), engine._network.design.reach, device)
-        sample = samples.sample[split.seen]
-        place = split.seen - samples.starts[sample]
-        weekday = schema.timeline.weekday(samples.window[sample])
-        columns = (
-            split.seen,
-            place,
-            samples.lengths[sample] - place,
-            samples.context[sample],
-            weekday,
-        )
-        steps = Steps(*(torch.tensor(column, device=device) for column in columns))
         evidence = [Evidence(*(part.to(device) for part in each)) for each in evidence]
+        walks = Walks.of(samples, len(schema.nodes.names), design.reach, device)
+        firsts = _first_steps(schema, samples, device)
+        if design.reach:
+            lasts = Edge(*(column[firsts.at + firsts.left - 1] for column in walks.edges))
+            firsts = firsts._replace(habits=habits(lasts, firsts.left, design.reach))
+            learned = torch.tensor(~samples.held_out, device=device)
+            tables["habits"] = profiles(firsts.left[learned], firsts.habits[learned])
+        engine = cls(schema, design, tables, device)
+        walk = torch.tensor(samples.sample[split.seen], device=device)
+        place = torch.tensor(split.seen, device=device) - firsts.at[walk]
 
         def log_prob(batch: Tensor) -> Tensor:
             sources, targets = (each.part(batch) for each in evidence)
-            return engine._network.log_prob(
-                walks, Steps(*(c[batch] for c in steps)), sources, targets
-            )
+            steps = firsts.later(walk[batch], place[batch])
+            return engine._network.log_prob(walks, steps, sources, targets)
 
         fit(engine._network, log_prob, split, _schedule(len(split.practised), options), run)
         return engine
@@ -74,31 +71,31 @@ class LikelihoodEngine:
     @torch.inference_mode()
     def generate(self, orders: Orders, rng: torch.Generator) -> Samples:
         """Extend all walks in step, longest first, so that the live ones are always a prefix."""
-        lengths, timeline = orders.lengths, self._schema.timeline
-        order = np.argsort(-lengths, kind="stable")
-        columns = (run_starts(lengths), lengths, orders.context, timeline.weekday(orders.window))
-        start, length, context, weekday = (
-            torch.tensor(c[order], device=self._device) for c in columns
-        )
-        walks = Walks.blank(int(lengths.sum()), len(self._schema.nodes.names), self._device)
-        batch = batch_size(self._device)
+        lengths, device, network = orders.lengths, self._device, self._network
+        firsts = _first_steps(self._schema, orders, device)
+        firsts = firsts.later(firsts.left.argsort(descending=True, stable=True), 0)
+        if network.design.reach:
+            firsts = firsts._replace(habits=draw_habits(self._tables["habits"], firsts.left, rng))
+        walks = Walks.blank(int(lengths.sum()), network.nodes, network.design.reach, device)
+        batch = batch_size(device)
         for place, live in enumerate((len(lengths) - np.bincount(lengths).cumsum()[:-1]).tolist()):
             for first in range(0, live, batch):
-                part = slice(first, min(first + batch, live))
-                at = start[part] + place
-                steps = Steps(
-                    at,
-                    torch.full_like(at, place),
-                    length[part] - place,
-                    context[part],
-                    weekday[part],
-                )
-                self._network.extend(walks, steps, place, rng)
+                steps = firsts.later(slice(first, min(first + batch, live)), place)
+                network.extend(walks, steps, place, rng)
         source, target, tick = (column.cpu().numpy() for column in walks.edges[:3])
         samples = Samples(orders.window, orders.context, lengths, source, target, tick)
         # A walk that runs out of time ends there, rather than pile its last edges up.
-        in_time = tick < timeline.ticks
+        in_time = tick < network.ticks
         return samples if in_time.all() else samples.keep_edges(in_time)
+
+
+def _first_steps(schema: Schema, orders: Orders, device: torch.device) -> Steps:
+    """The first step of each walk, with no habits yet."""
+    lengths, weekday = orders.lengths, schema.timeline.weekday(orders.window)
+    columns = (run_starts(lengths), 0 * lengths, lengths, orders.context, weekday)
+    no_habits = torch.zeros(1, 2, device=device).expand(len(lengths), 2)
+    at, place, left, context, day = (torch.tensor(each, device=device) for each in columns)
+    return Steps(at, place, left, context, day, no_habits)
 
 
 def _design(samples: Samples, options: LikelihoodOptions) -> Design:

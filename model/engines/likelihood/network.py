@@ -10,6 +10,7 @@ from torch.nn import functional as F
 
 from tggan.model.engines.groups import GroupEmbedding
 from tggan.model.engines.layers import NEVER, ContextEmbedding, Scores, embedding, stack, waves
+from tggan.model.engines.likelihood.habits import HABIT_FEATURES, habit_features
 from tggan.model.engines.likelihood.lookups import Evidence, Lookups
 from tggan.model.engines.likelihood.nodes import Choices, NodeHead, Shape
 from tggan.model.engines.likelihood.tables import (
@@ -25,7 +26,7 @@ from tggan.model.schema import Schema
 
 CYCLES, GAP_CYCLES = (1.0, 2.0, 3.0, 4.0), (1.0, 2.0)
 TIME_FEATURES = 2 * len(CYCLES) + 2 * len(GAP_CYCLES) + 8
-WALK_FEATURES, DAY_FEATURES, SOURCE_FEATURES = 11, 4, 7
+WALK_FEATURES, DAY_FEATURES, SOURCE_FEATURES = 9, 4, 7
 ROUTINE = 1 / 72  # of a day: how far a habitual trip strays from its usual time, either way
 
 
@@ -67,7 +68,8 @@ class WalkNetwork(nn.Module):
         self.slot = nn.Linear(SLOT_FEATURES, narrow, bias=False)
         self.slot_place = embedding(design.slots, narrow)
         self.slot_ends = nn.ModuleList(GroupEmbedding(traits, narrow) for _ in range(2))
-        self.walk = nn.Linear(WALK_FEATURES + TIME_FEATURES + 3 * narrow, width)
+        inputs = WALK_FEATURES + TIME_FEATURES + 3 * narrow + HABIT_FEATURES * bool(design.reach)
+        self.walk = nn.Linear(inputs, width)
         self.last_ends = nn.ModuleList(GroupEmbedding(traits, width) for _ in range(2))
         self.context = ContextEmbedding(schema.context_sizes, width)
         self.before_time = nn.Linear(width, width)
@@ -168,17 +170,18 @@ class WalkNetwork(nn.Module):
             place == 1,
             place / (place + left),
             (left + place).log() / 2,
-            3 * past.last.repeats / (place + 1),
-            ((past.last.habit + 1) / (place * place.clamp(max=self.design.reach) + 20)).log() + 3,
             (past.tick[1] - past.tick[2]).log1p() / self.span,
         )
-        features = torch.cat([walk, self._time_features(last, last - past.tick[1], left)])
-        memory = (slots[:, 0], slots[:, 1], slots.sum(1) / self.design.slots**0.5)
-        state = self.walk(torch.cat([features, *memory]).T)
+        inputs = [walk, self._time_features(last, last - past.tick[1], left)]
+        inputs += [slots[:, 0], slots[:, 1], slots.sum(1) / self.design.slots**0.5]
+        urns = None
+        if self.design.reach:
+            urns = Urns.of(walks, steps, self.design.reach)
+            inputs.append(habit_features(past.last, steps, self.design.reach))
+        state = self.walk(torch.cat(inputs).T)
         state = state + self.last_ends[0](ends[0][0]) + self.last_ends[1](ends[1][0])
         if self.days > 1:
             state = state + self.weekday((steps.weekday + last // self.day) % 7)
-        urns = Urns.of(walks, steps, self.design.reach) if self.design.reach else None
         return _Seen(self._layer(self.context(state, steps.context)), past, slots, urns, now)
 
     def _time_features(self, tick: Tensor, gap: Tensor, left: Tensor) -> Tensor:

@@ -38,11 +38,11 @@ class Walks:
     padded: Edge  # (LONGEST_REACH + edges,) each
 
     @classmethod
-    def blank(cls, edges: int, nodes: int, device: torch.device) -> Self:
-        fills = (nodes, nodes, 0, -1, 0, 0, 0)
-        return cls(
-            Edge(*(torch.full((LONGEST_REACH + edges,), fill, device=device) for fill in fills))
-        )
+    def blank(cls, edges: int, nodes: int, reach: int, device: torch.device) -> Self:
+        size = LONGEST_REACH + edges
+        columns = [torch.full((size,), fill, device=device) for fill in (nodes, nodes, 0, -1)]
+        zero = columns[0].new_zeros(1).expand(size)  # takes no memory, where there are no urns
+        return cls(Edge(*columns, *(zero.clone() if reach else zero for _ in range(3))))
 
     @classmethod
     def of(cls, samples: Samples, nodes: int, reach: int, device: torch.device) -> Self:
@@ -54,7 +54,7 @@ class Walks:
             earlier = _earlier(samples, reach)
             sums = (np.cumsum(each) for each in (earlier > 0, earlier))
             columns += [earlier, *(each - each[samples.starts][sample] for each in sums)]
-        walks = cls.blank(len(sample), nodes, device)
+        walks = cls.blank(len(sample), nodes, reach, device)
         for mine, column in zip(walks.edges, columns, strict=False):
             mine.copy_(torch.tensor(column))
         return walks
@@ -85,6 +85,12 @@ class Steps(NamedTuple):
     left: Tensor  # (batch,) edges from it to the walk's end, itself included
     context: Tensor  # (batch, columns)
     weekday: Tensor  # (batch,) of the window's first day
+    habits: Tensor  # (batch, 2) of the whole walk
+
+    def later(self, walks: Tensor | slice, place: Tensor | int) -> "Steps":
+        """Some of these walks, that many edges on."""
+        at, before, left, *rest = (column[walks] for column in self)
+        return Steps(at + place, before + place, left - place, *rest)
 
 
 class Past(NamedTuple):
