@@ -1,8 +1,9 @@
 PYTHON ?= python3
+SERVERS ?= $(CURDIR)/.servers
 BIN := .venv/bin
 FOLDERS := model store worker service client cli migrations
 
-.PHONY: demo test lint lock
+.PHONY: demo test lint lock servers
 
 demo: .venv/installed
 	$(BIN)/tggan demo
@@ -16,6 +17,12 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	MYPYPATH=.venv/typing $(BIN)/mypy $(FOLDERS:%=-p tggan.%)
 	$(BIN)/lint-imports
+
+# The real servers that some tests need. Without them, those tests are skipped.
+servers: $(SERVERS)/bin/postgres
+$(SERVERS)/bin/postgres:
+	micromamba create --quiet --yes --prefix $(SERVERS) --channel conda-forge \
+		postgresql redis-server seaweedfs docker-compose
 
 lock: .venv/installed
 	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt

@@ -157,8 +157,8 @@ class _Scale:
     def whole_period(self, length: Fraction | None = None) -> Timeline:
         """One window. Its end is included if a time lies just there, as 1.0 does in 0 to 1."""
         if length is None and self.calendar:
-            first, last = ((time - self.day_starts) // DAY for time in (self.first, self.last))
-            days = int(last - first) + 1
+            first, final = ((time - self.day_starts) // DAY for time in (self.first, self.last))
+            days = int(final - first) + 1
             daily = self.windows_of(Fraction(DAY))
             return replace(daily, stride=days * daily.stride, ticks=days * daily.stride)
         for each in self.round_lengths() if length is None else [length]:

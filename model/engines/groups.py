@@ -59,12 +59,12 @@ class GroupEmbedding(nn.Module):
     def columns(self, group: Tensor) -> Tensor:
         """The same, with the width first."""
         table = self.table().T.contiguous()
-        return table.gather(1, group.flatten().expand(len(table), -1)).unflatten(1, group.shape)
+        return table.gather(1, group.flatten().expand(len(table), -1)).view(-1, *group.shape)
 
 
 def _columns(nodes: Nodes) -> list[Floats]:
     """The node table as numbers. Text with many values, such as a name, says nothing general."""
-    columns = []
+    columns: list[Floats] = []
     for values in nodes.attributes.values():
         words = sorted({value for value in values if isinstance(value, str)})
         if not words:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tggan.model.arrays import Ints, Mask
+from tggan.model.arrays import Floats, Ints, Mask
 from tggan.model.errors import InputError
 from tggan.model.generation.calendar import NOBODY, choose_donors
 from tggan.model.generation.clock_changes import skipped
@@ -110,7 +110,7 @@ class Plan:
         return met
 
     def _choose_windows(
-        self, known: Ints, edges: np.ndarray, rng: np.random.Generator
+        self, known: Ints, edges: Floats, rng: np.random.Generator
     ) -> tuple[Ints, Ints]:
         """The windows that get samples, and the training window that each resembles."""
         timeline, zone = self.schema.timeline, self.schema.layout.timezone
@@ -142,7 +142,7 @@ class Plan:
         check_spellable(self.schema, windows[:wanted])
         return windows[:wanted], donors[:wanted]
 
-    def _count_samples(self, volume: np.ndarray, rng: np.random.Generator) -> Ints:
+    def _count_samples(self, volume: Floats, rng: np.random.Generator) -> Ints:
         """Whole numbers of samples for each window, which add up to the size asked for."""
         exact = self.options.samples
         if exact is not None and len(volume) == 0:
@@ -154,7 +154,7 @@ class Plan:
                 f"That is more than {MOST_EDGES:,} edges, the limit for one request. Ask for less.",
                 "scale" if exact is None else "samples",
             )
-        until = np.floor(np.cumsum(volume * scale) + rng.uniform(0.001, 0.999)).astype(np.int64)
+        until: Ints = (np.cumsum(volume * scale) + rng.uniform(0.001, 0.999)).astype(np.int64)
         if exact is not None:
             until[-1] = exact
             until = np.minimum(until, exact)

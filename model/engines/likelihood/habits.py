@@ -16,7 +16,7 @@ SIMILAR_LENGTH = 0.1
 
 
 def habits(last: Edge, lengths: Tensor, reach: int) -> Tensor:
-    """(walks, 2): the share of edges that repeat a pair, and of looks back that find the same one."""
+    """(walks, 2): the share of edges that repeat a pair, and of looks back that find it."""
     return torch.stack(
         [last.repeats / lengths, last.habit / _looks(lengths, reach).clamp(min=1)], 1
     )

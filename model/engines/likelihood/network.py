@@ -67,7 +67,7 @@ class WalkNetwork(nn.Module):
 
         self.slot = nn.Linear(SLOT_FEATURES, narrow, bias=False)
         self.slot_place = embedding(design.slots, narrow)
-        self.slot_ends = nn.ModuleList(GroupEmbedding(traits, narrow) for _ in range(2))
+        self.slot_source, self.slot_target = (GroupEmbedding(traits, narrow) for _ in range(2))
         inputs = WALK_FEATURES + TIME_FEATURES + 3 * narrow + HABIT_FEATURES * bool(design.reach)
         self.walk = nn.Linear(inputs, width)
         self.last_ends = nn.ModuleList(GroupEmbedding(traits, width) for _ in range(2))
@@ -155,8 +155,7 @@ class WalkNetwork(nn.Module):
         features = past.features(self.span)
         slots = (self.slot.weight @ features.flatten(1)).unflatten(1, features.shape[1:])
         slots = slots + self.slot_place.weight[: features.shape[1]].T[..., None]
-        for table, end in zip(self.slot_ends, ends, strict=True):
-            slots += table.columns(end)
+        slots += self.slot_source.columns(ends[0]) + self.slot_target.columns(ends[1])
         slots = slots.relu_() * past.filled
 
         left, place, last = steps.left, steps.place, past.tick[0]

@@ -52,7 +52,7 @@ class Walks:
         columns = [source, target, samples.tick, highest]
         if reach:
             earlier = _earlier(samples, reach)
-            sums = (np.cumsum(each) for each in (earlier > 0, earlier))
+            sums = (np.cumsum(each) for each in (earlier.clip(max=1), earlier))
             columns += [earlier, *(each - each[samples.starts][sample] for each in sums)]
         walks = cls.blank(len(sample), nodes, reach, device)
         for mine, column in zip(walks.edges, columns, strict=False):

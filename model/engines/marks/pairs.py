@@ -33,7 +33,8 @@ def pair_tables(nodes: Nodes, source: Ints, target: Ints, log_duration: Floats) 
     def quantiles(which: Ints, known: Ints, levels: Floats) -> Floats:
         """(which, levels). NaN sorts last, so a pair's known durations come first."""
         ranks = np.rint(levels * (known[which, None] - 1).clip(0)).astype(np.int64)
-        return np.nan_to_num(ordered[starts[which, None] + ranks])
+        found: Floats = ordered[starts[which, None] + ranks]
+        return np.nan_to_num(found)
 
     # A pair that is rare or new takes a time from its distance, or the typical one without a map.
     known = np.add.reduceat(~np.isnan(ordered), starts, dtype=np.int64)
