@@ -3,7 +3,7 @@
 const KEY = "tggan-key";
 const UNREACHABLE = "The service did not answer. Check that it is running, and try again.";
 
-export class Problem extends Error {
+class Problem extends Error {
   constructor(status, document) {
     super(
       document?.detail ?? (status ? `The service answered with status ${status}.` : UNREACHABLE),
