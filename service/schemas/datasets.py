@@ -54,9 +54,10 @@ class UploadQuery(Training, fields_of(ReadOptions)):  # type: ignore[misc]
         return replace(options, attributes=attributes)
 
     def unused_settings(self) -> list[str]:
-        """Settings of a training that was not asked for."""
-        given = self.model_fields_set & {*Training.model_fields, "options"}
-        return [] if self.train else sorted(given)
+        """Settings of a training that was not asked for. Defaults pass: /docs sends them."""
+        fields = type(self).model_fields
+        names = [] if self.train else [*Training.model_fields, "options"]
+        return [name for name in names if getattr(self, name) != fields[name].default]
 
 
 class _Named(Answer):

@@ -51,6 +51,13 @@ def test_the_examples_of_bodies_are_valid_requests(idle, document):
                 )
 
 
+def test_an_upload_takes_the_defaults_that_the_docs_page_fills_in(idle, document):
+    parameters = document["paths"]["/v1/datasets"]["post"]["parameters"]
+    defaults = {p["name"]: p["schema"]["default"] for p in parameters if "default" in p["schema"]}
+    assert defaults["engine"] == "likelihood"
+    assert idle.upload(TINY, **defaults)["edges"] == 16
+
+
 @pytest.fixture(scope="session")
 def real_ids(tggan, city, real_model):
     request = {"model_id": real_model["id"], "samples": 3}
