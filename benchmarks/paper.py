@@ -13,7 +13,7 @@ import statistics
 import time
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import get_args
 
 import numpy as np
 import polars as pl
@@ -58,14 +58,16 @@ VARIANTS = {
 SPEED_SAMPLES = 20_000
 
 
-def fit(args: Any, split: Path, options: EngineOptions, seed: int) -> tuple[Synthesizer, float]:
+def fit(
+    args: argparse.Namespace, split: Path, options: EngineOptions, seed: int
+) -> tuple[Synthesizer, float]:
     engine: EngineName = "likelihood" if isinstance(options, LikelihoodOptions) else "adversarial"
     training = TrainingOptions(engine, args.max_seconds, seed)
     return train(split / "train.csv.gz", training, replace(options, max_steps=args.max_steps))
 
 
 def run_engine(
-    args: Any, split: Path, options: EngineOptions, seed: int
+    args: argparse.Namespace, split: Path, options: EngineOptions, seed: int
 ) -> tuple[pl.DataFrame, Figures]:
     model, seconds = fit(args, split, options, seed)
     count = round(sum(model.schema.volumes.samples))
@@ -97,7 +99,7 @@ def fidelity(referee: Path, split: Path, synthetic: pl.DataFrame) -> Figures:
     }
 
 
-def print_tables(args: Any, name: str) -> None:
+def print_tables(args: argparse.Namespace, name: str) -> None:
     split = args.data / "splits" / name
     tables: dict[str, dict[str, list[Figures]]] = {}
     for method in args.methods:
@@ -115,7 +117,7 @@ def print_tables(args: Any, name: str) -> None:
         show(f"{name}: {title}", table)
 
 
-def print_ablation(args: Any) -> None:
+def print_ablation(args: argparse.Namespace) -> None:
     split = args.data / "splits" / "auth"
     table: dict[str, list[Figures]] = {name: [] for name in args.variants}
     for name, runs in table.items():
@@ -125,7 +127,7 @@ def print_ablation(args: Any) -> None:
     show("auth: ablation", table)
 
 
-def print_speed(args: Any) -> None:
+def print_speed(args: argparse.Namespace) -> None:
     table: dict[str, list[Figures]] = {name: [] for name in args.methods if name in ENGINES}
     for name, runs in table.items():
         model, _ = fit(args, args.data / "splits" / "auth", ENGINES[name], 0)
@@ -143,7 +145,7 @@ def show(title: str, table: dict[str, list[Figures]]) -> None:
     print(f"\n{title}\n\n| |", " | ".join(columns), "|\n|" + "---|" * (len(columns) + 1))
     for label, runs in table.items():
         found = ([run[name] for run in runs if name in run] for name in columns)
-        cells = (f"{statistics.median(values):.4g}" if values else "" for values in found)
+        cells = (f"{statistics.median(values):.5g}" if values else "" for values in found)
         print("|", label, "|", " | ".join(cells), "|", flush=True)
 
 

@@ -84,7 +84,7 @@ def _ask_referee(
         synthetic.write_csv(files[1])
         flags = ["--nodes", str(spec.nodes), "--contact", str(spec.contact), "--json"]
         command = [sys.executable, referee / "paper_measures.py", *files, *flags]
-        figures: Figures = json.loads(subprocess.check_output(command))
+        figures: Figures = json.loads(subprocess.check_output([*map(str, command)]))
         return figures
 
 
