@@ -59,7 +59,8 @@ def distances_between(places: Floats) -> Floats:
 
 def distance_bin(places: Floats, source: Ints, target: Ints) -> Ints:
     start, end = (places.take(node, axis=0, mode="clip") for node in (source, target))
-    return np.searchsorted(KM_CUTS, np.linalg.norm(start - end, axis=-1))
+    km: Floats = np.linalg.norm(start - end, axis=-1)
+    return np.searchsorted(KM_CUTS, km)
 
 
 def _levels(lengths: Floats, flows: Floats) -> Floats:

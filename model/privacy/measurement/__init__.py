@@ -14,9 +14,10 @@ from tggan.model.dataset import Dataset
 from tggan.model.privacy import volumes
 from tggan.model.privacy.hops import Hops, day_parts
 from tggan.model.privacy.measurement import counts, times, units
+from tggan.model.privacy.measurement.counter import Counter
 from tggan.model.privacy.measurement.curator import Curator
 from tggan.model.privacy.measurement.ends import count_ends
-from tggan.model.privacy.measurement.journeys import Counter, Journeys
+from tggan.model.privacy.measurement.journeys import Journeys
 from tggan.model.privacy.measurement.nodes import node_codes, select_nodes
 from tggan.model.privacy.measurement.shares import HEAD_COUNT, share_out
 from tggan.model.privacy.reach import Reach

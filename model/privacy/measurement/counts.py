@@ -11,7 +11,7 @@ from tggan.model.layout import Column
 from tggan.model.privacy import hops as cells
 from tggan.model.privacy.hops import Hops
 from tggan.model.privacy.measurement.attributes import select_values, vote_constant
-from tggan.model.privacy.measurement.journeys import Counter
+from tggan.model.privacy.measurement.counter import Counter
 from tggan.model.privacy.noisy import Noisy
 from tggan.model.privacy.reach import KM_CUTS, distance_bin, public_places
 from tggan.model.schema import Attribute, Nodes

@@ -85,10 +85,10 @@ class Curator:
             metric = l02inf_distance(absolute_distance(T=float))
             return make_gaussian_threshold(domain, metric, scale, threshold)
 
-        def at(sigmas: float) -> Measurement:
-            return selection(WHOLE + math.ceil(sigmas * scale))
+        def at(hundredths: int) -> Measurement:
+            return selection(WHOLE + math.ceil(hundredths / 100 * scale))
 
-        least = at(binary_search(lambda sigmas: at(sigmas).map(distance)[1] <= delta, (1.0, 12.0)))
+        least = at(binary_search(lambda height: at(height).map(distance)[1] <= delta, (100, 1200)))
         self._spend(name, Cost(*least.map(distance)))
         kept = self.keep_heavy(name, sums, least).sort(keys.columns)
         return kept.drop("weight"), Noisy(kept["weight"].to_numpy() / WHOLE, scale / WHOLE)

@@ -5,7 +5,7 @@ import numpy as np
 from tggan.model.arrays import Floats, Ints, Mask
 from tggan.model.privacy.flows import estimate_flows, node_sizes
 from tggan.model.privacy.hops import DURATION_BINS, Hops, bin_of, duration_cuts
-from tggan.model.privacy.measurement.journeys import UNITS_FOR_EACH_CLASS, Counter
+from tggan.model.privacy.measurement.counter import UNITS_FOR_EACH_CLASS, Counter
 from tggan.model.privacy.reach import Reach, distances_between, public_places
 from tggan.model.schema import Durations, Nodes
 

@@ -8,10 +8,12 @@ from scipy.stats import false_discovery_control
 from tggan.model.arrays import Ints
 from tggan.model.attributes import codes_of
 from tggan.model.dataset import Dataset
+from tggan.model.layout import Role
 from tggan.model.privacy.measurement.curator import Curator
 from tggan.model.schema import Nodes
 
 ENDS = ("source", "target")
+LABELS: tuple[Role, ...] = ("source_label", "target_label")
 MOST_NODES = 32  # for each unit
 FALSE_NODES = 0.03  # the share of the listed nodes that are kept by noise alone
 
@@ -20,7 +22,7 @@ def select_nodes(
     curator: Curator, share: float, dataset: Dataset, unit: Ints
 ) -> tuple[Nodes, list[float]]:
     """By name, with noisy weights. A label is a row's value too: it is selected with its node."""
-    sides = [[each.key for each in dataset.layout.having(f"{end}_label")] for end in ENDS]  # type: ignore[arg-type]
+    sides = [[each.key for each in dataset.layout.having(role)] for role in LABELS]
     slots = [f"label_{slot}" for slot in range(max(map(len, sides)))]
     listed = dataset.nodes if dataset.nodes_public else None
     share /= 2 if listed is not None and slots else 1

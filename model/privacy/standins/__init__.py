@@ -25,8 +25,8 @@ def draw_stand_ins(tables: Tables, seed: int | None) -> tuple[Schema, Samples]:
     if not found.nodes.names or not found.windows:
         raise InputError(
             f"No {'date' if found.nodes.names else 'node'} is shared widely enough to be named at "
-            f"epsilon {found.request.epsilon:g}. Upload more data, raise epsilon, or group the "
-            "nodes into zones. The measurement was charged.",
+            f"epsilon {found.request.epsilon:g}. Upload more data, raise epsilon, add a public "
+            "node table, or group the nodes into zones. The measurement was charged.",
             "epsilon",
         )
     windows = np.array(found.windows)
@@ -90,7 +90,9 @@ def _draw_whole_windows(
         attributes=tuple(replace(each, per_sample=False) for each in schema.attributes),
         durations=schema.durations and replace(schema.durations, pause=None),
     )
-    sizes = np.rint(volume).astype(np.int64).clip(1)
+    # Rounded as a running total, so that windows with less than one edge keep their sum.
+    sizes = np.diff(np.ceil(np.cumsum(volume)), prepend=0).astype(np.int64)
+    windows, sizes = windows[sizes > 0], sizes[sizes > 0]
     picked = np.sort(
         np.resize(rng.permutation(len(windows)), -(-wanted * len(sizes) // sizes.sum()))
     )

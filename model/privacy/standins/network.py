@@ -48,7 +48,7 @@ class Network:
         )
         offered = (offered + (offered == source[:, None])) % self._nodes  # a loop is no flow
         if self._places is None or self._distances is None:
-            return offered[:, 0]
+            return np.asarray(offered[:, 0])
         bins, wanted = (
             distance_bin(self._places, source[:, None], offered),
             self._distances.shares((0,)),

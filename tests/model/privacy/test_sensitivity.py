@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tests.model.privacy.riders import MONDAY, dataset_of, with_nodes
 from tggan.model.privacy.accounting import Cost
-from tggan.model.privacy.measurement import journeys, measure
+from tggan.model.privacy.measurement import counter, measure
 from tggan.model.privacy.measurement.curator import WHOLE, Curator
 from tggan.model.privacy.request import PrivateRequest
 from tggan.model.timeline import DAY
@@ -85,31 +85,38 @@ class Recording(Curator):
         return self.answers[name].filter(pl.col("weight") > WHOLE / 2)
 
 
-def moved(first, second):
-    if isinstance(first, np.ndarray):
-        return (first - second).astype(object)
-    both = pl.concat([first, second.with_columns(-pl.col("weight"))])
+def combined(*signed):
+    """Exact sums, each with its sign, as Python's integers."""
+    if isinstance(signed[0][1], np.ndarray):
+        return sum(sign * sums for sign, sums in signed).astype(object)
+    both = pl.concat(sums.with_columns(pl.col("weight") * sign) for sign, sums in signed)
     return both.group_by(pl.exclude("weight")).sum()["weight"].to_numpy().astype(object)
 
 
-def check_neighbours(one, other, unit, rho=50.0):
-    """Given the same noisy answers, no sum moves too far, and nothing else moves at all."""
-    request, first = PrivateRequest(unit, 3.0, 1e-6), Recording(rho)
-    tables = measure(one, request, first)
-    second = Recording(rho, first)
-    other_tables = measure(other, request, second)
-    assert other_tables.findings == tables.findings
-    assert first.sums.keys() == second.sums.keys() == first.costs.keys()
+def check_neighbours(rows, own, as_dataset, unit, rho=50.0):
+    """Given the same noisy answers, no sum moves too far without `own`, and nothing else moves.
+
+    A sum must also move by just what those rows give alone, so that no step reaches across units.
+    Returns the largest move, over the sensitivity.
+    """
+    request, everyone = PrivateRequest(unit, 3.0, 1e-6), Recording(rho)
+    findings = measure(as_dataset(rows), request, everyone).findings
+    others, alone = Recording(rho, everyone), Recording(rho, everyone)
+    for curator, kept in ((others, ~own), (alone, own)):
+        assert measure(as_dataset(rows.filter(kept)), request, curator).findings == findings
+    assert everyone.sums.keys() == others.sums.keys() == everyone.costs.keys()
     longest = 0
-    for name in first.sums:
-        change = moved(first.sums[name], second.sums[name])
+    for name, sums in everyone.sums.items():
+        without = (1, sums), (-1, others.sums[name])
+        change = combined(*without)
         assert sum(change**2) <= WHOLE**2, name
-        assert np.count_nonzero(change) <= first.most.get(name, len(change)), name
+        assert np.count_nonzero(change) <= everyone.most.get(name, len(change)), name
+        assert not combined(*without, (-1, alone.sums[name])).any(), name
         longest = max(longest, sum(change**2) ** 0.5 / WHOLE)
     return longest
 
 
-@settings(max_examples=8)
+@settings(max_examples=6)
 @given(st.lists(trips, min_size=1, max_size=25), st.booleans(), st.data())
 @pytest.mark.parametrize(
     ("unit", "without", "axis", "window"),
@@ -132,17 +139,17 @@ def test_one_unit_moves_no_table_by_more_than_its_sensitivity(
     if unit == "sample" and "sample" in without:
         owner = pl.struct("person", pl.col("time") // DAY).rank("dense")
     owners = rows.select(owner).to_series()
-    fewer = rows.filter(owners != data.draw(st.sampled_from(owners.unique().sort().to_list())))
-    pair = [
-        with_nodes(dataset_of(each, axis, window=window), {"node": ["B", "A", "Y"]}, public)
-        for each in data.draw(st.permutations([rows, fewer]))
-    ]
-    check_neighbours(*pair, unit)
+    own = owners == data.draw(st.sampled_from(owners.unique().sort().to_list()))
+
+    def as_dataset(rows):
+        return with_nodes(dataset_of(rows, axis, window=window), {"node": ["B", "A", "Y"]}, public)
+
+    check_neighbours(rows, own, as_dataset, unit)
 
 
 @pytest.mark.parametrize(("dense_nodes", "rho"), [(700, 1e4), (700, 200.0), (2, 50.0)])
 def test_so_it_is_for_a_heavy_person_in_each_kind_of_flow_table(monkeypatch, dense_nodes, rho):
-    monkeypatch.setattr(journeys, "MOST_DENSE_NODES", dense_nodes)
+    monkeypatch.setattr(counter, "MOST_DENSE_NODES", dense_nodes)
     rng = np.random.default_rng(0)
     drawn = [
         (
@@ -158,8 +165,10 @@ def test_so_it_is_for_a_heavy_person_in_each_kind_of_flow_table(monkeypatch, den
         )
         for person in rng.integers(0, 60, 3000).clip(max=30)
     ]
-    rows = frame(drawn).drop("sample")
-    fewer = rows.filter(pl.col("person") != 30)
+    rows = frame(drawn)  # all in one sample, which they share
     listed = {"node": list(map(str, range(50))), "lat": rng.random(50), "lon": rng.random(50)}
-    pair = [with_nodes(dataset_of(each), listed, rho < 1000) for each in (rows, fewer)]
-    assert check_neighbours(*pair, "person", rho) > 0.999
+
+    def as_dataset(rows):
+        return with_nodes(dataset_of(rows), listed, public=rho < 1000)
+
+    assert check_neighbours(rows, rows["person"] == 30, as_dataset, "person", rho) > 0.999

@@ -17,7 +17,7 @@ from tests.model.privacy.riders import (
 )
 from tggan.model.errors import InputError
 from tggan.model.generation.rows import to_rows
-from tggan.model.privacy.measurement import held_out_rows, journeys
+from tggan.model.privacy.measurement import counter, held_out_rows
 from tggan.model.privacy.standins import draw_stand_ins
 from tggan.model.privacy.tables import Tables
 from tggan.model.timeline import DAY, HOUR
@@ -190,6 +190,13 @@ def test_rows_that_are_protected_alone_come_back_as_whole_days():
     assert set(samples.lengths) <= set(schema.volumes.length)
 
 
+def test_windows_with_less_than_one_row_each_keep_their_total():
+    times = MONDAY + np.random.default_rng(0).uniform(0, 300 * DAY, 3000).round()
+    real = commuters(300).drop("person").with_columns(time=times)
+    schema, _ = stand_ins(dataset_of(real, window="1h"), unit="row")
+    assert sum(schema.volumes.length) == pytest.approx(3000, rel=0.05)
+
+
 def test_many_trips_a_day_fit_in_a_coarse_day():
     real = pl.concat(
         commuters(600, [0]).with_columns(time=MONDAY + float(hour * HOUR)).head(600)
@@ -202,7 +209,7 @@ def test_many_trips_a_day_fit_in_a_coarse_day():
 
 
 def test_with_too_many_stops_for_all_pairs_the_busiest_are_kept(monkeypatch):
-    monkeypatch.setattr(journeys, "MOST_DENSE_NODES", 10)
+    monkeypatch.setattr(counter, "MOST_DENSE_NODES", 10)
     names = [f"{stop:02}" for stop in range(20)]
     tables = tables_of(dataset_of(commuters(4000, [0, 1], names)))
     assert len(tables.findings.pairs) == 40
@@ -212,7 +219,7 @@ def test_with_too_many_stops_for_all_pairs_the_busiest_are_kept(monkeypatch):
 
 
 def test_the_other_pairs_keep_their_distances_where_coordinates_are_public(monkeypatch):
-    monkeypatch.setattr(journeys, "MOST_DENSE_NODES", 10)
+    monkeypatch.setattr(counter, "MOST_DENSE_NODES", 10)
     rng = np.random.default_rng(0)
     home = rng.integers(0, 200, 6000)
     real = (
