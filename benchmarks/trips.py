@@ -43,14 +43,26 @@ def real_and_synthetic(file: Path, options: ReadOptions, seed: int) -> list[pl.D
     ]
 
 
-def worst_error(
-    real: pl.DataFrame, synthetic: pl.DataFrame, by: list[pl.Expr], figure: pl.Expr, top: int = 100
-) -> float:
-    """The largest relative error of a figure, over the busiest groups of real rows."""
+def errors(
+    real: pl.DataFrame, synthetic: pl.DataFrame, by: list[pl.Expr], figure: pl.Expr, top: int
+) -> pl.DataFrame:
+    """The relative `error` of a figure, in each of the busiest groups of real rows."""
     ours, theirs = (rows.group_by(by).agg(n=pl.len(), figure=figure) for rows in (synthetic, real))
     both = theirs.top_k(top, by="n").join(ours, on=theirs.columns[: len(by)], how="left")
-    errors = both["figure_right"].fill_null(0) / both["figure"] - 1
-    return float(errors.abs().to_numpy().max())
+    return both.with_columns(
+        error=(pl.col("figure_right").fill_null(0) / pl.col("figure") - 1).abs()
+    )
+
+
+def median_durations(name: str, real: pl.DataFrame, other: pl.DataFrame) -> None:
+    median = (pl.col("end_time") - pl.col("time")).median()
+    pairs = errors(real, other, [pl.col("source"), pl.col("target")], median, BUSIEST_PAIRS)
+    for (loop,), part in pairs.group_by(pl.col("source") == pl.col("target")):
+        error = part["error"].to_numpy()
+        print(
+            f"  median duration, {name}, {len(error)} busiest {'round trips' if loop else 'pairs'}: "
+            f"{(error <= 0.15).sum()} within 15%, worst off by {error.max():.1%}"
+        )
 
 
 def chained(rows: pl.DataFrame) -> float:
@@ -81,11 +93,13 @@ def daily_figures(real: pl.DataFrame, synthetic: pl.DataFrame) -> None:
         ("worst weekday", STARTED.dt.weekday(), 7),
         ("busiest hour", STARTED.dt.hour(), 1),
     ):
-        print(f"  trips, {name}: off by {worst_error(real, synthetic, [part], pl.len(), top):.1%}")
-    pair = [pl.col("source"), pl.col("target")]
-    median = (pl.col("end_time") - pl.col("time")).median()
-    error = worst_error(real, synthetic, pair, median, BUSIEST_PAIRS)
-    print(f"  median duration, worst of the {BUSIEST_PAIRS} busiest pairs: off by {error:.1%}")
+        worst = errors(real, synthetic, [part], pl.len(), top)["error"].to_numpy().max()
+        print(f"  trips, {name}: off by {worst:.1%}")
+    median_durations("synthetic", real, synthetic)
+    # What chance alone does to a median.
+    median_durations(
+        "real rows redrawn", real, real.sample(len(real), with_replacement=True, seed=0)
+    )
     print(f"  chained trips: {chained(synthetic):.1%}, real {chained(real):.1%}")
 
 

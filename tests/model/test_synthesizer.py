@@ -1,6 +1,7 @@
 """What holds for any data and either engine."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -108,15 +109,12 @@ def test_training_stops_by_itself_when_held_out_people_gain_nothing(city):
     assert listener.shares[-1] == 1
 
 
-def test_held_out_people_change_no_weight(city):
-    schema, samples = city
+def test_where_held_out_people_go_changes_no_walk():
+    schema, samples = prepare(dataset_of(simulate_city(people=150, days=7).drop("ended_at")))
     held_out = samples.held_out[samples.sample]
     assert held_out.mean() == pytest.approx(0.1, abs=0.02)
     assert not set(samples.unit[samples.held_out]) & set(samples.unit[~samples.held_out])
-    altered = type(samples)(
-        **{name: getattr(samples, name) for name in samples.__dataclass_fields__}
-        | {"target": np.where(held_out, 0, samples.target)}
-    )
+    altered = replace(samples, target=np.where(held_out, 0, samples.target))
     models = [
         Synthesizer.train(schema, each, TrainingOptions(seed=0), LikelihoodOptions(max_steps=10))
         for each in (samples, altered)

@@ -37,8 +37,9 @@ class Marks:
         split = Split.of(samples)
         seen, learned = split.seen, split.learned
         logs = _log_durations(samples)
-        ends = samples.source[learned], samples.target[learned]
-        tables = group_tables(schema.nodes, *ends) | pair_tables(schema.nodes, *ends, logs[learned])
+        tables = group_tables(schema.nodes, samples.source[learned], samples.target[learned])
+        # Like the volumes, these count everybody: one regular rider can move a pair's median.
+        tables |= pair_tables(schema.nodes, samples.source, samples.target, logs)
         marks = cls(schema, tables, run.device)
 
         edges = marks._edges(samples, seen)
@@ -69,35 +70,39 @@ class Marks:
     def weights(self) -> Weights:
         return Weights({}, named(tables=self._tables, network=self._network.state_dict()))
 
+    @torch.no_grad()
+    def rake(self, drawn: Samples, rng: torch.Generator) -> None:
+        """Make each pair's durations right for edges as this engine draws them."""
+        edges = self._edges(drawn, slice(None))
+        state, _ = self._draw_attributes(edges, rng)
+        self._network.duration.rake(state, edges.pair, edges.room)
+
     @torch.inference_mode()
     def add_to(self, samples: Samples, rng: torch.Generator) -> Samples:
-        network, rules, size = self._network, self._schema.durations, batch_size(self._device)
-        edges = self._edges(samples, slice(None))
-        parts = [slice(first, first + size) for first in range(0, len(edges.place), size)]
-        state = torch.cat([network.state(edges.part(part)) for part in parts])
-        values = []
-        for head in network.attributes:
-            values.append(_draw_along_walks(head, state, edges.place, rng))
-            state += head.chosen(values[-1])
+        rules, edges = self._schema.durations, self._edges(samples, slice(None))
+        state, values = self._draw_attributes(edges, rng)
         if values:
             samples = replace(samples, values=torch.stack(values, 1).cpu().numpy())
         if rules is None:
             return samples
-        share = _even_within_pairs(edges, rng)
-        excess = [
-            network.duration.sample(
-                state[part].relu(),
-                network.spread[edges.pair[part]],
-                edges.room[part],
-                share[part],
-                rng,
-            )
-            for part in parts
-        ]
-        lasted = ((edges.usual + torch.cat(excess)).exp() - FLOOR).floor().cpu().numpy()
-        return replace(
-            samples, duration=lasted.clip(rules.shortest, self._room(samples)).astype(np.int64)
+        columns = (state, edges.pair, edges.room, _even_within_pairs(edges, rng))
+        batches = zip(*(each.split(batch_size(self._device)) for each in columns), strict=True)
+        excess = torch.cat([self._network.duration.sample(*batch, rng=rng) for batch in batches])
+        lasted = ((edges.usual + excess).exp() - FLOOR).floor().cpu().numpy()
+        duration = lasted.clip(rules.shortest, self._room(samples)).astype(np.int64)
+        return replace(samples, duration=duration)
+
+    def _draw_attributes(self, edges: Edges, rng: torch.Generator) -> tuple[Tensor, list[Tensor]]:
+        """The state that durations are drawn from, and a column for each attribute."""
+        size, values = batch_size(self._device), []
+        parts = (
+            edges.part(slice(first, first + size)) for first in range(0, len(edges.place), size)
         )
+        state = torch.cat([self._network.state(part) for part in parts])
+        for head in self._network.attributes:
+            values.append(_draw_along_walks(head, state, edges.place, rng))
+            state += head.chosen(values[-1])
+        return state.relu_(), values
 
     def _room(self, samples: Samples) -> Floats:
         """(edges,) the longest that each may last."""

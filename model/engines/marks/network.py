@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from tggan.model.engines.groups import GroupEmbedding
 from tggan.model.engines.layers import ContextEmbedding, embedding, pick, stack, waves
-from tggan.model.engines.marks.durations import DurationHead
+from tggan.model.engines.marks.durations import LEVELS, DurationHead
 from tggan.model.engines.run import Tensors
 from tggan.model.schema import Schema
 
@@ -63,8 +63,7 @@ class MarkNetwork(nn.Module):
         self.hidden = nn.Linear(WIDTH, WIDTH)
         self.attributes = [AttributeHead(len(each.values)) for each in schema.edge_attributes]
         self.registered = nn.ModuleList(self.attributes)
-        self.duration = DurationHead(WIDTH)
-        self.spread = tables["spread"]
+        self.duration = DurationHead(WIDTH, tables["spread"])
 
     def state(self, edges: Edges) -> Tensor:
         """(batch, WIDTH), before its last nonlinearity: each attribute is added as it is drawn."""
@@ -72,7 +71,7 @@ class MarkNetwork(nn.Module):
             edges.usual - self.typical,
             edges.room.clamp(-2, 5) / 2,
             edges.room.isinf(),
-            (self.spread[edges.pair] < edges.room[:, None]).sum(1) / self.spread.shape[1],
+            self.duration.bin(edges.pair, edges.room) / len(LEVELS),
             edges.source == edges.target,
             edges.pair == 0,
             edges.weekend,
@@ -91,6 +90,4 @@ class MarkNetwork(nn.Module):
         for head, value, earlier in zip(self.attributes, values.T, before.T, strict=True):
             total = total + pick(head.logits(state, earlier).log_softmax(1), value)
             state = state + head.chosen(value)
-        return total + self.duration.log_prob(
-            state.relu(), self.spread[edges.pair], edges.room, excess
-        )
+        return total + self.duration.log_prob(state.relu(), edges.pair, edges.room, excess)
