@@ -1,20 +1,16 @@
 """Give columns their roles: as the options say, then by their names or by a known convention."""
 
-from itertools import combinations
-
 from tggan.model.options.reading import ReadOptions
-from tggan.model.reading.cells import TEMPORAL, overlap
 from tggan.model.reading.conventions import apply_convention, name_by_role
 from tggan.model.reading.finding_nodes import find_nodes, find_place
 from tggan.model.reading.finding_people import check_people, find_person
 from tggan.model.reading.finding_times import find_times
-from tggan.model.reading.numeric_times import find_unit
-from tggan.model.reading.refusal import ReadError, call
+from tggan.model.reading.proposing import unclear
+from tggan.model.reading.refusal import ReadError
 from tggan.model.reading.roles import Roles
 from tggan.model.reading.table import Table
 
 _OPTIONAL = ("end_time", "person", "sample", "attributes")
-_MOST_COMPARED = 12
 
 
 def assign_roles(table: Table, options: ReadOptions) -> Roles:
@@ -31,7 +27,7 @@ def assign_roles(table: Table, options: ReadOptions) -> Roles:
     else:
         apply_convention(table, roles)
     if roles.missing:
-        raise _unclear(table, roles)
+        raise unclear(table, roles)
     if table.headed:
         check_people(table, roles)
     else:
@@ -96,53 +92,3 @@ def _find_sample(table: Table, roles: Roles) -> None:
         if len(found) > 1:
             raise table.choice(found, "sample")
         roles.sample = next(iter(found), None)
-
-
-def _unclear(table: Table, roles: Roles) -> ReadError:
-    """A refusal with the likeliest call, judged by the values."""
-    if len(table.names) < 3:
-        return table.refusal(
-            "An edge list needs a source, a target and a time, but there are fewer than three "
-            "columns. If that is a misreading, name the separator, as in separator=tab.",
-        )
-    guesses: dict[str, int] = {}
-    taken = roles.taken - ({roles.person} if len(table.names) - len(roles.taken) < 3 else set())
-    free = [c for c in table.columns if c not in taken and table.kinds[c] != "empty"]
-    dated = [c for c in free if table.kinds[c] in TEMPORAL or find_unit(table, c) != "plain"]
-    if not roles.time and dated:
-        guesses["time"] = dated[0 if table.headed else -1]
-    dated = [c for c in dated if table.kinds[c] in TEMPORAL or c in guesses.values()]
-    free = [column for column in free if column not in dated][:_MOST_COMPARED]
-
-    def likeness(pair: tuple[int, int]) -> float:
-        one, other = (table.sample[column] for column in pair)
-        fewest = min(one.n_unique(), other.n_unique(), 10)
-        row_numbers = one.n_unique() == other.n_unique() == len(one) > 10
-        return (overlap(one, other) * (not row_numbers) + 0.01) * fewest + 0.1 / abs(
-            pair[1] - pair[0]
-        )
-
-    known = [column for column in (roles.source, roles.target) if column is not None]
-    nodes = [role for role in roles.missing if role in ("source", "target")]
-    pairs = [(known[0], other) for other in free] if known else list(combinations(free, 2))
-    if nodes and pairs:
-        guesses |= zip(nodes, max(pairs, key=likeness)[len(known) :], strict=True)
-    left = [column for column in free if column not in guesses.values()]
-    if "person" in roles.missing and left:
-        guesses["person"] = max(left, key=lambda column: table.sample[column].n_unique())
-    numbers = [c for c in left if table.kinds[c] == "number" and c not in guesses.values()]
-    if not roles.time and not dated and numbers:
-        guesses["time"] = max(numbers, key=lambda c: (table.sample[c].n_unique(), c))
-    proposal = {role: table.option(guesses[role]) for role in roles.missing if role in guesses}
-    complete = len(proposal) == len(roles.missing)
-    taps = " For taps or check-ins, name place and person instead." * (len(nodes) == 2)
-    person = " If a column says whose edge it is, add it as person." * (
-        roles.person is None and len(table.names) > 3
-    )
-    fix = f"If this is right, add {call(**proposal)} to" if complete else "Name it in"
-    return table.refusal(
-        f"It is not clear which column is the {' or the '.join(roles.missing)}. "
-        f"{fix} the call.{taps}{person}",
-        roles.missing[0],
-        proposal if complete else None,
-    )

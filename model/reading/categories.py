@@ -4,7 +4,8 @@ import polars as pl
 
 from tggan.model.reading.ahead import map_ahead
 from tggan.model.reading.cells import is_missing
-from tggan.model.reading.refusal import ReadError, listed
+from tggan.model.reading.refusal import ReadError, call, listed
+from tggan.model.reading.roles import Roles
 from tggan.model.reading.table import Table
 
 _WHOLE = r"^-?(0|[1-9]\d*)$"
@@ -12,15 +13,29 @@ _WHOLE_WITH_POINT = r"^-?(0|[1-9]\d*)\.0+$"
 _SCIENTIFIC = r"^-?\d(\.\d+)?[eE]\+\d+$"
 _CUT_SHORT = r"^\d\.\d{1,5}E\+[1-9]\d$"
 _EXACT = 2**53
+_OTHER_SIDE = "target_"
 
 
-def read_nodes_of(table: Table, columns: tuple[int, int]) -> list[pl.Series]:
+def read_nodes_of(table: Table, roles: Roles) -> list[pl.Series]:
     """Both columns in one vocabulary, spelled as they were written."""
-    read = [table.distinct(column) for column in columns]
+    read = [table.distinct(column) for column in roles.ends]
     texts = [whole_numbers(_without_missing(each)) for each, _ in read]
     if any(_all(each, _WHOLE) for each in texts):
         # A program that holds a column with gaps as floats writes 7.0 there, and 7 in the other.
         texts = [_without_point(each) for each in texts]
+    shared = texts[1].is_in(texts[0].implode()).any()
+    if roles.bipartite and shared:
+        texts[1] = _OTHER_SIDE + texts[1]
+        table.notes.append(
+            "The graph is bipartite, and both sides use the same names. To keep them apart, the "
+            f'names of targets start with "{_OTHER_SIDE}".'
+        )
+    elif not (shared or table.headed or roles.bipartite) and roles.person is None:
+        person, place = map(table.option, roles.ends)
+        table.notes.append(
+            "No source is ever a target. If the rows are people's check-ins, give "
+            f"{call(person=person, place=place)} and no source or target."
+        )
     names = _merged(pl.concat(texts))
     if _all(names, _WHOLE_WITH_POINT):
         example = listed(names.drop_nulls().sort()[:1])

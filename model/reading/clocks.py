@@ -1,8 +1,9 @@
 """Take the clock time out of each cell of a column, and leave what surrounds it."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -10,6 +11,7 @@ import polars as pl
 from tggan.model.arrays import Floats, Ints, Mask
 from tggan.model.reading import limits
 from tggan.model.reading.ahead import map_ahead
+from tggan.model.reading.bare_clocks import find_bare_clock
 from tggan.model.reading.cells import CLOCK_MARKS, is_missing
 from tggan.model.reading.table import Table, encode
 
@@ -47,10 +49,13 @@ def read_clocks(table: Table, column: int) -> Clocks:
     mark = next((m for m, form in CLOCK_MARKS.items() if sample.str.contains(form).any()), ":")
     clocks = Clocks(np.empty(table.height), np.empty(table.height, bool), mark)
     clocks.minutes = bool(mark or sample.str.extract(CLOCK_MARKS[mark], 3).count())
+    with_colons: Callable[[pl.Series], pl.Series] = partial(_with_colons, mark=mark)
+    if table.kinds[column] == "clock" and (bare := find_bare_clock(table, column)):
+        clocks.mark, clocks.minutes, with_colons = bare.mark, bare.fields > 1, bare.with_colons
 
     def surroundings() -> Iterator[pl.Series]:
         start = 0
-        for parts in map_ahead(lambda c: split_clock(_with_colons(c, mark)), table.batches(column)):
+        for parts in map_ahead(lambda c: split_clock(with_colons(c)), table.batches(column)):
             rows = slice(start, start := start + len(parts))
             clocks.seconds[rows] = parts["seconds"].to_numpy()
             clocks.present[rows] = parts["width"].is_not_null().to_numpy()

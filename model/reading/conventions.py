@@ -13,27 +13,24 @@ _KONECT = ("source", "target", "weight", "time")
 _PAPER = ("sample", "source", "target", "time")
 _CONTACTS = ("time", "source", "target")
 _CLASSES = (*_CONTACTS, "source_class", "target_class")
+_CHECKINS = ("person", "time", "latitude", "longitude", "place")
 _CONTACT_STEP = 20  # seconds, in the data of SocioPatterns
+_PEOPLE = ("person", "source", "target", "sample")  # what a given person column may be
 _ROLES = ("source", "target", "place", "person", "sample")
 
 
 def apply_convention(table: Table, roles: Roles) -> None:
     """Fill in the roles from the one convention that fits, if it agrees with the options."""
-    if any(re.match(r"%\s*sym\b", comment) for comment in table.comments):
-        roles.directed = False
-    if any(re.match(r"%\s*bip\b", comment) for comment in table.comments):
-        table.notes.append(
-            "The graph is bipartite, but a source and a target with the same name are read as one "
-            "node. To keep them apart, give the names of one column a prefix."
-        )
+    roles.directed = _konect_kind(table) != "sym"
+    roles.bipartite = _konect_kind(table) == "bip" and roles.place is None
     names = _convention(table)
-    if names is None or roles.place is not None:
+    if names is None or ("place" in names and "person" in roles.declined):
         return
     given = {role: getattr(roles, role) for role in _ROLES} | {"time": next(iter(roles.time), None)}
     for role, column in given.items():
         if column is not None and role != "person" and names[column] != role:
             return
-    if roles.end_time or (roles.person is not None and names[roles.person] in ("time", "weight")):
+    if roles.end_time or (roles.person is not None and names[roles.person] not in _PEOPLE):
         return
     for column, name in enumerate(names):
         table.names[column] = name
@@ -67,12 +64,13 @@ def _convention(table: Table) -> tuple[str, ...] | None:
     dated = [c for c in table.columns if table.kinds[c] in TEMPORAL] or unix * (len(unix) == 1)
     timed = dated or [column for column in table.columns if table.kinds[column] == "number"]
     first, last = 0 in timed, width - 1 in timed
+    if width == 5 and _are_checkins(table):
+        return _CHECKINS
     if width == 5:
         fits = first and dated in ([], [0]) and table.kinds[3:] == ["text", "text"]
         return _CLASSES if fits and _are_contacts(table) else None
     early, late = (overlap(table.sample[c], table.sample[c + 1]) for c in (0, 1))
-    konect = any(re.match(r"%\s*(sym|asym|bip)\b", comment) for comment in table.comments)
-    if konect:  # a third column without a fourth is a weight
+    if _konect_kind(table):  # a third column without a fourth is a weight
         return _KONECT if width == 4 and last else _SNAP if dated == [2] and last else None
     if width == 3:
         if first and last:  # all numbers: the nodes are the two columns that share their values
@@ -85,6 +83,17 @@ def _convention(table: Table) -> tuple[str, ...] | None:
         return _PAPER
     # Person, source, target and time would also fit, and privacy hangs on that.
     return _KONECT if dated == [3] and table.kinds[2] == "number" and early > 2 * late else None
+
+
+def _konect_kind(table: Table) -> str | None:
+    found = (re.match(r"%\s*(sym|asym|bip)\b", comment) for comment in table.comments)
+    return next((match[1] for match in found if match), None)
+
+
+def _are_checkins(table: Table) -> bool:
+    degrees = (sample_numbers(cells).drop_nulls() for cells in table.sample[2:4])
+    placed = all((each.abs() <= 180).all() and (each % 1 != 0).any() for each in degrees)
+    return table.kinds[1:4] == ["timestamp", "number", "number"] and placed
 
 
 def _is_unix(table: Table, column: int) -> bool:

@@ -44,6 +44,13 @@ def _check_lines(lines: list[str]) -> None:
     filled = [line for line in lines if line.strip()]
     if not filled:
         raise ReadError("The file is empty. Check the export; with curl, use --data-binary @FILE.")
+    if filled[0].count("\0") > len(filled[0]) / 3:
+        raise ReadError(
+            "The file has a zero byte beside each letter. Save it as UTF-8, or name its encoding, "
+            "as in encoding=utf-16-le or encoding=utf-32.",
+            options={"encoding": "utf-16-le"},
+            others=[{"encoding": "utf-16-be"}, {"encoding": "utf-32"}],
+        )
     if len(lines) == 1 and not lines[0].endswith("\n") and not _is_one_row(lines[0]):
         raise _no_line_ends()
     _check_length(max(map(len, filled)))

@@ -12,7 +12,7 @@ import polars as pl
 
 from tggan.model.reading import limits
 from tggan.model.reading.grid import BATCH_CELLS, Grid, numbered
-from tggan.model.reading.refusal import ReadError, call, listed
+from tggan.model.reading.refusal import ReadError, which_sheet
 from tggan.model.reading.unpacking import BLOCK
 
 _START = re.compile(r'\s*(?:(?://|```).*\n\s*)*(?:\{\s*["}]|\[\s*[\[\]{]|\[.*\]\s*\n\s*\[)')
@@ -131,12 +131,7 @@ def _grid(document: Any, member: str | None) -> Grid:
         lists = [key for key, value in document.items() if _is_table(value)]
         chosen = [key for key in (member, *_EDGE_KEYS) if key in lists][:1] or lists
         if len(chosen) > 1:
-            raise ReadError(
-                f"The JSON holds several lists: {listed(lists)}. Say which to read, as in "
-                f"{call(sheet=lists[0])}",
-                options={"sheet": lists[0]},
-                others=[{"sheet": name} for name in lists[1:20]],
-            )
+            raise which_sheet("The JSON holds several lists", lists)
         if chosen:
             columns, document = document.get("columns"), document[chosen[0]]
             names = [str(name) for name in columns] if isinstance(columns, list) else None

@@ -34,6 +34,7 @@ def read(path: Path, options: ReadOptions | None = None) -> tuple[Dataset, Summa
         table = open_table(path, options, Path(scratch))
         roles = assign_roles(table, options)
         faults = Faults(table)
+        faults.short_rows()
         timing = read_timing(table, roles, options, faults)
         extras = sort_extras(table, roles, timing)
         columns = _read_columns(table, roles, timing, extras, options, faults)
@@ -76,7 +77,7 @@ def _read_columns(
     faults: Faults,
 ) -> dict[str, pl.Series]:
     """Every row of the file, under the keys of `Dataset.rows`."""
-    columns = dict(zip(("source", "target"), read_nodes_of(table, roles.ends), strict=True))
+    columns = dict(zip(("source", "target"), read_nodes_of(table, roles), strict=True))
     required = dict(zip(columns, roles.ends, strict=True))
     columns["time"] = pl.Series(timing.starts)
     if timing.ends is not None:

@@ -10,6 +10,7 @@ from tggan.model.reading.table import Table
 
 _SHOWN = 5
 _LISTED = 100
+_FULL = "a full row"
 _SKIP = {"skip_bad_rows": "true"}
 
 
@@ -39,6 +40,14 @@ class Faults:
         """`expected` completes "which is not"."""
         if rows.any():
             self._faults.append(_Fault(column, rows, expected))
+
+    def short_rows(self) -> None:
+        """Between spaces, nothing shows which cell a row lacks, so the others may have moved up."""
+        table = self._table
+        if table.separator == " ":
+            last = table.columns[-1]
+            rows = np.concatenate([cells.is_null().to_numpy() for cells in table.batches(last)])
+            self.unreadable(last, rows, _FULL)
 
     def usable(self, skip_bad_rows: bool) -> Mask:
         """The rows to keep, unless the file is refused."""
@@ -72,8 +81,11 @@ class Faults:
         reasons = dict.fromkeys(table.overlong[:_LISTED], "The row has too many cells.")
         for fault in self._faults:
             what = f"is not {fault.expected}" if fault.expected else "is empty"
+            reason = f"{table.title(fault.column)} {what}."
             for line in table.lines[np.flatnonzero(fault.rows)[:_LISTED]].tolist():
-                reasons.setdefault(line, f"{table.title(fault.column)} {what}.")
+                reasons.setdefault(
+                    line, "The row lacks a cell." if fault.expected == _FULL else reason
+                )
         return [SkippedRow(*each) for each in sorted(reasons.items())[:_LISTED]]
 
     def _refusal(self, fault: _Fault, bad: Mask, skippable: bool) -> ReadError:
@@ -85,9 +97,16 @@ class Faults:
         more = f" and {len(rows) - _SHOWN:,} more" * (len(rows) > _SHOWN)
         fix = "Mend the file, or add skip_bad_rows=true to the call."
         fix = fix if skippable else "Name another column."
+        message = (
+            f"{table.title(fault.column)} has what is not {fault.expected}: {examples}{more}. {fix}"
+        )
+        if fault.expected == _FULL:
+            message = (
+                f"A cell is missing on {table.line_list(rows)}, and spaces do not show which. "
+                f"Write NA in its place{', or add skip_bad_rows=true to the call' * skippable}."
+            )
         return ReadError(
-            f"{table.title(fault.column)} has what is not {fault.expected}: "
-            f"{examples}{more}. {fix}",
+            message,
             options=_SKIP if skippable else None,
             lines=table.lines[rows[:_LISTED]].tolist(),
         )

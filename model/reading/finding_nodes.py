@@ -3,11 +3,19 @@
 from itertools import product
 
 from tggan.model.reading.cells import TEMPORAL, follows, overlap
-from tggan.model.reading.names import COORDINATE, END, ID, QUANTITY, START, Side
+from tggan.model.reading.names import COORDINATE, ID, QUANTITY, Side
 from tggan.model.reading.roles import Roles
 from tggan.model.reading.table import Table
 
-_PAIRS = (("1", "2"), ("a", "b"), ("u", "v"), ("i", "j"), ("source", "target"), ("from", "to"))
+_PAIRS = (
+    ("1", "2"),
+    ("a", "b"),
+    ("u", "v"),
+    ("i", "j"),
+    ("source", "target"),
+    ("from", "to"),
+    ("o", "d"),
+)
 _WEAK = frozenset({"start", "begin", "end", "finish", "in", "out", "on", "off"})  # or a time's
 
 
@@ -31,7 +39,7 @@ def find_nodes(table: Table, roles: Roles) -> None:
         sources, targets = (list(dict.fromkeys(side)) for side in zip(*shared, strict=True))
         roles.source = _finest(table, sources, "source")
         twins = [t for t in targets if (roles.source, t) in shared]
-        same = [t for t in twins if _bare(table, t) == _bare(table, roles.source)]
+        same = [t for t in twins if table.name(t).sideless == table.name(roles.source).sideless]
         roles.target = _finest(table, same or twins, "target")
 
 
@@ -45,12 +53,11 @@ def find_place(table: Table, roles: Roles) -> None:
 
 
 def _sided(table: Table, free: list[int], side: Side) -> list[int]:
-    found = [c for c in free if table.name(c).is_node and table.name(c).side == side]
-    return [column for column in found if not table.name(column).only(_WEAK)] or found
-
-
-def _bare(table: Table, column: int) -> frozenset[str]:
-    return table.name(column).words - START - END
+    sided = [column for column in free if table.name(column).side == side]
+    found = [column for column in sided if table.name(column).is_node]
+    strong = [column for column in found if not table.name(column).only(_WEAK)]
+    places = [column for column in sided if table.name(column).is_sided_place]
+    return strong or places or found
 
 
 def _twins(table: Table, free: list[int]) -> tuple[int, int] | tuple[None, None]:

@@ -3,13 +3,17 @@
 from tggan.model.reading.cells import TEMPORAL, follows
 from tggan.model.reading.names import (
     CATEGORY,
+    HINT,
     ID,
     MAYBE_PERSON,
     PERSON,
     PERSONAL,
+    PLACE,
     QUANTITY,
+    TIME,
     VEHICLE,
 )
+from tggan.model.reading.numbers import sample_numbers
 from tggan.model.reading.refusal import call
 from tggan.model.reading.roles import Roles
 from tggan.model.reading.table import Table
@@ -18,6 +22,10 @@ _FEW = 5  # so few values under a name such as "member" are kinds of people
 _KINDS = CATEGORY | {"casual", "is", "has"}
 _BARE = frozenset({"id", "uid"})  # if it recurs, it is not the edge's own
 _CONTACT = frozenset({"email", "phone", "msisdn", "ssn", "surname", "lastname", "plate"})
+_NAME = frozenset({"name", "first", "last", "full", "firstname"})
+_CORRESPONDENTS = frozenset({"sender", "caller"})
+_EMAIL = r"^[^@\s]+@[^@\s]+\.\w+$"
+_TOKEN = r"^(?i:[0-9a-f][:-]?){12,}$"  # a hash, a UUID, a MAC address or a card's number
 
 
 def find_person(table: Table, roles: Roles) -> None:
@@ -40,23 +48,47 @@ def check_people(table: Table, roles: Roles) -> None:
     """Refuse to pass over a column that may identify people, unless the owner says so."""
     if roles.person is not None or "person" in roles.declined:
         return
-    for column in _free(table, roles):
-        if looks_personal(table, column) and not table.name(column).side:
-            proposal = {"person": table.option(column)}
-            raise table.refusal(
-                f"{table.title(column)} may identify a person or a vehicle. If it does, add "
-                f"{call(**proposal)} and models will be private. If no column does, add "
-                "person=none instead.",
-                options=proposal,
-                others=[{"person": "none"}],
+    doubtful = [
+        column
+        for column in _free(table, roles)
+        if looks_personal(table, column) and not _describes_node(table, column, roles)
+    ]
+    doubtful.sort(key=lambda c: (table.name(c).has(VEHICLE), not table.name(c).has(ID)))
+    if doubtful:
+        first, *others = ({"person": table.option(column)} for column in doubtful)
+        raise table.refusal(
+            f"{table.title(doubtful[0])} may identify a person or a vehicle. If it does, add "
+            f"{call(**first)} and models will be private. If no column does, add person=none "
+            "instead.",
+            options=first,
+            others=[*others, {"person": "none"}],
+        )
+    for end in roles.ends:
+        if table.name(end).has(PERSON | MAYBE_PERSON | _CORRESPONDENTS) or _mostly(
+            table, end, _EMAIL
+        ):
+            table.notes.append(
+                f"{table.title(end)} may hold people. As nodes, their ids are in the output. To "
+                f"protect what each of them does, add {call(person=table.option(end))}."
             )
+            break
+
+
+def _describes_node(table: Table, column: int, roles: Roles) -> bool:
+    """Such as "sender name"."""
+    side = table.name(column).side
+    end = roles.ends[side == "end"]
+    return side is not None and follows(table.sample[column], table.sample[end])
 
 
 def looks_personal(table: Table, column: int) -> bool:
     name = table.name(column)
     vehicle = name.has(VEHICLE) and _identifies(table, column)
     cells = table.sample[column].drop_nulls()
-    nameless = table.names[column].lower() in _BARE and 1 < cells.n_unique() < 0.9 * len(cells)
+    bare = table.names[column].lower() in _BARE or ("name" in name.words and name.only(_NAME))
+    unexplained = not name.has(PLACE | TIME | QUANTITY | CATEGORY) and cells.n_unique() > _FEW
+    tokens = unexplained and _mostly(table, column, _TOKEN)
+    nameless = (bare or tokens) and 1 < cells.n_unique() < 0.9 * len(cells)
     return _is_person(table, column) or _may_be_person(table, column) or vehicle or nameless
 
 
@@ -76,15 +108,20 @@ def _is_person(table: Table, column: int) -> bool:
 def _may_be_person(table: Table, column: int) -> bool:
     """Such as "rider name", "anonymous user ref" and a column of email addresses."""
     name = table.name(column)
-    if name.has(PERSON | MAYBE_PERSON) and _identifies(table, column):
+    if name.has(PERSON | MAYBE_PERSON | HINT) and _identifies(table, column):
         return True
-    addresses = table.sample[column].str.contains(r"^[^@\s]+@[^@\s]+\.\w+$").sum()
-    return name.has(_CONTACT) or addresses > table.sample[column].count() / 2
+    return name.has(_CONTACT) or _mostly(table, column, _EMAIL)
+
+
+def _mostly(table: Table, column: int, pattern: str) -> bool:
+    return table.sample[column].str.contains(pattern).sum() > table.sample[column].count() / 2
 
 
 def _identifies(table: Table, column: int) -> bool:
     name = table.name(column)
-    described = name.has(_KINDS | QUANTITY | PERSONAL - {"name", "surname", "lastname"})
+    described = name.has(_KINDS | PERSONAL - {"name", "surname", "lastname", "address"})
+    if not name.has(ID):
+        described |= name.has(QUANTITY) or (sample_numbers(table.sample[column]) % 1 != 0).any()
     return not described and (name.has(_CONTACT | {"name"}) or _has_ids(table, column))
 
 

@@ -1,9 +1,10 @@
 """Find the columns of the times by their names and their values."""
 
+from tggan.model.reading.bare_clocks import find_bare_clock
 from tggan.model.reading.cells import TEMPORAL
 from tggan.model.reading.names import DURATION, END, PERSONAL, START
 from tggan.model.reading.numeric_times import find_unit, is_compact_date
-from tggan.model.reading.refusal import call, listed
+from tggan.model.reading.refusal import ReadError, call, listed
 from tggan.model.reading.roles import Roles
 from tggan.model.reading.table import Table
 
@@ -12,6 +13,7 @@ _SORTS = ("timestamp", "date", "clock", "number", "period")
 
 
 def find_times(table: Table, roles: Roles) -> None:
+    _mark_bare_clocks(table, roles)
     sorts = {c: sort for c in table.columns if c not in roles.taken and (sort := _sort(table, c))}
     ends = {column for column in sorts if _is_end(table, column, sorts)}
     if not roles.time:
@@ -29,11 +31,27 @@ def find_times(table: Table, roles: Roles) -> None:
         and "end_time" not in roles.declined
     ):
         fine = any(_sort(table, column) in ("timestamp", "clock") for column in roles.time)
-        left = {c: sorts[c] for c in sorted(ends - set(roles.time)) if _is_plain_name(table, c)}
+        like_start = {table.name(column).sideless for column in roles.time}
+        left = {
+            column: sorts[column]
+            for column in sorted(ends - set(roles.time))
+            if _is_plain_name(table, column) or table.name(column).sideless in like_start
+        }
         end = _choose(table, left, "end_time")
         # A date alone, beside times of day, is the end of something else, such as a pass.
         if end and not (fine and left[end[-1]] in ("date", "number", "period")):
             roles.end_time = end
+
+
+def _mark_bare_clocks(table: Table, roles: Roles) -> None:
+    """Only beside a date, and for want of a timestamp, is 815 a time of day."""
+    sorts = {_sort(table, column) for column in table.columns}
+    if "date" not in sorts or sorts & {"timestamp", "clock"}:
+        return
+    others = roles.taken - ({*roles.time, *roles.end_time} if len(roles.time) == 2 else set())
+    for column in table.columns:
+        if column not in others and find_bare_clock(table, column):
+            table.kinds[column] = "clock"
 
 
 def _check_days(table: Table, roles: Roles) -> None:
@@ -86,6 +104,9 @@ def _choose(table: Table, sorts: dict[int, str], option: str) -> tuple[int, ...]
         for sort in _SORTS
     }
     stamps, dates, clocks, numbers, periods = found.values()
+    minutes = [column for column in periods if "minute" in table.name(column).words]
+    if dates and minutes and not stamps and all("hour" in table.name(c).words for c in clocks):
+        raise _spread(table, [*dates, *clocks, *minutes], option)
     if dates and clocks and not any(_is_plain_name(table, column) for column in stamps):
         if len(dates) > 1 or len(clocks) > 1:
             pair = {option: f"{table.option(dates[0])},{table.option(clocks[0])}"}
@@ -96,11 +117,7 @@ def _choose(table: Table, sorts: dict[int, str], option: str) -> tuple[int, ...]
             )
         return dates[0], clocks[0]
     if len(periods) > 1 and not (stamps or dates or clocks or numbers):
-        raise table.refusal(
-            f"The {option} is spread over {listed(table.names[column] for column in periods)}. "
-            "Join them into one column, or name the one that is enough.",
-            option,
-        )
+        raise _spread(table, periods, option)
     best = stamps or dates or clocks or numbers or periods
     if not best:
         return ()
@@ -111,6 +128,14 @@ def _choose(table: Table, sorts: dict[int, str], option: str) -> tuple[int, ...]
         if rivals:
             raise table.choice(rivals + best, option)
     return (_only(table, best, option),)
+
+
+def _spread(table: Table, columns: list[int], option: str) -> ReadError:
+    return table.refusal(
+        f"The {option} is spread over {listed(table.names[column] for column in columns)}. "
+        "Join them into one column, or name the one that is enough.",
+        option,
+    )
 
 
 def _preferred(table: Table, columns: list[int]) -> list[int]:

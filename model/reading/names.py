@@ -16,37 +16,48 @@ def _set(words: str) -> frozenset[str]:
 START = _set(
     "source src from origin orig start started starts starting begin began departure depart "
     "departed dep pickup pu board boarding boarded entry enter in on sender caller origen inicio "
-    "origem origine von"
+    "origem origine von strt retiro"
 )
 END = _set(
     "target tgt trg dst dest destination to end ended ends ending finish finished arrival arrive "
     "arrived arr dropoff do alight alighting alighted exit out off return returned receiver "
-    "recipient callee destino fin fim nach ziel"
+    "recipient callee destino fin fim nach ziel until arribo arrivee"
 )
 PLACE = _set(
     "node vertex station stn stop terminal zone location loc place venue poi site dock kiosk hub "
-    "airport port city region area cell tower gate address addr host ip computer estacion"
+    "airport port city region area cell tower gate address addr host ip computer estacion "
+    "stops stations tract taz geohash geohashed link emplacement"
 )
-ID = _set("id ids identifier no nr num number code key uid uuid guid hash hashed ref serial idx")
+ID = _set(
+    "id ids identifier no nr num number code key uid uuid guid hash hashed ref serial idx login "
+    "nummer numero"
+)
 TIME = _set(
-    "time timestamp datetime date ts t dt at when stamp unix epoch utc fecha hora datum zeit"
+    "time timestamp datetime date ts t dt at when stamp unix epoch utc fecha hora datum zeit "
+    "uhrzeit heure"
 )
 PERIOD = _set("snapshot step timestep tick frame period day week month year hour minute second")
 PERSON = _set(
     "person rider user card smartcard passenger pax traveller traveler commuter individual "
     "phone msisdn imsi imei email cardholder participant patient employee student driver "
-    "subject respondent usuario"
+    "subject respondent usuario farecard travelcard fahrgast"
 )
 # Such a column may hold a kind of person, or yes and no, unless its name also says "id".
 MAYBE_PERSON = _set(
-    "customer member subscriber client account ticket pass token badge visitor device"
+    "customer member subscriber client account ticket pass token badge visitor device household "
+    "kunde kunden karte karten kaart carte tarjeta cliente abonne"
 )
-VEHICLE = _set("vehicle bike bicycle cycle scooter taxi cab car medallion bus truck plate vin")
+# Too vague to be taken for the person, but worth a question.
+HINT = _set("pid hh hack users riders tag rfid mac media holder owner author wallet cookie")
+VEHICLE = _set(
+    "vehicle bike bicycle cycle scooter taxi cab car medallion bus truck plate vin bici velo"
+)
 SAMPLE = _set("sample graph")
 DURATION = _set("duration dur elapsed length travel duracion dauer")
 QUANTITY = DURATION | _set(
     "weight fare price cost amount fee tip toll total distance dist km miles meters metres speed "
-    "count quantity rating score value size bytes packets volume load passengers delay"
+    "count quantity rating score value size bytes packets volume load passengers delay "
+    "trips"
 )
 FREE_TEXT = _set("note notes comment comments description remark remarks text message memo body")
 PERSONAL = _set(
@@ -64,9 +75,17 @@ _FILLER = _set("the of de del trip ride journey rental edge tap local service vi
 _UNITS = _set("ms us ns millis s sec secs seconds")
 _KNOWN = frozenset().union(
     *(START, END, PLACE, ID, TIME, PERIOD, PERSON, MAYBE_PERSON, VEHICLE, SAMPLE, QUANTITY),
-    *(FREE_TEXT, PERSONAL, COORDINATE, CATEGORY, _FILLER, _set("seconds minutes")),
+    *(FREE_TEXT, PERSONAL, COORDINATE, CATEGORY, _FILLER, HINT, _set("seconds minutes ms")),
 )
-_PHRASES = {"pick up": "pickup", "drop off": "dropoff", "e mail": "email"}
+_PHRASES = {
+    "pick up": "pickup",
+    "drop off": "dropoff",
+    "e mail": "email",
+    "(?:fare|travel|smart|pay) card": "card",
+    "(?:touch|tag|swipe)(?= (?:on|off|in|out) )": "tap",
+    "tail ?num(?:ber)?": "vehicle id",
+    "check(in|out)": r"check \1",
+}
 
 
 @dataclass(frozen=True)
@@ -107,6 +126,16 @@ class Name:
         """Such as "from", "origin" and "start station id"."""
         rest = (PLACE, ID, PERSON, MAYBE_PERSON, _set("name"))
         return self.side is not None and self.only(START, END, *rest)
+
+    @property
+    def is_sided_place(self) -> bool:
+        """Such as "pickup census tract". A bike is checked out where a rider would check in."""
+        other = COORDINATE | QUANTITY | CATEGORY - PLACE | TIME | _set("check seq sequence")
+        return self.side is not None and self.has(PLACE) and not self.has(other)
+
+    @property
+    def sideless(self) -> frozenset[str]:
+        return self.words - START - END
 
     @property
     def is_place(self) -> bool:

@@ -46,6 +46,8 @@ def open_table(
         found = find_top(rows, options.header, grid.separator == " ", nodes or set())
         comments = [" ".join(filter(None, row)) for row in rows[: found.first]]
         first, names = first.slice(found.first), found.names
+        if names and _has_row_names(first.head(1000).drop("line"), names):
+            names = [None, *names[:-1]]
         span = _span(first.head(1000).drop("line"), names, grid)
         columns, names = columns[span], names and names[span]
         batches = _data_rows(chain([first], batches), columns, names, grid)
@@ -107,9 +109,20 @@ def _tidy(batch: pl.DataFrame) -> pl.DataFrame:
             f"A cell in row {batch['line'][row]} has more than {{}} characters",
             "Leave that column out of the export, or close the quote that opens it.",
         )
-    stripped = cells.str.strip_chars(_PADDING)
-    batch = batch.with_columns(stripped).with_columns(pl.when(cells != "").then(cells))
+    # Looking at both ends takes a fifth of the time that stripping does.
+    visible = pl.lit("!"), pl.lit("~")
+    trim = (cells == "") | (cells.is_between(*visible) & cells.str.tail(1).is_between(*visible))
+    padded = [column.name for column in batch.select(trim.all()) if not column.item()]
+    batch = batch.with_columns(pl.col(padded).str.strip_chars(_PADDING))
+    batch = batch.with_columns(pl.when(cells != "").then(cells))
     return batch.filter(pl.any_horizontal(cells.is_not_null()))
+
+
+def _has_row_names(rows: pl.DataFrame, names: Row) -> bool:
+    """R numbers the rows in a first column, and leaves that column out of the header."""
+    filled = sum(cells.count() > len(cells) / 2 for cells in rows)
+    counted_up = rows["0"].to_list() == [str(row + 1) for row in range(max(len(rows), 10))]
+    return counted_up and None in names and names.index(None) == filled - 1
 
 
 def _span(rows: pl.DataFrame, names: Row | None, grid: Grid) -> slice:
@@ -142,7 +155,8 @@ def _data_rows(
         aside = start.str.contains("^```")
     if names:
         repeats = [pl.col(key) == name for key, name in zip(columns, names, strict=True) if name]
-        aside |= pl.all_horizontal(repeats)
+        ruled = pl.all_horizontal(pl.col(columns).str.starts_with("--"))  # as SQL shells print
+        aside |= pl.all_horizontal(repeats) | ruled
     passed = 0
     for batch in batches:
         kept = batch.filter(~aside.fill_null(False))

@@ -48,8 +48,9 @@ def read_records(
         return np.delete(lines, at)
 
     try:
-        for cells in _parse(path, separator, width, leave_out):
-            inner = _line_breaks(cells)
+        for batch in _parse(path, separator, width, leave_out):
+            cells = pl.DataFrame(batch)
+            inner = _line_breaks(batch, cells)
             lines = place(inner)
             _check_quotes(cells.filter(inner > 0), lines[inner > 0], separator)
             yield numbered(cells, 0).with_columns(line=pl.Series(lines, dtype=pl.UInt32))
@@ -72,7 +73,7 @@ def unclosed_quote(where: str = "near the top") -> ReadError:
 
 def _parse(
     path: Path, separator: str, width: int, leave_out: Callable[[Any], str]
-) -> Iterator[pl.DataFrame]:
+) -> Iterator[pa.RecordBatch]:
     names = [str(place) for place in range(width)]
     # Short rows are padded, so a block of blank lines costs its size times the width.
     block = max(2**17, 2**25 // max(width, 8))
@@ -91,10 +92,12 @@ def _parse(
     rows = BATCH_CELLS // width
     for batch in batches:
         for start in range(0, batch.num_rows, rows):
-            yield pl.DataFrame(batch.slice(start, rows))
+            yield batch.slice(start, rows)
 
 
-def _line_breaks(cells: pl.DataFrame) -> Ints:
+def _line_breaks(batch: pa.RecordBatch, cells: pl.DataFrame) -> Ints:
+    if not any(b"\n" in bytes(column.buffers()[2]) for column in batch.columns):
+        return np.zeros(cells.height, np.int64)
     counts = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
     return cells.select(counts.cast(pl.Int64)).to_series().to_numpy()
 

@@ -30,6 +30,15 @@ class ReadError(InputError):
         self.lines = list(lines)
 
 
+def which_sheet(several: str, names: list[str]) -> ReadError:
+    """`names` are the tables in one file, the likeliest first."""
+    return ReadError(
+        f"{several}: {listed(names)}. Say which to read, as in {call(sheet=names[0])}",
+        options={"sheet": names[0]},
+        others=[{"sheet": name} for name in names[1:20]],
+    )
+
+
 def call(**options: str) -> str:
     """Options as they go into a query string."""
     return urlencode(options, safe=",/:", quote_via=quote)

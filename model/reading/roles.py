@@ -17,6 +17,7 @@ class Roles:
     attributes: list[int] | None = None  # None leaves the choice to the defaults
     declined: set[str] = field(default_factory=set)  # options that were given as "none"
     directed: bool = True
+    bipartite: bool = False  # each side numbers its own nodes
 
     @property
     def taken(self) -> set[int]:

@@ -52,18 +52,15 @@ class Table:
 
     def find(self, text: str, option: str) -> int:
         """The column that an option refers to."""
-        if (column := self.lookup(text)) is None:
-            raise self.refusal(f"There is no column {quoted(text)} for {option}.", option)
-        return column
-
-    def lookup(self, text: str) -> int | None:
         text = text.strip()
         if text in self.names:
             return self.names.index(text)
         if text.isdecimal() and len(text) < 9 and int(text) in self.columns:
             return int(text)
         alike = [column for column in self.columns if same_name(self.names[column], text)]
-        return alike[0] if len(alike) == 1 else None
+        if len(alike) != 1:
+            raise self.refusal(f"There is no column {quoted(text)} for {option}.", option)
+        return alike[0]
 
     def refusal(
         self,

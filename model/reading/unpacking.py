@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Literal
 
 from tggan.model.reading import limits
-from tggan.model.reading.refusal import ReadError, call, listed, quoted
+from tggan.model.reading.refusal import ReadError, which_sheet
 
 Kind = Literal["text", "parquet", "workbook"]
 
@@ -100,12 +100,7 @@ def _member(archive: zipfile.ZipFile, wanted: str | None) -> str:
     if not tables:
         raise ReadError("The zip holds no table.")
     if len(tables) > 1:
-        raise ReadError(
-            f"The zip holds several files: {listed(tables)}. Say which to read; the largest is "
-            f"{quoted(tables[0])}. Add {call(sheet=tables[0])}",
-            options={"sheet": tables[0]},
-            others=[{"sheet": name} for name in tables[1:20]],
-        )
+        raise which_sheet("The zip holds several files", tables)
     return tables[0]
 
 

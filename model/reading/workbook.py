@@ -10,7 +10,7 @@ import polars as pl
 
 from tggan.model.reading import limits
 from tggan.model.reading.grid import Grid, numbered
-from tggan.model.reading.refusal import ReadError, call, listed, quoted
+from tggan.model.reading.refusal import ReadError, listed, quoted, which_sheet
 from tggan.model.reading.unpacking import BLOCK
 
 _FIRST_DAYS = {"1899-12-31": 0, "1900-01-01": 1, "1900-01-02": 2, "1904-01-01": 0, "1904-01-02": 1}
@@ -89,13 +89,7 @@ def _choose(workbook: fastexcel.ExcelReader, wanted: str | None) -> str:
         if sheet.visible == "visible" and sheet.width >= 3 and sheet.total_height >= 2:
             sizes[name] = sheet.total_height
     if len(sizes) > 1:
-        longest = max(sizes, key=sizes.__getitem__)
-        raise ReadError(
-            f"Several sheets hold a table: {listed(sizes)}. Say which to read; the longest is "
-            f"{quoted(longest)}. Add {call(sheet=longest)}",
-            options={"sheet": longest},
-            others=[{"sheet": name} for name in sizes if name != longest],
-        )
+        raise which_sheet("Several sheets hold a table", sorted(sizes, key=lambda s: -sizes[s]))
     return next(iter(sizes), names[0])
 
 

@@ -1,26 +1,6 @@
-import random
-
 import pytest
 
-WHEN = "2024-05-06 08:00:00"
-
-
-def table(header, *cells, rows=24):
-    """Each cell is a text, or a function of the row's number."""
-    lines = (",".join(str(c(i) if callable(c) else c) for c in cells) for i in range(rows))
-    return "\n".join([header, *lines, ""])
-
-
-def here(i):
-    return i % 4
-
-
-def there(i):
-    return (i // 4) % 4
-
-
-def someone(i):
-    return f"p{i % 7}"
+from tests.model.reading.tables import WHEN, here, network, someone, table, there
 
 
 @pytest.mark.parametrize(
@@ -126,10 +106,10 @@ def test_a_kind_of_person_is_no_person(upload, name):
 
 @pytest.mark.parametrize("cell", [lambda i: 9000 + i % 60, lambda i: f"K{i % 20}"])
 def test_recurring_ids_under_an_unknown_name_are_pointed_out_and_not_modelled(upload, cell):
-    file = table("Kartennummer,from,to,time", cell, here, there, WHEN, rows=200)
+    file = table("Asiakas,from,to,time", cell, here, there, WHEN, rows=200)
     read = upload(file)
-    assert read.roles["Kartennummer"] == "ignored"
-    assert "person=Kartennummer" in read.notes
+    assert read.roles["Asiakas"] == "ignored"
+    assert "person=Asiakas" in read.notes
 
 
 def test_a_sender_may_be_the_person(upload):
@@ -150,12 +130,6 @@ def test_real_ids_are_not_kept(upload):
 
 def test_ids_that_a_spreadsheet_has_cut_short_are_refused(refusal):
     assert "cut off" in str(refusal(table("card,from,to,time", "6.03512E+15", here, there, WHEN)))
-
-
-def network(line, rows=60):
-    draw = random.Random(0).randrange
-    edges = ((i, draw(1, 9), draw(1, 9)) for i in range(rows))
-    return "".join(line(*edge) + "\n" for edge in edges)
 
 
 HEADERLESS = {

@@ -38,7 +38,7 @@ SAME = {
     "no header": CLEAN.partition("\n")[2],
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
-    "utf-32": CLEAN.encode("utf-32"),
+    "rule under the header": CLEAN.replace("time\n", "time\n----,--,----\n"),
     "gzip": gzip.compress(CLEAN.encode()),
     "zip": zipped(**{"a/t.csv": CLEAN, "__MACOSX/a/._t.csv": "x", "README.txt": "Trips"}),
     "gzip in a zip": zipped(t=gzip.compress(CLEAN.encode())),
@@ -59,7 +59,11 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(upload, name):
         ("Peñón", "cp1252"),
         ("Genève", "cp1252"),
         ("Nørreport", "cp1252"),
-        ("Châtelet", "cp1252"),
+        ("Métro Châtelet - Hôtel de Ville", "cp1252"),
+        ("Århus", "cp1252"),
+        ("Náměstí Míru", "cp1250"),
+        ("Σύνταγμα", "cp1253"),
+        ("Kadıköy İskelesi", "cp1254"),  # noqa: RUF001
         ("Gare de l’Est", "cp1252"),  # noqa: RUF001
         ("Dworzec Główny", "cp1250"),
         ("Площадь Ленина", "cp1251"),
@@ -78,6 +82,20 @@ def test_an_accent_is_found_after_megabytes_of_plain_text(upload):
     read = upload(file.encode("cp1252"))
     assert read.edges[-1][0] == "Zürich"
     assert "1252" in read.notes
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_an_accent_past_the_head_is_never_misread(upload, refusal, monkeypatch, encoding):
+    monkeypatch.setattr("tggan.model.reading.decoding._HEAD", 20)
+    file = (CLEAN + "Zürich,A,5\n").encode(encoding)
+    options = refusal(file).options if encoding == "cp1252" else {}
+    assert upload(file, **options).edges[-1][0] == "Zürich"
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32"])
+def test_wide_text_that_browsers_do_not_know_asks_for_its_encoding(upload, refusal, encoding):
+    assert {"encoding": encoding} in refusal(CLEAN.encode(encoding)).proposals
+    assert upload(CLEAN.encode(encoding), encoding=encoding).edges == EDGES
 
 
 @pytest.mark.parametrize("encoding", ["ascii", "nonsense", "hex", "a\0"])
@@ -111,6 +129,20 @@ def test_a_row_with_a_cell_too_many_is_not_read_shifted(refusal, rows_before):
 
 def test_a_header_that_lacks_a_name_is_not_read_shifted(refusal):
     assert "names 3 columns" in str(refusal("from to time\n1 5 6 10\n2 6 7 11\n"))
+
+
+def test_a_row_that_lacks_a_cell_between_spaces_is_not_read_shifted(upload, refusal):
+    file = "from to time weight\n1 2 10 1\n1  11 3\n2 1 12 1\n2 13\n"
+    error = refusal(file)
+    assert error.lines == [3]
+    read = upload(file, **error.options)
+    assert read.edges == [("1", "2", 10), ("2", "1", 12)]
+    assert [row.line for row in read.summary.skipped] == [3, 5]
+
+
+def test_the_row_names_of_r_have_no_name_in_the_header(upload):
+    rows = "".join(f'"{i}" "A" "B" {i * 7}\n' for i in range(1, 13))
+    assert upload('"from" "to" "time"\n' + rows).edges[0] == ("A", "B", 7)
 
 
 @pytest.mark.parametrize("rest", ["A,B,5\nB,C,6\n", 'A,B,5\nB",C,6\n'])

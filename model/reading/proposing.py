@@ -1,0 +1,89 @@
+"""The likeliest call for a table whose columns are not recognised."""
+
+from itertools import combinations
+
+import polars as pl
+
+from tggan.model.reading.cells import TEMPORAL, overlap
+from tggan.model.reading.names import COORDINATE, ID
+from tggan.model.reading.numeric_times import find_unit
+from tggan.model.reading.refusal import ReadError, call, quoted
+from tggan.model.reading.roles import Roles
+from tggan.model.reading.table import Table
+
+_MOST_COMPARED = 12
+
+
+def unclear(table: Table, roles: Roles) -> ReadError:
+    """A refusal with the likeliest call, judged by the values."""
+    if len(table.names) < 3:
+        return table.refusal(
+            "An edge list needs a source, a target and a time, but there are fewer than three "
+            "columns. If that is a misreading, name the separator, as in separator=tab.",
+        )
+    guesses: dict[str, int] = {}
+    taken = roles.taken - ({roles.person} if len(table.names) - len(roles.taken) < 3 else set())
+    free = [c for c in table.columns if c not in taken and table.kinds[c] != "empty"]
+    dated = [c for c in free if table.kinds[c] in TEMPORAL or find_unit(table, c) != "plain"]
+    if not roles.time and dated:
+        guesses["time"] = dated[0 if table.headed else -1]
+    dated = [c for c in dated if table.kinds[c] in TEMPORAL or c in guesses.values()]
+    free = [column for column in free if column not in dated][:_MOST_COMPARED]
+
+    if taps := _as_taps(table, roles, free):
+        return taps
+    names = [column for column in free if _may_be_nodes(table, column)]
+
+    def likeness(pair: tuple[int, int]) -> float:
+        one, other = (table.sample[column] for column in pair)
+        fewest = min(one.n_unique(), other.n_unique(), 10)
+        return (overlap(one, other) + 0.01) * fewest + 0.1 / abs(pair[1] - pair[0])
+
+    known = [column for column in (roles.source, roles.target) if column is not None]
+    nodes = [role for role in roles.missing if role in ("source", "target")]
+    pairs = [(known[0], other) for other in names] if known else list(combinations(names, 2))
+    if nodes and pairs:
+        guesses |= zip(nodes, max(pairs, key=likeness)[len(known) :], strict=True)
+    left = [column for column in free if column not in guesses.values()]
+    if "person" in roles.missing and left:
+        guesses["person"] = max(left, key=lambda column: table.sample[column].n_unique())
+    numbers = [c for c in left if table.kinds[c] == "number" and c not in guesses.values()]
+    if not roles.time and not dated and numbers:
+        guesses["time"] = max(numbers, key=lambda c: (table.sample[c].n_unique(), c))
+    proposal = {role: table.option(guesses[role]) for role in roles.missing if role in guesses}
+    complete = len(proposal) == len(roles.missing)
+    taps = " For taps or check-ins, name place and person instead." * (len(nodes) == 2)
+    person = " If a column says whose edge it is, add it as person." * (
+        roles.person is None and len(table.names) > 3
+    )
+    fix = f"If this is right, add {call(**proposal)} to" if complete else "Name it in"
+    return table.refusal(
+        f"It is not clear which column is the {' or the '.join(roles.missing)}. "
+        f"{fix} the call.{taps}{person}",
+        roles.missing[0],
+        proposal if complete else None,
+    )
+
+
+def _may_be_nodes(table: Table, column: int) -> bool:
+    """Neither a data frame's index nor a coordinate."""
+    steps = table.sample[column].cast(pl.Int64, strict=False).diff().slice(1)
+    counts_rows = len(steps) > 10 and (steps > 0).sum() == len(steps)
+    return not counts_rows and not table.name(column).has(COORDINATE)
+
+
+def _as_taps(table: Table, roles: Roles, free: list[int]) -> ReadError | None:
+    """One column of places, as in a timetable, where a run's id does for a person's."""
+    places = [column for column in free if table.name(column).is_place]
+    ids = [column for column in free if column not in places and table.name(column).has(ID)]
+    ids = [column for column in ids if table.sample[column].is_duplicated().any()]
+    if roles.missing != ["source", "target"] or len(places) != 1 or not ids:
+        return None
+    proposal = {"place": table.option(places[0]), "person": table.option(ids[0])}
+    return table.refusal(
+        "There is a column of places, but no source or target. To make edges between the "
+        f"consecutive places of each {quoted(table.names[ids[0]])}, add {call(**proposal)} to the "
+        "call. Otherwise name source and target.",
+        "source",
+        proposal,
+    )
