@@ -29,10 +29,10 @@ class Windows:
 
     @classmethod
     def of(cls, rows: pl.DataFrame, layout: Layout, timeline: Timeline) -> Self:
-        links = rows.filter(pl.col("source").cast(pl.String) != pl.col("target").cast(pl.String))
-        numbers = np.unique(_numbers(links, timeline))
+        links = (rows["source"].cast(pl.String) != rows["target"].cast(pl.String)).to_numpy()
+        numbers = np.unique(_numbers(rows, timeline)[links])
         if len(numbers) == 1 and layout.having("sample") and "sample" in rows.columns:
-            return cls(layout, None, np.unique(_numbers(links, None)))
+            return cls(layout, None, np.unique(_numbers(rows, None)[links]))
         return cls(layout, timeline, numbers)
 
     def snapshots(self, rows: pl.DataFrame, names: pl.Series) -> Snapshots:

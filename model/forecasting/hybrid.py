@@ -21,7 +21,7 @@ from tggan.model.forecasting.stage import Stage
 from tggan.model.options.forecasting import ForecastOptions
 
 LATEST = 64  # snapshots to learn from
-SOURCES = 24_000  # of each kind, over all of those
+SOURCES, SOURCES_IN_ONE = 24_000, 3000  # of each kind, in all of those and in any one
 MISSES_KEPT = 0.2  # of the new links that were offered and not made
 SLOPE = 2.0  # undoes the halving of features' logarithms
 
@@ -35,8 +35,9 @@ class Hybrid:
     def fit(self, snapshots: Snapshots, stage: Stage) -> None:
         series = Series(snapshots, self._options.lookback)
         targets = range(len(snapshots) - 1, 0, -1)[:LATEST]
+        most = min(SOURCES // len(targets), SOURCES_IN_ONE)
         lessons = [
-            self._lessons(series, targets[index], SOURCES // len(targets))
+            self._lessons(series, targets[index], most)
             for index, _ in stage.part(0, 0.6).steps(len(targets))
         ]
         examples = {name: Examples.join([each[name] for each in lessons]) for name in lessons[0]}

@@ -13,6 +13,7 @@ from tggan.model.forecasting.snapshots import Matrix, Singles, Snapshots, tally
 RATES = (0.8, 0.5, 0.95, 1.0)  # the first is that of the decayed counts, which the hybrid corrects
 BRANCHES = 48  # a walk follows only so many of a node's links, which bounds the work at hubs
 NEAR, BUSY = 80, 70  # how many new targets of each kind a node is offered
+FEW_NODES = 256  # up to this many, all are offered
 SKETCH = 32  # dimensions of the embeddings that serve as a feature
 
 
@@ -108,8 +109,9 @@ class Past:
 
     @cached_property
     def _busiest(self) -> Ints:
-        order: Ints = np.argsort(-self._appeal, kind="stable")[:BUSY]
-        return order[: np.count_nonzero(self._appeal)]
+        order: Ints = np.argsort(-self._appeal, kind="stable")
+        seen = order[: np.count_nonzero(self._appeal)]
+        return seen if len(seen) <= FEW_NODES else seen[:BUSY]
 
     def _paths(self, sources: Ints) -> list[Matrix]:
         """(sources, nodes): the chances of walks of two and three steps, then common neighbours."""

@@ -50,10 +50,12 @@ def test_monday_follows_friday_where_weekends_are_empty(tmp_path):
 
 def test_samples_on_one_clock_are_snapshots_in_their_order(tmp_path):
     table = chain([7, 8, 10, 11]).rename({"time": "sample"})
+    loops = table.head(8).with_columns(target="source", sample=pl.lit(9, pl.Int64))
+    table = pl.concat([table.head(16), loops, table.tail(16)])
     table = table.with_columns(time=pl.int_range(pl.len()) % 8 / 8)
     evolution = evolve(tmp_path, table)
     first = evolution.snapshots.graph(0).nonzero()[0]
-    assert len(evolution.snapshots) == 4
+    assert [each.links for each in describe(evolution)] == [8] * 4
     assert set(evolution.names.gather(first)) == {f"n{node}" for node in range(8)}
 
 
