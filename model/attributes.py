@@ -5,10 +5,11 @@ import polars as pl
 
 from tggan.model.arrays import Floats, Ints
 from tggan.model.bins import fit_bins
+from tggan.model.grid import find_grid
 from tggan.model.schema import Attribute, Value
 
 NUMBER_BINS = 64
-MOST_DECIMALS = 9
+MOST_DECIMALS = 22
 
 
 def encode(column: pl.Series, starts: Ints) -> tuple[Attribute, Ints]:
@@ -28,8 +29,11 @@ def encode(column: pl.Series, starts: Ints) -> tuple[Attribute, Ints]:
     values = [*lows.tolist(), *empty]
     if (lows == highs).all():
         return Attribute(column.name, values, per_sample), codes
-    decimals = _decimals(np.r_[lows, highs])
-    return Attribute(column.name, values, per_sample, [*highs.tolist(), *empty], decimals), codes
+    step = float(find_grid(present.to_numpy(), calendar=False)[1])
+    decimals = _decimals(np.r_[lows, highs, step])
+    return Attribute(
+        column.name, values, per_sample, [*highs.tolist(), *empty], decimals, step
+    ), codes
 
 
 def codes_of(column: pl.Series, names: list[str]) -> Ints:
@@ -50,10 +54,12 @@ def decode(attribute: Attribute, numeric: bool, codes: Ints, rng: np.random.Gene
         return texts([None if value is None else str(value) for value in attribute.values], codes)
     numbers = np.array(attribute.values, dtype=float)[codes]
     if attribute.highs is not None:
-        unit = 10.0**-attribute.decimals
+        unit = attribute.step or 10.0**-attribute.decimals
         choices = np.rint((np.array(attribute.highs, dtype=float)[codes] - numbers) / unit) + 1
         numbers += np.floor(rng.random(len(codes)) * choices) * unit
-        numbers = numbers.round(attribute.decimals)
+        numbers = (
+            numbers.round(attribute.decimals) if attribute.decimals < MOST_DECIMALS else numbers
+        )
     column = pl.Series(numbers, nan_to_null=True)
     return column.cast(pl.Int64) if _whole(attribute) else column
 

@@ -34,7 +34,7 @@ def find_grid(times: Floats, calendar: bool) -> tuple[Fraction, Fraction]:
     The step is 0 if all times are equal.
     """
     parts, first = MICROSECONDS if calendar else _parts_of_one(times), float(times.min())
-    part = 1 / Fraction(parts).limit_denominator(10**18)
+    part = Fraction(1, round(parts)) if parts >= 1 else Fraction(round(1 / parts))
     counts = np.rint((times - first) * parts).astype(np.int64)
     return round(Fraction(first) / part) * part, common_divisor(counts) * part
 
@@ -53,7 +53,7 @@ def _parts_of_one(times: Floats) -> float:
     # Never more than 10**15 steps in all, which a float still counts exactly.
     finest = 14 - math.floor(math.log10(noise * 1e15))
     spread = float(times.max() - times.min()) or 1.0
-    finest = min(finest, max(MOST_DECIMALS, MOST_DECIMALS - math.floor(math.log10(spread))))
+    finest = min(finest, 22, max(MOST_DECIMALS, MOST_DECIMALS - math.floor(math.log10(spread))))
     decimals = next((d for d in range(min(0, finest), finest) if fits(10.0**d, noise)), finest)
     if len(glance) >= FEWEST_TO_SHOW_ROUNDING:
         smallest_gap = float(np.diff(glance).min())

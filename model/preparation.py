@@ -1,5 +1,6 @@
 """From a dataset's real rows to the schema and samples that training takes, without privacy."""
 
+import itertools
 from dataclasses import replace
 from fractions import Fraction
 
@@ -12,12 +13,13 @@ from tggan.model.dataset import Dataset
 from tggan.model.grid import common_step, find_grid
 from tggan.model.samples import Samples
 from tggan.model.schema import Durations, Nodes, Schema, Volumes
-from tggan.model.timeline import Timeline
+from tggan.model.timeline import DAY, Timeline
 from tggan.model.windows import cut
 
 # Real tables hold a few slips. A rule counts as broken only beyond these shares of the rows.
 INSTANT_SHARE, OVERLAP_SHARE, BACK_TO_BACK_SHARE = 0.1, 0.1, 0.05
 MOST_PARTS = 10**6
+ABSURD = 300  # times the median duration
 
 
 def prepare(dataset: Dataset) -> tuple[Schema, Samples]:
@@ -52,6 +54,9 @@ def prepare(dataset: Dataset) -> tuple[Schema, Samples]:
     described = tuple(attribute for attribute, _ in coded)
     schema = Schema(layout, timeline, nodes, Volumes.of(samples), described, rules)
     loops = bool((source == target).any())
+    if day := timeline.day_ticks:
+        dates = (samples.window[samples.sample] * timeline.stride + samples.tick) // day
+        schema = replace(schema, period=(int(dates.min()) * day, int(dates.max() + 1) * day))
     return replace(schema, loops=loops, duplicates=_allows_duplicates(samples)), samples
 
 
@@ -76,19 +81,23 @@ def _nodes(dataset: Dataset) -> Nodes:
         for each in dataset.layout.having("source_label", "target_label")
     }
     # A node that real edges only leave may be a synthetic target: it keeps its name there too.
-    sides = (
-        [each.key for each in dataset.layout.having(r)] for r in ("source_label", "target_label")
-    )
-    for one, other in zip(*sides, strict=False):
-        both = list(zip(labels[one], labels[other], strict=True))
-        labels[one], labels[other] = [a or b for a, b in both], [b or a for a, b in both]
+    sides = (dataset.layout.having(role) for role in ("source_label", "target_label"))
+    for one, other in itertools.product(*sides):
+        both = list(zip(labels[one.key], labels[other.key], strict=True))
+        agree = [a == b for a, b in both if a and b]
+        if 2 * sum(agree) > len(agree):
+            labels[one.key], labels[other.key] = (
+                [a or b for a, b in both],
+                [b or a for a, b in both],
+            )
     described = {} if table is None else by_node(table).to_dict(as_series=False)
     return Nodes(frame["node"].to_list(), described, labels)
 
 
 def _durations(lasted: Floats, timeline: Timeline, samples: Samples) -> tuple[Durations, Ints]:
     """The rules that the end times follow, and each duration in parts of a tick."""
-    known = lasted >= 0  # a trip across the autumn clock change can seem to end before it starts
+    # A trip across the autumn clock change can seem to end before it starts.
+    known = (lasted >= 0) & (lasted <= _longest_believable(lasted, timeline.calendar))
     step = Fraction(timeline.step).limit_denominator(10**12)
     finest = common_step(step, find_grid(np.r_[0, lasted[known]], timeline.calendar)[1])
     parts = min(int(step / finest), MOST_PARTS)
@@ -102,6 +111,13 @@ def _durations(lasted: Floats, timeline: Timeline, samples: Samples) -> tuple[Du
     elif np.count_nonzero(pauses == 0) > BACK_TO_BACK_SHARE * len(pauses):
         pause = 0
     return Durations(parts, 0 if instant else 1, pause), np.where(known, duration, -1)
+
+
+def _longest_believable(lasted: Floats, calendar: bool) -> float:
+    """Anything longer is a trip that was never closed, as an end in the year 9999 is."""
+    positive = lasted[lasted > 0]
+    limit = ABSURD * float(np.quantile(positive, 0.5)) if len(positive) else 0
+    return min(max(limit, DAY), 3650 * DAY) if calendar else 10 * limit
 
 
 def _allows_duplicates(samples: Samples) -> bool:

@@ -1,6 +1,6 @@
 """Temporal graphs as arrays of codes: what engines learn from, and what they give back."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -19,6 +19,8 @@ class Orders:
     window: Ints  # (samples,)
     context: Ints  # (samples, len(schema.context_sizes))
     lengths: Ints  # (samples,) edges, at least 1
+    # (samples,) those whose dates are to be typical ones, not as they were. None means none.
+    typical: Mask | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -70,19 +72,12 @@ class Samples(Orders):
     def keep_edges(self, kept: Mask) -> Self:
         """The edges marked, without the samples that this leaves empty."""
         lengths = np.bincount(self.sample[kept], minlength=len(self.lengths))
-        alive = lengths > 0
-        return replace(
-            self,
-            window=self.window[alive],
-            context=self.context[alive],
-            lengths=lengths[alive],
-            unit=None if self.unit is None else self.unit[alive],
-            source=self.source[kept],
-            target=self.target[kept],
-            tick=self.tick[kept],
-            duration=None if self.duration is None else self.duration[kept],
-            values=None if self.values is None else self.values[kept],
-        )
+        return self._select(lengths > 0, lengths[lengths > 0], kept)
+
+    def in_order_of_windows(self) -> Self:
+        order = np.argsort(self.window, kind="stable")
+        edges = np.argsort(self.window[self.sample], kind="stable")
+        return self._select(order, self.lengths[order], edges)
 
     def keep_samples(self, kept: Mask) -> Self:
         return self.keep_edges(np.repeat(kept, self.lengths))
@@ -96,3 +91,17 @@ class Samples(Orders):
             name: np.concatenate(pair) for name, pair in parts.items() if pair[0] is not None
         }
         return replace(self, **joined)
+
+    def _select(self, samples: Ints | Mask, lengths: Ints, edges: Ints | Mask) -> Self:
+        return replace(
+            self,
+            window=self.window[samples],
+            context=self.context[samples],
+            lengths=lengths,
+            unit=None if self.unit is None else self.unit[samples],
+            source=self.source[edges],
+            target=self.target[edges],
+            tick=self.tick[edges],
+            duration=None if self.duration is None else self.duration[edges],
+            values=None if self.values is None else self.values[edges],
+        )

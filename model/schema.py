@@ -43,7 +43,8 @@ class Attribute:
     """A modelled column, as codes.
 
     Code `i` stands for `values[i]`. Where there are `highs`, it stands for any number from
-    `values[i]` to `highs[i]`, both included, with `decimals` places. None is an empty cell.
+    `values[i]` to `highs[i]`, both included, in multiples of `step` from the first, or else with
+    `decimals` places. None is an empty cell.
     """
 
     key: str  # `Column.key`
@@ -51,6 +52,7 @@ class Attribute:
     per_sample: bool = False  # whether it is constant within a sample
     highs: list[float | None] | None = None
     decimals: int = 0
+    step: float | None = None
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,8 @@ class Schema:
     volumes: Volumes
     attributes: tuple[Attribute, ...] = ()
     durations: Durations | None = None
+    # In ticks since the origin: where the data's days start and stop, if windows are longer.
+    period: tuple[int, int] | None = None
     loops: bool = True  # whether an edge may end where it starts
     duplicates: bool = True  # whether a sample may hold the same edge twice at one time
 

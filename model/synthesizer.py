@@ -123,18 +123,25 @@ class Synthesizer:
     def samples(self, plan: Plan, chunk: int) -> Samples:
         numbers, rng = plan.chunk(chunk), np.random.default_rng([plan.seed, chunk])
         drawn = self._draw(plan, np.arange(numbers.start, numbers.stop), rng)
-        if plan.options.samples is None:
+        if plan.options.samples is None or len(drawn.lengths) == len(numbers):
             return drawn
         # A condition can empty a sample. Others are drawn in its place, so that the count holds.
         tried, most = len(numbers), max(1, REDRAW_EDGES * plan.samples // plan.edges)
         for _ in range(MOST_REDRAWS):
             missing = len(numbers) - len(drawn.lengths)
             if missing == 0:
-                return drawn
-            count = min(2 * missing * tried // (len(drawn.lengths) + 1) + 1, most)
-            more = self._draw(plan, rng.integers(plan.samples, size=count), rng)
+                return drawn.in_order_of_windows()
+            if self.schema.layout.having("person", "sample"):
+                count = min(2 * missing * tried // (len(drawn.lengths) + 1) + 1, most)
+                again = rng.integers(plan.samples, size=count)
+            else:  # one long graph has one sample in each window, so it is that window again
+                again = np.array(numbers)[
+                    ~np.isin(plan.orders(np.array(numbers)).window, drawn.window)
+                ]
+                again = again if len(again) else rng.choice(numbers, missing)
+            more = self._draw(plan, again, rng)
             drawn = drawn.followed_by(more.keep_samples(np.arange(len(more.lengths)) < missing))
-            tried += count
+            tried += len(again)
         raise InputError(
             "Too few of the model's edges meet these conditions and dates to fill that many "
             "samples. Leave out samples, and set the size with scale.",

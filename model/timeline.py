@@ -30,11 +30,11 @@ class Timeline:
 
     @property
     def day_ticks(self) -> int | None:
-        """Ticks in a day, where a window holds several days of several ticks."""
+        """Ticks in a day, where a window holds several whole days."""
         per_day = DAY / self.step
         whole = abs(per_day - round(per_day)) < 1e-9 * per_day
-        several = self.calendar and whole and 1 < round(per_day) < self.stride
-        return round(per_day) if several else None
+        several = self.calendar and whole and 1 <= round(per_day) < self.stride
+        return round(per_day) if several and self.stride % round(per_day) == 0 else None
 
     @property
     def kind_sizes(self) -> tuple[int, ...]:

@@ -99,7 +99,8 @@ def _timeline(dataset: Dataset, rows: pl.DataFrame) -> Timeline:
         step=Fraction(1) if axis == "months" else step,
         first=first,
         last=float(times.max()),
-        day_starts=day_start(dataset.options),
+        # A date with no clock is that day, whenever days start.
+        day_starts=day_start(dataset.options) if step % DAY or first % DAY else 0,
     )
     length = declared_window(dataset.options, axis)
     if length == "all":
@@ -154,13 +155,17 @@ class _Scale:
         ticks = int(length / step)
         return Timeline(self.calendar, float(origin), float(step), ticks, ticks, self.day_starts)
 
-    def whole_period(self, length: Fraction | None = None) -> Timeline:
-        """One window. Its end is included if a time lies just there, as 1.0 does in 0 to 1."""
-        if length is None and self.calendar:
-            first, final = ((time - self.day_starts) // DAY for time in (self.first, self.last))
-            days = int(final - first) + 1
-            daily = self.windows_of(Fraction(DAY))
-            return replace(daily, stride=days * daily.stride, ticks=days * daily.stride)
+    def whole_period(self) -> Timeline:
+        """One window, from the first time to the last, or from the first day to the last."""
+        unit = self.step or Fraction(1)
+        if self.calendar and (self.step == 0 or self.step % DAY):
+            unit = Fraction(DAY)
+        timeline = self.windows_of(unit)
+        units = int(timeline.position(np.array(self.last))) // timeline.stride + 1
+        return replace(timeline, stride=units * timeline.stride, ticks=units * timeline.stride)
+
+    def common_clock(self, length: Fraction | None) -> Timeline:
+        """One round window. Its end is included if a time lies just there, as 1.0 does."""
         for each in self.round_lengths() if length is None else [length]:
             timeline = self.windows_of(each)
             last = int(timeline.position(np.array(self.last)))
@@ -206,9 +211,9 @@ def _holding_samples(scale: _Scale, rows: pl.DataFrame, declared: Fraction | Non
     if not scale.calendar:
         # Samples on one common clock, such as 0 to 1, share a window.
         if declared is None and (whole <= WANTED_SAMPLES * longest or longest == 0):
-            return scale.whole_period()
+            return scale.common_clock(None)
         if declared is not None and -slack <= scale.first and scale.last <= declared + slack:
-            return scale.whole_period(declared)
+            return scale.common_clock(declared)
 
     def reach(timeline: Timeline) -> int:
         """The ticks needed when each sample belongs to the window in which it starts."""

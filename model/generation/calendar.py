@@ -1,47 +1,53 @@
-"""Which training window each requested window takes its volume and shape from."""
+"""Typical windows, for dates outside the training period."""
 
 import numpy as np
 
-from tggan.model.arrays import Floats, Ints
-from tggan.model.timeline import Timeline
+from tggan.model.arrays import Floats, Ints, places_in_runs
+from tggan.model.timeline import WEEK, Timeline
 
 NOBODY = -1  # the donor of a window that stays empty
 SEEN_ENOUGH = 2  # a kind of window that was empty this often is taken to be always empty
-MOST_WINDOWS_TO_SURVEY = 100_000
+USUALLY = 0.7  # a kind that had edges this often always has: its empty ones were holidays
+HOLE = 20  # times the usual distance between windows with edges
+MOST_WINDOWS_TO_SURVEY = 1_000_000
+KINDS = 7 * 24
 
 
-def choose_donors(
+def typical_donors(
     timeline: Timeline, known: Ints, edges: Floats, wanted: Ints, rng: np.random.Generator
 ) -> Ints:
     """For each wanted window, a position in `known`, the training windows that have `edges`.
 
-    Inside the training period a window is its own donor. Outside, it takes a typical one of its
-    kind: one from the middle half by volume, so that no holiday is copied to an ordinary day.
+    It is one of the same kind, from the middle half by volume, so that no holiday is copied to an
+    ordinary day.
     """
-    position = np.searchsorted(known, wanted).clip(max=len(known) - 1)
-    donors = np.where(known[position] == wanted, position, NOBODY)
-    waiting = (wanted < known[0]) | (wanted > known[-1])
-    if not waiting.any():
-        return donors
-    period = np.arange(max(known[0], known[-1] - MOST_WINDOWS_TO_SURVEY), known[-1] + 1)
+    donors, waiting = np.full(len(wanted), NOBODY), np.ones(len(wanted), dtype=bool)
+    period = _period(timeline, known)
     likenesses = (_likenesses(timeline, windows) for windows in (known, period, wanted))
     for of_known, of_period, of_wanted in zip(*likenesses, strict=True):
-        size = 7 * 24
-        seen = np.bincount(of_period, minlength=size)
-        active = np.bincount(of_known[known >= period[0]], minlength=size) / seen.clip(1)
+        seen = np.bincount(of_period, minlength=KINDS)
+        active = np.bincount(of_known, minlength=KINDS) / seen.clip(1)
         for kind in np.unique(of_wanted[waiting]):
             pool = np.flatnonzero(of_known == kind)
             if len(pool) == 0 and seen[kind] < SEEN_ENOUGH:
                 continue
             those = np.flatnonzero(waiting & (of_wanted == kind))
             waiting[those] = False
-            # Against the most regular kind, so that a hole in the upload empties no later day.
-            those = those[rng.random(len(those)) < active[kind] / active.max()]
+            if active[kind] < USUALLY:
+                those = those[rng.random(len(those)) < active[kind]]
             pool = pool[np.argsort(edges[pool], kind="stable")]
-            donors[those] = rng.choice(
-                pool[len(pool) // 4 : len(pool) - len(pool) // 4], len(those)
-            )
+            middle = pool[len(pool) // 4 : len(pool) - len(pool) // 4]
+            donors[those] = rng.choice(middle, len(those))
     return donors
+
+
+def _period(timeline: Timeline, known: Ints) -> Ints:
+    """The training windows, empty ones too, but for long holes in the upload."""
+    distances = np.diff(known, append=known[-1] + 1)
+    weeks = 2 * WEEK / timeline.length if timeline.calendar else 0
+    longest = min(max(HOLE * np.median(distances), weeks), MOST_WINDOWS_TO_SURVEY / len(known) + 1)
+    distances[distances > longest] = 1
+    return np.repeat(known, distances) + places_in_runs(distances)
 
 
 def _likenesses(timeline: Timeline, windows: Ints) -> list[Ints]:

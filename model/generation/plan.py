@@ -8,7 +8,7 @@ import numpy as np
 
 from tggan.model.arrays import Floats, Ints, Mask
 from tggan.model.errors import InputError
-from tggan.model.generation.calendar import NOBODY, choose_donors
+from tggan.model.generation.calendar import NOBODY, typical_donors
 from tggan.model.generation.clock_changes import skipped
 from tggan.model.generation.conditions import parse_conditions
 from tggan.model.generation.period import MOST_WINDOWS, check_spellable, requested_period
@@ -49,15 +49,15 @@ class Plan:
         self._last_row = np.maximum.reduceat(np.arange(len(weight)) * (weight > 0), firsts)
         edges = np.add.reduceat(weight * self._length, firsts)
 
-        self._window, self._donor = self._choose_windows(known, edges, rng)
+        sizes = np.add.reduceat(np.array(volumes.samples) * self._length, firsts)
+        self._window, self._donor = self._choose_windows(known, sizes, rng)
         counts = self._count_samples(self._volume[self._donor], rng)
         self._samples_until = np.r_[0, np.cumsum(counts)]
         mean_length = edges[self._donor] / self._volume[self._donor]
         self._edges_until = np.r_[0, np.cumsum(counts * mean_length)]
         self.samples = int(self._samples_until[-1])
         self.edges = round(self._edges_until[-1])
-        outside = (self._window < known[0]) | (self._window > known[-1])
-        self.typical_windows = int(np.count_nonzero(outside & (counts > 0)))
+        self.typical_windows = int(np.count_nonzero(self._typical(self._window) & (counts > 0)))
 
         wanted = EDGES_PER_STEP * int(self._length.max())
         self._chunk_edges = min(max(wanted, CHUNK_EDGES), LARGEST_CHUNK_EDGES)
@@ -76,7 +76,8 @@ class Plan:
         share = (numbers.astype(np.uint64) * GOLDEN + self._offset) / 2.0**64
         point = self._weight_before[donor] + share * self._volume[donor]
         row = np.minimum(np.searchsorted(self._weight_until, point, "right"), self._last_row[donor])
-        return Orders(self._window[position], self._context[row], self._length[row])
+        window = self._window[position]
+        return Orders(window, self._context[row], self._length[row], typical=self._typical(window))
 
     def wanted(self, samples: Samples) -> Mask:
         """(edges,) those that meet the conditions, lie within the dates, and are at a real time."""
@@ -109,14 +110,32 @@ class Plan:
             raise InputError("No sample has these values together. Drop a condition.", "where")
         return met
 
+    def _typical(self, windows: Ints) -> Mask:
+        """Those for which the request reaches outside the training period."""
+        known, stride = self.schema.volumes.window, self.schema.timeline.stride
+        outside = (windows < known[0]) | (windows > known[-1])
+        if self._period is not None and self.schema.period is not None:
+            start, stop = self.schema.period
+            outside |= np.maximum(windows * stride, self._period.start) < start
+            outside |= np.minimum((windows + 1) * stride, self._period.stop) > stop
+        return outside
+
     def _choose_windows(
         self, known: Ints, edges: Floats, rng: np.random.Generator
     ) -> tuple[Ints, Ints]:
         """The windows that get samples, and the training window that each resembles."""
         timeline, zone = self.schema.timeline, self.schema.layout.timezone
+        # A week of which the data has only some days is not a typical one.
+        start, stop = self.schema.period or (-math.inf, math.inf)
+        covered = (start <= known * timeline.stride) & ((known + 1) * timeline.stride <= stop)
+        whole = np.flatnonzero(covered | ~covered.any())
 
         def with_donors(windows: Ints) -> tuple[Ints, Ints]:
-            donors = choose_donors(timeline, known, edges, windows, rng)
+            position = np.searchsorted(known, windows).clip(max=len(known) - 1)
+            donors = np.where(known[position] == windows, position, NOBODY)
+            if (typical := self._typical(windows)).any():
+                like = typical_donors(timeline, known[whole], edges[whole], windows[typical], rng)
+                donors[typical] = np.where(like == NOBODY, NOBODY, whole[like])
             kept = (donors != NOBODY) & (self._volume[donors] > 0)
             if zone is not None and self.schema.spells_clock and timeline.length <= 3600:
                 check_spellable(self.schema, windows)

@@ -4,10 +4,11 @@ import numpy as np
 import polars as pl
 import pytest
 
-from tests.model.making import at, generate, rows_of, train, trips
+from tests.model.making import at, dataset_of, generate, rows_of, train, trips
 from tggan.model.errors import InputError
 from tggan.model.generation.plan import Plan
 from tggan.model.options.generation import GenerationOptions
+from tggan.model.preparation import prepare
 
 DAY, HOUR = pl.col("time").dt.date(), pl.col("time").dt.hour()
 HOLIDAY = 9  # a Wednesday
@@ -128,3 +129,75 @@ def test_dates_inside_a_week_long_window_are_kept_to():
     table = trips((n, "a", "b", at(day, 8 + n / 40)) for day in range(14) for n in range(40))
     made = generate(train(table, window="1w"), start="2024-05-08", end="2024-05-14")
     assert (min(by_date(made)), max(by_date(made))) == (date(2024, 5, 8), date(2024, 5, 14))
+
+
+def commuters(days):
+    rng = np.random.default_rng(0)
+    rides = ((day, n) for day in days for n in range(60) if day % 7 < 5 and rng.random() < 0.8)
+    legs = (("a", "b", 8), ("b", "a", 17))
+    return trips((n, u, v, at(day, hour + n / 60)) for day, n in rides for u, v, hour in legs)
+
+
+def test_week_long_windows_follow_each_date_and_stay_in_the_period():
+    table = commuters(day for day in range(3, 23) if day != HOLIDAY)  # Thursday to Tuesday
+    model = train(table, 250, window="1w")
+    real, made = by_date(table), by_date(generate(model, scale=5))
+    assert made.keys() == real.keys()
+    assert [made[day] / 5 for day in real] == pytest.approx([*real.values()], rel=0.25)
+    beyond = by_date(generate(model, start="2024-05-29", end="2024-06-04"))
+    assert sorted(day.day for day in beyond) == [3, 4, 29, 30, 31]
+    assert min(beyond.values()) > 60
+
+
+def test_weekends_stay_weekends_after_a_whole_period_of_odd_length():
+    model = train(commuters(range(31)), 100, window="all")
+    made = generate(model, start="2024-06-06", end="2024-08-06")
+    assert made["time"].dt.weekday().unique().sort().to_list() == [1, 2, 3, 4, 5]
+
+
+def test_a_whole_period_of_months_is_no_longer_than_the_data():
+    months = [f"{year}-{month:02}" for year in (2019, 2020) for month in range(1, 13)]
+    model = train(
+        trips((n, "a", "b", month) for n in range(30) for month in months[n % 4 :: 4]), 40
+    )
+    assert set(generate(model)["time"]) <= set(months)
+    assert len(generate(model, start="2025-01", end="2026-12")) == 180
+
+
+def test_weekly_dates_stay_on_their_weekday():
+    table = trips((n, "a", "b", at(7 * week, 0)) for n in range(30) for week in range(n % 3, 20, 3))
+    made = generate(train(table, 10, window="all"))
+    assert made["time"].dt.weekday().unique().to_list() == [1]
+
+
+@pytest.mark.parametrize(
+    ("days", "share"),
+    [
+        (np.flatnonzero(np.random.default_rng(0).random(700) < 0.15), 0.15),
+        ([*range(28), *range(336, 364)], 1),  # two months, with a hole between them
+    ],
+)
+def test_far_dates_have_edges_as_often_as_real_ones(days, share):
+    schema = prepare(
+        dataset_of(trips((n, "a", "b", at(day, 8)) for day in days for n in range(5)))
+    )[0]
+    plan = Plan(schema, GenerationOptions(seed=0, start="2030-01-01", end="2032-09-26"))
+    assert plan.edges == pytest.approx(1000 * 5 * share, rel=0.25)
+
+
+def test_dates_with_no_clock_keep_their_weekdays_and_their_day():
+    days = [(n, day) for n in range(40) for day in range(n % 4, 120, 4) if day % 7 < 5]
+    table = trips((n, "a", "b", at(day, 0).date()) for n, day in days)
+    assert generate(train(table, 20, window="all"))["time"].dt.weekday().max() == 5
+    made = generate(train(table, 1, day_starts="04:00"), start="2024-05-07", end="2024-05-07")
+    assert made["time"].unique().to_list() == [date(2024, 5, 7)]
+
+
+def test_a_condition_leaves_one_long_graph_one_sample_in_each_window():
+    rows = [
+        ("a", "b", at(n // 10, 8 + n % 10), "tram" if n % 19 == 0 else "bus") for n in range(600)
+    ]
+    table = pl.DataFrame(rows, ["source", "target", "time", "mode"], orient="row")
+    made = generate(train(table, 60, attributes="mode"), where=("mode:tram",), samples=40)
+    assert len(by_date(made)) == 40
+    assert made["time"].is_sorted()

@@ -1,11 +1,14 @@
 """End times, attributes, labels and conditions."""
 
+from datetime import datetime
+
 import numpy as np
 import polars as pl
 import pytest
 
-from tests.model.making import at, generate, train, trips
+from tests.model.making import at, dataset_of, generate, train, trips
 from tggan.model.errors import InputError
+from tggan.model.preparation import prepare
 
 MINUTES = {"b": 10, "c": 40}  # from and to the stop "a"
 LASTED = (pl.col("end_time") - pl.col("time")).dt.total_seconds() / 60
@@ -128,3 +131,51 @@ def test_coordinates_give_a_pair_that_was_never_seen_its_duration():
     unseen = made.join(trips(rows, "end_time"), on=["source", "target"], how="anti")
     assert len(unseen) > 100
     assert unseen.select(pl.corr(apart, LASTED)).item() > 0.9
+
+
+def test_trips_that_were_never_closed_change_neither_durations_nor_their_grid():
+    ends = [
+        datetime(9999, 12, 31, 23, 59, 59) if n % 20 == 0 else at(0, (n + 5 + n % 26) / 60)
+        for n in range(600)
+    ]
+    table = trips(((n, "a", "b", at(0, n / 60), end) for n, end in enumerate(ends)), "end_time")
+    made = generate(train(table, 20, timezone="Europe/Berlin"), scale=3)
+    assert set(made.select(LASTED).to_series()) <= set(range(5, 31))
+
+
+@pytest.mark.parametrize("step", [0.05, 50, 1e-12])
+def test_numbers_with_many_values_stay_on_their_steps(step):
+    table = trips(
+        ((n, "a", "b", at(0, 8 + n / 60), round((n - 99) * step, 14)) for n in range(400)), "fare"
+    )
+    steps = generate(train(table, 1, attributes="fare"))["fare"].to_numpy() / step
+    assert steps == pytest.approx(steps.round(), abs=1e-6)
+    assert -99 <= steps.round().min() < -80 < 280 < steps.round().max() <= 300
+
+
+def test_a_stop_seen_on_one_side_keeps_each_label_in_its_own_column():
+    n = pl.int_range(400, eager=True)
+    table = pl.DataFrame({"start_station_id": n % 8, "end_station_id": n % 9, "time": n}).select(
+        "time",
+        "start_station_id",
+        pl.format("Stop {}", "start_station_id").alias("start_station_name"),
+        pl.format("Z{}", pl.col("start_station_id") % 3).alias("start_zone"),
+        "end_station_id",
+        pl.format("Z{}", pl.col("end_station_id") % 3).alias("end_zone"),
+        pl.format("Stop {}", "end_station_id").alias("end_station_name"),
+    )
+    schema = prepare(dataset_of(table))[0]
+    last = {
+        each.name: schema.nodes.labels[each.key][8] for each in schema.layout.having("source_label")
+    }
+    assert last == {"start_station_name": "Stop 8", "start_zone": "Z2"}
+
+
+@pytest.mark.parametrize("minutes", [[0], [30, 60, 120]])
+def test_a_few_fixed_durations_stay_the_only_ones(minutes):
+    rows = [
+        (n, "a", "b", at(0, n / 60), at(0, (n + minutes[n % len(minutes)]) / 60))
+        for n in range(600)
+    ]
+    made = generate(train(trips(rows, "end_time"), 20))
+    assert set(made.select(LASTED).to_series()) == set(minutes)

@@ -10,9 +10,16 @@ from torch import Tensor
 from tggan.model.arrays import places_in_runs, run_starts
 from tggan.model.engines.fitting import Schedule, fit
 from tggan.model.engines.layers import batch_size
+from tggan.model.engines.likelihood.days import first_dates
 from tggan.model.engines.likelihood.habits import draw_habits, habits, profiles
 from tggan.model.engines.likelihood.lookups import Evidence
-from tggan.model.engines.likelihood.network import Design, WalkNetwork
+from tggan.model.engines.likelihood.network import FEWEST_SLOTS, Design, WalkNetwork
+from tggan.model.engines.likelihood.stretches import (
+    Stretches,
+    draw_stretches,
+    outlines,
+    real_stretches,
+)
 from tggan.model.engines.likelihood.tables import count_tables
 from tggan.model.engines.likelihood.walks import LONGEST_REACH, Edge, Steps, Walks
 from tggan.model.engines.protocol import Weights, named
@@ -35,15 +42,19 @@ class LikelihoodEngine:
 
     @classmethod
     def train(cls, schema: Schema, samples: Samples, options: LikelihoodOptions, run: Run) -> Self:
-        split, design, device = Split.of(samples), _design(samples, options), run.device
+        split, device = Split.of(samples), run.device
+        stretches, known = real_stretches(schema, samples), outlines(schema, samples)
+        firsts = _first_steps(schema, samples, stretches, device)
+        samples = _as_walks(samples, stretches)
+        design = _design(samples, options)
         tables, evidence = count_tables(schema, samples, split)
+        tables["outlines"] = known
         evidence = [Evidence(*(part.to(device) for part in each)) for each in evidence]
         walks = Walks.of(samples, len(schema.nodes.names), design.reach, device)
-        firsts = _first_steps(schema, samples, device)
         if design.reach:
             lasts = Edge(*(column[firsts.at + firsts.left - 1] for column in walks.edges))
             firsts = firsts._replace(habits=habits(lasts, firsts.left, design.reach))
-            learned = torch.tensor(~samples.held_out, device=device)
+            learned = torch.tensor(split.learned[samples.starts], device=device)
             tables["habits"] = profiles(firsts.left[learned], firsts.habits[learned])
         engine = cls(schema, design, tables, device)
         walk = torch.tensor(samples.sample[split.seen], device=device)
@@ -71,8 +82,11 @@ class LikelihoodEngine:
     @torch.inference_mode()
     def generate(self, orders: Orders, rng: torch.Generator) -> Samples:
         """Extend all walks in step, longest first, so that the live ones are always a prefix."""
-        lengths, device, network = orders.lengths, self._device, self._network
-        firsts = _first_steps(self._schema, orders, device)
+        device, network = self._device, self._network
+        chance = torch.rand(len(orders.lengths), generator=rng, device=device).cpu().numpy()
+        known = self._tables["outlines"].cpu().numpy()
+        stretches = draw_stretches(self._schema, orders, known, chance)
+        firsts, lengths = _first_steps(self._schema, orders, stretches, device), stretches.lengths
         firsts = firsts.later(firsts.left.argsort(descending=True, stable=True), 0)
         if network.design.reach:
             firsts = firsts._replace(habits=draw_habits(self._tables["habits"], firsts.left, rng))
@@ -83,25 +97,41 @@ class LikelihoodEngine:
                 steps = firsts.later(slice(first, min(first + batch, live)), place)
                 network.extend(walks, steps, place, rng)
         source, target, tick = (column.cpu().numpy() for column in walks.edges[:3])
-        samples = Samples(orders.window, orders.context, lengths, source, target, tick)
+        samples = Samples(orders.window, orders.context, orders.lengths, source, target, tick)
         # A walk that runs out of time ends there, rather than pile its last edges up.
-        in_time = tick < network.ticks
+        in_time = tick < network.clock.ticks
         return samples if in_time.all() else samples.keep_edges(in_time)
 
 
-def _first_steps(schema: Schema, orders: Orders, device: torch.device) -> Steps:
+def _first_steps(
+    schema: Schema, orders: Orders, stretches: Stretches, device: torch.device
+) -> Steps:
     """The first step of each walk, with no habits yet."""
-    lengths, weekday = orders.lengths, schema.timeline.weekday(orders.window)
-    columns = (run_starts(lengths), 0 * lengths, lengths, orders.context, weekday)
+    sample, lengths, start, stop = stretches
+    of_samples = (
+        orders.context,
+        schema.timeline.weekday(orders.window),
+        first_dates(schema, orders),
+    )
+    columns = [run_starts(lengths), 0 * lengths, lengths, start, stop]
+    columns += [column[sample] for column in of_samples]
     no_habits = torch.zeros(1, 2, device=device).expand(len(lengths), 2)
-    at, place, left, context, day = (torch.tensor(each, device=device) for each in columns)
-    return Steps(at, place, left, context, day, no_habits)
+    return Steps._make([*(torch.as_tensor(each, device=device) for each in columns), no_habits])
+
+
+def _as_walks(samples: Samples, stretches: Stretches) -> Samples:
+    """The same edges, with each stretch as a sample."""
+    sample = stretches.sample
+    if len(sample) == len(samples.lengths):
+        return samples
+    window, context = samples.window[sample], samples.context[sample]
+    return Samples(window, context, stretches.lengths, samples.source, samples.target, samples.tick)
 
 
 def _design(samples: Samples, options: LikelihoodOptions) -> Design:
     """The network is as large as the data can fill, and remembers as much as most steps have."""
     edges, depth = len(samples.tick), int(np.quantile(places_in_runs(samples.lengths), 0.9))
-    slots = options.memory or min(max(depth, 3), MOST_SLOTS)
+    slots = options.memory or min(max(depth, FEWEST_SLOTS), MOST_SLOTS)
     return Design(
         width=options.width or (48 if depth > 8 else 32),
         slot_width=16 if depth > 8 else 8,

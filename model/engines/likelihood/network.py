@@ -1,15 +1,14 @@
 """One step of a walk: its time, then its source, then its target."""
 
-import math
 from dataclasses import dataclass, fields
-from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from tggan.model.engines.groups import GroupEmbedding
-from tggan.model.engines.layers import NEVER, ContextEmbedding, Scores, embedding, stack, waves
+from tggan.model.engines.layers import ContextEmbedding, embedding, stack
+from tggan.model.engines.likelihood.clock import TIME_FEATURES, Clock
 from tggan.model.engines.likelihood.habits import HABIT_FEATURES, habit_features
 from tggan.model.engines.likelihood.lookups import Evidence, Lookups
 from tggan.model.engines.likelihood.nodes import Choices, NodeHead, Shape
@@ -19,15 +18,14 @@ from tggan.model.engines.likelihood.tables import (
     source_keys,
     target_keys,
 )
-from tggan.model.engines.likelihood.times import Ranges, TimeHead
-from tggan.model.engines.likelihood.walks import SLOT_FEATURES, Past, Steps, Urns, Walks
+from tggan.model.engines.likelihood.times import Budget
+from tggan.model.engines.likelihood.timing import AcrossDays, WithinWindow
+from tggan.model.engines.likelihood.walks import SLOT_FEATURES, Past, Seen, Steps, Urns, Walks
 from tggan.model.engines.run import Tensors
 from tggan.model.schema import Schema
 
-CYCLES, GAP_CYCLES = (1.0, 2.0, 3.0, 4.0), (1.0, 2.0)
-TIME_FEATURES = 2 * len(CYCLES) + 2 * len(GAP_CYCLES) + 8
-WALK_FEATURES, DAY_FEATURES, SOURCE_FEATURES = 9, 4, 7
-ROUTINE = 1 / 72  # of a day: how far a habitual trip strays from its usual time, either way
+WALK_FEATURES, SOURCE_FEATURES = 10, 7
+FEWEST_SLOTS = 3
 
 
 @dataclass(frozen=True)
@@ -40,80 +38,62 @@ class Design:
     ordered: bool  # whether every edge is written from the lower node to the higher
 
 
-class _Seen(NamedTuple):
-    """What a step knows before it chooses anything."""
-
-    state: Tensor  # (batch, width)
-    past: Past
-    slots: Tensor  # (slot width, slots, batch)
-    urns: Urns | None
-    now: Tensor  # (batch,) the earliest tick allowed
-
-
 class WalkNetwork(nn.Module):
     def __init__(self, schema: Schema, design: Design, tables: Tensors) -> None:
         super().__init__()
         self.design, self.min_gap = design, schema.min_gap
-        self.nodes, self.ticks = len(schema.nodes.names), schema.timeline.ticks
-        # In a window of several days, a step draws the day and then the time of day.
-        self.day = schema.timeline.day_ticks or self.ticks
-        self.days = -(-self.ticks // self.day)
-        self.span = math.log1p(self.ticks) / 2
-        self.group, self.periods, traits = tables["group"], tables["periods"], tables["traits"]
-        self.cycles, self.gap_cycles = (
-            torch.tensor(c, device=traits.device) for c in (CYCLES, GAP_CYCLES)
+        self.clock, self.group = Clock(schema.timeline, tables), tables["group"]
+        self.nodes, self.groups = len(schema.nodes.names), int(self.group[-1])
+        self.large = self.groups < self.nodes
+        width, narrow, long, traits = (
+            design.width,
+            design.slot_width,
+            design.reach > 0,
+            tables["traits"],
         )
-        width, narrow = design.width, design.slot_width
 
         self.slot = nn.Linear(SLOT_FEATURES, narrow, bias=False)
         self.slot_place = embedding(design.slots, narrow)
         self.slot_source, self.slot_target = (GroupEmbedding(traits, narrow) for _ in range(2))
-        inputs = WALK_FEATURES + TIME_FEATURES + 3 * narrow + HABIT_FEATURES * bool(design.reach)
-        self.walk = nn.Linear(inputs, width)
-        self.last_ends = nn.ModuleList(GroupEmbedding(traits, width) for _ in range(2))
+        self.walk = nn.Linear(
+            WALK_FEATURES + TIME_FEATURES + 3 * narrow + HABIT_FEATURES * long, width
+        )
+        self.last_source, self.last_target = (GroupEmbedding(traits, width) for _ in range(2))
         self.context = ContextEmbedding(schema.context_sizes, width)
+        self.weekday = embedding(7, width) if self.clock.days > 1 else None
+
         self.before_time = nn.Linear(width, width)
-        self.time = TimeHead(width, tables["gaps"], tables["clock"], self.day)
-        if self.days > 1:
-            self.weekday, self.next_weekday = embedding(7, width), embedding(7, width)
-            self.next_day = TimeHead(width, tables["day_gaps"], tables["days"], self.days)
-            self.at_day = nn.Linear(DAY_FEATURES, width)
-            self.before_clock = nn.Linear(width, width)
-            self.routine = Scores(width, narrow + 1)
-        self.before_source = nn.Linear(width, width)
-        self.at_time = nn.Linear(TIME_FEATURES, width, bias=False)
-        self.before_target = nn.Linear(width, width)
-        self.at_source = nn.Linear(SOURCE_FEATURES, width, bias=False)
-        self.of_source = GroupEmbedding(traits, width)
+        self.time = (
+            AcrossDays(width, narrow, self.clock, tables)
+            if self.clock.days > 1
+            else WithinWindow(width, self.clock, tables, long)
+        )
 
-        self.groups, urns = int(self.group[-1]), bool(design.reach)
-        self.large = self.groups < self.nodes
-
-        def head(end: str, hints: int, singles: int, count: int, measures: int) -> NodeHead:
+        def head(
+            end: str, hints: int, singles: int, count: int, measures: int, stays: bool
+        ) -> NodeHead:
             shape = Shape(
-                width, narrow, hints, singles, count * self.large, 2 * urns, measures * urns
+                width, narrow, hints, singles, count * self.large, 2 * long, measures * long
             )
             parts = (tables[f"{end}.{each.name}"] for each in fields(Lookups))
             lookups = Lookups(*parts) if self.large else None
-            return NodeHead(shape, self.group, tables[f"{end}.flows"], lookups)
+            return NodeHead(shape, self.group, tables[f"{end}.flows"], lookups, stays)
 
-        self.source = head("source", 2, 1, SOURCE_TABLES, 4)
-        self.target = head("target", 5, 2, TARGET_TABLES, 8)
+        self.before_source = nn.Linear(width, width)
+        self.at_time = nn.Linear(TIME_FEATURES, width, bias=False)
+        self.source = head("source", 2, 1, SOURCE_TABLES, measures=4, stays=True)
+
+        self.before_target = nn.Linear(width, width)
+        self.at_source = nn.Linear(SOURCE_FEATURES, width, bias=False)
+        self.of_source = GroupEmbedding(traits, width)
+        self.target = head("target", 5, 2, TARGET_TABLES, measures=8, stays=schema.loops)
 
     def log_prob(self, walks: Walks, steps: Steps, sources: Evidence, targets: Evidence) -> Tensor:
         """(batch,) of the edges that `walks` holds at these steps."""
         source, target, tick = (each.take(steps.at) for each in walks.edges[:3])
         seen = self._observe(walks, steps, self.design.slots)
-        now = seen.now.clamp(max=self.ticks - 1)
-        tick = torch.maximum(tick, now)  # real trips overlap now and then
-        state = self._layer(self.before_time(seen.state))
-        if self.days > 1:
-            day = tick // self.day
-            total = self.next_day.log_prob(state, now // self.day, steps.left - 1, day)
-            state, now, routine = self._on_day(seen, steps, state, now, day)
-            total = total + self.time.log_prob(state, now, 0 * now, tick % self.day, routine)
-        else:
-            total = self.time.log_prob(state, now, steps.left - 1, tick)
+        tick = tick.clamp(seen.budget.now, seen.budget.stop - 1)  # real trips overlap now and then
+        total = self.time.log_prob(self._layer(self.before_time(seen.state)), seen, steps, tick)
         choices = self._source_choices(seen, steps, tick)
         total = total + self.source.log_prob(choices, source, sources)
         choices = self._target_choices(choices, tick, source)
@@ -122,16 +102,9 @@ class WalkNetwork(nn.Module):
     def extend(self, walks: Walks, steps: Steps, place: int, rng: torch.Generator) -> None:
         """Draw the edges at these steps into `walks`. One with no time left gets `ticks`."""
         # Slots beyond the first empty one would all be empty too.
-        seen = self._observe(walks, steps, min(max(place + 1, 3), self.design.slots))
-        now = seen.now.clamp(max=self.ticks - 1)
-        state = self._layer(self.before_time(seen.state))
-        if self.days > 1:
-            day = self.next_day.sample(state, now // self.day, steps.left - 1, rng)
-            state, now, routine = self._on_day(seen, steps, state, now, day)
-            tick = day * self.day + self.time.sample(state, now, 0 * now, rng, routine)
-        else:
-            tick = self.time.sample(state, now, steps.left - 1, rng)
-        tick = torch.where(seen.now < self.ticks, tick.clamp(max=self.ticks), self.ticks)
+        seen = self._observe(walks, steps, min(max(place + 1, FEWEST_SLOTS), self.design.slots))
+        tick = self.time.sample(self._layer(self.before_time(seen.state)), seen, steps, rng)
+        tick = torch.where(seen.in_time, tick, self.clock.ticks)
         choices = self._source_choices(seen, steps, tick)
         source = self.source.sample(choices, rng)
         target = self.target.sample(self._target_choices(choices, tick, source), rng)
@@ -149,17 +122,15 @@ class WalkNetwork(nn.Module):
     def _layer(self, sums: Tensor) -> Tensor:
         return F.dropout(sums.relu_(), self.design.dropout, self.training)
 
-    def _observe(self, walks: Walks, steps: Steps, depth: int) -> _Seen:
-        past = Past.of(walks, steps, depth)
-        ends = self.group.take(past.source), self.group.take(past.target)
-        features = past.features(self.span)
-        slots = (self.slot.weight @ features.flatten(1)).unflatten(1, features.shape[1:])
-        slots = slots + self.slot_place.weight[: features.shape[1]].T[..., None]
-        slots += self.slot_source.columns(ends[0]) + self.slot_target.columns(ends[1])
+    def _observe(self, walks: Walks, steps: Steps, depth: int) -> Seen:
+        past, clock = Past.of(walks, steps, depth), self.clock
+        sources, targets = self.group.take(past.source), self.group.take(past.target)
+        slots = (self.slot.weight @ past.features(clock.span).flatten(1)).view(-1, *past.tick.shape)
+        slots = slots + self.slot_place.weight[:depth].T[..., None]
+        slots += self.slot_source.columns(sources) + self.slot_target.columns(targets)
         slots = slots.relu_() * past.filled
 
         left, place, last = steps.left, steps.place, past.tick[0]
-        now = last + self.min_gap * past.filled[0]
         walk = stack(
             left.log() / 2,
             left == 1,
@@ -167,78 +138,60 @@ class WalkNetwork(nn.Module):
             place.log1p() / 2,
             place == 0,
             place == 1,
+            steps.start > 0,
             place / (place + left),
             (left + place).log() / 2,
-            (past.tick[1] - past.tick[2]).log1p() / self.span,
+            (past.tick[1] - past.tick[2]).log1p() / clock.span,
         )
-        inputs = [walk, self._time_features(last, last - past.tick[1], left)]
+        inputs = [walk, clock.features(last, last - past.tick[1], steps)]
         inputs += [slots[:, 0], slots[:, 1], slots.sum(1) / self.design.slots**0.5]
         urns = None
         if self.design.reach:
             urns = Urns.of(walks, steps, self.design.reach)
             inputs.append(habit_features(past.last, steps, self.design.reach))
         state = self.walk(torch.cat(inputs).T)
-        state = state + self.last_ends[0](ends[0][0]) + self.last_ends[1](ends[1][0])
-        if self.days > 1:
-            state = state + self.weekday((steps.weekday + last // self.day) % 7)
-        return _Seen(self._layer(self.context(state, steps.context)), past, slots, urns, now)
+        state = state + self.last_source(sources[0]) + self.last_target(targets[0])
+        if self.weekday is not None:
+            state = state + self.weekday((steps.weekday + last // clock.day) % 7)
+        state = self._layer(self.context(state, steps.context))
+        now, stop = last + self.min_gap * past.filled[0], steps.stop.clamp(min=1)
+        budget = Budget(torch.minimum(now, stop - 1), stop, left - 1)
+        return Seen(state, past, slots, urns, budget, now < steps.stop)
 
-    def _time_features(self, tick: Tensor, gap: Tensor, left: Tensor) -> Tensor:
-        """(TIME_FEATURES, batch): where an edge lies, its gap, and the pace that the rest needs."""
-        rank, budget = self.time.gap_rank(gap), (self.ticks - tick).clamp(min=1)
-        spacing = budget / left
-        plain = stack(
-            2 * tick / self.ticks - 1,
-            (budget / self.ticks).log() / 2,
-            2 * rank - 1,
-            gap.log1p() / self.span,
-            gap == 0,
-            gap == 1,
-            2 * self.time.gap_rank(spacing.long()) - 1,
-            (spacing.log() - self.time.typical_gap).clamp(-4, 4),
-        )
-        clock = waves(tick / self.day, self.cycles)
-        return torch.cat([plain, clock, waves(rank, self.gap_cycles)])
-
-    def _on_day(
-        self, seen: _Seen, steps: Steps, state: Tensor, now: Tensor, day: Tensor
-    ) -> tuple[Tensor, Tensor, Ranges]:
-        """The state once the day is known, its earliest tick, and ranges around earlier times."""
-        ahead = day - now // self.day
-        features = stack(ahead == 0, ahead == 1, ahead.log1p(), day / self.days)
-        sums = self.before_clock(state) + self.at_day(features.T)
-        state = self._layer(sums + self.next_weekday((steps.weekday + day) % 7))
-        query, now = self.routine(state), (now - day * self.day).clamp(min=0)
-        logits = (seen.slots * query[1:, None]).sum(0) + query[0] + ~seen.past.filled * NEVER
-        reach = int(self.day * ROUTINE)
-        start = seen.past.tick % self.day - reach - now
-        return state, now, Ranges(logits.T, start.T, torch.full_like(start.T, 2 * reach + 1))
-
-    def _source_choices(self, seen: _Seen, steps: Steps, tick: Tensor) -> Choices:
-        past = seen.past
-        features = self._time_features(tick, tick - past.tick[0], steps.left)
+    def _source_choices(self, seen: Seen, steps: Steps, tick: Tensor) -> Choices:
+        past, since = seen.past, tick - seen.past.tick
+        features = self.clock.features(tick, since[0], steps)
         state = self._layer(self.before_source(seen.state) + self.at_time(features.T))
-        since = tick - past.tick
-        hints = stack(since == 0, (since * (2 * torch.pi / self.day)).cos())
-        keys = source_keys(self._period(tick), past.target[0]) if self.large else past.tick[:0]
-        newcomer = past.last.highest[None] + 1
-        near = torch.stack([past.target[0], past.source[0], past.target[1], past.source[1]])
-        familiar = self._familiar(seen.urns, state)
-        return Choices(state, past, seen.slots, hints, newcomer, keys, seen.urns, familiar, near)
+        return Choices(
+            state,
+            past,
+            seen.slots,
+            hints=stack(since == 0, (since * (2 * torch.pi / self.clock.day)).cos()),
+            singles=past.last.highest[None] + 1,
+            keys=source_keys(self.clock.period(tick), past.target[0]) if self.large else since[:0],
+            urns=seen.urns,
+            familiar=self._familiar(seen.urns, state),
+            near=torch.stack([past.target[0], past.source[0], past.target[1], past.source[1]]),
+        )
 
-    def _target_choices(self, choices: Choices, tick: Tensor, source: Tensor) -> Choices:
-        past, newcomer = choices.past, choices.singles[0]
+    def _target_choices(self, before: Choices, tick: Tensor, source: Tensor) -> Choices:
+        past, newcomer = before.past, before.singles[0]
         left, entered = past.source == source, past.target == source
-        hints = torch.cat([choices.hints, stack(left, entered, left & (past.tick == tick))])
         features = stack(*left[:2], *entered[:2], left.any(0), entered.any(0), source == newcomer)
-        sums = self.before_target(choices.state) + self.at_source(features.T)
+        sums = self.before_target(before.state) + self.at_source(features.T)
         state = self._layer(sums + self.of_source(self.group.take(source)))
-        singles = torch.stack([torch.maximum(newcomer, source + 1), source])
-        keys = target_keys(self._period(tick), source, self.nodes) if self.large else choices.keys
-        urns = None if choices.urns is None else choices.urns.partners(source)
-        near = torch.stack([source, past.source[0], past.target[0], past.source[1]])
-        familiar = torch.cat([choices.familiar, self._familiar(urns, state)])
-        return Choices(state, past, choices.slots, hints, singles, keys, urns, familiar, near)
+        urns = None if before.urns is None else before.urns.partners(source)
+        return before._replace(
+            state=state,
+            hints=torch.cat([before.hints, stack(left, entered, left & (past.tick == tick))]),
+            singles=torch.stack([torch.maximum(newcomer, source + 1), source]),
+            keys=target_keys(self.clock.period(tick), source, self.nodes)
+            if self.large
+            else before.keys,
+            urns=urns,
+            familiar=torch.cat([before.familiar, self._familiar(urns, state)]),
+            near=torch.stack([source, past.source[0], past.target[0], past.source[1]]),
+        )
 
     def _familiar(self, urns: Urns | None, state: Tensor) -> Tensor:
         if urns is None:
@@ -246,6 +199,3 @@ class WalkNetwork(nn.Module):
         return urns.familiarity(
             self.group.take(urns.nodes) if self.large else urns.nodes, self.groups
         )
-
-    def _period(self, tick: Tensor) -> Tensor:
-        return torch.searchsorted(self.periods, tick % self.day, right=True)

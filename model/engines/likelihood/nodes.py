@@ -47,8 +47,12 @@ class NodeHead(nn.Module):
       multiplied by `flows`, the real flows between groups.
     """
 
-    def __init__(self, shape: Shape, group: Tensor, flows: Tensor, lookups: Lookups | None) -> None:
+    def __init__(
+        self, shape: Shape, group: Tensor, flows: Tensor, lookups: Lookups | None, stays: bool
+    ) -> None:
+        """`stays` is whether the node may be the first of `Choices.near`."""
         super().__init__()
+        self.stays = stays
         self.group, self.flows, self.lookups = group, flows, lookups
         self.nodes, groups = len(group) - 1, int(group[-1])
         self.alone = torch.bincount(group) == 1
@@ -108,6 +112,8 @@ class NodeHead(nn.Module):
         shifts, weights = (2 * self.near(state)).split([NEAR, len(familiar)])
         for weight, measure in zip(weights, familiar, strict=True):
             logits = torch.addcmul(logits, measure, weight[:, None])
+        if not self.stays:
+            shifts = torch.cat([shifts[:1] + NEVER, shifts[1:]])
         shifts = shifts * self.alone.take(near)
         return logits.scatter_add_(1, near.clamp(max=len(self.alone) - 2).T, shifts.T)
 
@@ -126,4 +132,7 @@ class NodeHead(nn.Module):
         singles = singles.masked_fill(choices.singles >= self.nodes, NEVER)
         counted = (counted + self.trust * support.log1p()).masked_fill(support == 0, NEVER)
         logits = torch.cat([slots.flatten(0, 1), singles, counted, grouped])
-        return logits, torch.cat([past.source, past.target, choices.singles]), support
+        pointed = torch.cat([past.source, past.target, choices.singles])
+        if not self.stays:
+            logits[: len(pointed)].masked_fill_(pointed == choices.near[0], NEVER)
+        return logits, pointed, support

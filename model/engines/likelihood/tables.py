@@ -7,6 +7,7 @@ from torch import Tensor
 from tggan.model.arrays import Ints
 from tggan.model.engines.groups import group_tables
 from tggan.model.engines.layers import TINY
+from tggan.model.engines.likelihood.days import date_weights, week_bins
 from tggan.model.engines.likelihood.lookups import Evidence, Lookups, Tally
 from tggan.model.engines.likelihood.times import CLOCK_BINS, GAP_BINS, time_bins
 from tggan.model.engines.protocol import named
@@ -17,6 +18,7 @@ from tggan.model.schema import Schema
 
 PERIODS = 6  # parts of the day, or of the window, with equal numbers of edges
 SOURCE_TABLES, TARGET_TABLES = 2, 3
+CROWD_CELLS = 96  # of the window, for its profile of edges
 FOLDS = 8
 SMOOTHING = 1
 
@@ -110,7 +112,11 @@ def _time_tables(schema: Schema, samples: Samples, split: Split) -> Tensors:
         "clock": time_bins(every % day, CLOCK_BINS),
         "periods": torch.tensor(np.quantile(every % day, np.arange(1, PERIODS) / PERIODS)).long(),
     }
+    cells = min(CROWD_CELLS, schema.timeline.ticks)
+    crowd = np.histogram(every, cells, (0, schema.timeline.ticks))[0] + 1 + len(every) / cells / 200
+    tables["crowd"] = torch.tensor(np.r_[0, np.cumsum(crowd / crowd.sum())]).float()
     if schema.timeline.day_ticks:
         tables["day_gaps"] = time_bins(days_ahead, GAP_BINS)
-        tables["days"] = time_bins(every // day, CLOCK_BINS)
+        tables["weeks"] = week_bins(schema.timeline)
+        tables["dates"] = date_weights(schema.timeline, samples)
     return tables

@@ -32,6 +32,14 @@ class Ranges(NamedTuple):
     width: Tensor
 
 
+class Budget(NamedTuple):
+    """Each is (batch,)."""
+
+    now: Tensor  # the earliest tick allowed
+    stop: Tensor  # the one after the latest, and later than `now`
+    others: Tensor  # the edges that must still fit after this one
+
+
 class TimeHead(nn.Module):
     """A mixture of ranges of ticks, each cut to the remaining budget, so no time can be invalid.
 
@@ -41,49 +49,37 @@ class TimeHead(nn.Module):
 
     def __init__(self, width: int, gaps: Tensor, clock: Tensor, ticks: int) -> None:
         super().__init__()
-        self.ticks, self.gap_starts = ticks, gaps[0]
         self.exact = torch.float32 if ticks < 2**23 else torch.float64
         whole = torch.tensor([[0], [ticks], [0]], device=gaps.device)
         self.start, end, counts = torch.cat([gaps, clock, whole], 1).to(self.exact)
         self.width = end - self.start
         self.fixed = (torch.arange(len(end), device=end.device) >= gaps.shape[1]).to(self.exact)
-        self.typical_gap = (gaps[1].log() * gaps[2]).sum() / gaps[2].sum()
         self.haste = nn.Linear(width, 1)
         self.haste.bias.data.fill_(-2)
         self.scores = nn.Linear(width, len(end))
         self.scores.bias.data = ((counts + 0.01) / counts.max()).log().float()
 
     def log_prob(
-        self, state: Tensor, now: Tensor, others: Tensor, tick: Tensor, extra: Ranges | None = None
+        self, state: Tensor, budget: Budget, tick: Tensor, extra: Ranges | None = None
     ) -> Tensor:
-        """state: (batch, width); the rest (batch,). `others` counts the edges still to come."""
-        (logits, start, width), share = self._ranges(state, now, others, extra)
-        gap = (tick - now).to(self.exact)[:, None]
+        """state: (batch, width); tick: (batch,)."""
+        (logits, start, width), share = self.ranges(state, budget, extra)
+        gap = (tick - budget.now).to(self.exact)[:, None]
         density = ((start <= gap) & (gap < start + width)) / width.clamp(min=1)
         logits = logits + share.clamp(min=TINY).log()
         return (logits.log_softmax(1) + density.float().clamp(min=TINY).log()).logsumexp(1)
 
     def sample(
-        self,
-        state: Tensor,
-        now: Tensor,
-        others: Tensor,
-        rng: torch.Generator,
-        extra: Ranges | None = None,
+        self, state: Tensor, budget: Budget, rng: torch.Generator, extra: Ranges | None = None
     ) -> Tensor:
-        (logits, start, width), share = self._ranges(state, now, others, extra)
+        (logits, start, width), share = self.ranges(state, budget, extra)
         choice = draw(logits.softmax(1).mul_(share), rng)
-        gap = pick(start, choice) + uniform(now, rng) * pick(width, choice)
-        return (now + gap.long()).clamp_(max=self.ticks - 1)
+        gap = pick(start, choice) + uniform(choice, rng) * pick(width, choice)
+        return torch.minimum(budget.now + gap.long(), budget.stop - 1)
 
-    def gap_rank(self, gap: Tensor) -> Tensor:
-        """From 0 to 1: roughly, the share of real gaps that are shorter."""
-        return torch.searchsorted(self.gap_starts, gap, right=True) / len(self.gap_starts)
-
-    def _ranges(
-        self, state: Tensor, now: Tensor, others: Tensor, extra: Ranges | None
-    ) -> tuple[Ranges, Tensor]:
+    def ranges(self, state: Tensor, budget: Budget, extra: Ranges | None) -> tuple[Ranges, Tensor]:
         """The ranges once they are cut, and the share of each that is left."""
+        now, stop, others = budget
         start = torch.addcmul(self.start, now.to(self.exact)[:, None], self.fixed, value=-1)
         whole = Ranges(self.scores(state), start, self.width)
         if extra is not None:
@@ -91,14 +87,14 @@ class TimeHead(nn.Module):
             whole = Ranges(
                 *(torch.cat([a.expand(len(now), -1), b.to(a.dtype)], 1) for a, b in pairs)
             )
-        budget = (self.ticks - now).to(self.exact)[:, None]
-        end = (whole.start + whole.width).clamp_(max=budget)
+        room = (stop - now).to(self.exact)[:, None]
+        end = (whole.start + whole.width).clamp_(max=room)
         start = whole.start.clamp_(min=0)
         width = end.sub_(start).clamp_(min=0)
         # The more edges must follow, the less likely is a range that uses much of the budget up.
         # Without this, a long walk spends its time early and crowds the end of the window.
         haste = self.haste(state).sigmoid() * others[:, None]
         middle = start.add(width, alpha=0.5)
-        used = middle.div_((budget - middle).clamp_(min=0.5)).float()  # over what would remain
+        used = middle.div_((room - middle).clamp_(min=0.5)).float()  # over what would remain
         logits = torch.addcmul(whole.logits, used, haste, value=-1)
         return Ranges(logits, start, width), (width / whole.width).float()

@@ -13,6 +13,7 @@ from torch import Tensor
 
 from tggan.model.arrays import Ints
 from tggan.model.engines.layers import stack
+from tggan.model.engines.likelihood.times import Budget
 from tggan.model.samples import Samples
 
 SLOT_FEATURES = 16
@@ -83,8 +84,11 @@ class Steps(NamedTuple):
     at: Tensor  # (batch,) the edge's position in `Walks.edges`
     place: Tensor  # (batch,) edges before it in its walk
     left: Tensor  # (batch,) edges from it to the walk's end, itself included
+    start: Tensor  # (batch,) the earliest tick that the walk may use
+    stop: Tensor  # (batch,) the one after the latest
     context: Tensor  # (batch, columns)
     weekday: Tensor  # (batch,) of the window's first day
+    date: Tensor  # (batch,) that day's position among the dates' weights
     habits: Tensor  # (batch, 2) of the whole walk
 
     def later(self, walks: Tensor | slice, place: Tensor | int) -> "Steps":
@@ -110,6 +114,7 @@ class Past(NamedTuple):
         at = (steps.at + (LONGEST_REACH - back)) * filled
         edges = walks.padded
         source, target, tick, earlier = (each.take(at) for each in (*edges[:3], edges.earlier))
+        tick = torch.maximum(tick, steps.start)
         return cls(
             source, target, tick, filled, earlier, Edge(*(each.take(at[0]) for each in edges))
         )
@@ -193,3 +198,14 @@ class Urns(NamedTuple):
         until = self.inside[urn, walk].cumsum(1)
         position = torch.searchsorted(until, (share * until[:, -1]).long()[:, None], right=True)
         return self.nodes[urn, walk, position[:, 0]]
+
+
+class Seen(NamedTuple):
+    """What a step knows before it chooses anything."""
+
+    state: Tensor  # (batch, width)
+    past: Past
+    slots: Tensor  # (slot width, slots, batch)
+    urns: Urns | None
+    budget: Budget
+    in_time: Tensor  # (batch,) false where the real budget is spent, and `budget` only stands in

@@ -21,6 +21,7 @@ from tggan.model.samples import Samples
 from tggan.model.schema import Schema
 
 STEPS, BATCH = 600, 512
+MOST_LISTED = 1000  # with no more distinct durations than this, only those are drawn
 GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -40,6 +41,8 @@ class Marks:
         tables = group_tables(schema.nodes, samples.source[learned], samples.target[learned])
         # Like the volumes, these count everybody: one regular rider can move a pair's median.
         tables |= pair_tables(schema.nodes, samples.source, samples.target, logs)
+        lasted = np.unique(np.zeros(0) if samples.duration is None else samples.duration)
+        tables["only"] = torch.tensor(lasted[lasted >= 0] if len(lasted) <= MOST_LISTED else [])
         marks = cls(schema, tables, run.device)
 
         edges = marks._edges(samples, seen)
@@ -89,8 +92,11 @@ class Marks:
         batches = zip(*(each.split(batch_size(self._device)) for each in columns), strict=True)
         excess = torch.cat([self._network.duration.sample(*batch, rng=rng) for batch in batches])
         lasted = ((edges.usual + excess).exp() - FLOOR).floor().cpu().numpy()
-        duration = lasted.clip(rules.shortest, self._room(samples)).astype(np.int64)
-        return replace(samples, duration=duration)
+        room, only = self._room(samples), self._tables["only"].cpu().numpy()
+        if len(only):
+            nearest = np.searchsorted((only[1:] + only[:-1]) / 2, lasted)
+            lasted = only[np.minimum(nearest, np.searchsorted(only[1:], room, side="right"))]
+        return replace(samples, duration=lasted.clip(rules.shortest, room).astype(np.int64))
 
     def _draw_attributes(self, edges: Edges, rng: torch.Generator) -> tuple[Tensor, list[Tensor]]:
         """The state that durations are drawn from, and a column for each attribute."""

@@ -118,3 +118,19 @@ def test_one_sample_of_thousands_of_edges_trains_and_comes_back_whole():
     made = rows_of(model)
     assert (len(made), made["sample"].n_unique()) == (1500, 1)
     assert (made["source"] == made["target"]).mean() == pytest.approx(0.1, abs=0.06)
+
+
+@pytest.mark.parametrize("each_day", [800, 20_000])
+def test_a_busy_system_with_no_rider_ids_keeps_its_hours(each_day):
+    rng, days = np.random.default_rng(0), 40_000 // each_day
+    hours = (
+        rng.normal([8, 17.5], [1.2, 2], (days, each_day // 2, 2)).clip(0, 23.9).reshape(days, -1)
+    )
+    seconds = ((np.arange(days)[:, None] * 24 + hours) * 3600).flatten().astype(int)
+    ends = {end: rng.integers(20, size=len(seconds)) for end in ("source", "target")}
+    table = pl.DataFrame({**ends, "time": pl.from_epoch(pl.Series(seconds + 1_700_006_400))})
+    made = generate(train(table, 400, window="1d"))
+    real, ours = (np.bincount(each["time"].dt.hour(), minlength=24) for each in (table, made))
+    assert made["time"].is_sorted()
+    assert np.abs(ours - real).sum() / 2 < 0.05 * len(table)
+    assert ours[23] < 2 * real[23]

@@ -1,0 +1,94 @@
+"""The day of the next edge, in a window of several days."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from tggan.model.arrays import Ints
+from tggan.model.engines.layers import TINY, draw, pick, uniform
+from tggan.model.engines.likelihood.times import CLOCK_BINS, Budget, TimeHead
+from tggan.model.samples import Orders, Samples
+from tggan.model.schema import Schema
+from tggan.model.timeline import Timeline
+
+EMPTY_DATE = 1e-6  # the weight of a date with no edges, where a usual one has 1
+
+
+def date_weights(timeline: Timeline, samples: Samples) -> Tensor:
+    """Running totals of each date's volume: typical weeks from a Monday, then the real dates."""
+    day, window = timeline.day_ticks or timeline.ticks, samples.window[samples.sample]
+    first_window = window.min()
+    edges = np.bincount(((window - first_window) * timeline.stride + samples.tick) // day)
+    dates = np.arange(np.flatnonzero(edges)[0], len(edges))
+    weekday = (dates + timeline.weekday(first_window)) % 7
+    usual = edges[edges > 0].mean()
+    # The upper quartile, which neither holidays nor a hole in the upload pull down to nothing.
+    week = [
+        np.quantile(edges[dates[weekday == n]], 0.75) if n in weekday else usual for n in range(7)
+    ]
+    week = week if any(week) else [usual] * 7
+    weights = np.r_[np.resize(week, _days(timeline) + 7), edges, np.zeros(_days(timeline))]
+    return torch.tensor(np.r_[0, np.cumsum(weights / usual + EMPTY_DATE)])
+
+
+def first_dates(schema: Schema, orders: Orders) -> Ints:
+    """Where each walk's window starts in `date_weights`."""
+    timeline, first_window = schema.timeline, schema.volumes.window[0]
+    stride = timeline.stride // (timeline.day_ticks or timeline.ticks)
+    real = _days(timeline) + 7 + (orders.window - first_window) * stride
+    return (
+        real
+        if orders.typical is None
+        else np.where(orders.typical, timeline.weekday(orders.window), real)
+    )
+
+
+def week_bins(timeline: Timeline) -> Tensor:
+    """Bins of whole weeks, which suit a window that starts on any weekday."""
+    size = 7 * (_days(timeline) // (7 * CLOCK_BINS) + 1)
+    starts = torch.arange(0, _days(timeline), size)
+    return torch.stack([starts, starts + size, torch.ones_like(starts)])
+
+
+def _days(timeline: Timeline) -> int:
+    return -(-timeline.ticks // (timeline.day_ticks or timeline.ticks))
+
+
+class DayHead(TimeHead):
+    """Each day in a range counts by its date's volume, so that seasons and holidays show.
+
+    `date` is (batch,): where the window starts in `until`, the table of `date_weights`.
+    """
+
+    def __init__(self, width: int, gaps: Tensor, weeks: Tensor, days: int, until: Tensor) -> None:
+        super().__init__(width, gaps, weeks, days)
+        self.until = until
+
+    def day_log_prob(self, state: Tensor, budget: Budget, date: Tensor, day: Tensor) -> Tensor:
+        logits, before, volume = self._weighed(state, budget, date)
+        low, high = (self.until.take(date + day + step)[:, None] for step in (0, 1))
+        inside = (before <= low) & ((low + high) / 2 < before + volume)
+        share = inside * (high - low) / volume.clamp(min=TINY)
+        return (logits.log_softmax(1) + share.float().clamp(min=TINY).log()).logsumexp(1)
+
+    def sample_day(
+        self, state: Tensor, budget: Budget, date: Tensor, rng: torch.Generator
+    ) -> Tensor:
+        logits, before, volume = self._weighed(state, budget, date)
+        choice = draw(logits.softmax(1), rng)
+        point = pick(before, choice) + uniform(choice, rng) * pick(volume, choice)
+        day = torch.searchsorted(self.until, point, right=True) - 1 - date
+        return day.clamp(budget.now, budget.stop - 1)
+
+    def _weighed(
+        self, state: Tensor, budget: Budget, date: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """(batch, ranges) each: logits, the volume before each range, and that within it."""
+        (logits, start, width), _ = self.ranges(state, budget, None)
+        first = ((date + budget.now)[:, None] + start.long()).clamp(max=len(self.until) - 1)
+        before = self.until.take(first)
+        volume = self.until.take(first + width.long()) - before
+        # A walk that is under way today goes on, however quiet the date.
+        weight = torch.where((self.start == 0) & (self.width == 1), 1, volume / self.width)
+        weight *= volume > 2 * EMPTY_DATE * width
+        return logits + weight.float().clamp(min=TINY).log(), before, volume
