@@ -28,9 +28,8 @@ def assign_roles(table: Table, options: ReadOptions) -> Roles:
         apply_convention(table, roles)
     if roles.missing:
         raise unclear(table, roles)
-    if table.headed:
-        check_people(table, roles)
-    else:
+    check_people(table, roles)
+    if not table.headed:
         name_by_role(table, roles)
     if options.unit in ("person", "vehicle") and roles.person is None:
         raise table.refusal(f"unit={options.unit} needs a person column. Name it.", "person")

@@ -1,4 +1,4 @@
-"""Clock times without colons, in a column beside the date: 8, 0815, 81500, 8.15 and 8h15."""
+"""Clock times that only the date beside them shows as such: 8, 0815, 81500, 8.15 and 8h15."""
 
 from dataclasses import dataclass
 
@@ -8,6 +8,13 @@ from tggan.model.reading.cells import is_missing
 from tggan.model.reading.names import DURATION, END, PERIOD, START, TIME
 from tggan.model.reading.table import Table
 
+HOUR = frozenset({"hour", "hr", "hora", "heure"})
+
+# On a program's day zero, or at the start of a band such as 08:00-08:59, whose end is no offset.
+_WRAPPED = (
+    r"^(?:(?:1899-12-3[01]|1900-01-01|1970-01-01|0 days)[ T](\d\d:\d\d:\d\d)(?:\.0+)?"
+    r"|(\d\d?:\d\d)(?: ?- ?\d\d?:\d\d| Uhr))$"
+)
 _TELLING = 20  # so many counts of minutes or seconds would not all look like clock times
 
 
@@ -22,6 +29,8 @@ class BareClock:
         return (marked & self.with_colons(cells).str.contains(pattern)).sum() > 0.99 * len(cells)
 
     def with_colons(self, cells: pl.Series) -> pl.Series:
+        if self.mark == ":":
+            return cells.str.replace(_WRAPPED, "${1}${2}")
         if self.mark:
             return cells.str.replace_all(self.mark, ":", literal=True)
         if self.fields == 1:
@@ -36,14 +45,18 @@ class BareClock:
 def find_bare_clock(table: Table, column: int) -> BareClock | None:
     name, cells = table.name(column), table.sample[column]
     cells = cells.filter(~is_missing(cells))
-    if not len(cells) or name.has(DURATION) or not name.only(TIME, PERIOD, START, END):
+    if not len(cells) or name.has(DURATION):
+        return None
+    if cells.str.contains(_WRAPPED).all():
+        return BareClock(":", 2)
+    if not name.only(TIME, PERIOD, START, END):
         return None
     forms = [BareClock(mark, fields) for mark in ".h" for fields in (2, 3)]
     if not cells.str.contains(r"h|^0\d").any() and cells.n_unique() < _TELLING:
         forms = []
     elif cells.str.contains(r"^\d{4}").any():
         forms += [BareClock("", 2), BareClock("", 3)]
-    if name.words & {"hour", "hora", "heure"}:
+    if name.has(HOUR):
         forms.insert(0, BareClock("", 1))
     elif not name.has(TIME):
         return None

@@ -111,6 +111,7 @@ def _merged(texts: pl.Series) -> pl.Series:
 
 def _note_lookalikes(table: Table, subject: str, texts: pl.Series) -> None:
     key = pl.col("text").str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".")
+    key = key.str.replace(r"^0*(\d+)(?:\.0*|(\.\d*[1-9])0*)?$", "${1}${2}")  # 007, 7 and 7.0
     distinct = texts.drop_nulls().unique().to_frame("text").with_columns(key=key)
     alike = distinct.filter(pl.col("key").is_duplicated()).sort("key", "text")
     if alike.height:

@@ -3,7 +3,7 @@
 from itertools import product
 
 from tggan.model.reading.cells import TEMPORAL, follows, overlap
-from tggan.model.reading.names import COORDINATE, ID, QUANTITY, Side
+from tggan.model.reading.names import COORDINATE, ID, PLACE, QUANTITY, Side
 from tggan.model.reading.roles import Roles
 from tggan.model.reading.table import Table
 
@@ -22,6 +22,7 @@ _WEAK = frozenset({"start", "begin", "end", "finish", "in", "out", "on", "off"})
 def find_nodes(table: Table, roles: Roles) -> None:
     if roles.place is not None or (roles.source is not None and roles.target is not None):
         return
+    given = roles.source is not None or roles.target is not None
     free = [c for c in table.columns if c not in roles.taken - {roles.person}]
     free = [column for column in free if table.kinds[column] not in (*TEMPORAL, "empty")]
     sources = _sided(table, free, "start") if roles.source is None else [roles.source]
@@ -41,6 +42,9 @@ def find_nodes(table: Table, roles: Roles) -> None:
         twins = [t for t in targets if (roles.source, t) in shared]
         same = [t for t in twins if table.name(t).sideless == table.name(roles.source).sideless]
         roles.target = _finest(table, same or twins, "target")
+        # Riders go in and then out, but bikes go out and then in.
+        if not given and roles.target < roles.source and "out" in table.name(roles.target).words:
+            roles.source = roles.target = None
 
 
 def find_place(table: Table, roles: Roles) -> None:
@@ -48,7 +52,10 @@ def find_place(table: Table, roles: Roles) -> None:
     if roles.person is None or (roles.source, roles.target, roles.place) != (None, None, None):
         return
     places = [c for c in table.columns if c not in roles.taken and table.name(c).is_place]
-    if places and not roles.end_time and not any(table.name(c).is_node for c in table.columns):
+    names = [table.name(column) for column in table.columns]
+    # Such as "station 2", which is also what a second "station" is called.
+    second = any(name.has(PLACE) and any(map(str.isdecimal, name.words)) for name in names)
+    if places and not (roles.end_time or second or any(name.is_node for name in names)):
         roles.place = _finest(table, places, "place")
 
 

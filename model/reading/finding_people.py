@@ -23,7 +23,12 @@ _KINDS = CATEGORY | {"casual", "is", "has"}
 _BARE = frozenset({"id", "uid"})  # if it recurs, it is not the edge's own
 _CONTACT = frozenset({"email", "phone", "msisdn", "ssn", "surname", "lastname", "plate"})
 _NAME = frozenset({"name", "first", "last", "full", "firstname"})
+_UNNAMED = frozenset({"column", "unnamed", "0"})  # a data frame's index
 _CORRESPONDENTS = frozenset({"sender", "caller"})
+_KIND = (
+    r"(?i)^(true|false|yes|no|y|n|subscriber|customer|member|casual|registered|guest|adult|child"
+    r"|youth|student|senior|concession|unknown|other)$"
+)
 _EMAIL = r"^[^@\s]+@[^@\s]+\.\w+$"
 _TOKEN = r"^(?i:[0-9a-f][:-]?){12,}$"  # a hash, a UUID, a MAC address or a card's number
 
@@ -86,6 +91,7 @@ def looks_personal(table: Table, column: int) -> bool:
     vehicle = name.has(VEHICLE) and _identifies(table, column)
     cells = table.sample[column].drop_nulls()
     bare = table.names[column].lower() in _BARE or ("name" in name.words and name.only(_NAME))
+    bare |= table.headed and table.kinds[column] == "text" and name.only(_UNNAMED)
     unexplained = not name.has(PLACE | TIME | QUANTITY | CATEGORY) and cells.n_unique() > _FEW
     tokens = unexplained and _mostly(table, column, _TOKEN)
     nameless = (bare or tokens) and 1 < cells.n_unique() < 0.9 * len(cells)
@@ -100,8 +106,7 @@ def _free(table: Table, roles: Roles) -> list[int]:
 def _is_person(table: Table, column: int) -> bool:
     name = table.name(column)
     if name.is_id_of(PERSON):
-        yes_or_no = table.sample[column].str.contains("(?i)^(true|false|yes|no|y|n)$").all()
-        return not yes_or_no
+        return not table.sample[column].str.contains(_KIND).all()
     return name.is_id_of(PERSON | MAYBE_PERSON) and _has_ids(table, column)
 
 

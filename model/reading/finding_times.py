@@ -1,10 +1,11 @@
 """Find the columns of the times by their names and their values."""
 
-from tggan.model.reading.bare_clocks import find_bare_clock
+from tggan.model.reading.bare_clocks import HOUR, find_bare_clock
 from tggan.model.reading.cells import TEMPORAL
 from tggan.model.reading.names import DURATION, END, PERSONAL, START
+from tggan.model.reading.numbers import sample_numbers
 from tggan.model.reading.numeric_times import find_unit, is_compact_date
-from tggan.model.reading.refusal import ReadError, call, listed
+from tggan.model.reading.refusal import ReadError, call, listed, quoted
 from tggan.model.reading.roles import Roles
 from tggan.model.reading.table import Table
 
@@ -21,6 +22,7 @@ def find_times(table: Table, roles: Roles) -> None:
         named = [c for c in table.columns if c not in roles.taken and table.name(c).is_time]
         roles.time = _choose(table, starts or sorts, "time") or tuple(named[:1])
         _check_days(table, roles)
+        _check_clocks(table, roles)
     elif [table.kinds[column] for column in roles.time] == ["clock"]:
         dates = {c: sort for c, sort in sorts.items() if sort == "date" and c not in ends}
         roles.time = (*_choose(table, dates, "time"), *roles.time)
@@ -45,28 +47,53 @@ def find_times(table: Table, roles: Roles) -> None:
 
 def _mark_bare_clocks(table: Table, roles: Roles) -> None:
     """Only beside a date, and for want of a timestamp, is 815 a time of day."""
-    sorts = {_sort(table, column) for column in table.columns}
-    if "date" not in sorts or sorts & {"timestamp", "clock"}:
-        return
     others = roles.taken - ({*roles.time, *roles.end_time} if len(roles.time) == 2 else set())
-    for column in table.columns:
-        if column not in others and find_bare_clock(table, column):
+    bare = [c for c in table.columns if c not in others and find_bare_clock(table, c)]
+    sorts = {_sort(table, column) for column in table.columns if column not in bare}
+    if "date" in sorts and not sorts & {"timestamp", "clock"}:
+        for column in bare:
             table.kinds[column] = "clock"
 
 
+def _check_clocks(table: Table, roles: Roles) -> None:
+    """A time of day in an unknown spelling would leave every edge at midnight."""
+    if [_sort(table, column) for column in roles.time] != ["date"]:
+        return
+    for column in sorted(set(table.columns) - roles.taken):
+        name, cells = table.name(column), table.sample[column].drop_nulls()
+        named = name.has(HOUR | {"time"}) and _is_plain_name(table, column)
+        if named and table.kinds[column] not in TEMPORAL and cells.n_unique() > 1:
+            proposal = {"time": table.option(roles.time[0])}
+            raise table.refusal(
+                f"{table.title(column)} has times such as {quoted(cells[0])}. Write them as in "
+                f"08:15 or, if the dates are enough, add {call(**proposal)} to the call.",
+                options=proposal,
+            )
+
+
 def _check_days(table: Table, roles: Roles) -> None:
-    """Bare clock times would lay all days on top of each other."""
-    if len(roles.time) == 1 and table.kinds[roles.time[0]] == "clock" and roles.sample is None:
-        for column in table.columns:
-            name = table.name(column)
-            if column not in roles.taken and name.words & {"day", "date", "weekday"}:
-                proposal = {"sample": table.option(column)}
-                raise table.refusal(
-                    f"{table.title(column)} holds no dates to go with the clock times. To make "
-                    f"each of its values a sample, add {call(**proposal)} to the call.",
-                    options=proposal,
-                    others=[{"time": table.option(roles.time[0])}],
-                )
+    """Times within a day would lay all days on top of each other."""
+    if len(roles.time) != 1 or roles.sample is not None:
+        return
+    time = roles.time[0]
+    for column in sorted(set(table.columns) - roles.taken):
+        if table.name(column).words & {"day", "date", "weekday"} and _starts_anew(
+            table, time, column
+        ):
+            proposal = {"sample": table.option(column)}
+            raise table.refusal(
+                f"{table.title(column)} holds no dates to go with the times of day. To make each "
+                f"of its values a sample, add {call(**proposal)} to the call.",
+                options=proposal,
+                others=[{"time": table.option(time)}],
+            )
+
+
+def _starts_anew(table: Table, time: int, day: int) -> bool:
+    if _sort(table, time) != "number":
+        return table.kinds[time] == "clock"
+    days = table.sample[day].gather(sample_numbers(table.sample[time]).arg_sort())
+    return table.name(day).words == {"day"} and days.rle().len() > 2 * days.n_unique()
 
 
 def _sort(table: Table, column: int) -> str | None:
@@ -105,7 +132,7 @@ def _choose(table: Table, sorts: dict[int, str], option: str) -> tuple[int, ...]
     }
     stamps, dates, clocks, numbers, periods = found.values()
     minutes = [column for column in periods if "minute" in table.name(column).words]
-    if dates and minutes and not stamps and all("hour" in table.name(c).words for c in clocks):
+    if dates and minutes and not stamps and all(table.name(c).has(HOUR) for c in clocks):
         raise _spread(table, [*dates, *clocks, *minutes], option)
     if dates and clocks and not any(_is_plain_name(table, column) for column in stamps):
         if len(dates) > 1 or len(clocks) > 1:

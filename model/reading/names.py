@@ -36,9 +36,9 @@ TIME = _set(
     "time timestamp datetime date ts t dt at when stamp unix epoch utc fecha hora datum zeit "
     "uhrzeit heure"
 )
-PERIOD = _set("snapshot step timestep tick frame period day week month year hour minute second")
+PERIOD = _set("snapshot step timestep tick frame period day week month year hour hr minute second")
 PERSON = _set(
-    "person rider user card smartcard passenger pax traveller traveler commuter individual "
+    "person rider user card smartcard passenger traveller traveler commuter individual "
     "phone msisdn imsi imei email cardholder participant patient employee student driver "
     "subject respondent usuario farecard travelcard fahrgast"
 )
@@ -48,7 +48,7 @@ MAYBE_PERSON = _set(
     "kunde kunden karte karten kaart carte tarjeta cliente abonne"
 )
 # Too vague to be taken for the person, but worth a question.
-HINT = _set("pid hh hack users riders tag rfid mac media holder owner author wallet cookie")
+HINT = _set("pid hh hack pax users riders tag rfid mac media holder owner author wallet cookie")
 VEHICLE = _set(
     "vehicle bike bicycle cycle scooter taxi cab car medallion bus truck plate vin bici velo"
 )
@@ -84,7 +84,7 @@ _PHRASES = {
     "(?:fare|travel|smart|pay) card": "card",
     "(?:touch|tag|swipe)(?= (?:on|off|in|out) )": "tap",
     "tail ?num(?:ber)?": "vehicle id",
-    "check(in|out)": r"check \1",
+    "check (in|out)": r"check\1",  # no side: a bike is checked out where a rider would check in
 }
 
 
@@ -129,8 +129,8 @@ class Name:
 
     @property
     def is_sided_place(self) -> bool:
-        """Such as "pickup census tract". A bike is checked out where a rider would check in."""
-        other = COORDINATE | QUANTITY | CATEGORY - PLACE | TIME | _set("check seq sequence")
+        """Such as "pickup census tract"."""
+        other = COORDINATE | QUANTITY | CATEGORY - PLACE | TIME | _set("seq sequence")
         return self.side is not None and self.has(PLACE) and not self.has(other)
 
     @property

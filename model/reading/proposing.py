@@ -25,13 +25,12 @@ def unclear(table: Table, roles: Roles) -> ReadError:
     taken = roles.taken - ({roles.person} if len(table.names) - len(roles.taken) < 3 else set())
     free = [c for c in table.columns if c not in taken and table.kinds[c] != "empty"]
     dated = [c for c in free if table.kinds[c] in TEMPORAL or find_unit(table, c) != "plain"]
-    if not roles.time and dated:
-        guesses["time"] = dated[0 if table.headed else -1]
-    dated = [c for c in dated if table.kinds[c] in TEMPORAL or c in guesses.values()]
-    free = [column for column in free if column not in dated][:_MOST_COMPARED]
+    times = {} if roles.time else _times(table, dated)
+    timed = {column for columns in times.values() for column in columns}
+    free = [c for c in free if table.kinds[c] not in TEMPORAL and c not in timed][:_MOST_COMPARED]
 
-    if taps := _as_taps(table, roles, free):
-        return taps
+    if refusal := _as_taps(table, roles, free):
+        return refusal
     names = [column for column in free if _may_be_nodes(table, column)]
 
     def likeness(pair: tuple[int, int]) -> float:
@@ -43,15 +42,19 @@ def unclear(table: Table, roles: Roles) -> ReadError:
     nodes = [role for role in roles.missing if role in ("source", "target")]
     pairs = [(known[0], other) for other in names] if known else list(combinations(names, 2))
     if nodes and pairs:
-        guesses |= zip(nodes, max(pairs, key=likeness)[len(known) :], strict=True)
+        pair = max(pairs, key=likeness)[len(known) :]
+        if [table.name(column).side for column in pair] == ["end", None]:
+            pair = pair[::-1]
+        guesses |= zip(nodes, pair, strict=True)
     left = [column for column in free if column not in guesses.values()]
     if "person" in roles.missing and left:
         guesses["person"] = max(left, key=lambda column: table.sample[column].n_unique())
     numbers = [c for c in left if table.kinds[c] == "number" and c not in guesses.values()]
-    if not roles.time and not dated and numbers:
+    if not roles.time and not times and numbers:
         guesses["time"] = max(numbers, key=lambda c: (table.sample[c].n_unique(), c))
     proposal = {role: table.option(guesses[role]) for role in roles.missing if role in guesses}
-    complete = len(proposal) == len(roles.missing)
+    proposal |= {role: ",".join(map(table.option, columns)) for role, columns in times.items()}
+    complete = proposal.keys() >= set(roles.missing)
     taps = " For taps or check-ins, name place and person instead." * (len(nodes) == 2)
     person = " If a column says whose edge it is, add it as person." * (
         roles.person is None and len(table.names) > 3
@@ -63,6 +66,19 @@ def unclear(table: Table, roles: Roles) -> ReadError:
         roles.missing[0],
         proposal if complete else None,
     )
+
+
+def _times(table: Table, dated: list[int]) -> dict[str, list[int]]:
+    """A date with its clock time, a start with its end, or one column."""
+    dated = [column for column in dated if table.kinds[column] in TEMPORAL] or dated[-2:]
+    kinds = [table.kinds[column] for column in dated[:2]]
+    if sorted(kinds) == ["clock", "date"]:
+        return {"time": dated[:2]}
+    if len(dated) == 2 and kinds[0] == kinds[1]:
+        first, second = (table.sample[column] for column in dated)
+        if (first <= second).sum() > 0.9 * len(first):
+            return {"time": dated[:1], "end_time": dated[1:]}
+    return {"time": dated[-1:] if "number" in kinds else dated[:1]} if dated else {}
 
 
 def _may_be_nodes(table: Table, column: int) -> bool:

@@ -29,6 +29,7 @@ _UNSUPPORTED = {
     b"BZh91AY": "packed with bzip2",
     b"\x28\xb5\x2f\xfd": "packed with zstd",
     b"SQLite format 3": "a SQLite database",
+    b"%%MatrixMarket": "a Matrix Market matrix, which has no times",
     b"ARROW1": "an Arrow file",
     b"\x93NUMPY": "a NumPy array",
 }

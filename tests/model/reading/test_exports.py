@@ -26,6 +26,8 @@ def test_the_columns_of_operators_are_recognised(upload, header):
 def test_checking_out_may_start_a_trip_or_end_it(refusal):
     file = table("checkout_station,checkin_station,time", here, there, WHEN)
     assert refusal(file).options == {"source": "checkout_station", "target": "checkin_station"}
+    file = table("station_out,station_in,time", here, there, WHEN)
+    assert refusal(file).options == {"source": "station_out", "target": "station_in"}
 
 
 @pytest.mark.parametrize(
@@ -36,6 +38,8 @@ def test_checking_out_may_start_a_trip_or_end_it(refusal):
         ("entry_card_id", someone),
         ("ticket price ref", someone),
         ("mac address", someone),
+        ("Unnamed: 0", someone),
+        ("pax", lambda i: i % 9),
         ("x9", lambda i: f"aa:bb:cc:00:11:0{i % 7}"),
         ("x9", lambda i: 6035120000000000 + i % 7),
     ],
@@ -65,6 +69,7 @@ def test_nodes_that_are_people_are_pointed_out(upload):
     ("name", "spelling", "second_row"),
     [
         ("hour", "{h}", "01:00:00"),
+        ("hr", "{h:02}", "01:00:00"),
         ("DEP_TIME", "{h:02}{m:02}", "01:07:00"),
         ("time", "{h}{m:02}", "01:07:00"),
         ("time", "{h:02}{m:02}{h:02}", "01:07:01"),
@@ -85,6 +90,7 @@ def test_a_clock_time_without_colons_goes_with_its_date(upload, name, spelling, 
     ("header", "cells"),
     [
         ("time", [lambda i: 1000 + i * 7]),
+        ("Time", [lambda i: f"{i % 12 + 1}PM"]),
         ("hour,minute", [lambda i: i, lambda i: i * 2]),
     ],
 )
@@ -119,3 +125,62 @@ def test_a_timetable_gets_a_call_that_joins_its_stops(upload, refusal):
     header = "trip_id,departure_time,stop_id,stop_sequence"
     file = table(header, lambda i: f"T{i // 4}", lambda i: f"08:{i:02}:00", here, here)
     assert upload(file, **refusal(file).options).summary.edges == 18
+
+
+@pytest.mark.parametrize(
+    "cell", ["1899-12-30 08:15:00", "1900-01-01 08:15:00", "0 days 08:15:00", "08:15-08:30"]
+)
+def test_what_stands_around_a_clock_time_is_no_date_or_offset(upload, cell):
+    read = upload(table("Date,Time,from,to", "2024-05-06", cell, here, there))
+    assert read.summary.first_time == "2024-05-06T08:15:00"
+
+
+def test_numbered_days_are_not_laid_on_top_of_each_other(upload, refusal):
+    file = table("day,time,from,to", lambda i: i // 8, lambda i: i % 8 * 99 + i, here, there)
+    assert refusal(file).options == {"sample": "day"}
+    assert upload(table("day,time,from,to", lambda i: i // 8, lambda i: i, here, there)).edges
+
+
+def test_kinds_of_rider_under_a_bare_name_are_no_people(upload):
+    kinds = ["Subscriber", "Customer"]
+    read = upload(
+        table("User,bike,from,to,time", lambda i: kinds[i % 2], someone, here, there, WHEN)
+    )
+    assert (read.roles["User"], read.roles["bike"]) == ("attribute", "person")
+
+
+def test_two_columns_of_one_name_are_no_taps(refusal):
+    file = table("card,station,station,time", someone, here, there, WHEN)
+    assert refusal(file).options == {"source": "station", "target": "station_2"}
+
+
+@pytest.mark.parametrize(
+    ("times", "proposal"),
+    [
+        ("2024-05-06,08:15", {"time": "2,3"}),
+        (f"{WHEN},{LATER}", {"time": "2", "end_time": "3"}),
+        ("1714982400,1714983000", {"time": "2", "end_time": "3"}),
+    ],
+)
+def test_the_call_for_a_headerless_file_has_all_its_times(refusal, times, proposal):
+    file = network(lambda i, a, b: f"{a},{b},{times}")
+    assert refusal(file).options == {"source": "0", "target": "1", **proposal}
+
+
+def test_addresses_in_a_headerless_file_are_asked_about(refusal):
+    file = network(lambda i, a, b: f"{a},{b},{WHEN},p{i % 7}@example.org")
+    assert refusal(file, source="0", target="1", time="2").options == {"person": "3"}
+
+
+def test_one_number_in_two_spellings_is_pointed_out(upload):
+    assert '"5329.1", "5329.10" look alike' in upload("from,to,time\n5329.10,5329.1,1\n").notes
+
+
+def test_the_values_of_a_matrix_are_no_times(refusal):
+    assert "no times" in str(refusal("%%MatrixMarket matrix coordinate real\n2 2 1\n1 2 5\n"))
+
+
+@pytest.mark.parametrize("word", ["Checkout", "Check Out"])
+def test_a_bike_is_checked_out_before_it_is_returned(upload, word):
+    read = upload(table(f"from,to,{word} Time,Return Time,Year", here, there, WHEN, LATER, 2024))
+    assert list(read.roles.values())[2:] == ["time", "end_time", "time_part"]
