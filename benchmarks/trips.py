@@ -60,7 +60,7 @@ def median_durations(name: str, real: pl.DataFrame, other: pl.DataFrame) -> None
     for (loop,), part in pairs.group_by(pl.col("source") == pl.col("target")):
         error = part["error"].to_numpy()
         print(
-            f"  median duration, {name}, {len(error)} busiest {'round trips' if loop else 'pairs'}: "
+            f"  median duration, {name}, {len(error)} {'round trips' if loop else 'pairs'}: "
             f"{(error <= 0.15).sum()} within 15%, worst off by {error.max():.1%}"
         )
 

@@ -22,7 +22,7 @@ class Schedule:
     batch: int
     rate: float = 8e-3
     decay: float = 0.05
-    identity_decay: float = 0.5  # of the weights that belong to one node or group
+    identity_decay: float = 0.25  # of the weights that belong to one node or group
     resumable: bool = True
 
 

@@ -46,7 +46,7 @@ class Clock:
         )
 
     def spacing(self, tick: Tensor, steps: Steps) -> Tensor:
-        """The gap at which the edges left would follow the real profile of the window to its end."""
+        """The gap at which the edges left would follow the window's real profile to its end."""
         cell, after = self._cell(tick), self._cell(steps.stop - 1) + 1
         crowd = (self._crowd_until.take(after) - self._crowd_until.take(cell)) / (
             after - cell

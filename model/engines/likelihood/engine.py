@@ -30,6 +30,7 @@ from tggan.model.samples import Orders, Samples
 from tggan.model.schema import Schema
 
 MOST_SLOTS = 16
+SMALL = 30_000  # edges, below which a network soon learns them by heart
 
 
 class LikelihoodEngine:
@@ -65,7 +66,7 @@ class LikelihoodEngine:
             steps = firsts.later(walk[batch], place[batch])
             return engine._network.log_prob(walks, steps, sources, targets)
 
-        fit(engine._network, log_prob, split, _schedule(len(split.practised), options), run)
+        fit(engine._network, log_prob, split, _schedule(len(split.practised), design, options), run)
         return engine
 
     @classmethod
@@ -137,11 +138,13 @@ def _design(samples: Samples, options: LikelihoodOptions) -> Design:
         slot_width=16 if depth > 8 else 8,
         slots=slots,
         reach=min(2 * depth, LONGEST_REACH) if depth > slots else 0,
-        dropout=0.05 if edges < 30_000 else 0.0,
+        dropout=0.1 if edges < SMALL else 0.0,
         ordered=bool((samples.source <= samples.target).all()),
     )
 
 
-def _schedule(edges: int, options: LikelihoodOptions) -> Schedule:
-    batch = 256 if edges < 30_000 else 512
-    return Schedule(options.max_steps or 1500, min(batch, edges))
+def _schedule(edges: int, design: Design, options: LikelihoodOptions) -> Schedule:
+    """Most trainings stop sooner by themselves. A step of long walks costs three times as much."""
+    steps = options.max_steps or (1500 if design.reach else 2400)
+    batch = min(max(edges // 10, 32), 512, edges)
+    return Schedule(steps, batch, rate=0.012 if edges < SMALL else 0.008)
