@@ -143,7 +143,7 @@ class Name:
 
     @property
     def is_time(self) -> bool:
-        rest = (START, END, PERIOD, _UNITS, _set("stop created event"))
+        rest = (START, END, PERIOD, _UNITS, _set("stop created event checkin checkout"))
         return self.has(TIME) and self.only(TIME, *rest)
 
     @property
