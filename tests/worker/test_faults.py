@@ -8,6 +8,7 @@ from benchmarks.faults import full_disk, killing
 @pytest.mark.parametrize(
     ("distributed", "kills"), [(True, 6), (False, 3)], ids=["celery", "embedded"]
 )
+@pytest.mark.timeout(600)
 def test_nothing_is_lost_or_done_twice_while_every_part_is_killed(distributed, kills):
     outcome = killing.run(distributed, jobs=8, kills=kills, seed=0)
     assert outcome.faults == []
