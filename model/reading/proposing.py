@@ -6,6 +6,7 @@ import polars as pl
 
 from tggan.model.reading.cells import TEMPORAL, overlap
 from tggan.model.reading.names import COORDINATE, ID
+from tggan.model.reading.numbers import sample_numbers
 from tggan.model.reading.numeric_times import find_unit
 from tggan.model.reading.refusal import ReadError, call, quoted
 from tggan.model.reading.roles import Roles
@@ -32,6 +33,7 @@ def unclear(table: Table, roles: Roles) -> ReadError:
     if refusal := _as_taps(table, roles, free):
         return refusal
     names = [column for column in free if _may_be_nodes(table, column)]
+    names = names if len(names) >= 2 else free
 
     def likeness(pair: tuple[int, int]) -> float:
         one, other = (table.sample[column] for column in pair)
@@ -85,7 +87,8 @@ def _may_be_nodes(table: Table, column: int) -> bool:
     """Neither a data frame's index nor a coordinate."""
     steps = table.sample[column].cast(pl.Int64, strict=False).diff().slice(1)
     counts_rows = len(steps) > 10 and (steps > 0).sum() == len(steps)
-    return not counts_rows and not table.name(column).has(COORDINATE)
+    fractions = (sample_numbers(table.sample[column]) % 1 != 0).any()
+    return not counts_rows and not (fractions and table.name(column).has(COORDINATE))
 
 
 def _as_taps(table: Table, roles: Roles, free: list[int]) -> ReadError | None:

@@ -184,3 +184,8 @@ def test_the_values_of_a_matrix_are_no_times(refusal):
 def test_a_bike_is_checked_out_before_it_is_returned(upload, word):
     read = upload(table(f"from,to,{word} Time,Return Time,Year", here, there, WHEN, LATER, 2024))
     assert list(read.roles.values())[2:] == ["time", "end_time", "time_part"]
+
+
+@pytest.mark.parametrize("cell", [here, lambda i: i])
+def test_the_only_two_columns_that_are_left_are_proposed(refusal, cell):
+    assert refusal(table("x,y,time", cell, there, WHEN)).options == {"source": "x", "target": "y"}
