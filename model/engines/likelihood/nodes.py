@@ -84,7 +84,7 @@ class NodeHead(nn.Module):
     def sample(self, choices: Choices, rng: torch.Generator) -> Tensor:
         keys, lookups = choices.keys, self.lookups
         logits, pointed, _ = self._ways(choices, keys if lookups is None else lookups.support(keys))
-        way, first_table = draw(logits.T.softmax(1), rng), len(logits) - 1 - len(keys)
+        way, first_table = draw(logits.softmax(0).T, rng), len(logits) - 1 - len(keys)
         node = pick(pointed.T, way.clamp(max=len(pointed) - 1))
 
         def those(first: int, stop: int) -> Tensor:

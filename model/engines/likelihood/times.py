@@ -73,7 +73,8 @@ class TimeHead(nn.Module):
         self, state: Tensor, budget: Budget, rng: torch.Generator, extra: Ranges | None = None
     ) -> Tensor:
         (logits, start, width), share = self.ranges(state, budget, extra)
-        choice = draw(logits.softmax(1).mul_(share), rng)
+        # Far below this, the softmax underflows and takes twice as long.
+        choice = draw(logits.clamp_(min=-60).softmax(1).mul_(share), rng)
         gap = pick(start, choice) + uniform(choice, rng) * pick(width, choice)
         return torch.minimum(budget.now + gap.long(), budget.stop - 1)
 
