@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import ColumnElement, Select, delete, func, or_, select, true
 
+from tggan.store import generations
 from tggan.store.clock import NOW
 from tggan.store.database import Database
 from tggan.store.tables import (
@@ -21,7 +22,7 @@ def release(
     db: Database, model: ModelRow, to: Sequence[KeyRow], basis: str, statement: Json, by: KeyRow
 ) -> ReleaseRow:
     """Takes the place of an earlier release, so exactly these keys may use the model."""
-    withdraw(db, model)
+    withdraw(db, model, sparing=to)
     row = ReleaseRow(model_id=model.id, basis=basis, statement=statement, released_by=by.name)
     db.add(row)
     db.flush()
@@ -30,11 +31,23 @@ def release(
     return row
 
 
-def withdraw(db: Database, model: ModelRow) -> bool:
-    """Whether there was a release."""
+def withdraw(db: Database, model: ModelRow, sparing: Sequence[KeyRow] = ()) -> bool:
+    """Whether there was a release. Consumers' results go with it, but for those of `sparing`."""
+    lost = (GenerationRow.model_id == model.id) & KeyRow.id.not_in([key.id for key in sparing])
+    # Once before the lock, for the order of locks, and once for what was added meanwhile.
+    delete_results(db, lost)
     db.find(ModelRow, model.id, lock=True)
+    delete_results(db, lost)
     withdrawal = delete(ReleaseRow).where(ReleaseRow.model_id == model.id)
     return db.scalar(withdrawal.returning(ReleaseRow.model_id)) is not None
+
+
+def delete_results(db: Database, which: ColumnElement[bool]) -> None:
+    """Consumers' stored results, finished or not. An open stream checks its own key."""
+    stored = select(GenerationRow.id).join(KeyRow, KeyRow.id == GenerationRow.key_id)
+    stored = stored.where(GenerationRow.stored, KeyRow.role == "consumer", which)
+    for generation_id in db.scalars(stored.order_by(GenerationRow.job_id)).all():
+        generations.delete(db, generation_id)
 
 
 def recipients(db: Database, model: ModelRow) -> list[str]:

@@ -43,6 +43,7 @@ def start_generation(
     def add(db: Database) -> NewGenerationOut:
         create.admit_job(db)
         generation = generations.add_stored(db, model, plan, request.format, caller.id)
+        find_model(db, caller, model.id, "model_id")  # under its lock, it cannot be withdrawn
         facts = delivery.logged_facts(plan, request.format)
         record(db, caller.name, "generation.requested", generation.id, model_id=model.id, **facts)
         return NewGenerationOut.show(

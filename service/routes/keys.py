@@ -10,7 +10,7 @@ from tggan.service.dependencies import Caller, Owner, Storage
 from tggan.service.paging import Page, Paging
 from tggan.service.routing import make_router
 from tggan.service.schemas.keys import KeyOut, KeyRequest, NewKeyOut
-from tggan.store import keys
+from tggan.store import keys, releases
 from tggan.store.database import Database
 from tggan.store.events import record
 from tggan.store.tables import KeyRow
@@ -64,4 +64,5 @@ def revoke_key(reference: KeyReference, owner: Owner, store: Storage) -> None:
     with store.write() as db:
         key = keys.get(db, reference)
         keys.revoke(db, key)
+        releases.delete_results(db, KeyRow.id == key.id)
         record(db, owner.name, "key.revoked", key.id, name=key.name)

@@ -89,3 +89,21 @@ def test_a_consumer_has_their_own_results_for_as_long_as_the_release(
     for path in links.values():
         problem(consumer.get(path), 404)
     assert items(consumer, "/v1/generations") == []
+
+
+@pytest.mark.parametrize("ending", ["withdrawn", "released to another", "key revoked"])
+def test_the_end_of_a_consumers_access_stops_their_work_and_not_the_owners(
+    tggan, owner, consumer, private_model, ending
+):
+    request = {"model_id": private_model["id"], "samples": 1}
+    kept = answer(owner.post("/v1/generations", json=request), 202)
+    year = {"model_id": private_model["id"], "start": "2030-01-01", "end": "2030-12-31"}
+    made = answer(consumer.post("/v1/generations", json=year | {"scale": 500}), 202)
+    release, name = private_model["links"]["release"], answer(consumer.get("/v1/keys/me"))["name"]
+    if ending == "released to another":
+        answer(owner.post(release, json={"to": [tggan.new_key()[0]]}))
+    else:
+        answer(owner.delete(release if ending == "withdrawn" else f"/v1/keys/{name}"), 204)
+    assert answer(owner.get(made["links"]["job"]))["status"] == "cancelled"
+    problem(owner.get(made["links"]["self"]), 404)
+    assert tggan.wait(kept)["status"] == "succeeded"
