@@ -12,7 +12,7 @@ from dataclasses import asdict, dataclass
 from sqlalchemy import select
 
 from tggan.model.errors import InputError
-from tggan.model.layout import Layout
+from tggan.model.layout import Column, Layout
 from tggan.model.options.privacy import PrivacyOptions
 from tggan.model.options.reading import ReadOptions
 from tggan.model.privacy.accounting import LIFETIME_DELTA, Cost
@@ -186,11 +186,13 @@ def set_budget(db: Database, name: str, budget: float) -> Ledger:
     return view(db, name)
 
 
-def statement(db: Database, model: ModelRow, basis: Basis | None = None) -> Statement:
-    """For a trained model. InputError if it may not be released on that basis."""
+def statement(
+    db: Database, model: ModelRow, people: Column | None, basis: Basis | None
+) -> Statement:
+    """For a trained model, and its column of people. InputError if that basis does not hold."""
     if model.guarantee is None:
-        return not_personal_statement(model.personal, basis)
-    if basis == "not_personal" and model.personal:
+        return not_personal_statement(people, basis)
+    if basis == "not_personal" and people:
         raise InputError(
             "This model's dataset has a person column. The model is private, so leave basis out.",
             "basis",

@@ -4,6 +4,7 @@ from dataclasses import MISSING, dataclass
 from typing import Literal
 
 from tggan.model.errors import InputError
+from tggan.model.layout import Column
 from tggan.model.options.fields import option
 from tggan.model.options.reading import Unit
 from tggan.model.privacy.accounting import LIFETIME_DELTA
@@ -31,8 +32,10 @@ BEYOND_THE_UNIT: dict[Unit, str] = {
 NEVER_COVERED = (
     "Patterns that many share, such as a busy route. The data is meant to show them.",
     "What was inferred from the file at upload: the names, order, roles and types of its "
-    "columns, and how its times are spelled.",
+    "columns, its time zone, and how its times and names are spelled.",
     "That this release exists: an exact count decided that there was enough data to train on.",
+    "A person's loss over the population's measurements, where some protected only rows, samples "
+    "or vehicles: the total counts each at its own unit.",
     "Choices that the owner made after reading the real data or the model's report, such as "
     "settings, or which model to release.",
 )
@@ -64,9 +67,17 @@ class Statement:
     population: PopulationTotal | None = option(None, "The total at the time of release.")
 
 
-def not_personal_statement(personal: bool, basis: Basis | None) -> Statement:
+def not_personal_statement(people: Column | None, basis: Basis | None) -> Statement:
     """For a model of real rows, which has only this one way to be released."""
-    if personal:
+    if people and people.role != "person":
+        raise InputError(
+            f'This model learned from real rows, and their column "{people.name}" is named like '
+            f"people's ids, so it stays with the owner. Upload with person={people.name}, and "
+            "release a private model. If the column is about no people, rename it and upload "
+            "again.",
+            "basis",
+        )
+    if people:
         raise InputError(
             "This model learned from real rows that have a person column, so it stays with the "
             "owner. Train a private one, by leaving epsilon out, and release that.",
@@ -86,6 +97,7 @@ def not_personal_statement(personal: bool, basis: Basis | None) -> Statement:
         not_protected=(
             "Any row. Node names, attribute values, dates and volumes are the real ones, and the "
             "model may reproduce real edges or whole samples.",
+            "The node table, if there is one, whether or not it was declared public.",
         ),
         fit_for=(
             "Flows, timing and the course of a sample, as closely as the model learned them.",

@@ -1,5 +1,6 @@
 """The gate through which a model reaches consumers."""
 
+from tggan.model.privacy.people import person_column
 from tggan.service.creating import Create
 from tggan.service.dependencies import Caller, Owner, Storage
 from tggan.service.faults import quote, unknown
@@ -17,17 +18,19 @@ router = make_router("/v1/models", "releases")
 
 @router.post("/{id}/release")
 def release_model(
-    reference: ModelReference, request: ReleaseRequest, owner: Owner, create: Create
+    reference: ModelReference, request: ReleaseRequest, owner: Owner, store: Storage, create: Create
 ) -> ReleaseOut:
     """Let exactly the named keys use this version of a model, and get its statement.
 
     Only a private model can be released, or one of a dataset that is about no people.
     """
+    with store.read() as db:
+        found = find_model(db, owner, reference)
+    people = person_column(models.schema(store, found).layout)
 
     def add(db: Database) -> ReleaseOut:
-        model = find_model(db, owner, reference)
-        models.trained_folder(model)
-        statement = ledger.statement(db, model, request.basis)
+        model = find_model(db, owner, found.id)
+        statement = ledger.statement(db, model, people, request.basis)
         to = sorted(set(request.to))
         consumers = [_consumer(db, name) for name in to]
         release = releases.release(

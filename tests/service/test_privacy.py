@@ -117,6 +117,15 @@ def test_a_model_of_no_people_is_released_only_on_that_basis(tggan, messages_mod
     assert len(table(consumer.get(messages_model["links"]["edges"])))
 
 
+def test_leaving_the_riders_ids_out_does_not_make_their_trips_impersonal(tggan):
+    model = tggan.train(tggan.upload(FEW_PEOPLE, person="none"))
+    name, consumer = tggan.new_key()
+    request = {"to": [name], "basis": "not_personal"}
+    refusal = tggan.owner.post(model["links"]["release"], json=request)
+    assert "person=card_id" in problem(refusal, 422, "basis")
+    problem(consumer.get(model["links"]["edges"]), 404)
+
+
 def test_a_release_names_consumer_keys_and_replaces_the_last(tggan, consumer, private_model):
     links = private_model["links"]
     name, successor = tggan.new_key()
