@@ -5,11 +5,12 @@ from scipy.ndimage import binary_closing, binary_propagation, gaussian_filter1d
 
 from tggan.model.arrays import Floats, Ints, Mask
 from tggan.model.privacy.noisy import SURE, Noisy
-from tggan.model.timeline import WEEK, Timeline
+from tggan.model.timeline import DAY, WEEK, Timeline
 
 ADJOINING = 3.3  # standard deviations that extend a stretch: there are few places to look
 APART = 5.5  # and that start one, which could be anywhere
 MOST_STRETCHES = 200
+MONTH_ODDS = 3.0  # in logs: a period ends with a month, against on one given other day
 LEVEL_ERROR = 0.07  # the smoothed level is averaged until its noise is about this share of it
 TRUST = 12.0
 WEEKEND = [5, 6]
@@ -21,6 +22,7 @@ def window_shares(dates: Noisy, timeline: Timeline, windows: Ints) -> Floats:
     cycle = _cycle(timeline)
     busy = np.pad(_stretches(dates), cycle)
     busy = binary_closing(busy, np.ones(cycle, dtype=bool))[cycle:-cycle]
+    busy, month_ends = _to_whole_months(dates, timeline, windows, busy)
     seen, sigma = dates.values * busy, dates.sigma
 
     rhythm = _rhythm(Noisy(seen[busy], sigma), windows[busy] % cycle, cycle)[windows % cycle] * busy
@@ -32,7 +34,7 @@ def window_shares(dates: Noisy, timeline: Timeline, windows: Ints) -> Floats:
     expected = rhythm * (fitted / weight.clip(1e-12)).clip(0.05 * typical)
 
     # At the end of a stretch, a faint window more likely lies outside the period.
-    faint = (seen < SURE * sigma) & (seen < expected / 2)
+    faint = (seen < SURE * sigma) & (seen < expected / 2) & ~month_ends
     empty = binary_propagation(~busy, mask=faint | ~busy) | _closed(seen, expected, sigma)
     counts = dates.shrunk(expected, TRUST) * (rhythm > 0) * ~empty
     counts = np.where(seen > SURE * sigma, np.maximum(counts, seen - sigma), counts)
@@ -81,6 +83,31 @@ def _stretches(dates: Noisy) -> Mask:
             size, score = _reach(values[edge : edge + 28])
             marks[edge : edge + size] |= score > ADJOINING
     return found | (left > APART)
+
+
+def _to_whole_months(
+    dates: Noisy, timeline: Timeline, windows: Ints, busy: Mask
+) -> tuple[Mask, Mask]:
+    """Most exports hold whole months, so an end that the noise leaves in doubt is a month's.
+
+    Returns the stretches, and the first and last days that are settled in this way.
+    """
+    busy, settled, scores = busy.copy(), np.zeros_like(busy), dates.values / dates.sigma
+    quiet = max(scores[busy].mean(), 0) / 2  # as the turn of a year is
+    if not timeline.calendar or timeline.length != DAY or busy.sum() < 28 or quiet > SURE:
+        return busy, settled
+    month = (timeline.time(windows) // DAY).astype("datetime64[D]").astype("datetime64[M]")
+    # That a day has edges, in logs. One that stands out alone is never dropped.
+    evidence = np.where(scores > SURE, np.inf, quiet * (scores - quiet / 2))
+    for order in (slice(None), slice(None, None, -1)):
+        found = np.flatnonzero(busy[order])[0]
+        turns = np.r_[0, np.flatnonzero(np.diff(month[order])) + 1]
+        turn = turns[np.abs(turns - found).argmin()]
+        between = slice(*sorted((turn, found)))
+        if np.sign(turn - found) * evidence[order][between].sum() < MONTH_ODDS:
+            busy[order][between] = turn < found
+            settled[order][turn] = True
+    return busy, settled
 
 
 def _reach(values: Floats) -> tuple[int, float]:

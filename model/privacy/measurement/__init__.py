@@ -42,7 +42,8 @@ def measure(dataset: Dataset, request: PrivateRequest, curator: Curator | None =
     nodes, node_weights = select_nodes(curator, shares["nodes"], dataset, unit)
     journeys = Journeys.of(dataset, unit, timeline)
     counter = Counter.of(curator, shares, units_per_noise, journeys.unit)
-    edges = counter.count_edges()
+    # Those who are held out travel too.
+    edges = counter.count_edges() / (1 - request.audit / units.HELD_OUT_EVERY)
 
     windows = times.select_windows(curator, shares["periods"], timeline, dataset, unit)
     dates = counts.count_dates(counter, windows, journeys.window)

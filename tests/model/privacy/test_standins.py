@@ -260,6 +260,6 @@ def test_an_audit_keeps_a_tenth_of_whole_people_out_of_the_tables():
     people = dataset.rows["person"]
     assert not set(people.filter(kept_out)) & set(people.filter(~kept_out))
     assert 0.06 < kept_out.mean() < 0.14
-    assert tables.findings.edges == pytest.approx((~kept_out).sum(), rel=0.01)
+    assert tables.findings.edges == pytest.approx((~kept_out).sum() / 0.9, rel=0.01)
     another = replace(tables.findings, audit_key=tables.findings.audit_key ^ 1)
     assert (held_out_rows(dataset, another) != kept_out).any()
