@@ -72,7 +72,10 @@ def evaluate_files(
     if held_out is not None:
         known, others = dataset.rows, read_like(dataset, held_out)
         ids = [key for key in ("person", "sample") if key in known.columns]
-        others = others.with_columns(-1 - pl.col(ids).cast(pl.Int64))  # each file counts from 0
+        # Each file has codes of its own, which must not meet.
+        others = others.with_columns(
+            pl.col(key).cast(pl.Int64) + known[key].max() + 1 for key in ids
+        )
         both = (rows.cast({pl.Enum: pl.Categorical}) for rows in (known, others))
         dataset = replace(dataset, rows=pl.concat(both, how="diagonal_relaxed"))
         unseen = np.arange(len(dataset.rows)) >= len(known)

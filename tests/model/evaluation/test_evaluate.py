@@ -103,6 +103,25 @@ def test_a_held_out_file_adds_the_membership_test(saved):
     assert report.audit.membership.outcome == "failed"
 
 
+@pytest.mark.parametrize("ids", [["sample"], ["sample", "person"]])
+def test_the_samples_of_a_held_out_file_stay_apart_from_the_real_ones(saved, ids):
+    def graphs(first_day):
+        row = np.arange(600)
+        table = pl.DataFrame(
+            {"source": row % 5, "target": row % 7, "time": (first_day + row // 6) * 10 + row % 6}
+        )
+        return table.with_columns(pl.Series(name, row // 6) for name in ids)
+
+    real, unseen = saved("real.csv", graphs(0)), saved("unseen.csv", graphs(100))
+    options = ReadOptions(**{name: name for name in ids})
+
+    report = evaluate_files(real, real, options, held_out=unseen)
+
+    timing = report.distributions[0]
+    assert timing.shares.held_out == pytest.approx(timing.shares.real)
+    assert timing.shares.real == evaluate_files(real, real, options).distributions[0].shares.real
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
