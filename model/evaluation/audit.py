@@ -75,7 +75,7 @@ def _conclusion(
         return "too_little_data", f"Too little data to judge: {missed} could go unnoticed."
     scored = f" The best attack on membership scores {members.score or 0:.2f}, and chance 0.50."
     untested = {
-        "not_run": f" Membership was not tested: that needs {people} whom it never saw.",
+        "not_run": f" Membership was not tested: that needs {people} that it never saw.",
         "too_little_data": f" Too few {people} were held out to judge membership.",
     }
     return "passed", (

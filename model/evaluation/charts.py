@@ -10,7 +10,14 @@ from tggan.model.progress import History
 
 MAP_SIZE, MAP_MARGIN = 320, 18
 KM_PER_DEGREE = 111.2
-MOST_CURVES, MOST_POINTS = 6, 120
+MOST_POINTS = 120
+CURVE_TITLES = {
+    "training": "Training loss",
+    "held_out": "Held-out loss",
+    "held_out_loss": "Held-out loss",
+    "wasserstein": "Wasserstein distance",
+    "mmd": "Held-out MMD",
+}
 
 Point = tuple[float, float]
 
@@ -28,7 +35,7 @@ class Map:
 class Curve:
     """Points run from 0 to 1 both ways, over the steps and from `low` to `high`."""
 
-    name: str
+    title: str
     points: list[Point]
     low: float
     high: float
@@ -80,5 +87,6 @@ def curves(history: History) -> list[Curve]:
         table = table[np.linspace(0, len(table) - 1, min(len(table), MOST_POINTS)).astype(int)]
         (_, low), (steps, high) = table.min(0), table.max(0)
         points = (table - [0, low]) / [steps or 1, high - low or 1]
-        found.append(Curve(name, points.tolist(), low, high, table[-1, 1], int(steps)))
-    return found[:MOST_CURVES]
+        title = CURVE_TITLES.get(name, name.replace("_", " ").capitalize())
+        found.append(Curve(title, points.tolist(), low, high, table[-1, 1], int(steps)))
+    return found

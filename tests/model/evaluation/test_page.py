@@ -33,6 +33,7 @@ def html():
     dataset = replace(dataset, layout=replace(dataset.layout, columns=columns))
     report = evaluate_rows(dataset, others, private=True, title=MARKUP)
     curve = [{"step": step, "seconds": step / 10, "loss": 3 / step} for step in (1, 2, 3)]
+    curve[-1] |= {"mmd": 0.25}
     training, forecast = History("diverged", 2, "cpu", curve), Transfer(0.8, 0.4, 0.5, 0.2, 0.3, 4)
     return render(replace(report, training=training, forecast=forecast))
 
@@ -82,6 +83,13 @@ def test_it_opens_with_the_verdict_and_holds_every_part(opened):
 
     assert [part for part in parts if part not in text] == []
     assert text.index("Good for") < text.index("Trips by hour") < text.index("Copied journeys")
+
+
+def test_a_loss_with_one_reading_is_stated_and_not_drawn(opened):
+    training = opened[0].locator("#training")
+
+    assert training.locator("figcaption").all_inner_texts() == ["Loss ends at 1"]
+    assert "Held-out MMD was 0.25 at step 3." in training.inner_text()
 
 
 def test_rendering_needs_neither_torch_nor_scikit_learn():
