@@ -47,7 +47,7 @@ def rates(tggan: Tggan, client: Client, model_id: str, scale: float) -> None:
         "batches": lambda: sum(1 for _ in data.batches()),
         "tggan generate": lambda: command(tggan, "generate", model_id, *flags),
         "--stored": lambda: command(tggan, "generate", model_id, *flags, "--stored"),
-        "graphs": lambda: sum(graph.number_of_edges() for graph in fewer.graphs()),
+        "graphs": lambda: sum(1 for _ in fewer.graphs()),
     }
 
     def cpu_seconds() -> float:
@@ -56,9 +56,9 @@ def rates(tggan: Tggan, client: Client, model_id: str, scale: float) -> None:
     print(f"{'way':15} {'edges':>12} {'a CPU second':>13} {'a second':>10}")
     for name, way in ways.items():
         cpu, began = cpu_seconds(), time.perf_counter()
-        result = way()
+        way()
         seconds, cpu = time.perf_counter() - began, cpu_seconds() - cpu
-        got = int(str(result)) if name == "graphs" else edges
+        got = fewer.to_polars().height if name == "graphs" else edges
         print(f"{name:15} {got:12,} {got / cpu:13,.0f} {got / seconds:10,.0f}")
 
 

@@ -1,7 +1,7 @@
 """One request for synthetic edges."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import IO, TYPE_CHECKING
 
 import httpx
@@ -34,12 +34,15 @@ class Synthetic(RemoteTable):
         """One multigraph for each sample, as they arrive."""
         import networkx as nx
 
-        unfinished = bytearray()
-        for piece in self._download("graphs"):
-            unfinished += piece
-            if b"\n" in piece:
-                *lines, unfinished = unfinished.split(b"\n")
-                yield from (nx.node_link_graph(json.loads(line), edges="edges") for line in lines)
+        # For small samples, networkx.node_link_graph takes twice as long: it copies each graph.
+        for data in map(json.loads, _lines(self._download("graphs"))):
+            graph: nx.Graph[str] = nx.MultiDiGraph() if data["directed"] else nx.MultiGraph()
+            graph.graph.update(data["graph"])
+            for node in data["nodes"]:
+                graph.add_node(node.pop("id"), **node)
+            for edge in data["edges"]:
+                graph.add_edge(edge.pop("source"), edge.pop("target"), **edge)
+            yield graph
 
     def _download(self, format: Format) -> Download:
         kind, format = ("graphs", "ndjson") if format == "graphs" else ("edges", format)
@@ -54,3 +57,12 @@ class Synthetic(RemoteTable):
             return response
 
         return Download(self._connection, request)
+
+
+def _lines(pieces: Iterable[bytes]) -> Iterator[str]:
+    unfinished = bytearray()
+    for piece in pieces:
+        unfinished += piece
+        if b"\n" in piece:
+            whole, _, unfinished = unfinished.rpartition(b"\n")
+            yield from whole.decode().split("\n")

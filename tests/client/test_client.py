@@ -60,6 +60,9 @@ def test_every_form_of_one_request_has_the_same_edges(city, tmp_path):
     assert sorted(edges) == sorted(trips["card_id", "origin", "destination", "started_at"].rows())
     assert isinstance(graphs[0], nx.MultiDiGraph)
     assert all("lat" in stop for _, stop in graphs[0].nodes(data=True))
+    lines = data.save(tmp_path / "graphs.ndjson", "graphs").read_text().splitlines()
+    for graph, line in zip(graphs, lines, strict=True):
+        assert nx.utils.graphs_equal(graph, nx.node_link_graph(json.loads(line), edges="edges"))
 
 
 def test_a_path_and_both_kinds_of_frame_are_read_alike(city, tmp_path):
