@@ -48,6 +48,9 @@ nodes_flag = click.option(
 public_flag = click.option(
     "--nodes-public", is_flag=True, help="The node table is public, so privacy need not hide it."
 )
+dry_run_flag = click.option(
+    "--dry-run", is_flag=True, help="Only say how the file is read, and store nothing."
+)
 population_flag = click.option(
     "--population", default="default", help="Whose privacy budget this data draws on."
 )
@@ -137,19 +140,27 @@ def _json_or_text(text: str) -> Any:
         return text
 
 
-def _settings(context: click.Context, flag: click.Parameter, pairs: tuple[str, ...]) -> Given:
-    if not all("=" in pair for pair in pairs):
-        raise click.BadParameter("Write each as NAME=VALUE, such as max_steps=500.")
-    return {name: _json_or_text(value) for name, value in (pair.split("=", 1) for pair in pairs)}
+def _settings(context: click.Context, flag: click.Parameter, texts: tuple[str, ...]) -> Given:
+    settings: Given = {}
+    for text in texts:
+        name, equals, value = text.partition("=")
+        if isinstance(several := _json_or_text(text), dict):
+            settings |= several
+        elif equals:
+            settings[name] = _json_or_text(value)
+        else:
+            raise click.BadParameter("Write each as NAME=VALUE, such as max_steps=500.")
+    return settings
 
 
 engine_flag = click.option(
     "--option",
+    "--options",
     "engine_options",
     multiple=True,
     metavar="NAME=VALUE",
     callback=_settings,
-    help="A setting of the engine. It can be repeated. "
+    help="A setting of the engine, or several as a JSON object. It can be repeated. "
     + " ".join(
         f"{engine} has {', '.join(field.name for field in dataclasses.fields(options))}."
         for engine, options in ENGINE_OPTIONS.items()

@@ -11,6 +11,7 @@ from tggan.cli.flags import (
     NEW_FILE,
     Given,
     checked,
+    dry_run_flag,
     engine_flag,
     flags,
     format_flag,
@@ -32,6 +33,7 @@ from tggan.model.options.training import ENGINE_OPTIONS, TrainingOptions
 @click.option("--out", type=NEW_FILE, required=True, help="Where the synthetic edges go.")
 @format_flag
 @click.option("--report", type=NEW_FILE, help="Also write the quality report, as .html or .json.")
+@dry_run_flag
 @flags("reading", ReadOptions, rename={"start": "data_start", "end": "data_end"})
 @nodes_flag
 @public_flag
@@ -44,7 +46,9 @@ from tggan.model.options.training import ENGINE_OPTIONS, TrainingOptions
 def synthesize(
     file: Path,
     out: Path,
+    format: Any,
     report: Path | None,
+    dry_run: bool,
     reading: Given,
     privacy: Given,
     training: Given,
@@ -67,6 +71,13 @@ def synthesize(
         "generation": checked(GenerationOptions, {**generation, "seed": recipe.seed}),
     }
 
+    if dry_run:
+        from tggan.model.reading import read
+
+        (say_json if as_json else say_dataset)(asdict(read(file, options["reading"])[1]))
+        return
+
+    from tggan.client.files import format_of
     from tggan.client.progress import work_bar
     from tggan.worker import inline
 
@@ -74,6 +85,7 @@ def synthesize(
         made = inline.synthesize(
             file,
             out,
+            format=format or format_of(out),
             training=recipe,
             report=report is not None,
             on_progress=lambda progress: show(progress.share, progress.stage),

@@ -37,10 +37,19 @@ class _SectionedGroup(ExplainedGroup):
                 )
 
 
+def _with_hyphens(word: str) -> str:
+    """A flag may be spelled as in the API, such as --max_seconds."""
+    return word.replace("_", "-")
+
+
 @click.group(
     cls=_SectionedGroup,
     commands=[command for commands in SECTIONS.values() for command in commands],
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    context_settings={
+        "help_option_names": ["-h", "--help"],
+        "max_content_width": 100,
+        "token_normalize_func": _with_hyphens,
+    },
     epilog="Exit codes: 1 the work failed, 2 the input was refused, 3 the key was missing or not "
     "allowed, 4 the service was unavailable.",
 )

@@ -10,6 +10,7 @@ from tggan.cli.flags import (
     EXISTING_FILE,
     NEW_FILE,
     Given,
+    dry_run_flag,
     engine_flag,
     flags,
     nodes_flag,
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("file", type=EXISTING_FILE)
 @click.option("--name", help="By default, the file's name.")
-@click.option("--dry-run", is_flag=True, help="Say how the file is read, and store nothing.")
+@dry_run_flag
 @flags("reading", ReadOptions)
 @nodes_flag
 @public_flag

@@ -55,6 +55,17 @@ def test_simulate_synthesize_and_evaluate_need_no_server(tggan, tmp_path):
     assert "<svg" in (tmp_path / "report.html").read_text()
 
 
+def test_synthesize_takes_options_as_the_api_spells_them(tggan, tmp_path):
+    tggan("simulate scale-free --nodes 10 --samples 20 --out graph.csv")
+    line = "synthesize graph.csv --out made.txt --max_seconds 60 --options '{\"max_steps\": 5}'"
+
+    assert json.loads(tggan(f"{line} --dry_run --json").stdout)["samples"] == 20
+    assert [file.name for file in tmp_path.iterdir()] == ["graph.csv"]
+    assert "widht" in tggan(line.replace("max_steps", "widht"), code=2).stderr
+    tggan(f"{line} --samples 3")
+    assert pl.read_csv(tmp_path / "made.txt")["sample"].n_unique() == 3
+
+
 @pytest.mark.parametrize(
     "kind", ["scale-free --nodes 20 --samples 3", "blocks --nodes 100 --snapshots 2"]
 )
