@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from tggan.model.evaluation.attacks import closeness, membership
-from tggan.model.evaluation.comparison import Comparison
+from tggan.model.evaluation.comparison import ENDS, Comparison
 from tggan.model.evaluation.copies import copies
 from tggan.model.evaluation.journeys import Journeys, key_of
 from tggan.model.evaluation.levels import levels
@@ -42,7 +42,19 @@ def audit(comparison: Comparison) -> Audit:
     if not comparison.layout.having("person"):
         # A model of one graph is meant to learn its pairs, which tell its samples from others.
         attacks = _at_most_caution(attacks[0]), _at_most_caution(attacks[1])
-    return Audit(*_conclusion(copied, *attacks, comparison.words.people), copied, *attacks)
+    outcome, summary = _conclusion(copied, *attacks, comparison.words.people)
+    if outcome == "passed" and _mostly_renamed(synthetic, everyone):
+        outcome = "too_little_data"
+        summary = (
+            f"Most synthetic {comparison.words.edges} have {comparison.words.nodes} that the real "
+            "data lacks, so a replay under other names could go unnoticed."
+        )
+    return Audit(outcome, summary, copied, *attacks)
+
+
+def _mostly_renamed(synthetic: pl.DataFrame, real: pl.DataFrame) -> bool:
+    known = np.isin(synthetic.select(ENDS).to_numpy(), real.select(ENDS).to_numpy()).all(1)
+    return bool(known.mean() < 0.5)
 
 
 def _at_most_caution(attack: Attack) -> Attack:

@@ -42,6 +42,16 @@ def test_a_generator_that_replays_training_data_fails(replay, holds_out):
     assert "one-off journeys" in found.summary
 
 
+def test_a_replay_with_other_node_names_does_not_pass():
+    real, _ = trips.two_crowds()
+    renamed = real.with_columns(pl.col("source", "target").cast(pl.String) + " stop")
+
+    found = audited(real, renamed)
+
+    assert found.outcome == "too_little_data"
+    assert "other names" in found.summary
+
+
 @pytest.mark.parametrize("replay", ["as it is", "shifted", "a twentieth among honest rows"])
 def test_a_replay_fails_also_in_whole_minutes_with_no_end_times(replay):
     real, honest = (
