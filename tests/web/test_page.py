@@ -203,3 +203,10 @@ def test_the_page_needs_no_key_and_serves_only_its_own_files(city):
     assert "default-src 'none'" in page.headers["Content-Security-Policy"]
     assert "unsafe" not in page.headers["Content-Security-Policy"]
     assert city.anonymous.get("/web/%2e%2e/__init__.py").status_code == 404
+
+
+def test_a_period_of_plain_times_is_shown_with_few_decimals(visit):
+    page = visit()
+    rows = "".join(f"A,B,{n / 30}\n" for n in range(1, 30))
+    drop(page, "plain.csv", f"source,target,time\n{rows}")
+    expect(page.get_by_text("0.03333 to 0.9666", exact=True)).to_be_visible()

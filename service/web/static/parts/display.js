@@ -29,7 +29,7 @@ export const badge = (text, tone = "") => h(`span.badge.${tone}`, text);
 export const statusBadge = (status) => badge(...STATUS[status]);
 
 export const privacyBadge = ({ epsilon }) =>
-  epsilon === null ? badge("Real rows", "warn") : badge(`Private, epsilon ${epsilon}`, "good");
+  epsilon === null ? badge("Not private", "warn") : badge(`Private, epsilon ${epsilon}`, "good");
 
 export const notice = (tone, ...contents) => h(`div.notice.${tone}`, contents);
 

@@ -71,7 +71,9 @@ export function downloadCard(model) {
   showCode();
   return card(
     "Synthetic data",
-    "Any dates will do. Those outside the learned period are typical ones.",
+    axis === "plain"
+      ? "Leave the times empty for about as much as the model learned from."
+      : "Any dates will do. Those outside the learned period are typical ones.",
     element,
     outcome,
   );

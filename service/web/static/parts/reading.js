@@ -3,7 +3,7 @@
 import { h } from "../dom.js";
 import { badge, figures, notice, table } from "./display.js";
 import { more } from "./fields.js";
-import { count, sentence } from "./words.js";
+import { count, period, sentence } from "./words.js";
 
 export function counts(summary) {
   const shown = figures({
@@ -12,7 +12,7 @@ export function counts(summary) {
     People: count(summary.people),
     Samples: count(summary.samples),
     Window: summary.window,
-    Period: [summary.first_time, summary.last_time].map(day).join(" to "),
+    Period: period(summary.first_time, summary.last_time),
   });
   const oddities = Object.entries({
     "from a node to itself": summary.self_loops,
@@ -28,8 +28,6 @@ export function counts(summary) {
       more(`Rows skipped: ${count(summary.skipped_rows)}`, table(["Line", "Why"], skipped)),
   ];
 }
-
-const day = (time) => String(time).split("T")[0];
 
 /** `control` can give a column's cell something to change it with. */
 export function columnTable(summary, control = () => null) {

@@ -5,6 +5,11 @@ export const count = (number) => number?.toLocaleString("en");
 export const moment = (time) =>
   time && new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 
+/** A date loses its clock, and a plain number its fifth and later significant decimals. */
+const rough = (time) => String(time).replace(/T.*|(\.0*\d{4})\d+$/, "$1");
+
+export const period = (first, last) => `${rough(first)} to ${rough(last)}`;
+
 export const sentence = (name) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
 
 export const reference = (model) => `${model.name}@${model.version}`;

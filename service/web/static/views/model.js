@@ -6,7 +6,7 @@ import { downloadCard } from "../parts/download.js";
 import { jobProgress } from "../parts/jobs.js";
 import { releaseCard, statementCard } from "../parts/release.js";
 import { verdictCard } from "../parts/verdict.js";
-import { duration, reference } from "../parts/words.js";
+import { duration, period, reference } from "../parts/words.js";
 
 export async function model(page, id) {
   const found = await get(`/v1/models/${id}`);
@@ -57,7 +57,7 @@ function about({ description, seconds }) {
     "What it gives",
     null,
     figures({
-      "Learned period": `${description.start} to ${description.end}`,
+      "Learned period": period(description.start, description.end),
       Window: description.window,
       "Time zone": description.timezone,
       "Trained in": seconds && duration(seconds),
