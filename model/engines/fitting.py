@@ -98,6 +98,8 @@ class _Fitting:
             if at.step % check_every == 0 or at.step == at.last_step or not in_time:
                 self._check(float(torch.stack(losses).mean()))
                 losses = []
+        if at.step == self.schedule.steps and self.run.stopped == "converged":
+            self.run.stopped = "max_steps"
         self.weights.copy_(self.best)
         self.network.eval()
 
@@ -138,7 +140,7 @@ class _Fitting:
             at.best = loss
             self.best.copy_(self.average)
         if at.stale >= PATIENCE and at.step < at.cools_from:
-            at.cools_from, at.last_step = at.step, round(at.step / (1 - COOLING))
+            at.cools_from, at.last_step = at.step, int(at.step / (1 - COOLING))
             self.weights.copy_(self.best)
         if self.schedule.resumable:
             self.run.checkpoint(self._state)

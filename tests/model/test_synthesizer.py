@@ -137,6 +137,7 @@ def test_training_resumes_from_its_checkpoint(city, monkeypatch):
     second = Listener(checkpoint=first.checkpoint)
     model = Synthesizer.train(*arguments, second)
     assert [point["step"] for point in model.history.curve] == [40, 80, 120]
+    assert model.history.stopped == "max_steps"
     assert len(second.shares) == 120 + 40  # the marks again, then the engine's last third
 
 

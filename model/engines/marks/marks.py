@@ -90,7 +90,12 @@ class Marks:
             return samples
         columns = (state, edges.pair, edges.room, _even_within_pairs(edges, rng))
         batches = zip(*(each.split(batch_size(self._device)) for each in columns), strict=True)
-        excess = torch.cat([self._network.duration.sample(*batch, rng=rng) for batch in batches])
+        excess = torch.cat(
+            [
+                self._network.duration.sample(state, pair, room, share, rng)
+                for state, pair, room, share in batches
+            ]
+        )
         lasted = ((edges.usual + excess).exp() - FLOOR).floor().cpu().numpy()
         room, only = self._room(samples), self._tables["only"].cpu().numpy()
         if len(only):
