@@ -51,12 +51,20 @@ def find_person(table: Table, roles: Roles) -> None:
 
 def check_people(table: Table, roles: Roles) -> None:
     """Refuse to pass over a column that may identify people, unless the owner says so."""
+    for column in roles.attributes or ():
+        if _is_person(table, column):
+            raise table.refusal(
+                f"{table.title(column)} holds people's ids, which no output may show. Leave it out "
+                "of the attributes.",
+                "attributes",
+            )
     if roles.person is not None or "person" in roles.declined:
         return
     doubtful = [
         column
         for column in _free(table, roles)
-        if looks_personal(table, column) and not _describes_node(table, column, roles)
+        if (_may_be_person if column == roles.sample else looks_personal)(table, column)
+        and not _describes_node(table, column, roles)
     ]
     doubtful.sort(key=lambda c: (table.name(c).has(VEHICLE), not table.name(c).has(ID)))
     if doubtful:
@@ -100,7 +108,8 @@ def looks_personal(table: Table, column: int) -> bool:
 
 def _free(table: Table, roles: Roles) -> list[int]:
     usable = [c for c in table.columns if table.kinds[c] not in (*TEMPORAL, "empty")]
-    return [column for column in usable if column not in roles.taken]
+    # A sample may be a person too.
+    return [column for column in usable if column not in roles.taken - {roles.sample}]
 
 
 def _is_person(table: Table, column: int) -> bool:

@@ -1,12 +1,15 @@
 """Taps and check-ins as trips."""
 
 from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
+import polars as pl
 
 from tggan.model.dataset import Dataset
 from tggan.model.reading.refusal import ReadError
-from tggan.model.windows import cut
+from tggan.model.timeline import DAY
+from tggan.model.window_options import day_start, declared_window
 
 
 def taps_to_trips(taps: Dataset) -> Dataset:
@@ -14,11 +17,13 @@ def taps_to_trips(taps: Dataset) -> Dataset:
 
     `taps` has the place as both its source and its target. No trip crosses into another window.
     """
-    samples = cut(taps)
-    order = samples.rows
+    keys = [*(key for key in ("person", "sample") if key in taps.rows), "window"]
+    ordered = taps.rows.select(*keys[:-1], "time", window=_window(taps)).with_row_index("row")
+    ordered = ordered.sort(*keys, "time", "row")
+    order = ordered["row"].to_numpy()
     places = taps.rows["source"].to_physical().to_numpy()[order]
-    moves = places[1:] != places[:-1]
-    moves[np.cumsum(samples.lengths)[:-1] - 1] = False
+    goes_on = ordered.select(pl.all_horizontal(pl.col(keys) == pl.col(keys).shift()))
+    moves = (places[1:] != places[:-1]) & goes_on.to_series()[1:].to_numpy()
     if not moves.any():
         raise ReadError(
             "No person taps at two places within one window, so there are no trips. Give a "
@@ -29,3 +34,16 @@ def taps_to_trips(taps: Dataset) -> Dataset:
     in_file = np.argsort(leaving)
     trips = taps.rows[leaving[in_file]]
     return replace(taps, rows=trips.with_columns(target=taps.rows["source"][arriving[in_file]]))
+
+
+def _window(taps: Dataset) -> pl.Expr:
+    """From the options alone: privacy needs each person's trips to follow from their own taps."""
+    calendar = taps.layout.axis == "calendar"
+    length = declared_window(taps.options, taps.layout.axis)
+    if length is None and calendar and "sample" not in taps.rows:
+        length = Fraction(DAY)
+    if not isinstance(length, Fraction):
+        return pl.lit(0)
+    monday = 4 * DAY if length % (7 * DAY) == 0 else 0
+    origin = day_start(taps.options) + monday if calendar else 0
+    return (pl.col("time") - origin) // float(length)
