@@ -13,6 +13,13 @@ Choice = TypeVar("Choice", bound=str)
 
 ONE_RANGE = re.compile(r"bytes=(\d{0,20})-(\d{0,20})", re.IGNORECASE | re.ASCII)
 QUALITY = re.compile(rb"[01](\.\d*)?")
+# Neither format has one settled media type.
+ALIASES = {
+    **dict.fromkeys(("application/ndjson", "application/jsonl"), "application/x-ndjson"),
+    **dict.fromkeys(
+        ("application/parquet", "application/x-parquet"), "application/vnd.apache.parquet"
+    ),
+}
 
 
 def choose_format(request: Request, offered: Mapping[str, Choice]) -> Choice:
@@ -37,7 +44,8 @@ def choose_format(request: Request, offered: Mapping[str, Choice]) -> Choice:
 def _wish(text: str) -> tuple[str, float]:
     media_type, parameters = parse_options_header(text.strip())
     quality = parameters.get(b"q", b"1")
-    return media_type.decode("latin-1"), float(quality) if QUALITY.fullmatch(quality) else 1.0
+    name = media_type.decode("latin-1")
+    return ALIASES.get(name, name), float(quality) if QUALITY.fullmatch(quality) else 1.0
 
 
 def byte_range(header: str | None, size: int) -> range | None:

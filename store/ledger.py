@@ -8,6 +8,7 @@ import hashlib
 import json
 import math
 from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
 
 from sqlalchemy import select
 
@@ -165,7 +166,7 @@ def view(db: Database, name: str) -> Ledger:
             row.rho,
             row.selection_delta,
             row.requested_by,
-            row.created_at,
+            datetime.fromtimestamp(row.created_at, UTC),
         )
         for row, state in standing
     )

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import MISSING, dataclass
+from datetime import datetime
 from typing import Literal
 
 from tggan.model.options.fields import option
@@ -28,7 +29,7 @@ class Charge:
     rho: float = option(MISSING, "Its cost in zero-concentrated privacy, which is what adds up.")
     selection_delta: float = option(MISSING, "The part of delta that adds up.")
     requested_by: str = option(MISSING, "The name of the key that asked.")
-    created_at: float = option(MISSING, "When, in seconds since 1970.")
+    created_at: datetime
 
 
 @dataclass(frozen=True)

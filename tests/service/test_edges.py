@@ -53,6 +53,7 @@ def test_every_format_holds_the_same_rows(edges):
         ("application/json, */*", "application/json"),
         ("text/csv;q=0.2, application/x-ndjson", "application/x-ndjson"),
         ("application/vnd.apache.parquet", "application/vnd.apache.parquet"),
+        ("application/x-parquet", "application/vnd.apache.parquet"),
     ],
 )
 def test_accept_chooses_the_format(edges, accept, media_type):
