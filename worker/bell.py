@@ -19,6 +19,8 @@ class Bell:
                 queues=[queue],
                 pool_cls="solo",
                 concurrency=1,
+                # Celery's event loop can stop listening for good when Redis dies during a task.
+                use_eventloop=False,
                 without_gossip=True,
                 without_heartbeat=True,
                 without_mingle=True,
