@@ -29,7 +29,7 @@ class Charge:
     rho: float = option(MISSING, "Its cost in zero-concentrated privacy, which is what adds up.")
     selection_delta: float = option(MISSING, "The part of delta that adds up.")
     requested_by: str = option(MISSING, "The name of the key that asked.")
-    created_at: datetime
+    created_at: datetime = option(MISSING, "When it was requested.")
 
 
 @dataclass(frozen=True)
