@@ -114,7 +114,7 @@ def test_a_large_graph_keeps_its_flows_in_memory_that_follows_its_edges():
 def test_one_sample_of_thousands_of_edges_trains_and_comes_back_whole():
     rng = np.random.default_rng(0)
     ends = {end: rng.integers(10, size=1500) for end in ("source", "target")}
-    model = train(pl.DataFrame({"sample": 0, **ends, "time": rng.random(1500).round(4)}), 20)
+    model = train(pl.DataFrame({"sample": 0, **ends, "time": rng.random(1500).round(4)}), 120)
     made = rows_of(model)
     assert (len(made), made["sample"].n_unique()) == (1500, 1)
     assert (made["source"] == made["target"]).mean() == pytest.approx(0.1, abs=0.06)
