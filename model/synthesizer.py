@@ -18,12 +18,13 @@ from tggan.model.engines.layers import keep_freed_memory
 from tggan.model.engines.marks import Marks
 from tggan.model.engines.protocol import Engine, Weights, named
 from tggan.model.engines.run import Run, best_device
+from tggan.model.engines.split import rehearsal
 from tggan.model.errors import InputError
 from tggan.model.generation.plan import Plan
 from tggan.model.generation.rows import to_rows
 from tggan.model.options.training import ENGINE_OPTIONS, EngineName, EngineOptions, TrainingOptions
 from tggan.model.progress import History, Watcher
-from tggan.model.samples import Orders, Samples
+from tggan.model.samples import Samples
 from tggan.model.schema import Schema
 from tggan.model.stored import from_json, to_json
 
@@ -31,7 +32,6 @@ FORMAT = 1
 MARKS_SHARE = 0.15  # of a training's time
 # Fifteen digits, which spreadsheets and JavaScript keep exact.
 FIRST_PERSON, PERSON_RANGE = 10**14, 8 * 10**14
-REHEARSAL_EDGES, REHEARSAL_STEPS = 300_000, 500
 MOST_REDRAWS, REDRAW_EDGES = 200, 100_000
 
 
@@ -78,7 +78,7 @@ class Synthesizer:
             marks = Marks.train(schema, samples, options.max_steps, run)
             run.begin_stage(MARKS_SHARE, 1)
         engine = _engine_class(training.engine).train(schema, samples, options, run)
-        if marks and schema.durations and len((orders := _rehearsal(samples)).lengths):
+        if marks and schema.durations and len((orders := rehearsal(samples)).lengths):
             rng = torch.Generator(run.device).manual_seed(seed)
             marks.rake(engine.generate(orders, rng), rng)
         return cls(schema, run.history(), training.engine, engine, marks, run.device)
@@ -176,13 +176,6 @@ class Synthesizer:
 
 def _has_marks(schema: Schema) -> bool:
     return schema.durations is not None or bool(schema.edge_attributes)
-
-
-def _rehearsal(samples: Samples) -> Orders:
-    """Orders like the real samples, as many as are quick to draw."""
-    short = np.random.default_rng(0).permutation(np.flatnonzero(samples.lengths <= REHEARSAL_STEPS))
-    kept = short[np.cumsum(samples.lengths[short]) <= REHEARSAL_EDGES]
-    return Orders(samples.window[kept], samples.context[kept], samples.lengths[kept])
 
 
 def _engine_class(name: EngineName) -> type[Engine]:

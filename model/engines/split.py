@@ -11,6 +11,7 @@ from tggan.model.samples import HELD_OUT_EVERY, Samples
 # Training visits a few million edges, so more would add nothing. Count tables use them all.
 MOST_PRACTISED, MOST_CHECKED = 2_000_000, 16_000
 BLOCKS, FEWEST_EDGES_TO_HOLD_OUT = 100, 200
+REHEARSAL_EDGES, REHEARSAL_STEPS = 300_000, 500
 
 
 @dataclass(frozen=True)
@@ -35,3 +36,10 @@ class Split:
         seen = np.r_[practised, np.sort(rng.permutation(np.flatnonzero(~learned))[:MOST_CHECKED])]
         first, rest = np.split(np.arange(len(seen)), [len(practised)])
         return cls(owner, learned, seen, first, rest if len(rest) else first)
+
+
+def rehearsal(samples: Samples) -> Samples:
+    """As many real samples as are quick to draw again, to see what a trained network gets wrong."""
+    short = np.random.default_rng(0).permutation(np.flatnonzero(samples.lengths <= REHEARSAL_STEPS))
+    kept = short[np.cumsum(samples.lengths[short]) <= REHEARSAL_EDGES]
+    return samples.keep_samples(np.isin(np.arange(len(samples.lengths)), kept))

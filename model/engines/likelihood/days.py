@@ -12,6 +12,7 @@ from tggan.model.schema import Schema
 from tggan.model.timeline import Timeline
 
 EMPTY_DATE = 1e-6  # the weight of a date with no edges, where a usual one has 1
+STEADY_EDGES = 20  # added to both sides of a ratio of counts
 
 
 def date_weights(timeline: Timeline, samples: Samples) -> Tensor:
@@ -29,6 +30,22 @@ def date_weights(timeline: Timeline, samples: Samples) -> Tensor:
     week = week if any(week) else [usual] * 7
     weights = np.r_[np.resize(week, _days(timeline) + 7), edges, np.zeros(_days(timeline))]
     return torch.tensor(np.r_[0, np.cumsum(weights / usual + EMPTY_DATE)])
+
+
+def raked(until: Tensor, schema: Schema, real: Samples, drawn: Samples) -> Tensor:
+    """`date_weights`, corrected by how far drawn samples missed the real ones' dates."""
+    timeline, size = schema.timeline, len(until) - 1
+    typical = _days(timeline) + 7
+    first_weekday = timeline.weekday(np.array(schema.volumes.window[0]))
+    weekday = np.r_[np.arange(typical), first_weekday + np.arange(size - typical)] % 7
+    counts = []
+    for each in (real, drawn):
+        dates = first_dates(schema, each)[each.sample] + each.tick // (timeline.day_ticks or 1)
+        edges = np.bincount(dates, minlength=size).astype(float)
+        edges[:typical] = np.bincount(weekday, edges)[weekday[:typical]]
+        counts.append(edges + STEADY_EDGES)
+    weights = (until.diff() - EMPTY_DATE) * until.new_tensor(counts[0] / counts[1])
+    return torch.cat([until[:1], (weights + EMPTY_DATE).cumsum(0)])
 
 
 def first_dates(schema: Schema, orders: Orders) -> Ints:

@@ -10,7 +10,7 @@ from torch import Tensor
 from tggan.model.arrays import places_in_runs, run_starts
 from tggan.model.engines.fitting import Schedule, fit
 from tggan.model.engines.layers import batch_size
-from tggan.model.engines.likelihood.days import first_dates
+from tggan.model.engines.likelihood.days import first_dates, raked
 from tggan.model.engines.likelihood.habits import draw_habits, habits, profiles
 from tggan.model.engines.likelihood.lookups import Evidence
 from tggan.model.engines.likelihood.network import FEWEST_SLOTS, Design, WalkNetwork
@@ -24,12 +24,12 @@ from tggan.model.engines.likelihood.tables import count_tables
 from tggan.model.engines.likelihood.walks import LONGEST_REACH, Edge, Steps, Walks
 from tggan.model.engines.protocol import Weights, named
 from tggan.model.engines.run import Run, Tensors
-from tggan.model.engines.split import Split
+from tggan.model.engines.split import Split, rehearsal
 from tggan.model.options.likelihood import LikelihoodOptions
 from tggan.model.samples import Orders, Samples
 from tggan.model.schema import Schema
 
-MOST_SLOTS = 16
+MOST_SLOTS, RAKING_ROUNDS = 16, 2
 SMALL = 30_000  # edges, below which a network soon learns them by heart
 
 
@@ -46,7 +46,7 @@ class LikelihoodEngine:
         split, device = Split.of(samples), run.device
         stretches, known = real_stretches(schema, samples), outlines(schema, samples)
         firsts = _first_steps(schema, samples, stretches, device)
-        samples = _as_walks(samples, stretches)
+        whole, samples = samples, _as_walks(samples, stretches)
         design = _design(samples, options)
         tables, evidence = count_tables(schema, samples, split)
         tables["outlines"] = known
@@ -67,6 +67,11 @@ class LikelihoodEngine:
             return engine._network.log_prob(walks, steps, sources, targets)
 
         fit(engine._network, log_prob, split, _schedule(len(split.practised), design, options), run)
+        if schema.timeline.day_ticks and len((real := rehearsal(whole)).lengths):
+            rng, dates = torch.Generator(device).manual_seed(run.seed), engine._tables["dates"]
+            for _ in range(RAKING_ROUNDS):
+                if run.advance(1):
+                    dates.copy_(raked(dates, schema, real, engine.generate(real, rng)))
         return engine
 
     @classmethod
