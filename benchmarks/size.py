@@ -28,7 +28,7 @@ from tggan.model.synthesizer import Synthesizer, use_one_thread
 from tggan.model.timeline import DAY
 
 DAYS = 200
-TRIPS_A_DAY = 1.2  # for each person of the simulated city, roughly
+TRIPS_A_DAY = 1.1  # at least, for each person of the simulated city
 
 
 def messages(edges: int, nodes: int) -> pl.DataFrame:

@@ -1,10 +1,11 @@
 """What each step costs on a large simulated city, and from that, for 5 million trips a day.
 
-python -m benchmarks.sizing [--people 500000]
+python -m benchmarks.sizing [--people 1240000]
 
 It prints the table of docs/deploy.md.
 """
 
+import math
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -56,7 +57,7 @@ def measured(service: psutil.Process) -> Iterator[Cost]:
 
 
 @click.command()
-@click.option("--people", default=500_000, show_default=True, help="They ride for a week.")
+@click.option("--people", default=1_240_000, show_default=True, help="They ride for a week.")
 def main(people: int) -> None:
     with tempfile.TemporaryFile() as file, installed(False, generators=1) as installation:
         simulate_city(people=people, days=DAYS, stops=400).write_csv(file)
@@ -83,7 +84,7 @@ def main(people: int) -> None:
         memory = "the same memory" if "Stream" in step else f"{peak:.0f} GB"
         click.echo(
             f"| {step} | {cost.cpu_seconds:.0f} CPU s, {cost.gigabytes:.1f} GB "
-            f"| at most {cost.cpu_seconds * times / 60:.0f} CPU min, {memory} |"
+            f"| at most {math.ceil(cost.cpu_seconds * times / 60)} CPU min, {memory} |"
         )
     for what, size in (("CSV in", uploaded), ("Stored", kept), ("CSV out", streamed)):
         click.echo(f"| {what} | {size / 1e9:.2f} GB | {size * times / 1e9:.1f} GB |")
