@@ -36,7 +36,7 @@ class ForecasterRequest(fields_of(ForecastOptions)):  # type: ignore[misc]
 class ForecasterOut(Answer):
     id: str
     name: str | None
-    job_id: str | None
+    job_id: str | None = Field(description="For owners only.")
     status: Status
     dataset_id: str | None = Field(description="Set if it learns from real rows.")
     model_id: str | None = Field(description="Set if it learns from synthetic output.")
@@ -50,9 +50,10 @@ class ForecasterOut(Answer):
         path = f"/v1/forecasters/{forecaster.id}"
         parts = ("links", "embeddings", "snapshots", "report")
         links = {"self": path} | {part: f"{path}/{part}" for part in parts}
-        if forecaster.job_id and caller.role == "owner":
-            links["job"] = f"/v1/jobs/{forecaster.job_id}"
-        return cls.of(forecaster, links=links)
+        job_id = forecaster.job_id if caller.role == "owner" else None
+        if job_id:
+            links["job"] = f"/v1/jobs/{job_id}"
+        return cls.of(forecaster, job_id=job_id, links=links)
 
 
 class TableQuery(Request):

@@ -94,6 +94,7 @@ def test_a_consumer_sees_only_forecasters_of_models_released_to_them(
         seen = consumer.get(of_model["links"][part])
         assert seen.is_success
         assert LONERS_STOP not in seen.text
+        assert of_model["job_id"] not in seen.text
     answer(owner.delete(private_model["links"]["release"]), 204)
     for part in parts:
         problem(consumer.get(of_model["links"][part]), 404)
