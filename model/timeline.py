@@ -37,6 +37,11 @@ class Timeline:
         return round(per_day) if several and self.stride % round(per_day) == 0 else None
 
     @property
+    def cycle(self) -> int:
+        """Ticks until the clock repeats: a day, or else the window."""
+        return self.day_ticks or self.ticks
+
+    @property
     def kind_sizes(self) -> tuple[int, ...]:
         """How many values each column of `kinds` can take."""
         if not self.calendar or self.length > DAY + 1e-3:
