@@ -1,11 +1,13 @@
 """What the benchmarks of the HTTP interface share: a service, and its processes' costs."""
 
 import argparse
+import resource
 import tempfile
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl
@@ -29,21 +31,33 @@ def arguments(description: str | None) -> argparse.ArgumentParser:
 
 
 @contextmanager
-def running(args: argparse.Namespace) -> Iterator[Tggan]:
-    """`tggan serve` with its default workers, once they are all up."""
+def starting(database_url: str | None = None) -> Iterator[Tggan]:
+    """`tggan serve` in a new home with its default workers, as soon as it answers."""
     with (
         tempfile.TemporaryDirectory() as folder,
-        Tggan(Path(folder, "home"), database_url=args.database_url, generate_workers=None) as tggan,
+        Tggan(Path(folder, "home"), database_url=database_url, generate_workers=None) as tggan,
     ):
-        eventually(lambda: tggan.anonymous.get("/readyz").is_success, "the workers")
+        yield tggan
+
+
+@contextmanager
+def running(database_url: str | None = None) -> Iterator[Tggan]:
+    """The same, once its workers are all up and idle."""
+    with starting(database_url) as tggan:
+        wait_for_workers(tggan)
         settle(tggan)
         yield tggan
 
 
-def upload(tggan: Tggan, args: argparse.Namespace) -> Any:
-    with args.file.open("rb") as file:
-        query = dict(parse_qsl(args.query))
-        return answer(tggan.owner.post("/v1/datasets", content=file, params=query))
+def wait_for_workers(tggan: Tggan) -> None:
+    eventually(lambda: tggan.anonymous.get("/readyz").is_success, "the workers")
+
+
+def upload(tggan: Tggan, file: Path, query: str = "") -> Any:
+    """The dataset. `query` holds the upload's options, as a=b&c=d."""
+    with file.open("rb") as content:
+        params = dict(parse_qsl(query))
+        return answer(tggan.owner.post("/v1/datasets", content=content, params=params))
 
 
 def settle(tggan: Tggan) -> None:
@@ -82,20 +96,30 @@ class Peak:
     """Resident megabytes."""
 
     api: float = 0.0
-    largest: float = 0.0
-    total: float = 0.0
+    largest: float = 0.0  # of the service's processes
+    total: float = 0.0  # of the service's processes
+    caller: float = 0.0  # this process, or the largest command that it runs
+    watching: float = 0.0  # the CPU seconds that it took to find these
 
 
 @contextmanager
-def peak_memory(tggan: Tggan) -> Iterator[Peak]:
+def peak_memory(tggan: Tggan | None) -> Iterator[Peak]:
     peak, over = Peak(), threading.Event()
 
+    def look() -> None:
+        served = tggan.processes() if tggan else []
+        own = {psutil.Process(), *psutil.Process().children(recursive=True)} - set(served)
+        peak.caller = max(peak.caller, *map(_megabytes, own))
+        if sizes := [_megabytes(process) for process in served]:
+            peak.api, peak.largest = max(peak.api, sizes[0]), max(peak.largest, *sizes)
+            peak.total = max(peak.total, sum(sizes))
+
     def watch() -> None:
+        look()
         while not over.wait(0.1):
-            with suppress(psutil.NoSuchProcess):
-                sizes = [process.memory_info().rss / MEGABYTE for process in tggan.processes()]
-                peak.api, peak.largest = max(peak.api, sizes[0]), max(peak.largest, *sizes)
-                peak.total = max(peak.total, sum(sizes))
+            look()
+        look()
+        peak.watching = time.thread_time()
 
     watcher = threading.Thread(target=watch)
     watcher.start()
@@ -104,3 +128,43 @@ def peak_memory(tggan: Tggan) -> Iterator[Peak]:
     finally:
         over.set()
         watcher.join()
+
+
+def _megabytes(process: psutil.Process) -> float:
+    with suppress(psutil.NoSuchProcess):
+        return float(process.memory_info().rss / MEGABYTE)
+    return 0.0
+
+
+@dataclass
+class Cost:
+    """What a block took. It is filled in when the block ends."""
+
+    service_cpu: float = 0.0
+    caller_cpu: float = 0.0  # of this process, and the commands that it ran to their end
+    seconds: float = 0.0
+    peak: Peak = field(default_factory=Peak)
+
+    @property
+    def cpu(self) -> float:
+        return self.service_cpu + self.caller_cpu
+
+
+@contextmanager
+def measured(tggan: Tggan | None = None) -> Iterator[Cost]:
+    """The cost of a block to the service, if there is one, and to its caller."""
+
+    def service_cpu() -> float:
+        return cpu_seconds(tggan) if tggan else 0.0
+
+    def caller_cpu() -> float:
+        commands = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return time.process_time() + commands.ru_utime + commands.ru_stime
+
+    cost, served, called = Cost(), service_cpu(), caller_cpu()
+    with peak_memory(tggan) as cost.peak:
+        began = time.perf_counter()
+        yield cost
+        cost.seconds = time.perf_counter() - began
+    cost.caller_cpu = caller_cpu() - called - cost.peak.watching
+    cost.service_cpu = service_cpu() - served
