@@ -40,12 +40,14 @@ class Resource:
         self._connection.call("DELETE", self._path)
 
 
-class Job(Resource):
+class _Work(Resource):
     @property
     def status(self) -> Status:
         status: Status = self["status"]
         return status
 
+
+class Job(_Work):
     def cancel(self) -> Self:
         self.data = self._connection.call("POST", f"{self._path}/cancel")
         return self
@@ -76,13 +78,8 @@ class Job(Resource):
         return f"{self['stage'] or 'starting'}{about}"
 
 
-class Product(Resource):
+class Product(_Work):
     """Something that a job makes."""
-
-    @property
-    def status(self) -> Status:
-        status: Status = self["status"]
-        return status
 
     def job(self) -> Job:
         return Job(self._connection, self._connection.call("GET", f"/v1/jobs/{self['job_id']}"))

@@ -1,7 +1,6 @@
 """One request for synthetic edges."""
 
-import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import IO, TYPE_CHECKING
 
 import httpx
@@ -32,17 +31,9 @@ class Synthetic(RemoteTable):
 
     def graphs(self) -> Iterator["nx.Graph[str]"]:
         """One multigraph for each sample, as they arrive."""
-        import networkx as nx
+        from tggan.client.graphs import read_graphs
 
-        # For small samples, networkx.node_link_graph takes twice as long: it copies each graph.
-        for data in map(json.loads, _lines(self._download("graphs"))):
-            graph: nx.Graph[str] = nx.MultiDiGraph() if data["directed"] else nx.MultiGraph()
-            graph.graph.update(data["graph"])
-            for node in data["nodes"]:
-                graph.add_node(node.pop("id"), **node)
-            for edge in data["edges"]:
-                graph.add_edge(edge.pop("source"), edge.pop("target"), **edge)
-            yield graph
+        return read_graphs(self._download("graphs"))
 
     def _download(self, format: Format) -> Download:
         kind, format = ("graphs", "ndjson") if format == "graphs" else ("edges", format)
@@ -57,12 +48,3 @@ class Synthetic(RemoteTable):
             return response
 
         return Download(self._connection, request)
-
-
-def _lines(pieces: Iterable[bytes]) -> Iterator[str]:
-    unfinished = bytearray()
-    for piece in pieces:
-        unfinished += piece
-        if b"\n" in piece:
-            whole, _, unfinished = unfinished.rpartition(b"\n")
-            yield from whole.decode().split("\n")

@@ -2,8 +2,12 @@
 
 from collections.abc import Iterable
 
+import numpy as np
 import polars as pl
+import pyarrow as pa
 
+from tggan.model.arrays import Ints
+from tggan.model.attributes import codes_of
 from tggan.model.layout import Role
 from tggan.model.schema import Nodes, Schema
 from tggan.model.times import restyle
@@ -29,42 +33,38 @@ def node_link(rows: pl.DataFrame, schema: Schema) -> pl.DataFrame:
     placed = {column.name for column in columns("source", "target", "sample", "person")}
     rest = _renamed((column for column in table if column.name not in placed), EDGE_KEYS)
 
-    graphs = (
-        pl.DataFrame(
-            {
-                "sample": rows["sample"],
-                "graph": pl.DataFrame(about).to_struct(),
-                "edges": pl.DataFrame([source, target, *rest]).to_struct(),
-            }
-        )
-        .group_by("sample", maintain_order=True)
-        .agg(pl.first("graph"), "edges")
-    )
-    return graphs.select(
+    sample = rows["sample"].rle_id().to_numpy().astype(np.int64)
+    return pl.select(
         directed=pl.lit(schema.layout.directed),
         multigraph=pl.lit(True),
-        graph="graph",
-        nodes=_nodes_of_samples(rows["sample"], source, target, schema.nodes),
-        edges="edges",
+        graph=pl.DataFrame(about)[_bounds(sample)[:-1]].to_struct(),
+        nodes=_nodes_of_samples(rows, sample, schema.nodes),
+        edges=_lists(pl.DataFrame([source, target, *rest]), sample),
     )
 
 
-def _nodes_of_samples(
-    sample: pl.Series, source: pl.Series, target: pl.Series, nodes: Nodes
-) -> pl.Series:
-    """For each sample, in order, the nodes that it uses, with their attributes."""
-    used = pl.DataFrame(
-        {"sample": pl.concat([sample, sample]), "id": pl.concat([source, target])}
-    ).unique(maintain_order=True)
-    described = used.select("id")
-    if nodes.attributes:
-        attributes = (
-            pl.Series(name, values, strict=False) for name, values in nodes.attributes.items()
-        )
-        known = pl.DataFrame([pl.Series("id", nodes.names), *_renamed(attributes, NODE_KEYS)])
-        described = described.join(known, on="id", how="left", maintain_order="left")
-    by_sample = used.select("sample", nodes=described.to_struct())
-    return by_sample.group_by("sample", maintain_order=True).agg("nodes")["nodes"]
+def _nodes_of_samples(rows: pl.DataFrame, sample: Ints, nodes: Nodes) -> pl.Series:
+    """For each sample, the nodes that it uses, with their attributes."""
+    count = len(nodes.names)
+    uses = [sample * count + codes_of(rows[end], nodes.names) for end in ("source", "target")]
+    ordered = np.sort(np.concatenate(uses))
+    user, node = np.divmod(ordered[_bounds(ordered)[:-1]], count)
+    attributes = (
+        pl.Series(name, values, strict=False) for name, values in nodes.attributes.items()
+    )
+    known = pl.DataFrame([pl.Series("id", nodes.names), *_renamed(attributes, NODE_KEYS)])
+    return _lists(known[node], user)
+
+
+def _lists(table: pl.DataFrame, sample: Ints) -> pl.Series:
+    """Each sample's rows as one list. They lie together, so nothing is grouped or copied."""
+    records = table.to_struct().to_arrow(compat_level=pl.CompatLevel.newest())
+    return pl.Series(pa.LargeListArray.from_arrays(_bounds(sample), records))
+
+
+def _bounds(values: Ints) -> Ints:
+    """Where each run of equal values starts, and where the last one ends."""
+    return np.flatnonzero(np.r_[True, values[1:] != values[:-1], True])
 
 
 def _renamed(columns: Iterable[pl.Series], reserved: Iterable[str]) -> list[pl.Series]:

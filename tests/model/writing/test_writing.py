@@ -92,12 +92,20 @@ def test_formulas_gain_an_apostrophe_and_other_text_stays(dtype):
     assert [text for text, _ in lines] == ["'" + text for text in formulas] + others + [""]
 
 
+@pytest.mark.parametrize("formula", ["=A1", "@A1", "-A1", "+A1", "\t1", " =1", "\uff1dA1"])
+def test_one_formula_among_dates_is_found(formula):
+    table = pl.DataFrame({"text": ["2024-05-06", formula, "9:15", None], "n": 1})
+    assert cells(encode_table(table, "csv"))[2] == ["'" + formula, "1"]
+
+
 @given(st.lists(st.text(min_size=1), min_size=1, unique=True))
 def test_any_node_name_survives_json(names):
     nodes = pl.Series(names, dtype=pl.Enum(names))
     rows = ROWS[[0] * len(names)].with_columns(source=nodes, target=nodes)
     edges = json.loads(written("json", [rows, rows], replace(SCHEMA, nodes=Nodes(names))))
     assert [edge["from"] for edge in edges] == names * 2
+    graph, *_ = json.loads(written("graphs_json", [rows], replace(SCHEMA, nodes=Nodes(names))))
+    assert [node["id"] for node in graph["nodes"]] == names
 
 
 @pytest.mark.parametrize("directed", [True, False])

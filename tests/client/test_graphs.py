@@ -1,0 +1,39 @@
+import json
+import pickle
+
+import networkx as nx
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tggan.client.graphs import PARSED_BYTES, read_graphs
+
+NODES = st.sampled_from(["007", "Châtelet", "two\nlines", "a\u2028b", "x" * PARSED_BYTES])
+SAMPLES = st.lists(st.lists(st.tuples(NODES, NODES), min_size=1, max_size=6), max_size=4)
+
+
+def document(pairs, directed):
+    return {
+        "directed": directed,
+        "multigraph": True,
+        "graph": {"sample": len(pairs)},
+        "nodes": [{"id": node, "size": len(node)} for node in sorted({*sum(pairs, ())})],
+        "edges": [{"source": s, "target": t, "time": time} for time, (s, t) in enumerate(pairs)],
+    }
+
+
+@given(SAMPLES, st.booleans(), st.integers(7, 3 * PARSED_BYTES))
+def test_graphs_are_those_that_networkx_makes_wherever_the_stream_is_cut(samples, directed, cut):
+    documents = [document(pairs, directed) for pairs in samples]
+    stream = "".join(json.dumps(each, ensure_ascii=False) + "\n" for each in documents).encode()
+    graphs = read_graphs(stream[start : start + cut] for start in range(0, len(stream), cut))
+
+    for graph, each in zip(graphs, documents, strict=True):
+        made = nx.MultiDiGraph() if directed else nx.MultiGraph()
+        assert (type(graph), vars(graph).keys()) == (type(made), vars(made).keys())
+        expected = nx.node_link_graph(each, edges="edges")
+        for changed in (graph, expected):
+            for source, target in [*changed.edges(), ("new", "007")]:
+                changed.add_edge(target, source, time=-1)
+        assert nx.utils.graphs_equal(pickle.loads(pickle.dumps(graph)), expected)
+        assert dict(graph.degree) == dict(expected.degree)
+        assert not directed or graph.pred == expected.pred
