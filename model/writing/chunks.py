@@ -1,7 +1,7 @@
 """Rows as bytes.
 
-A CSV chunk is lines with no header, a chunk of any JSON format is JSON Lines, and a Parquet chunk
-is an Arrow stream.
+A CSV chunk is lines with no header, and a Parquet chunk is an Arrow stream. A chunk of a JSON array
+has a comma and a line end before each element.
 """
 
 from io import BytesIO
@@ -21,12 +21,13 @@ def encode(rows: pl.DataFrame, schema: Schema, format: Format) -> bytes:
     """One chunk of whole samples, in the form of `Dataset.rows`. No rows give no bytes."""
     if rows.is_empty():
         return b""
-    if format in ("graphs", "graphs_json"):
-        return _json_lines(node_link(rows, schema))
-    table = restyle(rows, schema.layout)
+    graphs = format in ("graphs", "graphs_json")
+    table = node_link(rows, schema) if graphs else restyle(rows, schema.layout)
     if format == "csv":
         return csv_lines(table)
-    return arrow_stream(table) if format == "parquet" else _json_lines(table)
+    if format == "parquet":
+        return arrow_stream(table)
+    return _json_lines(table) if format in ("ndjson", "graphs") else _json_elements(table)
 
 
 def encode_table(table: pl.DataFrame, format: EdgeFormat) -> bytes:
@@ -53,3 +54,12 @@ def _json_lines(table: pl.DataFrame) -> bytes:
     lines = BytesIO()
     table.write_ndjson(lines)
     return lines.getvalue()
+
+
+def _json_elements(table: pl.DataFrame) -> bytes:
+    lines = BytesIO()
+    lines.write(b"\n")
+    table.write_ndjson(lines)
+    lines.truncate(lines.tell() - 1)
+    # JSON escapes the line ends inside text, so each one here comes before an element.
+    return lines.getvalue().replace(b"\n", b",\n")

@@ -14,6 +14,9 @@ from tggan.model.writing.chunks import arrow_stream
 from tggan.model.writing.formats import Format
 from tggan.model.writing.spreadsheets import csv_header
 
+# Room for thousands of node names, while Parquet soon gives up on a column of ids or times.
+DICTIONARY_BYTES = 2**17
+
 
 class Joiner:
     """The file is what `add` returns for each chunk in order, then what `finish` returns."""
@@ -23,7 +26,7 @@ class Joiner:
         if format == "csv":
             self._file = _Lines(csv_header(_empty_table(schema).columns))
         elif format == "parquet":
-            self._file = _Parquet(schema)
+            self._file = _Parquet(_empty_table(schema))
         elif format in ("json", "graphs_json"):
             self._file = _Array()
         else:
@@ -53,9 +56,8 @@ class _Array:
         self._open = False
 
     def add(self, chunk: bytes) -> bytes:
-        before, self._open = b",\n" if self._open else b"[\n", True
-        # JSON escapes the line ends inside text, so each one here follows an element.
-        return before + chunk[:-1].replace(b"\n", b",\n")
+        was_open, self._open = self._open, True
+        return chunk if was_open else b"[" + chunk.removeprefix(b",")
 
     def finish(self) -> bytes:
         return b"\n]\n" if self._open else b"[]\n"
@@ -64,20 +66,22 @@ class _Array:
 class _Parquet:
     """Each chunk is a row group."""
 
-    def __init__(self, schema: Schema) -> None:
-        self._schema = schema
+    def __init__(self, empty: pl.DataFrame) -> None:
+        self._empty = empty
         self._unsent = BytesIO()
         self._writer: pq.ParquetWriter | None = None
 
     def add(self, chunk: bytes) -> bytes:
         table = pa.ipc.open_stream(chunk).read_all()
         if self._writer is None:
-            self._writer = pq.ParquetWriter(self._unsent, table.schema)
+            self._writer = pq.ParquetWriter(
+                self._unsent, table.schema, dictionary_pagesize_limit=DICTIONARY_BYTES
+            )
         self._writer.write_table(table)
         return self._drain()
 
     def finish(self) -> bytes:
-        start = b"" if self._writer else self.add(arrow_stream(_empty_table(self._schema)))
+        start = b"" if self._writer else self.add(arrow_stream(self._empty))
         assert self._writer is not None
         self._writer.close()
         return start + self._drain()

@@ -29,6 +29,8 @@ def _inert(column: pl.Series) -> pl.Series:
     if column.dtype not in (pl.String, pl.Categorical):
         return column
     text = column.cast(pl.String)
+    if "0" <= str(text.min()) <= str(text.max()) < ":":
+        return text  # all start with a digit, as times do, which is quicker to see than a match
     runs = text.str.contains(FORMULA)
     if not runs.any():
         return text
