@@ -9,13 +9,15 @@ from tggan.model.reading.refusal import ReadError, quoted
 from tggan.model.reading.unpacking import BLOCK
 
 _HEAD = 16 * 2**20  # bytes from which the encoding is told
+# Browsers settle a doubt by the page's country. Edges have few letters beyond ASCII, and without a
+# country a lone £ reads as Polish. With this one, Latin text that is not Unicode is cp1252.
+_WESTERN = "https://example.fr"
 
 
 def decode(path: Path, target: Path, encoding: str | None) -> tuple[str, int]:
     """Write the text to `target`. Gives the encoding that it had, and its number of lines."""
     with path.open("rb") as raw:
-        # As browsers tell it. They weigh only the letters beyond ASCII, and edges have few.
-        encoding = encoding or html_encoding(None, raw.read(_HEAD))
+        encoding = encoding or html_encoding(None, raw.read(_HEAD), url=_WESTERN)
     lines = 0
     try:
         with (

@@ -89,7 +89,8 @@ def _open_grid(path: Path, options: ReadOptions, scratch: Path, nodes: set[str] 
     if not options.encoding and not encoding.lower().startswith("utf"):
         grid.notes.append(
             f"The text was read as {encoding}. If names look wrong, save the file as UTF-8 or add "
-            "the encoding, as in encoding=cp1250."
+            "the encoding: encoding=cp1250 for Central Europe, encoding=cp1254 for Turkish, or "
+            "encoding=cp1257 for the Baltic."
         )
     return grid
 

@@ -59,13 +59,12 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(upload, name):
         ("Peñón", "cp1252"),
         ("Genève", "cp1252"),
         ("Nørreport", "cp1252"),
-        ("Métro Châtelet - Hôtel de Ville", "cp1252"),
+        ("Châtelet", "cp1252"),
+        ("£", "cp1252"),
+        ("Þingholt", "cp1252"),
         ("Århus", "cp1252"),
-        ("Náměstí Míru", "cp1250"),
         ("Σύνταγμα", "cp1253"),
-        ("Kadıköy İskelesi", "cp1254"),  # noqa: RUF001
         ("Gare de l’Est", "cp1252"),  # noqa: RUF001
-        ("Dworzec Główny", "cp1250"),
         ("Площадь Ленина", "cp1251"),
         ("東京駅", "cp932"),
         ("69 ℃ 🚲", "utf-8"),
@@ -75,6 +74,21 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(upload, name):
 def test_names_survive_the_encodings_of_windows(upload, name, encoding):
     file = CLEAN + "A,B,4\n" * 200 + f"{name},A,5\n"
     assert upload(file.encode(encoding)).edges[-1][0] == name
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("Náměstí Míru", "cp1250"), ("Dworzec Główny", "cp1250"), ("Üsküdar İskelesi", "cp1254")],
+)
+def test_other_latin_code_pages_get_a_note_that_asks_for_their_name(upload, name, encoding):
+    file = (CLEAN + f"{name},A,5\n").encode(encoding)
+    assert f"encoding={encoding}" in upload(file).notes
+    assert upload(file, encoding=encoding).edges[-1][0] == name
+
+
+def test_fares_in_pounds_are_numbers(upload):
+    file = "from,to,time,fare\nA,B,1,£2.50\nB,A,2,£1.75\n"
+    assert upload(file.encode("cp1252")).shown("fare") == [2.5, 1.75]
 
 
 def test_an_accent_is_found_after_megabytes_of_plain_text(upload):
