@@ -1,8 +1,7 @@
 """Take the clock time out of each cell of a column, and leave what surrounds it."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -14,53 +13,55 @@ from tggan.model.reading.ahead import map_ahead
 from tggan.model.reading.bare_clocks import find_bare_clock
 from tggan.model.reading.cells import CLOCK_MARKS, is_missing
 from tggan.model.reading.table import Table, encode
+from tggan.model.reading.voters import Voters
 
 _DIGITS = "0123456789"
 _JOINT = "\x1f"
+_WIDEST = len("MM:SS.123456789")
 
 
-@dataclass
+@dataclass(frozen=True)
+class ClockForm:
+    """How most people write the clock times of a column."""
+
+    mark: str  # between hours and minutes
+    fields: int  # hours, then minutes, then seconds
+    short_hours: bool  # 7:05 for 07:05
+    decimals: int
+
+    def pattern(self, hours: str) -> str:
+        """`hours` is H, I or q."""
+        return self.mark.join([f"%{'-' * self.short_hours}{hours}", "%M", "%S"][: self.fields])
+
+
+@dataclass(frozen=True)
 class Clocks:
     seconds: Floats  # after midnight; 0 where there is no clock time, and NaN for a faulty one
     present: Mask  # whether the cell has a clock time
-    mark: str  # between hours and minutes
-    minutes: bool = True
+    form: ClockForm
     # Each distinct text before and after a clock time, or None for no value; and each row's.
-    around: list[tuple[str, str] | None] = field(default_factory=list)
-    place: Ints = field(default_factory=lambda: np.empty(0, np.int64))
-    widths: Counter[int] = field(default_factory=Counter)  # of what follows the hour's colon
-    short_hours: bool = False  # 7:05 for 07:05
-
-    def pattern(self, hours: str) -> str:
-        """The way in which most rows are written. `hours` is H, I or q."""
-        parts = [f"%{'-' * self.short_hours}{hours}", "%M", "%S"]
-        seconds = self.widths[len("MM")] <= 0.9 * self.widths.total()
-        return self.mark.join(parts[: 1 + self.minutes + seconds])
-
-    @property
-    def decimals(self) -> int:
-        """Some programs leave out trailing zeros, so this is the most that many rows have."""
-        often = [width for width, rows in self.widths.items() if rows >= self.widths.total() / 10]
-        return min(max(max(often, default=0) - len("MM:SS."), 0), 9)
+    around: list[tuple[str, str] | None]
+    place: Ints
 
 
-def read_clocks(table: Table, column: int) -> Clocks:
+def read_clocks(table: Table, column: int, voters: Voters) -> Clocks:
     sample = table.sample[column]
     mark = next((m for m, form in CLOCK_MARKS.items() if sample.str.contains(form).any()), ":")
-    clocks = Clocks(np.empty(table.height), np.empty(table.height, bool), mark)
-    clocks.minutes = bool(mark or sample.str.extract(CLOCK_MARKS[mark], 3).count())
     with_colons: Callable[[pl.Series], pl.Series] = partial(_with_colons, mark=mark)
     if table.kinds[column] == "clock" and (bare := find_bare_clock(table, column)):
-        clocks.mark, clocks.minutes, with_colons = bare.mark, bare.fields > 1, bare.with_colons
+        written, minutes, with_colons = bare.mark, bare.fields > 1, bare.with_colons
+    else:
+        written, minutes = _usual_mark(table, column, mark, voters)
+    seconds, short = np.empty(table.height), np.empty(table.height, bool)
+    widths = np.empty(table.height, np.uint8)  # of what follows the hour's colon
 
     def surroundings() -> Iterator[pl.Series]:
         start = 0
         for parts in map_ahead(lambda c: split_clock(with_colons(c)), table.batches(column)):
             rows = slice(start, start := start + len(parts))
-            clocks.seconds[rows] = parts["seconds"].to_numpy()
-            clocks.present[rows] = parts["width"].is_not_null().to_numpy()
-            clocks.widths.update(dict(parts["width"].drop_nulls().value_counts().iter_rows()))
-            clocks.short_hours |= bool(parts["short"].any())
+            seconds[rows] = parts["seconds"].to_numpy()
+            widths[rows] = parts["width"].clip(1, _WIDEST).fill_null(0).to_numpy()
+            short[rows] = parts["short"].fill_null(False).to_numpy()
             yield parts["around"]
 
     texts, places = encode(surroundings())
@@ -71,12 +72,22 @@ def read_clocks(table: Table, column: int) -> Clocks:
         "Check that it is the right column.",
     )
     missing = is_missing(texts.str.strip_suffix(_JOINT)) & ~texts.str.starts_with(_JOINT)
-    clocks.around = [
+    around = [
         None if text is None or absent else text.partition(_JOINT)[::2]
         for text, absent in zip(texts, missing, strict=True)
     ] + [None]
-    clocks.place = places.fill_null(len(texts)).to_numpy()
-    return clocks
+    present = widths > 0
+    timed = voters.having(present)
+    fields = 1 + minutes + voters.often_have(widths > len("MM"), timed)
+    # Some programs leave out trailing zeros, so decimals are the most that many people write.
+    often = (
+        width
+        for width in range(widths.max(), len("MM:SS."), -1)
+        if voters.often_have(widths == width, timed)
+    )
+    decimals = next(often, len("MM:SS.")) - len("MM:SS.")
+    form = ClockForm(written, fields, voters.many_have(short), decimals)
+    return Clocks(seconds, present, form, around, places.fill_null(len(texts)).to_numpy())
 
 
 def split_clock(cells: pl.Series) -> pl.DataFrame:
@@ -109,6 +120,22 @@ def split_clock(cells: pl.Series) -> pl.DataFrame:
         )
         .collect(engine="in-memory")
     )
+
+
+def _usual_mark(table: Table, column: int, mark: str, voters: Voters) -> tuple[str, bool]:
+    """`mark` if it outvotes the colon, and whether clock times then have minutes."""
+    if mark == ":":
+        return mark, True
+    sample = table.sample[column]
+
+    def having(cells: pl.Series) -> int:
+        return voters.having(table.sample_rows[cells.fill_null(False).to_numpy()])
+
+    marked = sample.str.contains(CLOCK_MARKS[mark])
+    if having(marked) < having(~marked & sample.str.contains(":")):
+        return ":", True
+    minutes = sample.str.extract(CLOCK_MARKS[mark], 3).is_not_null()
+    return mark, having(minutes) >= having(marked) / 10
 
 
 def _with_colons(cells: pl.Series, mark: str) -> pl.Series:

@@ -25,6 +25,7 @@ from tggan.model.reading.summary import Findings, Summary, show_times, summarise
 from tggan.model.reading.table import Table
 from tggan.model.reading.taps import taps_to_trips
 from tggan.model.reading.timing import Timing, read_timing
+from tggan.model.reading.voters import Voters
 
 
 def read(path: Path, options: ReadOptions | None = None) -> tuple[Dataset, Summary]:
@@ -35,15 +36,17 @@ def read(path: Path, options: ReadOptions | None = None) -> tuple[Dataset, Summa
         roles = assign_roles(table, options)
         faults = Faults(table)
         faults.short_rows()
-        timing = read_timing(table, roles, options, faults)
+        ids = {key: read_ids(table, column) for key, column in roles.ids.items()}
+        voters = Voters.of(next(iter(ids.values()), None), table.height)
+        timing = read_timing(table, roles, options, faults, voters)
         extras = sort_extras(table, roles, timing)
-        columns = _read_columns(table, roles, timing, extras, options, faults)
+        columns = _read_columns(table, roles, timing, ids, extras, options, faults)
         usable = faults.usable(options.skip_bad_rows)
     layout, absolute = lay_out(table, roles, timing, extras, options), timing.local.absolute
     kept = usable & within_period(timing.starts, layout.axis, options)
     if not kept.any():
         raise _empty_period(timing.starts[usable], layout, absolute, options)
-    del timing  # or its times would outlive their filtered copies
+    del timing, ids, voters  # or they would outlive their filtered copies
     dataset = Dataset(_kept_rows(columns, kept), layout, options)
     _note_strays(table, dataset, kept)
     if roles.place is not None:
@@ -72,19 +75,18 @@ def _read_columns(
     table: Table,
     roles: Roles,
     timing: Timing,
+    ids: dict[str, pl.Series],
     extras: dict[int, Extra],
     options: ReadOptions,
     faults: Faults,
 ) -> dict[str, pl.Series]:
     """Every row of the file, under the keys of `Dataset.rows`."""
     columns = dict(zip(("source", "target"), read_nodes_of(table, roles), strict=True))
-    required = dict(zip(columns, roles.ends, strict=True))
+    required = dict(zip(columns, roles.ends, strict=True)) | roles.ids
     columns["time"] = pl.Series(timing.starts)
     if timing.ends is not None:
         columns["end_time"] = pl.Series(timing.ends, nan_to_null=True)
-    for key, column in (("person", roles.person), ("sample", roles.sample)):
-        if column is not None:
-            columns[key], required[key] = read_ids(table, column), column
+    columns |= ids
     for key, column in required.items():
         faults.empty(column, columns[key].is_null().to_numpy())
     for column, extra in extras.items():

@@ -10,6 +10,7 @@ from tggan.model.options.reading import ReadOptions
 from tggan.model.reading.faults import Faults
 from tggan.model.reading.moments import Moments
 from tggan.model.reading.table import Table
+from tggan.model.reading.voters import Voters
 from tggan.model.timeline import DAY
 from tggan.model.times.zones import offsets_at_instant, zone_name, zone_with
 
@@ -34,7 +35,7 @@ class LocalTime:
 
 
 def local_time(
-    table: Table, columns: dict[int, Moments], options: ReadOptions, faults: Faults
+    table: Table, columns: dict[int, Moments], options: ReadOptions, faults: Faults, voters: Voters
 ) -> LocalTime:
     """The zone that was named or, failing that, one that keeps the file's own clock."""
     named = options.timezone or table.timezone
@@ -50,22 +51,32 @@ def local_time(
         bare = ~np.isnan(each.values) & (each.offsets is None or np.isnan(each.offsets))
         expected = "a time with an offset, as others are (with a timezone, it counts as local)"
         faults.unreadable(column, bare, expected)
-    if start.offsets is None or not np.nan_to_num(start.offsets).any():
+    stated = start.offsets
+    if stated is None or not voters.many_have(np.nan_to_num(stated) != 0):
         table.notes.append(
             "The times are in UTC, and so are the days. For local days, add a timezone such as "
             "timezone=Europe/Berlin."
         )
         return LocalTime(absolute=True)
-    return _from_offsets(table, start.values - start.offsets, start.offsets)
+    seen = pl.DataFrame({"instant": start.values - stated, "offset": stated})
+    return _from_offsets(table, seen.with_columns(voter=voters.of_row).drop_nans(), voters.enough)
 
 
-def _from_offsets(table: Table, instants: Floats, offsets: Floats) -> LocalTime:
-    seen = pl.DataFrame({"instant": instants, "offset": offsets}).drop_nans()
-    if seen["offset"].n_unique() == 1:
-        return LocalTime(utc_offset=int(seen["offset"][0]), absolute=True)
-    days = seen.group_by("offset", day=pl.col("instant") // DAY).agg(pl.min("instant"))
+def _from_offsets(table: Table, seen: pl.DataFrame, enough: int) -> LocalTime:
+    """The clock of a few, who may be abroad, must not move everyone's days."""
+    many = pl.col("voter").n_unique() >= enough
+    usual = seen.group_by("offset").agg(many=many).filter("many")["offset"]
+    if len(usual) == 1:
+        return LocalTime(utc_offset=int(usual[0]), absolute=True)
+    days = (
+        seen.filter(pl.col("offset").is_in(usual.implode()))
+        .group_by("offset", day=pl.col("instant") // DAY)
+        .agg(pl.col("instant").quantile(0.5, "lower"), many=many)
+        .filter(pl.col("many") | ~pl.col("many").any().over("offset"))
+    )
     probes = days.sort("instant").gather_every(days.height // _PROBES + 1)
-    zone = zone_with(probes["instant"].to_numpy(), probes["offset"].cast(pl.Int64).to_numpy())
+    instants, offsets = probes["instant"].to_numpy(), probes["offset"].cast(pl.Int64).to_numpy()
+    zone = zone_with(instants, offsets) if len(usual) else None
     if zone:
         table.notes.append(f"The offsets are those of {zone}. Add a timezone if it is another.")
         return LocalTime(zone, absolute=True)

@@ -34,6 +34,12 @@ class Roles:
         return first, second
 
     @property
+    def ids(self) -> dict[str, int]:
+        """The columns of the person and of the sample, in that order, if there are any."""
+        both = {"person": self.person, "sample": self.sample}
+        return {role: column for role, column in both.items() if column is not None}
+
+    @property
     def missing(self) -> list[str]:
         needed = ("source", "target") if self.place is None else ("person",)
         return [role for role in needed if getattr(self, role) is None] + ["time"] * (not self.time)

@@ -1,18 +1,19 @@
 """Times that are spelled as dates and clock times."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable
 from datetime import date
 
 import numpy as np
 
-from tggan.model.arrays import Floats, Ints
+from tggan.model.arrays import Floats
 from tggan.model.layout import Axis, TimeForm
 from tggan.model.reading.clocks import Clocks
 from tggan.model.reading.dates import CLOCK, Order, Surroundings, read_surroundings
 from tggan.model.reading.moments import Moments
 from tggan.model.reading.refusal import ReadError, quoted
 from tggan.model.reading.table import Table
+from tggan.model.reading.voters import Voters
 from tggan.model.timeline import DAY, HOUR
 
 _EPOCH = date(1970, 1, 1)
@@ -71,10 +72,10 @@ def settle_order(table: Table, columns: dict[int, Clocks], day_first: bool | Non
     return order
 
 
-def read_text_times(clocks: Clocks, order: Order) -> Moments:
+def read_text_times(clocks: Clocks, order: Order, voters: Voters) -> Moments:
     readings = [around and read_surroundings(*around, order) for around in clocks.around]
-    rows = np.bincount(clocks.place, minlength=len(readings))
-    usual = _most(readings, rows, _sort)
+    votes = voters.tally(clocks.place, len(readings))
+    usual = _most(readings, votes, _sort)
     readings = [each if each and _sort(each) == usual else None for each in readings]
 
     def for_rows(value: Callable[[Surroundings], float | None]) -> Floats:
@@ -85,7 +86,7 @@ def read_text_times(clocks: Clocks, order: Order) -> Moments:
         afternoon = for_rows(lambda each: each.afternoon)
         halves = np.where(values < _NOON + HOUR, values % _NOON + afternoon * _NOON, np.nan)
         values = np.where(np.isnan(afternoon), values, halves)
-    past_24 = bool((values >= DAY).any())
+    past_24 = voters.many_have(values >= DAY)
     if usual == "day":
         values[values >= _LATEST_HOUR * HOUR] = np.nan
     elif usual == "month":
@@ -99,7 +100,7 @@ def read_text_times(clocks: Clocks, order: Order) -> Moments:
         np.isnan(values) & ~empty,
         {"month": "a month", "clock": "a clock time"}.get(usual or "", "a date or time"),
         axis,
-        _form(clocks, readings, rows, past_24 and usual == "clock"),
+        _form(clocks, readings, votes, voters, past_24 and usual == "clock"),
         for_rows(lambda each: each.offset) if zoned else None,
         clock_only=usual == "clock",
     )
@@ -127,30 +128,36 @@ def _position(read: Surroundings) -> float:
     return (read.day - _EPOCH).days * DAY
 
 
-def _most(readings: Readings, rows: Ints, key: Callable[[Surroundings], str]) -> str | None:
-    counts: Counter[str] = Counter()
-    for read, count in zip(readings, rows.tolist(), strict=True):
+def _most(readings: Readings, votes: Floats, key: Callable[[Surroundings], str]) -> str | None:
+    counts: dict[str, float] = defaultdict(float)
+    for read, count in zip(readings, votes.tolist(), strict=True):
         if read:
             counts[key(read)] += count
-    return min(counts, key=lambda each: (-counts[each], -len(each), each), default=None)
+    return min(counts, key=lambda each: (-round(counts[each], 6), -len(each), each), default=None)
 
 
-def _form(clocks: Clocks, readings: Readings, rows: Ints, past_24: bool) -> TimeForm:
-    """The spelling of most rows. Only some dates show that zeros are left out."""
+def _form(
+    clocks: Clocks, readings: Readings, votes: Floats, voters: Voters, past_24: bool
+) -> TimeForm:
+    """The spelling of most people. Only some dates show that zeros are left out."""
+
+    def many_write(shown: list[bool]) -> bool:
+        return any(shown) and voters.many_have(np.array(shown)[clocks.place])
+
     pattern = (
-        _most(readings, rows, lambda read: read.pattern.replace("%-", "%")) or "%Y-%m-%d" + CLOCK
+        _most(readings, votes, lambda read: read.pattern.replace("%-", "%")) or "%Y-%m-%d" + CLOCK
     )
-    patterns = {read.pattern for read in readings if read}
     for short in ("%-d", "%-m"):
-        if any(short in each for each in patterns):
+        if many_write([read is not None and short in read.pattern for read in readings]):
             pattern = pattern.replace(short.replace("-", ""), short)
-    if pattern.endswith("Z") and any(read and read.offset for read in readings):
+    if pattern.endswith("Z") and many_write([bool(read and read.offset) for read in readings]):
         pattern = pattern.removesuffix("Z") + "%:z"
-    if not clocks.present.any():
+    if not voters.many_have(clocks.present):
         return TimeForm("text", pattern.replace(CLOCK, ""), 0)
-    if clocks.mark != ":":
+    if clocks.form.mark != ":":
         pattern = pattern.replace("_", "")
     elif pattern.endswith(CLOCK) and pattern[-3:-1].startswith("%"):  # most rows are midnights
         pattern = pattern.replace(CLOCK, f" {CLOCK}")
     hours = "I" if "%p" in pattern.lower() else "q" if past_24 else "H"
-    return TimeForm("text", pattern.replace(CLOCK, clocks.pattern(hours)), clocks.decimals)
+    pattern = pattern.replace(CLOCK, clocks.form.pattern(hours))
+    return TimeForm("text", pattern, clocks.form.decimals)

@@ -16,6 +16,7 @@ from tggan.model.reading.refusal import counted, quoted
 from tggan.model.reading.roles import Roles
 from tggan.model.reading.table import Table
 from tggan.model.reading.text_times import read_text_times, settle_order
+from tggan.model.reading.voters import Voters
 from tggan.model.timeline import DAY
 from tggan.model.window_options import day_start
 
@@ -29,8 +30,12 @@ class Timing:
     forms: dict[int, TimeForm]  # by column
 
 
-def read_timing(table: Table, roles: Roles, options: ReadOptions, faults: Faults) -> Timing:
-    read = _read_columns(table, list(dict.fromkeys([*roles.time, *roles.end_time])), options)
+def read_timing(
+    table: Table, roles: Roles, options: ReadOptions, faults: Faults, voters: Voters
+) -> Timing:
+    read = _read_columns(
+        table, list(dict.fromkeys([*roles.time, *roles.end_time])), options, voters
+    )
     for column, moments in read.items():
         faults.unreadable(column, moments.unreadable, moments.expected)
         if column in roles.time:
@@ -38,14 +43,16 @@ def read_timing(table: Table, roles: Roles, options: ReadOptions, faults: Faults
     start = _joined(table, roles.time, read, "time")
     end = _end(table, roles, read, start) if roles.end_time else None
     timed = {roles.time[-1]: start} | ({roles.end_time[-1]: end} if end else {})
-    local = local_time(table, timed, options, faults)
+    local = local_time(table, timed, options, faults, voters)
     starts = local.of(start)
     ends = _checked_ends(table, roles, starts, local.of(end)) if end else None
     forms = _with_service_day(read, roles, day_start(options))
     return Timing(starts, ends, start.axis, local, forms)
 
 
-def _read_columns(table: Table, columns: list[int], options: ReadOptions) -> dict[int, Moments]:
+def _read_columns(
+    table: Table, columns: list[int], options: ReadOptions, voters: Voters
+) -> dict[int, Moments]:
     numeric = []
     for column in columns:
         kind, cells = table.kinds[column], table.sample[column].drop_nulls()
@@ -57,9 +64,11 @@ def _read_columns(table: Table, columns: list[int], options: ReadOptions) -> dic
             )
         if kind == "number" and (options.time_unit or not is_compact_date(table, column)):
             numeric.append(column)
-    clocks = {column: read_clocks(table, column) for column in columns if column not in numeric}
+    clocks = {
+        column: read_clocks(table, column, voters) for column in columns if column not in numeric
+    }
     order = settle_order(table, clocks, options.day_first)
-    read = {column: read_text_times(each, order) for column, each in clocks.items()}
+    read = {column: read_text_times(each, order, voters) for column, each in clocks.items()}
     for column in numeric:
         unit = options.time_unit or find_unit(table, column)
         if not options.time_unit and unit in ("plain", "spreadsheet"):  # an end is like its start
