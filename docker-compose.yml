@@ -13,6 +13,7 @@ x-tggan: &tggan
     TGGAN_STORAGE_URL: ${TGGAN_STORAGE_URL:-/data/files}
     AWS_ACCESS_KEY_ID:
     AWS_SECRET_ACCESS_KEY:
+    AWS_ALLOW_HTTP:
     AWS_ENDPOINT:
     AWS_REGION:
   volumes:

@@ -6,6 +6,7 @@ Each poller asks for the training's job, waits for the answer, and pauses. Each 
 one CSV after another, in a process apart from the pollers. Any error ends the benchmark.
 """
 
+import argparse
 import http.client
 import multiprocessing
 import random
@@ -13,6 +14,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -56,14 +58,20 @@ class Clients:
 
 
 def main() -> None:
-    parser = service.arguments(__doc__)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("file", type=Path, help="an edge list")
+    parser.add_argument("--query", default="", help="the upload's options, as a=b&c=d")
+    parser.add_argument("--database-url", help="an empty database; SQLite by default")
+    parser.add_argument("--max-steps", type=int, help="cuts trainings short, for a quick try")
     parser.add_argument("--pollers", type=int, default=50)
     parser.add_argument("--streams", type=int, default=8)
     parser.add_argument("--seconds", type=float, default=20)
     parser.add_argument("--pause", type=float, default=0.25, help="between a poller's calls")
     args = parser.parse_args()
-    with service.running(args) as tggan:
-        dataset = service.upload(tggan, args)
+    with service.running(args.database_url) as tggan:
+        dataset = service.upload(tggan, args.file, args.query)
         model = tggan.train(dataset, epsilon=None, options={"max_steps": args.max_steps})
         service.settle(tggan)
         path = f"{model['links']['edges']}?scale={STREAM_EDGES / dataset['edges']}"

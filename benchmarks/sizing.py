@@ -2,7 +2,7 @@
 
 python -m benchmarks.sizing [--people 1240000]
 
-It prints the table of docs/deploy.md.
+It prints the table of docs/benchmarks.md.
 """
 
 import math

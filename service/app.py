@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import cache
 from importlib.metadata import version
 
 from fastapi import FastAPI
@@ -31,7 +32,6 @@ from tggan.service.routes import (
 from tggan.store.database import Store
 from tggan.store.keys import provide_owner_key
 from tggan.store.migrate import migrate
-from tggan.store.settings import Settings
 
 DESCRIPTION = """Private synthetic temporal graphs. An **owner** uploads an edge list, trains a \
 model, reads its report and releases it. A **consumer** streams synthetic edges from the models \
@@ -46,17 +46,19 @@ RESOURCES = (
 )
 
 
-def create_app(settings: Settings) -> FastAPI:
-    """Also brings the database up to this release, and writes owner.key on the first start."""
-    service = Service(Store(settings), Limits())
-    migrate(service.store)
-    provide_owner_key(service.store)
+def create_app(store: Store) -> FastAPI:
+    """Also brings the database up to this release, and writes owner.key on the first start.
+
+    Pass the store that runs any embedded workers, so that new work wakes them.
+    """
+    service = Service(store, Limits())
+    migrate(store)
+    provide_owner_key(store)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         apart.warm_up(reading.__name__)
         yield
-        service.store.close()
 
     app = FastAPIOffline(
         title="tggan",
@@ -74,5 +76,6 @@ def create_app(settings: Settings) -> FastAPI:
     for kind in (HTTPException, RequestValidationError):
         app.add_exception_handler(kind, pass_on)
     app.add_middleware(Observer, metrics=service.metrics)
-    openapi.complete(app.openapi())
+    describe = app.openapi
+    app.openapi = cache(lambda: openapi.complete(describe()))  # type: ignore[method-assign]
     return app

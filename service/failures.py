@@ -15,7 +15,7 @@ from tggan.store.errors import (
     NotFoundError,
     UnavailableError,
 )
-from tggan.store.ledger import BudgetError
+from tggan.store.measurements import BudgetError
 
 DOCS = {"docs": "/docs"}
 FILE_GONE = (
@@ -40,7 +40,8 @@ def as_problem(error: BaseException | None, request: Request) -> Problem | None:
             return Problem(409, str(error), "epsilon", links={"populations": "/v1/populations"})
         case ConflictError(job_id=str(job_id)):
             job = f"/v1/jobs/{job_id}"
-            return Problem(409, f"{error} GET {job}", links={"job": job}, headers={"Location": job})
+            detail = f"{error} The job is at {job}."
+            return Problem(409, detail, links={"job": job}, headers={"Location": job})
         case ConflictError():
             return Problem(409, str(error))
         case DiskFullError():

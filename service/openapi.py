@@ -40,7 +40,7 @@ def file_answer(
     return {200: {"description": "The file.", "content": content, "headers": described}}
 
 
-def complete(document: Json) -> None:
+def complete(document: Json) -> Json:
     """Put problem documents in place of the framework's errors, and an example in each call."""
     schemas = document["components"]["schemas"]
     for unused in ("HTTPValidationError", "ValidationError"):
@@ -58,6 +58,7 @@ def complete(document: Json) -> None:
             command = _curl(path, method, operation, schemas)
             operation["description"] += f"\n\nFor example:\n\n```\n{command}\n```"
             operation["x-codeSamples"] = [{"lang": "Shell", "label": "curl", "source": command}]
+    return document
 
 
 def _errors(path: str, method: str, operation: Json) -> list[int]:

@@ -40,7 +40,12 @@ class GuardedRoute(APIRoute):
                 detail = "Only an owner key can make this call. GET /v1/models lists yours."
                 raise Problem(403, detail, links={"models": "/v1/models"})
             _check_address(request, repeatable, self.body_field is not None)
-            return await handle(as_json(request, service.limits) if self.body_field else request)
+            if self.body_field:
+                request = as_json(request, service.limits)
+            response = await handle(request)
+            if response.status_code == 204:
+                del response.headers["content-type"]
+            return response
 
         return guard
 

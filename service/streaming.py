@@ -75,7 +75,7 @@ class Download(StreamingResponse):
             if time.monotonic() - self._checked > RECHECK_SECONDS:
                 await to_thread.run_sync(self._recheck)
             with anyio.move_on_after(self._service.limits.max_stall_seconds) as waiting:
-                body = piece[at : at + SLICE_BYTES]
+                body = memoryview(piece)[at : at + SLICE_BYTES]
                 await send({"type": "http.response.body", "body": body, "more_body": True})
             if waiting.cancelled_caught:
                 raise Problem(408, "The client stopped reading.")

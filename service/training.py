@@ -3,7 +3,7 @@
 from tggan.service.creating import Creation
 from tggan.service.references import find_dataset
 from tggan.service.schemas.models import NewModelOut
-from tggan.store import ledger, models
+from tggan.store import measurements, models
 from tggan.store.database import Database
 from tggan.store.events import record
 from tggan.store.models import Recipe
@@ -14,7 +14,7 @@ def start(
     db: Database, owner: KeyRow, create: Creation, dataset_id: str, recipe: Recipe
 ) -> NewModelOut:
     create.admit_job(db)
-    quote = ledger.quote(db, find_dataset(db, dataset_id), recipe.privacy)
+    quote = measurements.quote(db, find_dataset(db, dataset_id), recipe.privacy)
     model = models.add_version(db, dataset_id, recipe, owner.name, owner.id)
     answer = NewModelOut.show(model, privacy=quote, released_to=[])
     facts = answer.model_dump(include={"name", "version", "dataset_id", "learns_from", "epsilon"})

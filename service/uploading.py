@@ -1,12 +1,11 @@
 """An upload from first byte to stored dataset. However it fails, it leaves nothing behind."""
 
 import hashlib
-import secrets
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
 
@@ -20,16 +19,15 @@ from tggan.service.apart import run_apart
 from tggan.service.bodies import receive_file
 from tggan.service.creating import Creation
 from tggan.service.dependencies import Service
-from tggan.service.populations import open_population
-from tggan.service.schemas.base import LONGEST_NAME
 from tggan.service.schemas.datasets import DatasetOut, UploadOut, UploadQuery
 from tggan.service.schemas.models import learns_from
-from tggan.store import datasets, ledger
+from tggan.store import datasets, ledger, measurements
 from tggan.store.database import Database, Store
 from tggan.store.datasets import Saved
 from tggan.store.errors import UnavailableError
 from tggan.store.events import record
 from tggan.store.files import explained
+from tggan.store.names import name_of_file
 from tggan.store.tables import DatasetRow, KeyRow, new_id
 
 Result = TypeVar("Result")
@@ -50,7 +48,9 @@ class Upload:
         row.name, row.population = query.name or self.name, query.population
         answer = UploadOut.show(row, links={"upload": "/v1/datasets"})
         if query.train:
-            answer.privacy = await self.service.read(ledger.quote, row, query.recipe().privacy)
+            answer.privacy = await self.service.read(
+                measurements.quote, row, query.recipe().privacy
+            )
             answer.learns_from = learns_from(answer.privacy)
         return answer
 
@@ -102,7 +102,7 @@ class Upload:
         self, saved: Saved, summary: Summary, query: UploadQuery, create: Creation, db: Database
     ) -> UploadOut:
         actor, population = self.owner.name, query.population
-        open_population(db, self.owner, population)
+        ledger.add_population(db, population, actor)
         dataset = datasets.add(db, saved, summary, query.name or self.name, population)
         record(db, actor, "dataset.uploaded", dataset.id, name=dataset.name, population=population)
         answer = UploadOut.show(dataset)
@@ -124,15 +124,9 @@ async def receive(request: Request, service: Service, owner: KeyRow) -> AsyncIte
             path = Path(folder.name, "upload")
             with explained():
                 file_name = await receive_file(request, path, service.limits)
-            yield Upload(request, service, owner, path, _default_name(file_name))
+            yield Upload(request, service, owner, path, name_of_file(file_name))
         finally:
             await to_thread.run_sync(folder.cleanup)
-
-
-def _default_name(file_name: str | None) -> str:
-    stem = PureWindowsPath(file_name or "").name.partition(".")[0]
-    name = "".join(c if c.isprintable() and c != "@" else "_" for c in stem).strip()
-    return name[:LONGEST_NAME] or f"dataset-{secrets.token_hex(3)}"
 
 
 def _discard_unless_added(store: Store, dataset_id: str) -> None:

@@ -1,6 +1,8 @@
-"""Celery on Redis. A message only says "look at the table", so a lost one loses nothing."""
+"""Waking workers. A message only says "look at the table", so a lost one loses nothing."""
 
+import os
 import time
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -13,11 +15,20 @@ REST_SECONDS = 5.0
 
 
 class Broker:
-    """With no URL there is nobody to tell: the embedded workers poll."""
+    """Celery on Redis, or with no URL, a pipe to the workers that this process started."""
 
     def __init__(self, url: str | None) -> None:
         self.url = url
         self._resting_until = 0.0
+        self._pipes: dict[Queue, tuple[int, int]] = {}
+
+    def pipe(self, queue: Queue) -> int:
+        """The end from which a child process reads, a byte for each ring."""
+        if queue not in self._pipes:
+            self._pipes[queue] = os.pipe()
+            for end in self._pipes[queue]:
+                os.set_blocking(end, False)
+        return self._pipes[queue][0]
 
     @cached_property
     def app(self) -> Any:
@@ -42,6 +53,9 @@ class Broker:
 
     def ring(self, queue: Queue, times: int = 1) -> None:
         """Wake so many workers. A broker that is down is left alone for a while."""
+        if pipe := self._pipes.get(queue):
+            with suppress(BlockingIOError):  # a full pipe wakes them all the same
+                os.write(pipe[1], bytes(times))
         if self.url is None or time.monotonic() < self._resting_until:
             return
         try:
@@ -59,5 +73,8 @@ class Broker:
                 raise UnavailableError("Redis does not answer. Check TGGAN_BROKER_URL.") from error
 
     def close(self) -> None:
+        while self._pipes:
+            for end in self._pipes.popitem()[1]:
+                os.close(end)
         if "app" in vars(self):
             self.app.close()

@@ -11,6 +11,7 @@ from tggan.store import documents, forecasters, jobs
 from tggan.store.database import Database, Store
 from tggan.store.errors import ConflictError
 from tggan.store.files import explained
+from tggan.store.ledger import DEFAULT_POPULATION
 from tggan.store.tables import UNFINISHED, DatasetRow, JobRow, Json, ModelRow, new_id
 
 if TYPE_CHECKING:
@@ -58,7 +59,7 @@ def load(store: Store, folder: str) -> "Dataset":
 
 
 def add(
-    db: Database, saved: Saved, summary: object, name: str, population: str = "default"
+    db: Database, saved: Saved, summary: object, name: str, population: str = DEFAULT_POPULATION
 ) -> DatasetRow:
     dataset = DatasetRow(
         **vars(saved), summary=documents.dump(summary), name=name, population=population
@@ -91,7 +92,7 @@ def delete(db: Database, dataset_id: str) -> DatasetRow:
         )
     ):
         raise ConflictError(
-            f"The job {training} is training on this dataset. Wait for it, or cancel it.", training
+            "A model is training on this dataset. Wait for its job, or cancel it.", training
         )
     jobs.cancel_all(db, model_ids, "The dataset was deleted before the report was made.")
     forecasters.delete_made_from(db, dataset)

@@ -7,7 +7,9 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from io import BytesIO
 from pathlib import Path
+from typing import BinaryIO
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
@@ -60,7 +62,10 @@ class Files:
         """A durable file survives a power cut from the moment that this returns."""
         with explained():
             self.require_room(content.stat().st_size if isinstance(content, Path) else len(content))
-            self._store.put(name, content)
+            # Bytes go in one write. Parts would each be copied first.
+            self._store.put(
+                name, content, use_multipart=None if isinstance(content, Path) else False
+            )
             if durable:
                 self._flush(name)
 
@@ -81,6 +86,11 @@ class Files:
     def get(self, name: str) -> bytes:
         with explained():
             return self._store.get(name).bytes().to_bytes()
+
+    def open(self, name: str) -> BinaryIO:
+        """It can be read to its end, however slowly, even if it is deleted meanwhile."""
+        with explained():
+            return (self._root / name).open("rb") if self._root else BytesIO(self.get(name))
 
     def pieces(self, name: str, start: int, stop: int) -> Iterator[bytes]:
         """The bytes from `start` up to `stop`. No connection stays open for a slow reader."""

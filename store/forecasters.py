@@ -23,7 +23,6 @@ def add(
         name=name,
         dataset_id=source.id if isinstance(source, DatasetRow) else None,
         model_id=source.id if isinstance(source, ModelRow) else None,
-        key_id=key_id,
         job=jobs.add(db, "forecast", forecaster_id, key_id),
         options=documents.dump(options),
     )
@@ -36,12 +35,12 @@ def get(db: Database, forecaster_id: str) -> ForecasterRow:
     return db.find(ForecasterRow, forecaster_id)
 
 
-def trained_folder(forecaster: ForecasterRow) -> str:
-    """Where its files are, or a ConflictError that names the job that was to make them."""
+def trained_folder(forecaster: ForecasterRow, for_owner: bool) -> str:
+    """Where its files are, or a ConflictError. Only an owner is told of its job."""
     if forecaster.folder:
         return forecaster.folder
     state = "is still training" if forecaster.status in UNFINISHED else "did not finish training"
-    raise ConflictError(f"The forecaster {state}. See its job.", forecaster.job_id)
+    raise ConflictError(f"The forecaster {state}.", forecaster.job_id if for_owner else None)
 
 
 def delete(db: Database, forecaster_id: str) -> ForecasterRow:

@@ -81,20 +81,12 @@ def count_streams(db: Database) -> int:
     return db.execute(streams).scalar_one()
 
 
-def get(db: Database, generation_id: str) -> GenerationRow:
-    """A stored one that has not expired."""
-    generation = db.find(GenerationRow, generation_id)
-    if not generation.stored or (generation.expires_at and generation.expires_at < db.now()):
-        raise NotFoundError("generation", generation_id)
-    return generation
-
-
 def result(generation: GenerationRow) -> tuple[str, int]:
     """Its file and that file's size, or a ConflictError that names the job."""
     if generation.file and generation.size is not None:
         return generation.file, generation.size
     state = "is still being made" if generation.status in UNFINISHED else "was not finished"
-    raise ConflictError(f"The result {state}. See its job.", generation.job_id)
+    raise ConflictError(f"The result {state}.", generation.job_id)
 
 
 def read(store: Store, generation: GenerationRow, start: int, stop: int) -> Iterator[bytes]:

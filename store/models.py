@@ -10,7 +10,7 @@ from tggan.model.options.privacy import PrivacyOptions
 from tggan.model.options.training import MAX_SEED, EngineOptions, TrainingOptions
 from tggan.model.schema import Schema
 from tggan.model.stored import from_json
-from tggan.store import documents, forecasters, jobs, ledger
+from tggan.store import documents, forecasters, jobs, measurements
 from tggan.store.database import Database, Store
 from tggan.store.errors import ConflictError
 from tggan.store.tables import (
@@ -60,7 +60,7 @@ def add_version(
     )
     db.add(model)
     db.flush()
-    ledger.reserve(db, model, dataset, recipe.privacy, actor)
+    measurements.reserve(db, model, dataset, recipe.privacy, actor)
     return model
 
 

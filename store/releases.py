@@ -4,9 +4,22 @@ from collections.abc import Sequence
 
 from sqlalchemy import ColumnElement, Select, delete, func, or_, select, true
 
-from tggan.store import generations
+from tggan.model.errors import InputError
+from tggan.model.layout import Column
+from tggan.model.privacy.accounting import LIFETIME_DELTA
+from tggan.model.privacy.budget import rounded_up
+from tggan.model.privacy.guarantee import Guarantee
+from tggan.model.privacy.statement import (
+    Basis,
+    PopulationTotal,
+    Statement,
+    not_personal_statement,
+    private_statement,
+)
+from tggan.store import documents, generations, ledger
 from tggan.store.clock import NOW
 from tggan.store.database import Database
+from tggan.store.measurements import Order
 from tggan.store.tables import (
     GenerationRow,
     GrantRow,
@@ -16,6 +29,23 @@ from tggan.store.tables import (
     ModelRow,
     ReleaseRow,
 )
+
+
+def statement(
+    db: Database, model: ModelRow, people: Column | None, basis: Basis | None
+) -> Statement:
+    """For a trained model, and its column of people. InputError if that basis does not hold."""
+    if model.guarantee is None:
+        return not_personal_statement(people, basis)
+    if basis == "not_personal" and people:
+        raise InputError(
+            "This model's dataset has a person column. The model is private, so leave basis out.",
+            "basis",
+        )
+    name = Order.of(model).population
+    drawn = ledger.total([row for row, state in ledger.standing(db, name) if state != "reserved"])
+    total = PopulationTotal(name, rounded_up(drawn.epsilon(LIFETIME_DELTA)))
+    return private_statement(documents.load(Guarantee, model.guarantee), total)
 
 
 def release(

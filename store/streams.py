@@ -1,13 +1,14 @@
 """Reading a generation's chunks while the workers make them, only a few ahead."""
 
 import time
-from collections import deque
+from collections.abc import Iterator
 from contextlib import suppress
+from typing import BinaryIO
 
 from sqlalchemy import and_, bindparam, case, delete, select, update
 
 from tggan.model.schema import Schema
-from tggan.model.writing import Joiner
+from tggan.model.writing import Format, Joiner
 from tggan.store import generations, health, workers
 from tggan.store.clock import NOW
 from tggan.store.database import Database, Store
@@ -30,6 +31,12 @@ _NEXT = (
 )
 
 
+def joined(joiner: Joiner, chunk: BinaryIO, format: Format) -> Iterator[bytes]:
+    """A chunk's part of the file. Text passes in pieces, so that no chunk is held whole."""
+    while piece := chunk.read(-1 if format == "parquet" else PIECE_BYTES):
+        yield joiner.add(piece)
+
+
 class Stream:
     """The bytes of one file. Call `poll` until `done`, resting for `pause` when it gives None.
 
@@ -40,13 +47,9 @@ class Stream:
         self.store, self.generation = store, generation
         self._joiner = Joiner(schema, generation.format)
         self._number = 0
-        self._pieces: deque[memoryview] = deque()
-        self._finished = False
+        self._pieces: Iterator[bytes] = iter(())  # of the chunk in hand
+        self.done = False
         self._renewed = self._waiting_since = self._worker_seen = time.monotonic()
-
-    @property
-    def done(self) -> bool:
-        return self._finished and not self._pieces
 
     @property
     def share(self) -> float:
@@ -58,24 +61,24 @@ class Stream:
         return min(max(shortest, (time.monotonic() - self._waiting_since) / 10), LONGEST_PAUSE)
 
     def poll(self) -> bytes | None:
-        """The next bytes, at most a megabyte, or None if no worker has made them yet."""
+        """The next bytes, or None if no worker has made them yet."""
         if time.monotonic() - self._renewed > self.store.settings.stream_idle_seconds / 10:
             with self.store.write() as db:
                 self._renew(db, more=0)
-        while not self._pieces and not self._finished:
+        while not (piece := next(self._pieces, b"")):
             if self._number == self.generation.chunks:
-                joined, self._finished = self._joiner.finish(), True
-            elif file := self._next_file():
-                joined = self._joiner.add(self._take(file))
+                self.done = True
+                return self._joiner.finish()
+            if file := self._next_file():
+                self._pieces = self._take(file)
             else:
                 self._check_for_outage()
                 return None
-            view = memoryview(joined)
-            self._pieces += (view[at : at + PIECE_BYTES] for at in range(0, len(view), PIECE_BYTES))
         self._waiting_since = self._worker_seen = time.monotonic()
-        return bytes(self._pieces.popleft()) if self._pieces else b""
+        return piece
 
     def close(self) -> None:
+        self._pieces = iter(())
         # If the database is down, the stream expires by itself.
         with suppress(UnavailableError), self.store.write() as db:
             generations.delete(db, self.generation.id)
@@ -102,19 +105,24 @@ class Stream:
             elif unseen > 2 * CHECK_SECONDS:  # time enough for a dead one to be replaced
                 workers.require(db, "generate")
 
-    def _take(self, file: str) -> bytes:
+    def _take(self, file: str) -> Iterator[bytes]:
         """Read a chunk, and let the workers make one more in its place."""
         try:
-            chunk = self.store.files.get(file)
+            chunk = self.store.files.open(file)
         except FileNotFoundError:
             raise GenerationError(GONE) from None
+        with chunk:
+            if self._number + 1 < self.generation.chunks:  # closing the stream removes the last
+                self._make_room(file)
+            self._number += 1
+            yield from joined(self._joiner, chunk, self.generation.format)
+
+    def _make_room(self, file: str) -> None:
         with self.store.write() as db:
             self._renew(db, more=1)
             db.connection().execute(delete(ChunkRow).where(ChunkRow.file == file))
             db.afterwards.append(lambda: self.store.files.delete(file))
             db.ring("generate")
-        self._number += 1
-        return chunk
 
     def _renew(self, db: Database, more: int) -> None:
         wanted = GenerationRow.wanted

@@ -4,7 +4,6 @@ from functools import lru_cache
 
 from tggan.model.generation.plan import Plan
 from tggan.model.options.generation import GenerationOptions
-from tggan.model.synthesizer import Synthesizer
 from tggan.model.writing import encode
 from tggan.store import documents, models
 from tggan.store.chunks import Claim
@@ -22,7 +21,8 @@ def make(store: Store, claim: Claim) -> int:
             "They may need more memory."
         )
     options = documents.load(GenerationOptions, generation.options)
-    synthesizer, plan = _planned(store, generation.model_id, options)
+    folder, plan = _planned(store, generation.model_id, options)
+    synthesizer = synthesizers.load(store, folder)
     rows = synthesizer.rows(plan, claim.chunk.number, label=generation.model_id)
     content = encode(rows, synthesizer.schema, generation.format)
     store.files.put(claim.file, content, durable=generation.stored)
@@ -30,8 +30,8 @@ def make(store: Store, claim: Claim) -> int:
 
 
 @lru_cache(maxsize=32)
-def _planned(store: Store, model_id: str, options: GenerationOptions) -> tuple[Synthesizer, Plan]:
+def _planned(store: Store, model_id: str, options: GenerationOptions) -> tuple[str, Plan]:
+    """The model's folder, and not the model, which would outstay its own cache here."""
     with store.read() as db:
         folder = models.trained_folder(models.get(db, model_id))
-    synthesizer = synthesizers.load(store, folder)
-    return synthesizer, Plan(synthesizer.schema, options)
+    return folder, Plan(synthesizers.load(store, folder).schema, options)

@@ -22,10 +22,11 @@ from tggan.model.reading import Summary, read, read_nodes
 from tggan.model.stored import from_json, to_json
 from tggan.model.times import parse_bound
 from tggan.model.writing import SUFFIXES, Format
-from tggan.store import datasets, events, jobs, models, reports, sweep
+from tggan.store import datasets, events, jobs, ledger, models, reports, sweep
 from tggan.store.database import Store
 from tggan.store.errors import ConflictError
 from tggan.store.migrate import migrate
+from tggan.store.names import checked_name, checked_population, name_of_file
 from tggan.store.settings import Settings
 from tggan.store.tables import ChargeRow, DatasetRow, ForecasterRow, ModelRow, ReportRow, new_id
 from tggan.worker.solo import Solo
@@ -52,7 +53,8 @@ def synthesize(
     format: Format | None = None,
     nodes: Path | None = None,
     nodes_public: bool = False,
-    population: str = "default",
+    name: str | None = None,
+    population: str = ledger.DEFAULT_POPULATION,
     report: bool = False,
     settings: Settings | None = None,
     on_progress: Callable[[Progress], None] | None = None,
@@ -65,8 +67,9 @@ def synthesize(
     file, out = Path(file), Path(out)
     inputs, reading = [file, nodes] if nodes else [file], reading or ReadOptions()
     format, generation = format or _format_of(out), generation or GenerationOptions()
+    name, population = None if name is None else checked_name(name), checked_population(population)
     recipe = models.Recipe(
-        None, training or TrainingOptions(), options, privacy or PrivacyOptions()
+        name, training or TrainingOptions(), options, privacy or PrivacyOptions()
     )
     with _replacing(out, inputs) as target, _solo(settings or Settings(), on_progress) as solo:
         solo.tell(Progress(0.0, "reading"))
@@ -162,9 +165,9 @@ def _add(
     solo: Solo, dataset: Dataset, summary: Summary, file: Path, population: str, digest: str
 ) -> DatasetRow:
     saved = datasets.save(solo.store, dataset)
-    name = "".join(letter if letter.isalnum() else "-" for letter in file.name.split(".")[0])
     with solo.store.write() as db:
-        row = datasets.add(db, saved, summary, name or "edges", population)
+        ledger.add_population(db, population, solo.actor)
+        row = datasets.add(db, saved, summary, name_of_file(file.name), population)
         row.digest = digest
         events.record(db, solo.actor, "dataset.uploaded", row.id, population=population)
     return row

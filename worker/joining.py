@@ -8,6 +8,7 @@ from tggan.model.progress import Progress
 from tggan.model.writing import Joiner
 from tggan.store import chunks, models
 from tggan.store.errors import LeaseLostError
+from tggan.store.streams import joined
 from tggan.store.tables import GenerationRow
 from tggan.worker.attempt import Attempt
 
@@ -28,7 +29,8 @@ def join(attempt: Attempt, make_chunk: MakeChunk) -> None:
 
     def pieces() -> Iterator[bytes]:
         for file in _files_in_order(attempt, generation, make_chunk):
-            yield joiner.add(store.files.get(file))
+            with store.files.open(file) as chunk:
+                yield from joined(joiner, chunk, generation.format)
         yield joiner.finish()
 
     name = f"generations/{generation.id}/result-{attempt.job.attempt}"
@@ -41,17 +43,17 @@ def join(attempt: Attempt, make_chunk: MakeChunk) -> None:
 def _files_in_order(
     attempt: Attempt, generation: GenerationRow, make_chunk: MakeChunk
 ) -> Iterator[str]:
-    joined, turn_began = 0, time.monotonic()
-    while joined < generation.chunks:
+    number, turn_began = 0, time.monotonic()
+    while number < generation.chunks:
         with attempt.store.read() as db:
             if not attempt.lease.is_held(db):
                 raise LeaseLostError
             made = db.find(GenerationRow, generation.id).made
-            file = chunks.file(db, generation.id, joined)
-        attempt.report(Progress(chunks.share(generation, made, joined), "generating"))
+            file = chunks.file(db, generation.id, number)
+        attempt.report(Progress(chunks.share(generation, made, number), "generating"))
         if file:
             yield file
-            joined += 1
+            number += 1
         elif not make_chunk(generation.id):
             time.sleep(WAIT_SECONDS)
         # A large result takes minutes, and streams must not wait for it.

@@ -14,7 +14,7 @@ from tggan.model.privacy.tables import Tables
 from tggan.model.progress import Progress, Watcher
 from tggan.model.samples import Samples
 from tggan.model.schema import Schema
-from tggan.store import ledger
+from tggan.store import measurements
 from tggan.store.database import Store
 from tggan.store.errors import UnavailableError
 from tggan.store.tables import Json, ModelRow
@@ -31,7 +31,7 @@ def stand_ins(
     watcher: Watcher,
 ) -> tuple[Schema, Samples, Json]:
     """What a private model learns from, and the value for its `guarantee`."""
-    tables = _tables(store, ledger.Order.of(model), job_id, attempt, load, watcher)
+    tables = _tables(store, measurements.Order.of(model), job_id, attempt, load, watcher)
     watcher.report(Progress(0.0, "drawing stand-ins"))
     schema, samples = draw_stand_ins(tables, model.training["seed"])
     return schema, samples, asdict(guarantee_of(tables))
@@ -40,13 +40,13 @@ def stand_ins(
 def held_out(store: Store, model: ModelRow, dataset: Dataset) -> Mask | None:
     """The rows that a private model's measurement kept out for an audit, if it kept any."""
     with store.read() as db:
-        stored = ledger.stored_tables(db, ledger.Order.of(model))
+        stored = measurements.stored_tables(db, measurements.Order.of(model))
     return None if stored is None else held_out_rows(dataset, Tables.from_bytes(stored).findings)
 
 
 def _tables(
     store: Store,
-    order: ledger.Order,
+    order: measurements.Order,
     job_id: str,
     attempt: int,
     load: Callable[[], Dataset],
@@ -56,14 +56,14 @@ def _tables(
     while True:
         watcher.report(Progress(0.0, "measuring"))
         with store.read() as db:
-            stored = ledger.stored_tables(db, order)
+            stored = measurements.stored_tables(db, order)
         if stored is not None:
             return Tables.from_bytes(stored)
         # Loaded before the charge, so that a file that cannot be read costs nothing.
         dataset = dataset or load()
         # Charged before the noise is drawn: a crash in between must not buy a second draw.
         with store.write() as db:
-            charge_id = ledger.charge(db, order, job_id, attempt)
+            charge_id = measurements.charge(db, order, job_id, attempt)
         if charge_id is None:
             time.sleep(WAIT_SECONDS)
         else:
@@ -71,12 +71,12 @@ def _tables(
 
 
 def _keep(
-    store: Store, order: ledger.Order, charge_id: int, tables: bytes, watcher: Watcher
+    store: Store, order: measurements.Order, charge_id: int, tables: bytes, watcher: Watcher
 ) -> None:
     """They are paid for, so an outage of the database is waited out."""
     while True:
         with suppress(UnavailableError), store.write() as db:
-            ledger.keep_tables(db, order, charge_id, tables)
+            measurements.keep_tables(db, order, charge_id, tables)
             return
         watcher.report(Progress(0.0, "measuring"))
         time.sleep(WAIT_SECONDS)

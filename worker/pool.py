@@ -21,6 +21,8 @@ START_SECONDS = 15.0  # a new process counts as alive for this long before it is
 STOP_SECONDS = 8.0
 CRASH_PAUSE_SECONDS = 10.0  # so that a worker that cannot start shows as down
 SWEEPS_BETWEEN_LISTINGS = 20
+# On a machine that they share, the API answers first, and downloads go before training.
+NICENESS: dict[Queue, int] = {"generate": 4, "train": 8}
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"), "1")
 
 log = get_logger(__name__)
@@ -29,8 +31,8 @@ log = get_logger(__name__)
 class Place:
     """The place of one process in the pool."""
 
-    def __init__(self, store: Store, queue: Queue, gpu: str | None) -> None:
-        self.store, self.queue = store, queue
+    def __init__(self, store: Store, queue: Queue, gpu: str | None, rung: bool) -> None:
+        self.store, self.queue, self._rung = store, queue, rung
         self._environment = {
             **os.environ,
             **ONE_THREAD,
@@ -47,8 +49,10 @@ class Place:
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "tggan.worker.process", *arguments],
             env=self._environment,
-            stdin=subprocess.DEVNULL,
+            stdin=self.store.broker.pipe(self.queue) if self._rung else subprocess.DEVNULL,
         )
+        with suppress(OSError):  # tend() deals with a process that has ended already
+            os.setpriority(os.PRIO_PROCESS, self.process.pid, os.nice(0) + NICENESS[self.queue])
         self._restart_at: float | None = None
 
     def tend(self) -> None:
@@ -69,13 +73,18 @@ class Place:
 
 
 @contextmanager
-def running(store: Store, sizes: dict[Queue, int | None]) -> Iterator[list[Place]]:
-    """Keep so many processes on each queue. None is one for each GPU, or else a few on the CPU."""
+def running(
+    store: Store, sizes: dict[Queue, int | None], rung: bool = False
+) -> Iterator[list[Place]]:
+    """Keep so many processes on each queue. None is one for each GPU, or else a few on the CPU.
+
+    They are `rung` if their work is added through this very `store`, which then wakes them.
+    """
     migrate(store)
     gpus = _gpus()
     on_cpu: dict[Queue, int] = {"train": 1, "generate": min(os.cpu_count() or 1, 4)}
     places = [
-        Place(store, queue, gpus[number % len(gpus)] if gpus else None)
+        Place(store, queue, gpus[number % len(gpus)] if gpus else None, rung)
         for queue, size in sizes.items()
         for number in range((len(gpus) or on_cpu[queue]) if size is None else size)
     ]
@@ -99,7 +108,7 @@ def embedded(store: Store) -> Iterator[list[Place]]:
         "generate": settings.generate_workers,
         "train": settings.train_workers,
     }
-    with running(store, {} if settings.broker_url else sizes) as places:
+    with running(store, {} if settings.broker_url else sizes, rung=True) as places:
         yield places
 
 
@@ -111,7 +120,7 @@ def run(store: Store, queues: Sequence[Queue], processes: int | None = None) -> 
 
 
 def _supervise(places: list[Place], stopped: threading.Event) -> None:
-    while not stopped.wait(0.1):
+    while not stopped.wait(0.25):
         for place in places:
             try:
                 place.tend()

@@ -1,5 +1,6 @@
 """One worker process: `python -m tggan.worker.process QUEUE WORKER_ID PARENT_PID`."""
 
+import gc
 import importlib
 import os
 import signal
@@ -17,13 +18,10 @@ from tggan.store.errors import UnavailableError
 from tggan.store.logs import configure_logging, get_logger
 from tggan.store.settings import Settings
 from tggan.store.tables import Queue
-from tggan.worker.bell import Bell
+from tggan.worker import bell
 from tggan.worker.worker import Worker
 
-# On a machine that they share, the API answers first, and downloads go before training.
-NICENESS: dict[Queue, int] = {"generate": 4, "train": 8}
-POLL_SECONDS: dict[Queue, float] = {"generate": 0.025, "train": 0.1}
-TICK_SECONDS = 0.5  # with a broker, looking unasked only makes up for lost messages
+NEEDED = {"train": ("worker.training", "worker.measuring"), "generate": ("worker.generating",)}
 GRACE_SECONDS = 1.0
 MEASURING_GRACE_SECONDS = 120.0  # its budget is spent already, and would be lost
 
@@ -31,7 +29,6 @@ log = get_logger("tggan.worker.process")
 
 
 def main(queue: Queue, worker_id: str, parent: int) -> NoReturn:
-    os.nice(NICENESS[queue])
     configure_logging()
     structlog.contextvars.bind_contextvars(worker_id=worker_id)
     worker = Worker(Store(Settings()), worker_id, queue)
@@ -40,25 +37,27 @@ def main(queue: Queue, worker_id: str, parent: int) -> NoReturn:
     threading.Thread(target=_guard, args=(worker, parent), daemon=True).start()
     worker.heartbeat.start()
     _warm_up(queue)
-    bell = Bell(worker.store.broker, queue, worker_id)
-    pause = TICK_SECONDS if worker.store.broker.url else POLL_SECONDS[queue]
+    rest = bell.listen(worker.store.broker, queue, worker_id)
     log.info("worker ready", queue=queue)
     while not worker.stopped_at:
         try:
             if not worker.look(queue):
-                bell.wait(pause)
+                rest()
         except UnavailableError:
-            time.sleep(TICK_SECONDS)
+            time.sleep(bell.TICK_SECONDS)
     _leave(worker)
 
 
 def _warm_up(queue: Queue) -> None:
     """Pay for the imports now, and not during the first request."""
+    gc.disable()  # the libraries' objects last, and walking them takes long
     from tggan.model.synthesizer import use_one_thread
 
     use_one_thread()
-    importlib.import_module(f"tggan.worker.{'training' if queue == 'train' else 'generating'}")
-    importlib.import_module("tggan.model.engines.likelihood")
+    for module in (*NEEDED[queue], "model.engines.likelihood"):
+        importlib.import_module(f"tggan.{module}")
+    gc.freeze()
+    gc.enable()
 
 
 def _guard(worker: Worker, parent: int) -> None:

@@ -12,7 +12,6 @@ from tggan.model.stored import to_json
 from tggan.model.synthesizer import Synthesizer
 from tggan.store import datasets, documents, models, reports
 from tggan.store.tables import Json, ModelRow
-from tggan.worker import measuring
 from tggan.worker.attempt import Attempt
 
 
@@ -39,7 +38,9 @@ def _material(attempt: Attempt, model: ModelRow) -> tuple[Schema, Samples, Json 
     store, job = attempt.store, attempt.job
     load = partial(datasets.load, store, model.dataset_folder)
     if model.privacy is not None:
-        return measuring.stand_ins(store, model, job.id, job.attempt, load, attempt)
+        from tggan.worker.measuring import stand_ins  # slow to import, and only needed here
+
+        return stand_ins(store, model, job.id, job.attempt, load, attempt)
     attempt.report(Progress(0.0, "preparing"))
     dataset = load()
     if dataset.layout.having("person") and not model.waives_privacy:

@@ -195,7 +195,6 @@ def upgrade() -> None:
         sa.Column("name", sa.String(), nullable=True),
         sa.Column("dataset_id", sa.String(), nullable=True),
         sa.Column("model_id", sa.String(), nullable=True),
-        sa.Column("key_id", sa.String(), nullable=True),
         sa.Column("job_id", sa.String(), nullable=True),
         sa.Column("options", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("folder", sa.String(), nullable=True),

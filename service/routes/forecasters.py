@@ -162,7 +162,8 @@ def _find(store: Store, caller: KeyRow, forecaster_id: str) -> ForecasterRow:
 
 
 def _results(store: Store, caller: KeyRow, forecaster_id: str) -> Results:
-    folder = forecasters.trained_folder(_find(store, caller, forecaster_id))
+    forecaster = _find(store, caller, forecaster_id)
+    folder = forecasters.trained_folder(forecaster, for_owner=caller.role == "owner")
     return Results(lambda name: store.files.get(f"{folder}/{name}"))
 
 

@@ -22,7 +22,7 @@ from tggan.service.schemas.models import (
     show_model,
 )
 from tggan.service.schemas.training import TrainingRequest
-from tggan.store import ledger, models, releases
+from tggan.store import measurements, models, releases
 from tggan.store.events import record
 from tggan.store.tables import ModelRow
 
@@ -43,7 +43,7 @@ def train_model(
             NewModelOut, lambda db: training.start(db, owner, create, request.dataset_id, recipe)
         )
     with store.read() as db:
-        quote = ledger.quote(db, find_dataset(db, request.dataset_id), recipe.privacy)
+        quote = measurements.quote(db, find_dataset(db, request.dataset_id), recipe.privacy)
     response.status_code = 200
     links = {"train": "/v1/models"}
     return CostOut.of(request, learns_from=learns_from(quote), privacy=quote, links=links)

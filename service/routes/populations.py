@@ -6,11 +6,10 @@ from fastapi import Path
 
 from tggan.service.dependencies import Owner, Storage
 from tggan.service.paging import Page, Paging
-from tggan.service.populations import open_population
 from tggan.service.routing import make_router
-from tggan.service.schemas.populations import BudgetRequest, PopulationName, PopulationOut
+from tggan.service.schemas.base import PopulationName
+from tggan.service.schemas.populations import BudgetRequest, PopulationOut
 from tggan.store import ledger
-from tggan.store.events import record
 
 router = make_router("/v1/populations", "privacy")
 
@@ -36,7 +35,4 @@ def get_population(name: Named, store: Storage) -> PopulationOut:
 def set_budget(name: Named, request: BudgetRequest, owner: Owner, store: Storage) -> PopulationOut:
     """Set a population's budget, which cannot go below what is spent. A new name starts one."""
     with store.write() as db:
-        open_population(db, owner, name)
-        before = ledger.view(db, name).budget
-        record(db, owner.name, "population.budget_changed", name, before=before, to=request.budget)
-        return PopulationOut.show(ledger.set_budget(db, name, request.budget))
+        return PopulationOut.show(ledger.change_budget(db, name, request.budget, owner.name))

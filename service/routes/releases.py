@@ -8,7 +8,7 @@ from tggan.service.problems import Problem
 from tggan.service.references import ModelReference, find_model
 from tggan.service.routing import make_router
 from tggan.service.schemas.models import ReleaseOut, ReleaseRequest, StatementOut
-from tggan.store import documents, keys, ledger, models, releases
+from tggan.store import documents, keys, models, releases
 from tggan.store.database import Database
 from tggan.store.events import record
 from tggan.store.tables import KeyRow, ReleaseRow
@@ -30,7 +30,7 @@ def release_model(
 
     def add(db: Database) -> ReleaseOut:
         model = find_model(db, owner, found.id)
-        statement = ledger.statement(db, model, people, request.basis)
+        statement = releases.statement(db, model, people, request.basis)
         to = sorted(set(request.to))
         consumers = [_consumer(db, name) for name in to]
         release = releases.release(
@@ -51,7 +51,8 @@ def get_statement(
         model = find_model(db, caller, reference)
         release = db.get(ReleaseRow, model.id)
         if release is None:
-            raise Problem(404, "This model is not released. POST to this address releases it.")
+            detail = 'This model is not released. Release it to consumer keys, named in "to".'
+            raise Problem(404, detail)
         if caller.role == "owner":
             return ReleaseOut.show(model, release, to=releases.recipients(db, model))
         return StatementOut.show(model, release)
@@ -71,7 +72,7 @@ def _consumer(db: Database, name: str) -> KeyRow:
     if key is None:
         names = keys.consumer_names(db)
         refusal = unknown("consumer key", name, names) if names else "There is no consumer key."
-        detail = f"{refusal} POST /v1/keys makes one."
+        detail = f"{refusal} Make one first, with POST /v1/keys or `tggan keys create`."
     elif key.role != "consumer":
         detail = f"{quote(name)} is an owner key, which needs no release. Name consumer keys."
     elif not keys.usable(db, key.id):

@@ -1,7 +1,7 @@
 """What all requests and answers share, and how an options dataclass becomes fields of a request."""
 
 import dataclasses
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Annotated, Any, ClassVar, Self, TypeVar, get_args, get_origin, get_type_hints
 
 from pydantic import (
@@ -18,11 +18,11 @@ from pydantic import (
 )
 from pydantic_core import InitErrorDetails, PydanticCustomError
 
-from tggan.service.faults import MOST_FAULTS, quote, unknown
+from tggan.model.errors import InputError
+from tggan.service.faults import MOST_FAULTS, unknown
+from tggan.store.names import LONGEST_NAME, checked_name, checked_population
 
 Settings = TypeVar("Settings")
-
-LONGEST_NAME = 100
 
 
 def explained(detail: str) -> PydanticCustomError:
@@ -30,13 +30,19 @@ def explained(detail: str) -> PydanticCustomError:
     return PydanticCustomError("explained", "{detail}", {"detail": detail})
 
 
-def _check_name(name: str) -> str:
-    if "/" in name or "@" in name or not name.isprintable() or not name.strip(". "):
-        raise explained(f"{quote(name)} cannot be a name. Use plain text without / or @.")
-    return name.strip()
+def _keeping_to(rule: Callable[[str], str]) -> AfterValidator:
+    def check(text: str) -> str:
+        try:
+            return rule(text)
+        except InputError as error:
+            raise explained(str(error)) from None
+
+    return AfterValidator(check)
 
 
-Name = Annotated[str, Field(min_length=1, max_length=LONGEST_NAME), AfterValidator(_check_name)]
+_Short = Annotated[str, Field(min_length=1, max_length=LONGEST_NAME)]
+Name = Annotated[_Short, _keeping_to(checked_name)]
+PopulationName = Annotated[_Short, _keeping_to(checked_population)]
 Links = Annotated[
     dict[str, str],
     Field(

@@ -1,21 +1,11 @@
 """Privacy budgets."""
 
-from typing import Annotated, Self
+from typing import Self
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
-from tggan.service.faults import quote
-from tggan.service.schemas.base import Answer, Links, Request, example, explained, fields_of
-from tggan.store.ledger import Ledger
-
-
-def _check_name(name: str) -> str:
-    if not (name.isascii() and name.replace("-", "").replace("_", "").isalnum()):
-        raise explained(f"{quote(name)} cannot name a population. Use letters, digits, - and _.")
-    return name
-
-
-PopulationName = Annotated[str, Field(max_length=100), AfterValidator(_check_name)]
+from tggan.model.privacy.budget import Ledger
+from tggan.service.schemas.base import Answer, Links, Request, example, fields_of
 
 
 class BudgetRequest(Request):

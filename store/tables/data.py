@@ -96,7 +96,6 @@ class ForecasterRow(Dated, Row):
     name: Mapped[str | None]
     dataset_id: Mapped[str | None] = mapped_column(ForeignKey("datasets.id"))
     model_id: Mapped[str | None] = mapped_column(ForeignKey("models.id"))
-    key_id: Mapped[str | None]
     job_id: Mapped[str | None] = mapped_column(ForeignKey("jobs.id", ondelete="SET NULL"))
     options: Mapped[Json]
     folder: Mapped[str | None]  # its results, once it is trained

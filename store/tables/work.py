@@ -73,7 +73,7 @@ class GenerationRow(Dated, Row):
         return "succeeded" if self.file else self.job.status if self.job else "failed"
 
 
-# Idle workers ask this many times a second, however many results are stored.
+# Idle workers keep asking for these, however many results are stored.
 _OPEN = GenerationRow.issued < GenerationRow.wanted
 Index("ix_generations_open", GenerationRow.served_at, sqlite_where=_OPEN, postgresql_where=_OPEN)
 

@@ -100,13 +100,22 @@ def test_a_consumer_sees_only_forecasters_of_models_released_to_them(
         problem(consumer.get(of_model["links"][part]), 404)
 
 
+def test_a_consumer_is_not_told_of_an_unfinished_forecasters_job(owner, consumer, private_model):
+    request = {"model_id": private_model["id"], "variant": "aernn", "steps": 100_000}
+    made = answer(owner.post(PATH, json=request), 202)
+    refusal = consumer.get(made["links"]["links"])
+    answer(owner.delete(made["links"]["self"]), 204)
+    assert "still training" in problem(refusal, 409)
+    assert made["job_id"] not in refusal.text + str(refusal.headers)
+
+
 def test_a_bad_request_is_refused_before_it_is_a_job(idle):
-    dataset = idle.upload(TINY)["id"]
+    dataset, before = idle.upload(TINY)["id"], items(idle.owner, PATH)
     for request in ({}, {"dataset_id": dataset, "model_id": "any"}):
         assert "either dataset_id" in problem(idle.owner.post(PATH, json=request), 422)
     for field, value in (("window", "1w"), ("variant", "gru"), ("lookback", 0)):
         problem(idle.owner.post(PATH, json={"dataset_id": dataset, field: value}), 422, field)
-    assert items(idle.owner, PATH) == []
+    assert items(idle.owner, PATH) == before
 
 
 def test_it_answers_with_its_job_until_it_is_trained(idle):

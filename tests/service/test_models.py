@@ -36,6 +36,7 @@ def test_a_model_that_still_trains_points_to_its_job(idle):
     for part in ("edges", "graphs", "nodes", "report"):
         response = owner.get(model["links"][part])
         assert "still training" in problem(response, 409)
+        assert response.json()["detail"].endswith(f"The job is at {job}.")
         assert response.json()["links"]["job"] == response.headers["location"] == job
     problem(owner.post(model["links"]["release"], json={"to": ["anyone"]}), 409)
     problem(owner.delete(dataset["links"]["self"]), 409)
@@ -46,7 +47,8 @@ def test_a_model_that_still_trains_points_to_its_job(idle):
     for _ in range(2):
         assert answer(owner.post(f"{job}/cancel"))["status"] == "cancelled"
     assert "cancelled" in problem(owner.get(model["links"]["edges"]), 409)
-    answer(owner.delete(job), 204)
+    deleted = owner.delete(job)
+    assert (deleted.status_code, deleted.headers.get("content-type")) == (204, None)
     problem(owner.get(job), 404)
 
 

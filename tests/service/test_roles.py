@@ -43,7 +43,7 @@ def call(client, route, name):
 def withheld(tggan, city, private_model, real_model):
     """The ids of all that an owner has and the consumer may not know of."""
     request = {"model_id": private_model["id"], "samples": 1}
-    answer(tggan.owner.post("/v1/generations", json=request))
+    tggan.wait(answer(tggan.owner.post("/v1/generations", json=request)))
     collections = ("datasets", "models", "jobs", "generations", "keys")
     ids = {each["id"] for name in collections for each in items(tggan.owner, f"/v1/{name}")}
     return ids - {private_model["id"]}

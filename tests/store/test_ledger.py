@@ -8,7 +8,7 @@ import pytest
 from tests.stores import QUICK, add_model, add_trips
 from tggan.model.errors import InputError
 from tggan.model.options.privacy import PrivacyOptions
-from tggan.store import datasets, jobs, leases, ledger
+from tggan.store import datasets, jobs, leases, ledger, measurements
 from tggan.store.errors import LeaseLostError
 from tggan.store.tables import JobRow
 
@@ -32,12 +32,12 @@ def start(store, model):
 
 def charge(store, model, job):
     with store.write() as db:
-        return ledger.charge(db, ledger.Order.of(model), job.id, job.attempt)
+        return measurements.charge(db, measurements.Order.of(model), job.id, job.attempt)
 
 
 def keep(store, model, charge_id, tables):
     with store.write() as db:
-        ledger.keep_tables(db, ledger.Order.of(model), charge_id, tables)
+        measurements.keep_tables(db, measurements.Order.of(model), charge_id, tables)
 
 
 def view(store):
@@ -55,7 +55,7 @@ def test_requests_that_race_get_nine_measurements_from_a_budget_of_ten(store, tr
     def accepted(number):
         try:
             return bool(ask(store, uploads[number % 3], 3 - number / 1000))
-        except ledger.BudgetError:
+        except measurements.BudgetError:
             return False
 
     with ThreadPoolExecutor(6) as threads:
@@ -88,14 +88,14 @@ def test_a_retry_that_finds_a_charge_without_tables_pays_again(store, trips):
     keep(store, model, second, b"first")
     keep(store, model, lost, b"late")
     with store.read() as db:
-        assert ledger.stored_tables(db, ledger.Order.of(model)) == b"first"
+        assert measurements.stored_tables(db, measurements.Order.of(model)) == b"first"
 
 
 def test_crashes_cannot_overspend(store, trips):
     model, twin = ask(store, trips, 9.0), ask(store, trips, 9.0)
     charge(store, model, start(store, model))
     for each in (model, twin):
-        with pytest.raises(ledger.BudgetError, match="PATCH /v1/populations/default"):
+        with pytest.raises(measurements.BudgetError, match="PATCH /v1/populations/default"):
             charge(store, each, start(store, each))
     with store.write() as db:
         jobs.cancel(db, twin.job_id)
@@ -117,19 +117,19 @@ def test_cancelling_frees_a_reservation_but_deleting_refunds_nothing(store, trip
 
 
 def test_a_budget_can_be_raised_and_never_falls_below_what_is_spent(store, trips):
-    with pytest.raises(ledger.BudgetError, match='"budget": 14'):
+    with pytest.raises(measurements.BudgetError, match='"budget": 14'):
         ask(store, trips, 15.0)
     with store.write() as db:
-        ledger.set_budget(db, "default", 14)
+        ledger.change_budget(db, "default", 14, "owner")
     ask(store, trips, 15.0)
     for budget in (10, float("nan"), float("inf")):
         with pytest.raises(InputError, match="spent already"), store.write() as db:
-            ledger.set_budget(db, "default", budget)
+            ledger.change_budget(db, "default", budget, "owner")
 
 
 def test_no_budget_makes_up_for_a_spent_delta(store, trips):
     for epsilon in (2.1, 2.2, 2.3):
         ask(store, trips, epsilon, delta=1e-5)
-    with pytest.raises(ledger.BudgetError, match="smaller delta"):
+    with pytest.raises(measurements.BudgetError, match="smaller delta"):
         ask(store, trips, 2.4, delta=1e-5)
     assert ask(store, trips, 2.4, delta=1e-7)

@@ -1,12 +1,12 @@
 import os
 
 import pytest
-from sqlalchemy import update
+from sqlalchemy import select, update
 
 from tests.stores import add_stored, add_trips, drain, files_in, open_stream, opened, trained
-from tggan.store import generations, sweep
-from tggan.store.errors import GenerationError, NotFoundError
-from tggan.store.tables import GenerationRow
+from tggan.store import releases, sweep
+from tggan.store.errors import GenerationError
+from tggan.store.tables import GenerationRow, KeyRow
 
 
 def make_old(folder):
@@ -22,8 +22,9 @@ def test_results_and_forgotten_streams_expire(store):
     assert len(store.files.folders("generations")) == 2
     with store.write() as db:
         db.execute(update(GenerationRow).values(expires_at=1))
-    with pytest.raises(NotFoundError), store.read() as db:
-        generations.get(db, result.id)
+    with store.read() as db:
+        visible = select(GenerationRow).where(releases.generations_of(KeyRow(role="owner")))
+        assert db.scalar(visible.filter_by(id=result.id)) is None
     sweep.expire(store)
     assert files_in(store, "generations") == []
     with pytest.raises(GenerationError):

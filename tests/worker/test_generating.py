@@ -68,6 +68,13 @@ def test_a_stored_result_has_the_bytes_of_the_stream_in_every_format(store, mode
         assert files_in(store, f"generations/{stored.id}") == [fresh(store, stored).file]
 
 
+def test_the_bytes_do_not_depend_on_the_size_of_the_pieces(store, model, worker, monkeypatch):
+    formats = ("csv", "json", "ndjson", "parquet", "graphs", "graphs_json")
+    whole = [read_stream(open_stream(store, model, format), worker) for format in formats]
+    monkeypatch.setattr(streams, "PIECE_BYTES", 37)
+    assert [read_stream(open_stream(store, model, format), worker) for format in formats] == whole
+
+
 def test_chunks_made_out_of_order_by_several_workers_give_the_same_bytes(store, model, worker):
     alone = read_stream(open_stream(store, model), worker)
     stored = add_stored(store, model)

@@ -45,6 +45,20 @@ def test_a_refused_run_keeps_no_copy_of_the_real_rows(run, tmp_path):
         assert files_in(store, "datasets") == []
 
 
+def test_it_takes_a_name_and_logs_a_new_population(run, tmp_path):
+    trips = write_trips(tmp_path / "trips.csv")
+    made = run(trips, "out.csv", privacy=QUICK.privacy, name="May", population="north")
+    assert made.model.name == "May"
+    assert "population.created" in column(tmp_path, EventRow.action)
+
+
+@pytest.mark.parametrize("given", [{"name": "a@1"}, {"name": "a" * 101}, {"population": "a/b"}])
+def test_a_name_that_the_api_could_not_address_is_refused(run, tmp_path, given):
+    with pytest.raises(InputError) as refusal:
+        run(write_trips(tmp_path / "trips.csv"), "out.csv", **given)
+    assert [refusal.value.field] == list(given)
+
+
 def test_a_report_comes_on_request(run, tmp_path):
     made = run(write_trips(tmp_path / "trips.csv"), "out.csv", privacy=QUICK.privacy, report=True)
     assert made.report.verdict.summary
