@@ -5,6 +5,7 @@ import resource
 import tempfile
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ import psutil
 from tests.serving import Tggan, answer, eventually
 
 MEGABYTE = 1e6
+BUSY_SHARE = 0.1
 
 
 def arguments(description: str | None) -> argparse.ArgumentParser:
@@ -60,14 +62,24 @@ def upload(tggan: Tggan, file: Path, query: str = "") -> Any:
         return answer(tggan.owner.post("/v1/datasets", content=content, params=params))
 
 
+def finish_jobs(tggan: Tggan) -> None:
+    """Wait for all of them, such as the report that follows each training."""
+
+    def all_ended() -> bool:
+        return all(job["finished_at"] for job in answer(tggan.owner.get("/v1/jobs"))["items"])
+
+    eventually(all_ended, "the jobs to end")
+
+
 def settle(tggan: Tggan) -> None:
-    """Wait until imports and reports are over, and the service is idle."""
+    """Wait until jobs and imports are over, and the service is idle."""
 
     def idle() -> bool:
         before = cpu_seconds(tggan)
         threading.Event().wait(1)
         return cpu_seconds(tggan) - before < 0.1
 
+    finish_jobs(tggan)
     eventually(idle, "the service to be idle")
 
 
@@ -75,6 +87,7 @@ def settle(tggan: Tggan) -> None:
 def training_meanwhile(tggan: Tggan, dataset: Any) -> Iterator[str]:
     """Gives the path of a job that trains throughout the block, and fails if it did not."""
     request = {"dataset_id": dataset["id"], "engine": "adversarial", "epsilon": None}
+    request["options"] = {"patience": 10_000}
     job: str = answer(tggan.owner.post("/v1/models", json=request))["links"]["job"]
     eventually(lambda: answer(tggan.owner.get(job))["progress"], "the training to begin")
     yield job
@@ -99,41 +112,49 @@ class Peak:
     largest: float = 0.0  # of the service's processes
     total: float = 0.0  # of the service's processes
     caller: float = 0.0  # this process, or the largest command that it runs
+    busy: float = 0.0  # the largest of all that spent at least BUSY_SHARE of the CPU time
     watching: float = 0.0  # the CPU seconds that it took to find these
 
 
 @contextmanager
 def peak_memory(tggan: Tggan | None) -> Iterator[Peak]:
-    peak, over = Peak(), threading.Event()
+    peak, over, caller = Peak(), threading.Event(), psutil.Process()
+    most: defaultdict[psutil.Process, float] = defaultdict(float)
+    cpu: defaultdict[psutil.Process, float] = defaultdict(float)
 
     def look() -> None:
-        served = tggan.processes() if tggan else []
-        own = {psutil.Process(), *psutil.Process().children(recursive=True)} - set(served)
-        peak.caller = max(peak.caller, *map(_megabytes, own))
-        if sizes := [_megabytes(process) for process in served]:
-            peak.api, peak.largest = max(peak.api, sizes[0]), max(peak.largest, *sizes)
-            peak.total = max(peak.total, sum(sizes))
+        sizes: defaultdict[psutil.Process, float] = defaultdict(float)
+        for process in (*caller.children(recursive=True), caller):
+            with suppress(psutil.NoSuchProcess):
+                sizes[process] = process.memory_info().rss / MEGABYTE
+                most[process] = max(most[process], sizes[process])
+                cpu[process] = sum(process.cpu_times()[:2])
+        if tggan:
+            served = [sizes.pop(process, 0.0) for process in tggan.processes()]
+            peak.api, peak.largest = max(peak.api, served[0]), max(peak.largest, *served)
+            peak.total = max(peak.total, sum(served))
+        peak.caller = max(peak.caller, *sizes.values())
 
     def watch() -> None:
-        look()
-        while not over.wait(0.1):
+        pause = 0.01  # often at first, for commands that end soon
+        while not over.wait(pause):
             look()
-        look()
+            pause = min(1.3 * pause, 0.1)
         peak.watching = time.thread_time()
 
-    watcher = threading.Thread(target=watch)
+    look()
+    before, watcher = cpu.copy(), threading.Thread(target=watch)
     watcher.start()
     try:
         yield peak
     finally:
         over.set()
         watcher.join()
-
-
-def _megabytes(process: psutil.Process) -> float:
-    with suppress(psutil.NoSuchProcess):
-        return float(process.memory_info().rss / MEGABYTE)
-    return 0.0
+    look()
+    before[caller] += peak.watching
+    spent = {process: max(cpu[process] - before[process], 0.0) for process in cpu}
+    least = min(BUSY_SHARE * sum(spent.values()), max(spent.values()))
+    peak.busy = max(most[process] for process in spent if spent[process] >= least)
 
 
 @dataclass
@@ -161,10 +182,11 @@ def measured(tggan: Tggan | None = None) -> Iterator[Cost]:
         commands = resource.getrusage(resource.RUSAGE_CHILDREN)
         return time.process_time() + commands.ru_utime + commands.ru_stime
 
-    cost, served, called = Cost(), service_cpu(), caller_cpu()
+    cost = Cost()
     with peak_memory(tggan) as cost.peak:
-        began = time.perf_counter()
+        served, called, began = service_cpu(), caller_cpu(), time.perf_counter()
         yield cost
         cost.seconds = time.perf_counter() - began
-    cost.caller_cpu = caller_cpu() - called - cost.peak.watching
-    cost.service_cpu = service_cpu() - served
+        cost.caller_cpu = caller_cpu() - called
+        cost.service_cpu = service_cpu() - served
+    cost.caller_cpu = max(cost.caller_cpu - cost.peak.watching, 0.0)

@@ -1,0 +1,95 @@
+"""Times every feature through each interface, and prints Markdown tables.
+
+    python -m benchmarks.features
+    python -m benchmarks.features --features likelihood --inputs usual large
+    python -m benchmarks.features --features formats first-rows --file FILE [--query OPTIONS]
+
+The inputs are simulated cities, so no data is needed: small has about 2,000 trips, usual has
+--rows trips between --nodes stops, nodes has ten times the stops, and large ten times the trips.
+So `--inputs large --rows 1000000` has ten million trips, and `--inputs nodes --rows 1000000
+--nodes 25000` has over 100,000 stops in use, which is too many for the adversarial engine.
+
+Every feature goes through every interface on the small input. On the others, a job runs once,
+unless --thorough is given. The features formats, output, first-rows and private run on one input:
+usual, or else the last that was chosen.
+"""
+
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from benchmarks.features import jobs, serverless, starting, streams
+from benchmarks.features.choices import Choices, choose
+from benchmarks.features.figures import Figures
+from benchmarks.features.inputs import Input, make_inputs
+from benchmarks.features.interfaces import Interface
+from benchmarks.features.interfaces.client import PythonClient
+from benchmarks.features.interfaces.command import Command
+from benchmarks.features.interfaces.http import Http
+from benchmarks.features.tables import markdown
+from benchmarks.features.trial import Trial
+from tggan.client import Client
+
+Features = dict[str, Callable[[Trial], None]]
+
+ON_EACH_INPUT: Features = {
+    "upload": jobs.upload,
+    "other-requests": jobs.other_requests,
+    "measurement": jobs.measurement,
+    "likelihood": partial(jobs.engine, "likelihood"),
+    "adversarial": partial(jobs.engine, "adversarial"),
+    "report": jobs.report,
+    "forecaster": jobs.forecaster,
+}
+ON_ONE_INPUT: Features = {
+    "formats": streams.formats,
+    "output": streams.output,
+    "first-rows": streams.first_rows,
+    "private": jobs.private,
+}
+WITH_SERVICE = ("start-up", *ON_EACH_INPUT, *ON_ONE_INPUT)
+
+
+def with_service(inputs: list[Input], choices: Choices, figures: Figures, folder: Path) -> None:
+    usual = next((input for input in inputs if input.name == "usual"), inputs[-1])
+    with (
+        starting.warm_service(choices, figures, folder) as tggan,
+        Client(tggan.url, tggan.key, progress=False) as client,
+    ):
+        http, command = Http(tggan), Command(folder, url=tggan.url, key=tggan.key)
+        offered: list[Interface] = [http, PythonClient(client, folder), command]
+        interfaces = [each for each in offered if each.name in choices.interfaces]
+        if "start-up" in choices.features:
+            starting.programs(choices, figures, command)
+        for input in inputs:
+            trial = Trial(input, choices, figures, http, interfaces)
+            for name, feature in (ON_EACH_INPUT | (ON_ONE_INPUT if input is usual else {})).items():
+                if name in choices.features:
+                    feature(trial)
+
+
+def measure(choices: Choices, figures: Figures, folder: Path) -> None:
+    inputs = make_inputs(choices, folder)
+    if set(choices.features) & set(WITH_SERVICE):
+        with_service(inputs, choices, figures, folder)
+    if "synthesize" in choices.features:
+        for input in inputs:
+            serverless.synthesize(input, choices, figures)
+    if "demo" in choices.features:
+        starting.demo(choices, figures, folder)
+
+
+def main() -> None:
+    choices = choose(__doc__, (*WITH_SERVICE, "synthesize", "demo"), sys.argv[1:])
+    figures = Figures()
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            measure(choices, figures, Path(folder))
+    finally:  # a late failure does not cost the figures before it
+        print(markdown(figures, choices))
+
+
+if __name__ == "__main__":
+    main()

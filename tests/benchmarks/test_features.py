@@ -1,0 +1,80 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from benchmarks.features.choices import choose
+from benchmarks.features.figures import Figures
+from benchmarks.features.tables import markdown
+from benchmarks.service import Cost
+
+COST = re.compile(r"[\d.,]+ / [\d.,]+ / [1-9][\d,]*")
+
+
+def rows_of(text):
+    lines = (line for line in text.splitlines() if line.startswith("| "))
+    return [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines]
+
+
+def test_the_tiniest_run_gives_a_cost_for_each_feature_through_each_interface():
+    features = "upload measurement likelihood adversarial report forecaster formats output private"
+    line = f"--inputs small --max-steps 1 --edges 2000 --features {features}"
+    done = subprocess.run(
+        [sys.executable, "-m", "benchmarks.features", *line.split()],
+        cwd=Path(__file__).parents[2],
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    rows = rows_of(done.stdout)
+    costed = {(row[0], row[1]) for row in rows if COST.fullmatch(row[2])}
+    for work in (
+        "Upload",
+        "Private measurement, stand-ins and one step",
+        "Training, likelihood",
+        "Generation, adversarial",
+        "Report",
+        "Links",
+        "Embeddings",
+        "CSV",
+        "stored CSV",
+    ):
+        assert {(work, "HTTP"), (work, "client"), (work, "command")} <= costed
+    assert {("graphs, NDJSON", "HTTP"), ("networkx graphs", "client")} <= costed
+    assert next(row for row in rows if row[0] == "small")[2] == "24"
+    short, long = (
+        int(edges.replace(",", ""))
+        for edges in re.findall(r"Streaming ([\d,]+) edges: time", done.stdout)
+    )
+    assert 9 < long / short < 11
+    assert "A private model of small" in done.stdout
+
+
+def test_only_the_figures_past_their_limits_are_marked():
+    def cost(cpu, seconds=1):
+        return Cost(service_cpu=cpu / 2, caller_cpu=cpu / 2, seconds=seconds)
+
+    figures = Figures(format_edges=10**6)
+    figures.work = {
+        ("Linear", "HTTP"): {"usual": cost(1), "large": cost(12), "nodes": cost(1)},
+        ("Hungry", "HTTP"): {"usual": cost(1), "large": cost(13), "nodes": cost(1)},
+        ("Waiting", "HTTP"): {"usual": cost(1), "large": cost(1), "nodes": cost(1, seconds=14)},
+    }
+    figures.formats = {
+        ("CSV", "HTTP"): cost(1),
+        ("JSON", "HTTP"): cost(2),
+        ("Parquet", "HTTP"): cost(4),
+        ("graphs", "HTTP"): cost(4),
+        ("graphs", "client"): cost(10),
+    }
+    figures.add("Quick", 250, "ms", 250)
+    figures.add("Slow", 251, "ms", 250)
+    figures.add("Free", 9000, "ms")
+    rows = rows_of(markdown(figures, choose(None, [], [])))
+    assert [(row[0], cell) for row in rows for cell in row if "missed" in cell] == [
+        ("Hungry", "**13.0, missed**"),
+        ("Waiting", "**14.0, missed**"),
+        ("Parquet", "**0.25, missed**"),
+        ("graphs", "**0.10, missed**"),
+        ("Slow", "**251 ms, missed**"),
+    ]
