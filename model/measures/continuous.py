@@ -6,22 +6,14 @@ with no contact is a group of one.
 """
 
 from functools import cached_property
-from typing import Literal, get_args
+from typing import get_args
 
 import numpy as np
 
 from tggan.model.arrays import Floats, Ints, places_in_runs
+from tggan.model.measures.names import ContinuousMeasure
 from tggan.model.samples import Samples
 
-ContinuousMeasure = Literal[
-    "average_degree",
-    "mean_degree",
-    "group_size",
-    "average_group_size",
-    "mean_coordination_number",
-    "mean_group_number",
-    "mean_group_duration",
-]
 CONTINUOUS_MEASURES: tuple[ContinuousMeasure, ...] = get_args(ContinuousMeasure)
 
 CONTACT = 0.02

@@ -5,24 +5,16 @@ hop in each snapshot, in order, and may wait in between.
 """
 
 from collections import defaultdict
-from typing import Literal, get_args
+from typing import get_args
 
 import numpy as np
 from scipy.sparse import csr_array, eye_array
 from scipy.sparse.linalg import spsolve
 
 from tggan.model.arrays import Floats
+from tggan.model.measures.names import SnapshotMeasure
 from tggan.model.samples import Samples
 
-SnapshotMeasure = Literal[
-    "betweenness",
-    "broadcast",
-    "receive",
-    "closeness",
-    "burstiness",
-    "node_temporal_correlation",
-    "temporal_correlation",
-]
 SNAPSHOT_MEASURES: tuple[SnapshotMeasure, ...] = get_args(SnapshotMeasure)
 
 SNAPSHOTS = 5

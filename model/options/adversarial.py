@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from tggan.model.errors import InputError
+from tggan.model.errors import InputError, TooLargeError
+from tggan.model.measures.names import ContinuousMeasure
 from tggan.model.options.fields import Options, option
 
 Preset = Literal["steady", "published"]
@@ -11,21 +12,10 @@ StartEdge = Literal["uniform", "linear", "exponential"]
 NextEdge = Literal["time", "adjacent"]
 Ending = Literal["volume", "flag"]
 Noise = Literal["uniform", "gaussian"]
-Relaxation = Literal["softmax", "tanh"]
 TimeDecoder = Literal["bins", "gaussian", "gamma", "beta", "deep"]
 TimeConstraint = Literal["clip", "relu", "minimax"]
-TimeScale = Literal["budget", "log_gap"]
-StopMeasure = Literal[
-    "average_degree",
-    "mean_degree",
-    "group_size",
-    "average_group_size",
-    "mean_coordination_number",
-    "mean_group_number",
-    "mean_group_duration",
-    "node_degree",
-    "all",
-]
+StopMeasure = Literal[ContinuousMeasure, "node_degree", "all"]
+MOST_NODES = 5000
 LONGEST_WALK, MOST_LAYERS, WIDEST_LAYER = 32, 3, 512
 
 
@@ -45,9 +35,6 @@ class AdversarialOptions(Options):
         "How many edges each pass of assembly reads again; below walk_length.",
         ge=0,
         lt=LONGEST_WALK,
-    )
-    by_size: bool | None = option(
-        None, "Draw real walks from samples in proportion to their edges, not evenly."
     )
     start_edge: StartEdge | None = option(
         None, "How a real walk's first edge is drawn; linear and exponential favour early ones."
@@ -87,19 +74,12 @@ class AdversarialOptions(Options):
     node_projection: int | None = option(
         None, "The width of the layer that decodes nodes; 0 for none.", ge=0, le=WIDEST_LAYER
     )
-    recall: int | None = option(
-        None, "How many of a walk's last endpoints the generator can favour.", ge=0, le=64
-    )
     time_decoder: TimeDecoder | None = option(
         None, "How a time is drawn; deep is the deep temporal random sampler."
     )
     time_constraint: TimeConstraint | None = option(
         None, "How a time is kept within the budget. The bins decoder needs none."
     )
-    time_scale: TimeScale | None = option(
-        None, "budget shows a time as the share of the window left; log_gap adds gap and clock."
-    )
-    relaxation: Relaxation | None = option(None, "What carries gradients past a Gumbel draw.")
     temperature: float | None = option(None, "The Gumbel temperature at first.", ge=0.1, le=100)
     cooling: float | None = option(
         None, "The temperature's rate of decay for each step, down to 0.5.", ge=0, le=1
@@ -165,3 +145,12 @@ class AdversarialOptions(Options):
                 "choose another time_decoder.",
                 "time_constraint",
             )
+
+
+def check_nodes(nodes: int) -> None:
+    if nodes > MOST_NODES:
+        raise TooLargeError(
+            f"The adversarial engine scores every node at every step, and takes at most "
+            f"{MOST_NODES:,} nodes; this dataset has {nodes:,}. Use the likelihood engine.",
+            "engine",
+        )

@@ -17,7 +17,7 @@ from tggan.model.samples import Orders, Samples
 MOST_WALKS, MOST_LOGITS = 2048, 2**21  # at once; larger blocks leave the cache
 
 
-@torch.no_grad()
+@torch.inference_mode()
 def assemble(
     generator: Generator, orders: Orders, rng: torch.Generator, most: float = math.inf
 ) -> Samples:
@@ -32,11 +32,12 @@ def assemble(
     block = min(MOST_WALKS, MOST_LOGITS // generator.shape.nodes)
     # Samples of similar size go together, so that few steps serve only a few of them.
     blocks = size.argsort(stable=True).split(block) if samples else ()
-    edges = [size.new_zeros(0, 5)]
+    edges = [size.new_zeros(5, 0)]
     for rows in blocks:
         edges += _walk_to_the_end(Walker(generator, brief.take(rows), Chance(rng)), rows, most)
 
-    sample, place, *columns = torch.cat(edges).T.cpu().numpy()
+    drawn = torch.cat(edges, 1).cpu().numpy()
+    sample, place, *columns = drawn.compress(drawn[-1] < clock.ticks, axis=1)
     lengths = np.bincount(sample, minlength=samples)
     laid_out = np.empty((3, len(sample)), dtype=np.int64)
     laid_out[:, run_starts(lengths)[sample] + place] = columns
@@ -45,21 +46,20 @@ def assemble(
 
 
 def _walk_to_the_end(walker: Walker, sample: Tensor, most: float) -> list[Tensor]:
-    """Rows of sample, place, source, target and tick."""
+    """(5, walks) for each step: sample, place, source, target, and a tick that may be too late."""
     generator, edges = walker.generator, []
     settings, ticks = generator.settings, generator.clock.ticks
     walker.resume(0)
     for place in count():
         edge = walker.extend()
-        tick, spent = edge.tick, edge.tick >= ticks
-        columns = [sample, torch.full_like(sample, place), edge.source.index, edge.target.index]
+        tick, in_time = edge.tick, edge.tick < ticks
         if place == 0:
             # No sample is empty: a first edge with no time left falls anywhere, and is the last.
             anywhere = (walker.chance.uniform(len(tick)).double() * ticks).long()
-            edges.append(torch.stack([*columns, torch.where(spent, anywhere, tick)], 1))
-        else:
-            edges.append(torch.stack([*columns, tick], 1)[~spent])
-        going = torch.nonzero(~spent & (edge.end.index == 0))[:, 0]
+            tick = torch.where(in_time, tick, anywhere)
+        ends = edge.source.index, edge.target.index
+        edges.append(torch.stack([sample, torch.full_like(sample, place), *ends, tick]))
+        going = torch.nonzero(in_time & (edge.end.index == 0))[:, 0]
         if not len(going) or place + 1 == most:
             break
         if len(going) < len(sample):

@@ -58,8 +58,8 @@ class BinnedTime(nn.Module):
         logits, low, high = self._bins(state, room)
         wait = (tick - room.earliest)[:, None]
         inside = (low <= wait) & (wait < high)
-        spread = logits.log_softmax(-1) - (high - low).clamp(min=1).log()
-        return -spread.masked_fill(~inside, NEVER).logsumexp(-1) * inside.any(-1)
+        spread = logits.log_softmax(-1) - (high - low).clamp_(min=1).log()
+        return -spread.add(~inside, alpha=NEVER).logsumexp(-1) * inside.any(-1)
 
     def draw(self, state: Tensor, room: Room, chance: Chance) -> tuple[Tensor, Tensor]:
         """Each edge's tick and moment."""
@@ -67,7 +67,7 @@ class BinnedTime(nn.Module):
         pick = chance.pick(logits)
         start, end = (limit.gather(1, pick.index[:, None])[:, 0] for limit in (low, high))
         within = (chance.uniform(len(start)).double() * (end - start)).long()
-        tick = room.earliest + (start + within).clamp(min=0)
+        tick = room.earliest + (start + within).clamp_(min=0)
         moment = self.clock.moment(room.before, tick - room.before)
         if pick.slope is not None:
             middles = (room.earliest - room.before)[:, None] + (low + high - 1).clamp(min=0) / 2
@@ -77,15 +77,16 @@ class BinnedTime(nn.Module):
 
     def _bins(self, state: Tensor, room: Room) -> tuple[Tensor, Tensor, Tensor]:
         """(edges, bins): logits, and the limits of each bin in ticks after the earliest."""
-        clock, edges = self.clock, len(state)
-        free = (clock.ticks - room.earliest - (room.left - 1) * clock.min_gap).clamp(min=0)[:, None]
-        hours = self.hours - (room.earliest % clock.period)[:, None]
-        tomorrow = (hours[:, 1:] <= 0) * clock.period
+        clock, edges, later = self.clock, len(state), room.left[:, None] - 1
+        earliest = room.earliest[:, None]
+        free = (clock.ticks - earliest).sub_(later, alpha=clock.min_gap).clamp_(min=0)
+        hours = self.hours - earliest % clock.period
+        tomorrow = (hours[:, 1:] <= 0).long().mul_(clock.period)
         low = torch.cat([self.gaps[:-1].expand(edges, -1), hours[:, :-1] + tomorrow], 1)
         high = torch.cat([self.gaps[1:].expand(edges, -1), hours[:, 1:] + tomorrow], 1)
-        low, high = low.clamp(min=0), torch.minimum(high, free)
+        low, high = low.clamp_(min=0), high.clamp_(max=free)
         # Waits far above the even pace start out unlikely, so that even a barely trained generator
         # does not spend its budget early and heap the rest of a sample at the window's end.
-        per_pace = (room.left[:, None] - 1) / free.clamp(min=1)
-        haste = ((low + high - 1) * (2 * per_pace)).square().log1p()
-        return (self.logits(state) - haste).masked_fill(high <= low, NEVER), low, high
+        haste = (low + high).sub_(1).float().mul_(2 * later / free.clamp(min=1))
+        prior = haste.square_().log1p_().neg_().add_(high <= low, alpha=NEVER)
+        return self.logits(state) + prior, low, high

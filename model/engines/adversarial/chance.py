@@ -4,24 +4,32 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
-from tggan.model.options.adversarial import Relaxation
+from tggan.model.engines.adversarial.settings import Relaxation
 
 TINY = 1e-20
 
 
 @dataclass(frozen=True)
 class Pick:
-    index: Tensor  # (walks,)
-    slope: Tensor | None = None  # (walks, choices) zeros that carry the relaxed draw's gradient
+    index: Tensor  # (...)
+    slope: Tensor | None = None  # (..., choices) zeros that carry the relaxed draw's gradient
 
     def look_up(self, table: Tensor) -> Tensor:
         """The picked rows of a (choices, width) table."""
-        rows = table.index_select(0, self.index)
+        rows = F.embedding(self.index, table)
         return rows if self.slope is None else rows + self.slope @ table.detach()
 
+    @classmethod
+    def stack(cls, picks: list["Pick"]) -> "Pick":
+        """(walks,) picks as one of (walks, picks)."""
+        slopes = [pick.slope for pick in picks if pick.slope is not None]
+        index = torch.stack([pick.index for pick in picks], 1)
+        return cls(index, torch.stack(slopes, 1) if slopes else None)
+
     def one_hot(self, choices: int) -> Tensor:
-        hot = one_hot(self.index, choices)
+        hot = F.one_hot(self.index, choices).float()
         return hot if self.slope is None else hot + self.slope
 
 
@@ -45,15 +53,10 @@ class Chance:
         """One choice from each row of (walks, choices), by straight-through Gumbel-max."""
         if self.temperature is None:
             # The same distribution, for one random number a row.
-            totals = logits.softmax(-1).cumsum(-1)
+            totals = logits.softmax(-1).cumsum_(-1)
             point = (1 - self.uniform(len(logits), 1)) * totals[:, -1:]
-            return Pick(torch.searchsorted(totals, point)[:, 0].clamp(max=logits.shape[1] - 1))
-        gumbel = -self.uniform(*logits.shape).clamp(min=TINY).log().neg().log()
-        noisy = (logits + gumbel) / self.temperature
+            return Pick(torch.searchsorted(totals, point)[:, 0].clamp_(max=logits.shape[1] - 1))
+        noise = self.uniform(*logits.shape).clamp_(min=TINY).log_().neg_().log_()
+        noisy = (logits - noise) / self.temperature
         relaxed = noisy.softmax(-1) if self.relaxation == "softmax" else noisy.tanh()
         return Pick(noisy.argmax(-1), relaxed - relaxed.detach())
-
-
-def one_hot(index: Tensor, choices: int) -> Tensor:
-    zeros = torch.zeros(*index.shape, choices, device=index.device)
-    return zeros.scatter_(-1, index.unsqueeze(-1), 1.0)

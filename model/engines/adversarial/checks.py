@@ -7,6 +7,7 @@ from tggan.model.arrays import Floats, places_in_runs
 from tggan.model.engines.adversarial.assembly import assemble
 from tggan.model.engines.adversarial.chance import Chance
 from tggan.model.engines.adversarial.generator import Generator, Shape
+from tggan.model.engines.adversarial.imitation import imitation_loss
 from tggan.model.engines.adversarial.settings import Settings
 from tggan.model.engines.adversarial.walks import WalkSampler
 from tggan.model.measures.continuous import CONTINUOUS_MEASURES, Contacts
@@ -35,10 +36,12 @@ class Checks:
         rows = np.tile(np.arange(len(real.lengths)), count // len(real.lengths))
         self.orders = Orders(real.window[rows], real.context[rows], real.lengths[rows])
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def loss(self, generator: Generator) -> float:
         chance = Chance(self._rng())
-        return sum(generator.loss(walks, chance).item() for walks in self.walks) / BATCHES
+        return (
+            float(sum(imitation_loss(generator, walks, chance) for walks in self.walks)) / BATCHES
+        )
 
     def mmd(self, generator: Generator) -> float:
         """0 where there are too few samples to compare."""

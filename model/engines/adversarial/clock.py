@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional as F
 
 WAVES = (1, 2, 3, 4, 6, 12)  # cycles in a period
@@ -17,9 +17,6 @@ class Room:
     before: Tensor  # the tick of the edge before; 0 at a sample's start
     earliest: Tensor  # past the window once the budget is spent
     left: Tensor  # edges that must still fit, this one included
-
-    def take(self, rows: Tensor) -> "Room":
-        return Room(self.before[rows], self.earliest[rows], self.left[rows])
 
 
 @dataclass(frozen=True)
@@ -35,10 +32,6 @@ class Clock:
     def moment_size(self) -> int:
         return 2 if self.fine else 1
 
-    @property
-    def feature_size(self) -> int:
-        return 4 + 2 * len(WAVES) if self.fine else 1
-
     def moment(self, before: Tensor, gap: Tensor) -> Tensor:
         """(..., moment_size). It passes gradients to `gap`."""
         budget = 1 - (before + gap) / self.ticks
@@ -49,13 +42,26 @@ class Clock:
         before = F.pad(ticks[:, :-1], (1, 0))
         return self.moment(before, ticks - before)
 
-    def features(self, moment: Tensor) -> Tensor:
-        """(..., feature_size): what the generator reads of a moment."""
-        if not self.fine:
-            return moment
-        # The steep features pass no gradient: theirs would drown the others.
-        budget, log_gap = moment.detach().split(1, -1)
-        turns = (1 - budget) * (2 * math.pi * self.ticks / self.period)
-        angle = turns * moment.new_tensor(WAVES)
-        log_budget = (budget.clamp(min=0) * self.ticks).log1p() / 4
-        return torch.cat([moment, log_gap == 0, log_budget, angle.sin(), angle.cos()], -1)
+
+class MomentEncoder(nn.Module):
+    """What the generator reads of a moment. A fine clock adds the time of day."""
+
+    speeds: Tensor
+
+    def __init__(self, clock: Clock, width: int) -> None:
+        super().__init__()
+        self.clock = clock
+        self.dense = nn.Linear(4 + 2 * len(WAVES) if clock.fine else 1, width)
+        speeds = torch.tensor(WAVES) * (2 * math.pi * clock.ticks / clock.period)
+        self.register_buffer("speeds", speeds, persistent=False)
+
+    def forward(self, moment: Tensor) -> Tensor:
+        """(..., moment_size) to (..., width)."""
+        if self.clock.fine:
+            # The steep features pass no gradient: theirs would drown the others.
+            budget, log_gap = moment.detach().chunk(2, -1)
+            angle = (1 - budget) * self.speeds
+            log_budget = (budget.clamp(min=0) * self.clock.ticks).log1p() / 4
+            moment = torch.cat([moment, log_gap == 0, log_budget, angle.sin(), angle.cos()], -1)
+        encoded: Tensor = self.dense(moment)
+        return encoded

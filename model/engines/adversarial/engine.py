@@ -57,5 +57,5 @@ def _shape(schema: Schema, settings: Settings, cuts: Cuts, longest: int) -> Shap
 
 
 def _clock(schema: Schema, settings: Settings) -> Clock:
-    timeline, fine = schema.timeline, settings.time_scale == "log_gap"
-    return Clock(timeline.ticks, timeline.day_ticks or timeline.ticks, schema.min_gap, fine)
+    timeline = schema.timeline
+    return Clock(timeline.ticks, timeline.cycle, schema.min_gap, settings.fine_time)

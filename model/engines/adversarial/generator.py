@@ -12,11 +12,11 @@ from torch.nn import functional as F
 
 from tggan.model.engines.adversarial.bins import BinnedTime, Cuts
 from tggan.model.engines.adversarial.chance import Chance
-from tggan.model.engines.adversarial.clock import Clock, Room
+from tggan.model.engines.adversarial.clock import Clock, MomentEncoder, Room
 from tggan.model.engines.adversarial.continuous import ContinuousTime
 from tggan.model.engines.adversarial.layers import INPUT, Briefing, Memory, Recurrent, projection
 from tggan.model.engines.adversarial.settings import Settings
-from tggan.model.engines.adversarial.walks import Brief, Walks
+from tggan.model.engines.adversarial.walks import Brief
 from tggan.model.engines.layers import NEVER
 
 NOISE = 16
@@ -41,7 +41,7 @@ class Generator(nn.Module):
         self.shape, self.settings, self.clock = shape, settings, shape.clock
         self.counts = settings.ending == "volume"
         layers, width = settings.generator_layers, settings.generator_layers[-1]
-        self.briefing = Briefing(shape.context_sizes, self.counts)
+        self.briefing = Briefing(shape.context_sizes, self.counts, settings.walk_length)
         self.first_memory = projection(NOISE + INPUT, INPUT, 2 * sum(layers))
         self.recurrent = Recurrent(layers)
 
@@ -49,7 +49,7 @@ class Generator(nn.Module):
         self.node_in = nn.Embedding(shape.nodes, settings.generator_embedding)
         self.node_dense = nn.Linear(settings.generator_embedding, INPUT)
         self.recalled_in = nn.Parameter(torch.randn(settings.recall, INPUT) / 2)
-        self.time_in = nn.Linear(self.clock.feature_size, INPUT)
+        self.time_in = MomentEncoder(self.clock, INPUT)
 
         self.start_out = projection(width, settings.flag_projection, 2)
         self.end_out = projection(width, settings.flag_projection, 2)
@@ -60,12 +60,11 @@ class Generator(nn.Module):
             else ContinuousTime(width, self.clock, settings)
         )
 
-    def begin(self, brief: Brief, chance: Chance) -> Memory:
-        """The memory before a walk, from fresh noise."""
+    def begin(self, told: Tensor, chance: Chance) -> Memory:
+        """The memory before a walk, from fresh noise. `told` is the walk's briefing."""
         draw = chance.uniform if self.settings.noise == "uniform" else chance.normal
-        told = self.briefing(brief, brief.size.new_zeros(1))[:, 0]
-        memory = self.first_memory(torch.cat([draw(len(told), NOISE), told], 1)).tanh()
-        parts = memory[None].split([2 * width for width in self.settings.generator_layers], -1)
+        memory = self.first_memory(torch.cat([draw(len(told), NOISE), told[:, 0]], 1)).tanh()
+        parts = memory.split([2 * width for width in self.settings.generator_layers], -1)
         halves = (part.chunk(2, -1) for part in parts)
         return [(output.contiguous(), cell.contiguous()) for output, cell in halves]
 
@@ -83,12 +82,7 @@ class Generator(nn.Module):
         """Which of the recent endpoints each node repeats."""
         return (recent == nodes[..., None]).float() @ self.recalled_in
 
-    def encode_times(self, moments: Tensor, brief: Brief, ahead: Tensor) -> Tensor:
-        """moments: (walks, steps, moment_size), each after `ahead` edges of the walk."""
-        encoded: Tensor = self.time_in(self.clock.features(moments)) + self.briefing(brief, ahead)
-        return encoded
-
-    def node_logits(self, state: Tensor, recent: Tensor, source: Tensor | None) -> Tensor:
+    def node_logits(self, state: Tensor, recent: Tensor, source: Tensor | None = None) -> Tensor:
         """(edges, nodes) for sources or, given the (edges,) sources, for targets."""
         scores: Tensor = self.node_out(state)
         logits, bonus = scores.tensor_split([self.shape.nodes], -1)
@@ -97,59 +91,26 @@ class Generator(nn.Module):
             return logits
         return logits.scatter_(1, source[:, None], NEVER)
 
-    def room(self, brief: Brief, before: Tensor, ahead: Tensor) -> Room:
-        """For the edges that follow the (walks, steps) ticks `before`, flattened."""
-        place = brief.place[:, None] + ahead
-        left = (brief.size[:, None] - place).clamp(min=1) if self.counts else torch.ones_like(place)
-        earliest = before + self.clock.min_gap * (place > 0)
-        return Room(before.flatten(), earliest.flatten(), left.flatten())
+    def room(self, size: Tensor, place: Tensor, before: Tensor) -> Room:
+        """For the edges at `place` in samples of `size`, which follow the ticks `before`."""
+        left = (size - place).clamp(min=1) if self.counts else torch.ones_like(place)
+        return Room(before, before.add(place > 0, alpha=self.clock.min_gap), left)
 
     def opening(self, brief: Brief) -> Room:
         """For the tick before a walk, which may be anywhere in the window."""
         zeros = torch.zeros_like(brief.size)
         return Room(zeros, zeros, zeros + 1)
 
-    def read(
-        self, brief: Brief, nodes: Tensor, ticks: Tensor, table: Tensor, chance: Chance
-    ) -> tuple[Tensor, Memory]:
-        """Feed given walks, laid out as in `Walks`. Outputs are (walks, 1 + length, 3, width).
+    def encode(
+        self, starts: Tensor, nodes: Tensor, ticks: Tensor, told: Tensor, table: Tensor
+    ) -> Tensor:
+        """Given walks, laid out as in `Walks`, as (walks, 3 + 3 * length, INPUT).
 
-        Row 0 follows the noise, x and t0. Each other row follows an edge's u, v and t.
+        The first three steps are a blank, x and t0. The others are each edge's u, v and t.
         """
-        ahead = torch.arange(ticks.shape[1], device=ticks.device)
-        times = self.encode_times(self.clock.moments(ticks), brief, ahead)
-        start = self.start_in((brief.place == 0).long())
+        times = self.time_in(self.clock.moments(ticks)) + told[:, : ticks.shape[1]]
+        start = self.start_in(starts.long())
         profile = torch.stack([torch.zeros_like(start), start], 1)
         ends = F.embedding(nodes, table) + self.encode_recalled(nodes, self.recent(nodes)[:, :-1])
         ends = torch.cat([profile, ends], 1).unflatten(1, (-1, 2))
-        inputs = torch.cat([ends, times[:, :, None]], 2).flatten(1, 2)
-        outputs, memory = self.recurrent(inputs, self.begin(brief, chance))
-        return outputs.unflatten(1, (-1, 3)), memory
-
-    def loss(self, walks: Walks, chance: Chance) -> Tensor:
-        """The negative log likelihood of real walks, for each edge."""
-        brief, alive, later = walks.brief, walks.alive, ~walks.starts
-        outputs, _ = self.read(brief, walks.nodes, walks.ticks, self.node_table(), chance)
-        total = F.cross_entropy(
-            self.start_out(outputs[:, 0, 0]), walks.starts.long(), reduction="sum"
-        )
-        opening = self.time_out.loss(
-            outputs[:, 0, 1], self.opening(brief), walks.ticks[:, 0], chance
-        )
-        total = total + (opening * later).sum()
-
-        recent = self.recent(walks.nodes)
-        source, target = walks.nodes[:, ::2][alive], walks.nodes[:, 1::2][alive]
-        logits = self.node_logits(outputs[:, :-1, 2][alive], recent[:, :-1:2][alive], None)
-        total = total + F.cross_entropy(logits, source, reduction="sum")
-        logits = self.node_logits(outputs[:, 1:, 0][alive], recent[:, 1::2][alive], source)
-        total = total + F.cross_entropy(logits, target, reduction="sum")
-
-        ahead = torch.arange(alive.shape[1], device=alive.device)
-        room = self.room(brief, walks.ticks[:, :-1], ahead).take(alive.flatten())
-        ticks = walks.ticks[:, 1:][alive]
-        total = total + self.time_out.loss(outputs[:, 1:, 1][alive], room, ticks, chance).sum()
-        if not self.counts:
-            logits = self.end_out(outputs[:, 1:, 2][alive])
-            total = total + F.cross_entropy(logits, walks.ends[alive].long(), reduction="sum")
-        return total / alive.sum()
+        return torch.cat([ends, times[:, :, None]], 2).flatten(1, 2)

@@ -6,11 +6,12 @@ import torch
 from torch import Tensor, nn
 
 from tggan.model.engines.adversarial.walks import Brief
-from tggan.model.engines.layers import ContextEmbedding
+from tggan.model.engines.layers import embedding
 
 INPUT = 32  # the width of whatever an LSTM reads
 CONTEXT_GAIN = 4.0  # without it, the other inputs hide the context for hundreds of steps
-Memory = list[tuple[Tensor, Tensor]]  # each layer's output and cell, both (1, walks, width)
+FEW_WALKS = 128  # up to this many, a bare cell is done before torch's LSTM kernel has set itself up
+Memory = list[tuple[Tensor, Tensor]]  # each layer's output and cell, both (walks, width)
 
 
 class Recurrent(nn.Module):
@@ -18,41 +19,59 @@ class Recurrent(nn.Module):
 
     def __init__(self, widths: list[int]) -> None:
         super().__init__()
-        sizes = pairwise([INPUT, *widths])
-        self.layers = nn.ModuleList(nn.LSTM(*size, batch_first=True) for size in sizes)
+        self.widths = widths
+        self._layers = [nn.LSTM(*size, batch_first=True) for size in pairwise([INPUT, *widths])]
+        self.layers = nn.ModuleList(self._layers)
 
-    def forward(self, inputs: Tensor, memory: Memory | None = None) -> tuple[Tensor, Memory]:
+    def blank(self, like: Tensor) -> Memory:
+        return [(zeros := like.new_zeros(len(like), width), zeros) for width in self.widths]
+
+    def forward(self, inputs: Tensor, memory: Memory) -> tuple[Tensor, Memory]:
         """inputs: (walks, steps, INPUT)."""
         after = []
-        for depth, layer in enumerate(self.layers):
-            inputs, state = layer(inputs, memory and memory[depth])
-            after.append(state)
+        for layer, (output, cell) in zip(self._layers, memory, strict=True):
+            inputs, (output, cell) = layer(inputs, (output[None], cell[None]))
+            after.append((output[0], cell[0]))
         return inputs, after
+
+    def step(self, inputs: Tensor, memory: Memory, twice_differentiable: bool = False) -> Memory:
+        """inputs: (walks, INPUT). The kernel has no second derivative in cuDNN, and a cell has."""
+        if len(inputs) > FEW_WALKS and not twice_differentiable:
+            return self.forward(inputs[:, None], memory)[1]
+        after = []
+        for layer, state in zip(self._layers, memory, strict=True):
+            inputs, cell = torch.lstm_cell(inputs, state, *layer.all_weights[0])
+            after.append((inputs, cell))
+        return after
 
 
 class Briefing(nn.Module):
     """Encodes a sample's context and, if `counts`, how far through the sample a walk is."""
 
-    def __init__(self, context_sizes: list[int], counts: bool) -> None:
+    def __init__(self, context_sizes: list[int], counts: bool, walk_length: int) -> None:
         super().__init__()
-        self.context = ContextEmbedding(context_sizes, INPUT)
+        self.steps = 1 + walk_length
+        self.context = nn.ModuleList(embedding(size, INPUT, 0.1) for size in context_sizes)
         self.counts = nn.Linear(5, INPUT) if counts else None
 
-    def forward(self, brief: Brief, ahead: Tensor) -> Tensor:
-        """To add to (walks, steps, INPUT). ahead: (steps,) the walk's edges made by each step."""
-        zeros = torch.zeros(len(brief.size), INPUT, device=ahead.device)
-        total: Tensor = CONTEXT_GAIN * self.context(zeros, brief.context)[:, None]
+    def forward(self, brief: Brief) -> Tensor:
+        """(walks, 1 + walk_length, INPUT): what a walk is told at first, and after each edge."""
+        device = brief.size.device
+        told = torch.zeros(len(brief.size), 1, INPUT, device=device)
+        for column, table in enumerate(self.context):
+            told = told + CONTEXT_GAIN * table(brief.context[:, column, None])
         if self.counts is None:
-            return total
-        place, size = (brief.place[:, None] + ahead).float(), brief.size[:, None]
+            return told.expand(-1, self.steps, -1)
+        place = (brief.place[:, None] + torch.arange(self.steps, device=device)).float()
+        size = brief.size[:, None].float()
         left = (size - place).clamp(min=1)
         counts = [left.log() / 2, 1 / left, place.log1p() / 2, 1 / (1 + place), place / size]
         encoded: Tensor = self.counts(torch.stack(counts, -1))
-        return total + encoded
+        return encoded.add_(told)
 
 
-def projection(width: int, hidden: int, outputs: int) -> nn.Sequential:
+def projection(width: int, hidden: int, outputs: int) -> nn.Module:
     """A decoder's dense layers: one, or two with `hidden` units between them."""
     if not hidden:
-        return nn.Sequential(nn.Linear(width, outputs))
+        return nn.Linear(width, outputs)
     return nn.Sequential(nn.Linear(width, hidden), nn.Tanh(), nn.Linear(hidden, outputs))

@@ -11,11 +11,12 @@ from torch.nn import functional as F
 from tggan.model.engines.adversarial.chance import Chance
 from tggan.model.engines.adversarial.critic import Critic, show_generated, show_real
 from tggan.model.engines.adversarial.generator import Generator, Shape
+from tggan.model.engines.adversarial.imitation import imitation_loss
 from tggan.model.engines.adversarial.settings import Settings
 from tggan.model.engines.adversarial.walks import Walks
 from tggan.model.engines.run import Tensors
 
-WARM_LEARNING_RATE = 8e-3
+WARM_LEARNING_RATE, WARM_NORM = 8e-3, 2.0  # a longer gradient is cut to that norm
 COLDEST = 0.5  # Gumbel temperature
 
 
@@ -30,6 +31,10 @@ class Rivals(nn.Module):
         self.best = copy.deepcopy(self.average)
         self.critic = Critic(shape, settings)
         self.to(device)
+        self._weights, self._averages, self._critics = (
+            list(network.parameters()) for network in (self.generator, self.average, self.critic)
+        )
+        self._kept = list(zip(self.average.buffers(), self.generator.buffers(), strict=True))
         self.optimisers = {
             "warm": _adam(self.generator, WARM_LEARNING_RATE, settings.generator_l2, (0.9, 0.99)),
             "generator": _adam(
@@ -38,51 +43,46 @@ class Rivals(nn.Module):
             "critic": _adam(self.critic, settings.critic_learning_rate, settings.critic_l2),
         }
 
-    def warm_step(self, walks: Walks, rng: torch.Generator, step: int) -> dict[str, float]:
-        loss = self.generator.loss(walks, Chance(rng))
-        self.generator.zero_grad()
-        loss.backward()
-        nn.utils.clip_grad_norm_(self.generator.parameters(), 2.0, foreach=True)
-        self.optimisers["warm"].step()
-        self._follow(step)
-        return {"loss": loss.item()}
+    def warm_step(self, walks: Walks, rng: torch.Generator, step: int) -> Tensors:
+        """Like the other steps, it gives its losses without waiting for the device."""
+        loss = imitation_loss(self.generator, walks, Chance(rng))
+        gradient = _gradient(loss, self._weights)
+        self._descend("warm", gradient / (gradient.norm() / WARM_NORM).clamp(min=1), step)
+        return {"loss": loss.detach()}
 
-    def critic_steps(self, walks: Walks, rng: torch.Generator) -> dict[str, float]:
+    def critic_steps(self, walks: Walks, rng: torch.Generator) -> Tensors:
         """One step for each batch in `walks`. The generator makes all its walks at once."""
         chance, size = Chance(rng), self.settings.batch_size
+        real = show_real(walks, self.shape.clock)
         with torch.no_grad():
-            all_real = show_real(walks, self.shape)
-            all_fake = show_generated(self.generator, walks.brief, chance)
+            fake = show_generated(self.generator, walks.brief, chance)
         for first in range(0, len(walks.ticks), size):
             rows = slice(first, first + size)
-            real, fake, brief = all_real.take(rows), all_fake.take(rows), walks.brief.take(rows)
-            distance = self.critic(real, brief).mean() - self.critic(fake, brief).mean()
-            penalty = self.critic.penalty(real, fake, brief, chance)
-            self.critic.zero_grad()
+            distance, penalty = self.critic.judge(
+                real.take(rows), fake.take(rows), walks.brief.take(rows), chance
+            )
+            self.optimisers["critic"].zero_grad()
             loss = self.settings.gradient_penalty * penalty - distance
-            loss.backward(inputs=list(self.critic.parameters()))
+            loss.backward(inputs=self._critics)
             self.optimisers["critic"].step()
-        return {"wasserstein": distance.item(), "gradient_penalty": penalty.item()}
+        return {"wasserstein": distance.detach(), "gradient_penalty": penalty.detach()}
 
-    def generator_step(self, walks: Walks, rng: torch.Generator, step: int) -> dict[str, float]:
+    def generator_step(self, walks: Walks, rng: torch.Generator, step: int) -> Tensors:
         """Follow the critic and, for the rest of the gradient's length, the likelihood."""
-        settings, weights = self.settings, list(self.generator.parameters())
+        settings = self.settings
         cooled = settings.temperature * math.exp(-settings.cooling * step)
         temperature = max(cooled, min(COLDEST, settings.temperature))
         fake = show_generated(
             self.generator, walks.brief, Chance(rng, temperature, settings.relaxation)
         )
         loss = -self.critic(fake, walks.brief).mean()
-        losses, gradient = {"generator_loss": loss.item()}, _gradient(loss, weights)
+        losses, gradient = {"generator_loss": loss.detach()}, _gradient(loss, self._weights)
         if settings.critic_share < 1:
-            loss = self.generator.loss(walks, Chance(rng))
-            losses["loss"] = loss.item()
-            anchor = F.normalize(_gradient(loss, weights), dim=0)
+            loss = imitation_loss(self.generator, walks, Chance(rng))
+            losses["loss"] = loss.detach()
+            anchor = F.normalize(_gradient(loss, self._weights), dim=0)
             gradient = anchor.lerp(F.normalize(gradient, dim=0), settings.critic_share)
-        for weight, part in zip(weights, gradient.split([w.numel() for w in weights]), strict=True):
-            weight.grad = part.view_as(weight)
-        self.optimisers["generator"].step()
-        self._follow(step)
+        self._descend("generator", gradient, step)
         return losses
 
     def keep_as_best(self) -> None:
@@ -92,8 +92,9 @@ class Rivals(nn.Module):
         for network in (self.generator, self.average):
             network.load_state_dict(self.best.state_dict())
 
-    def is_finite(self) -> bool:
-        return bool(nn.utils.get_total_norm(self.generator.parameters(), foreach=True).isfinite())
+    def norm(self) -> Tensor:
+        """Of the generator's weights. It is finite while they all are."""
+        return nn.utils.get_total_norm(self._weights, foreach=True)
 
     def state(self) -> Tensors:
         moments = {
@@ -115,11 +116,15 @@ class Rivals(nn.Module):
             optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
 
     @torch.no_grad()
-    def _follow(self, step: int) -> None:
+    def _descend(self, optimiser: str, gradient: Tensor, step: int) -> None:
+        """Move the generator down a flat gradient, and its average after it."""
+        parts = gradient.split([weight.numel() for weight in self._weights])
+        for weight, part in zip(self._weights, parts, strict=True):
+            weight.grad = part.view_as(weight)
+        self.optimisers[optimiser].step()
         pace = max(1 - self.settings.averaging, 4 / (step + 4))
-        ours, theirs = (tuple(net.parameters()) for net in (self.average, self.generator))
-        torch._foreach_lerp_(ours, theirs, pace)
-        for kept, current in zip(self.average.buffers(), self.generator.buffers(), strict=True):
+        torch._foreach_lerp_(tuple(self._averages), tuple(self._weights), pace)
+        for kept, current in self._kept:
             kept.copy_(current)
 
 

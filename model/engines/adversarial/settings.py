@@ -1,6 +1,7 @@
 """The two presets, and how a request's options and the data's shape complete them."""
 
 from dataclasses import asdict, dataclass, field, replace
+from typing import Literal
 
 import numpy as np
 
@@ -8,19 +9,23 @@ from tggan.model.errors import TooLargeError
 from tggan.model.options import adversarial as choices
 from tggan.model.samples import Samples
 
-MOST_NODES = 5000
-MOST_CELLS = 2**25  # in one step's one-hot nodes or LSTM states; about 2 GB with their gradients
+Relaxation = Literal["softmax", "tanh"]
+
+MOST_CELLS = 2**25  # in one step's scores of nodes and LSTM states; about 2 GB with their gradients
 STEP_CELLS, SMALLEST_BATCH = 2**20, 16  # what the steady preset aims for
 LARGE_DATA = 30_000  # edges
 
 
 @dataclass(frozen=True)
 class Settings:
-    """`AdversarialOptions` with nothing left out. The defaults are the steady preset."""
+    """`AdversarialOptions` with nothing left out, and four settings that only a preset changes.
+
+    The defaults are the steady preset.
+    """
 
     walk_length: int = 8
     overlap: int = 3
-    by_size: bool = True
+    by_size: bool = True  # draw real walks from samples in proportion to their edges, not evenly
     start_edge: choices.StartEdge = "uniform"
     next_edge: choices.NextEdge = "time"
     time_decay: float = 1.0
@@ -35,11 +40,11 @@ class Settings:
     flag_projection: int = 0
     time_projection: int = 64
     node_projection: int = 0
-    recall: int = 6
+    recall: int = 6  # how many of a walk's last endpoints a draw can favour
     time_decoder: choices.TimeDecoder = "bins"
     time_constraint: choices.TimeConstraint = "clip"
-    time_scale: choices.TimeScale = "log_gap"
-    relaxation: choices.Relaxation = "softmax"
+    fine_time: bool = True  # the networks see gaps and the time of day, and not only the budget
+    relaxation: Relaxation = "softmax"  # what carries gradients past a Gumbel draw
     temperature: float = 1.0
     cooling: float = 1e-3
 
@@ -77,7 +82,7 @@ def published(nodes: int) -> Settings:
         recall=0,
         time_decoder="deep",
         time_constraint="minimax",
-        time_scale="budget",
+        fine_time=False,
         relaxation="tanh",
         temperature=5.0,
         cooling=5e-5,
@@ -116,12 +121,7 @@ def choose_settings(options: choices.AdversarialOptions, nodes: int, samples: Sa
 
 
 def _check_size(settings: Settings, nodes: int) -> None:
-    if nodes > MOST_NODES:
-        raise TooLargeError(
-            f"The adversarial engine scores every node at every step, and takes at most "
-            f"{MOST_NODES:,} nodes; this dataset has {nodes:,}. Use the likelihood engine.",
-            "engine",
-        )
+    choices.check_nodes(nodes)
     widths = sum(settings.generator_layers) + sum(settings.critic_layers)
     for_each_walk = settings.walk_length * (2 * nodes + 4 * widths)
     if settings.batch_size * for_each_walk > MOST_CELLS:

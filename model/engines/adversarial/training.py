@@ -67,10 +67,9 @@ class Training:
         going = self.warm_steps > standing.step
         while going:
             walks, rng = self._dice()
-            losses = self.rivals.warm_step(
-                self.sampler.draw(settings.batch_size, walks), rng, standing.step
-            )
-            if not self._count(losses):
+            batch = self.sampler.draw(settings.batch_size, walks)
+            losses = self._count(self.rivals.warm_step(batch, rng, standing.step))
+            if losses is None:
                 return
             run.advance(WARM_SHARE * self._share(standing.step, self.warm_steps))
             going = standing.step < self.warm_steps and run.seconds < run.max_seconds / 2
@@ -86,11 +85,12 @@ class Training:
         while going:
             walks, rng = self._dice()
             taken = standing.step - standing.warmed_at
-            losses = self.rivals.critic_steps(
+            of_critic = self.rivals.critic_steps(
                 self.sampler.draw(size * settings.critic_steps, walks), rng
             )
-            losses |= self.rivals.generator_step(self.sampler.draw(size, walks), rng, taken)
-            if not self._count(losses):
+            of_generator = self.rivals.generator_step(self.sampler.draw(size, walks), rng, taken)
+            losses = self._count(of_critic | of_generator)
+            if losses is None:
                 return
             share = self._share(taken + 1, settings.max_steps - standing.warmed_at)
             going = run.advance(began + (1 - began) * share)
@@ -106,14 +106,16 @@ class Training:
         walks = np.random.default_rng([self.run.seed, self.standing.step])
         return walks, torch.Generator(self.run.device).manual_seed(int(walks.integers(2**63)))
 
-    def _count(self, losses: dict[str, float]) -> bool:
-        """Count a step. False if it diverged."""
+    def _count(self, losses: Tensors) -> dict[str, float] | None:
+        """Count a step, and fetch its losses in one wait for the device. None if it diverged."""
         self.standing.step += 1
-        sound = all(abs(loss) < DIVERGED for loss in losses.values()) and self.rivals.is_finite()
-        if not sound:
-            self.run.record(self.standing.step, **losses)
-            self.run.stopped = "diverged"
-        return sound
+        norm, *values = torch.stack([self.rivals.norm(), *losses.values()]).tolist()
+        fetched = dict(zip(losses, values, strict=True))
+        if math.isfinite(norm) and all(abs(value) < DIVERGED for value in values):
+            return fetched
+        self.run.record(self.standing.step, **fetched)
+        self.run.stopped = "diverged"
+        return None
 
     def _check(
         self,

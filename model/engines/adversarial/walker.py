@@ -1,6 +1,6 @@
 """Walks that the generator is in the middle of. Training and assembly both extend them here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
@@ -35,10 +35,16 @@ class Walker:
     def length(self) -> int:
         return self.ticks.shape[1] - 1
 
+    @property
+    def state(self) -> Tensor:
+        return self.memory[-1][0]
+
     def invent_profile(self) -> tuple[Tensor, Tensor]:
         """Draw the start flag, (walks, 1), and the moment before each walk."""
         generator, brief = self.generator, self.brief
-        self.memory = generator.begin(brief, self.chance)
+        self.told = generator.briefing(brief)
+        self.recent = generator.recent(self.nodes)[:, -1]
+        self.memory = generator.begin(self.told, self.chance)
         self._feed(self.table.new_zeros(len(brief.size), INPUT))
         start = self.chance.pick(generator.start_out(self.state))
         self._feed(start.look_up(generator.start_in.weight))
@@ -51,45 +57,50 @@ class Walker:
 
     def resume(self, overlap: int) -> None:
         """Begin new walks from the last `overlap` edges, with new noise (figure 4)."""
-        dropped, brief = self.length - overlap, self.brief
-        self.brief = Brief(brief.context, brief.size, brief.place + dropped)
+        generator, dropped = self.generator, self.length - overlap
+        self.brief = replace(self.brief, place=self.brief.place + dropped)
         self.nodes, self.ticks = self.nodes[:, 2 * dropped :], self.ticks[:, dropped:]
-        outputs, self.memory = self.generator.read(
-            self.brief, self.nodes, self.ticks, self.table, self.chance
-        )
-        self.state = outputs[:, -1, -1]
+        self.told = generator.briefing(self.brief)
+        self.recent = generator.recent(self.nodes)[:, -1]
+        inputs = generator.encode(self.brief.starts, self.nodes, self.ticks, self.told, self.table)
+        _, self.memory = generator.recurrent(inputs, generator.begin(self.told, self.chance))
 
     def extend(self) -> Edge:
-        generator, brief = self.generator, self.brief
+        generator, size, place = self.generator, self.brief.size, self.brief.place + self.length
         source = self._node(None)
         target = self._node(source.index)
-        room = generator.room(brief, self.ticks[:, -1:], brief.size.new_full((1,), self.length))
+        room = generator.room(size, place, self.ticks[:, -1])
         tick, moment = generator.time_out.draw(self.state, room, self.chance)
         self.ticks = torch.cat([self.ticks, tick[:, None]], 1)
         self._feed_time(moment)
         if generator.counts:
-            end = Pick((brief.place + self.length >= brief.size).long())
+            end = Pick((room.left == 1).long())
         else:
             end = self.chance.pick(generator.end_out(self.state))
         return Edge(source, target, tick, moment, end)
 
     def keep(self, rows: Tensor) -> None:
         """Go on with these walks only."""
-        self.brief, self.state = self.brief.take(rows), self.state[rows]
-        self.nodes, self.ticks = self.nodes[rows], self.ticks[rows]
-        self.memory = [(output[:, rows], cell[:, rows]) for output, cell in self.memory]
+        self.brief = self.brief.take(rows)
+        self.nodes, self.recent, self.ticks, self.told = (
+            part.index_select(0, rows) for part in (self.nodes, self.recent, self.ticks, self.told)
+        )
+        self.memory = [
+            (output.index_select(0, rows), cell.index_select(0, rows))
+            for output, cell in self.memory
+        ]
 
     def _node(self, source: Tensor | None) -> Pick:
-        generator, recent = self.generator, self.generator.recent(self.nodes)[:, -1]
-        pick = self.chance.pick(generator.node_logits(self.state, recent, source))
-        self.nodes = torch.cat([self.nodes, pick.index[:, None]], 1)
-        self._feed(pick.look_up(self.table) + generator.encode_recalled(pick.index, recent))
+        generator = self.generator
+        pick = self.chance.pick(generator.node_logits(self.state, self.recent, source))
+        self._feed(pick.look_up(self.table) + generator.encode_recalled(pick.index, self.recent))
+        node = pick.index[:, None]
+        self.nodes = torch.cat([self.nodes, node], 1)
+        self.recent = torch.cat([self.recent, node], 1)[:, 1:]
         return pick
 
     def _feed_time(self, moment: Tensor) -> None:
-        ahead = self.brief.size.new_full((1,), self.length)
-        self._feed(self.generator.encode_times(moment[:, None], self.brief, ahead)[:, 0])
+        self._feed(self.generator.time_in(moment) + self.told[:, self.length])
 
     def _feed(self, encoded: Tensor) -> None:
-        outputs, self.memory = self.generator.recurrent(encoded[:, None], self.memory)
-        self.state = outputs[:, 0]
+        self.memory = self.generator.recurrent.step(encoded, self.memory)

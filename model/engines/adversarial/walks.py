@@ -19,6 +19,11 @@ class Brief:
     size: Tensor  # (walks,) the sample's edges
     place: Tensor  # (walks,) how many of them come before the walk
 
+    @property
+    def starts(self) -> Tensor:
+        """(walks,) the start flag."""
+        return self.place == 0
+
     def take(self, rows: Tensor | slice) -> "Brief":
         return Brief(self.context[rows], self.size[rows], self.place[rows])
 
@@ -30,13 +35,8 @@ class Walks:
     brief: Brief
     nodes: Tensor  # (walks, 2 * length) source, target, source, ...
     ticks: Tensor  # (walks, 1 + length) the tick before the walk (0 at a start), then each edge's
-    alive: Tensor  # (walks, length) False for padding
     ends: Tensor  # (walks, length) the end flag after each edge
-
-    @property
-    def starts(self) -> Tensor:
-        """(walks,) the start flag."""
-        return self.brief.place == 0
+    real: Tensor  # (edges,) the positions in walks * length that are not padding
 
 
 class WalkSampler:
@@ -66,8 +66,8 @@ class WalkSampler:
         parts = (
             np.stack([samples.source[rows], samples.target[rows]], -1).reshape(count, -1),
             np.column_stack([before, samples.tick[rows]]),
-            np.diff(rows, prepend=-1) > 0,
             rows == self._last[rows],
+            np.flatnonzero(np.diff(rows, prepend=-1)),
         )
         return Walks(
             Brief(*(torch.as_tensor(part, device=self.device) for part in brief)),

@@ -38,7 +38,6 @@ def assert_valid(made, orders, schema):
         {"preset": st.sampled_from(["steady", "published"])},
         optional={
             "time_decoder": st.sampled_from(["bins", "gaussian", "gamma", "beta", "deep"]),
-            "time_scale": st.sampled_from(["budget", "log_gap"]),
             "ending": st.sampled_from(["volume", "flag"]),
             "noise": st.just("gaussian"),
             "walk_length": st.integers(1, 4),
@@ -105,7 +104,7 @@ def test_a_full_window_still_holds_every_trip():
 @pytest.mark.parametrize(("bias", "length"), [(20.0, 1), (-20.0, 12)])
 def test_the_end_flag_allows_any_length_from_one_edge_to_the_longest_real_sample(bias, length):
     engine, _ = train(scattered(longest=12), max_steps=2, ending="flag", walk_length=3)
-    engine.generator.end_out[-1].bias[1] = bias
+    engine.generator.end_out.bias[1] = bias
     assert set(generate(engine, orders_of([5] * 50)).lengths) == {length}
 
 

@@ -24,22 +24,35 @@ def walks():
     return WalkSampler(scattered(), 100, SETTINGS, CPU).draw(64, np.random.default_rng(0))
 
 
-class Bowl(Critic):
-    """Its gradient at a walk is the walk itself."""
+@pytest.mark.parametrize("layers", [[40], [8, 4]])
+def test_the_penalty_takes_one_norm_for_each_walk_at_one_point_between_the_two(walks, layers):
+    critic, brief = Critic(SHAPE, replace(SETTINGS, critic_layers=layers)), walks.brief
+    real = show_real(walks, CLOCK)
+    with torch.no_grad():
+        fake = show_generated(Generator(SHAPE, SETTINGS), brief, Chance(torch.Generator()))
+    distance, penalty = critic.judge(real, fake, brief, Chance(torch.Generator().manual_seed(1)))
 
-    def forward(self, walks, brief):
-        return sum(part.flatten(1).square().sum(1) for part in walks.parts) / 2
+    def one_hot(side):
+        rest = critic.embed(side)[..., -4:].detach()
+        nodes = side.nodes.one_hot(5).unflatten(1, (-1, 2)) * rest[..., -2, None, None]
+        return side.profile, nodes, rest
 
+    share = torch.rand(64, generator=torch.Generator().manual_seed(1))
+    profile, nodes, rest = between = [
+        one.lerp(other, share.view(-1, *[1] * (one.dim() - 1))).requires_grad_()
+        for one, other in zip(one_hot(real), one_hot(fake), strict=True)
+    ]
+    edges = torch.cat([(nodes @ critic.node_in.weight).flatten(2), rest], -1)
+    scores = critic.score(profile, edges, critic.briefing(brief))
+    slopes = torch.autograd.grad(scores.sum(), between, create_graph=True)
+    expected = (torch.cat([each.flatten(1) for each in slopes], 1).norm(dim=1) - 1).square().mean()
 
-def test_the_penalty_takes_one_norm_for_each_walk_at_one_point_between_the_two(walks):
-    real = show_real(walks, SHAPE)
-    fake = show_generated(Generator(SHAPE, SETTINGS), walks.brief, Chance(torch.Generator()))
-    one, other = (torch.cat([part.flatten(1) for part in side.parts], 1) for side in (real, fake))
-    share = torch.rand(64, 1, generator=torch.Generator().manual_seed(1))
-    expected = (((1 - share) * one + share * other).norm(dim=1) - 1).square().mean()
-    chance = Chance(torch.Generator().manual_seed(1))
-    penalty = Bowl(SHAPE, SETTINGS).penalty(real, fake, walks.brief, chance)
-    assert penalty.item() == pytest.approx(expected.item(), rel=1e-5)
+    def with_gradients(loss):
+        weights = list(critic.parameters())
+        return loss, *torch.autograd.grad(loss, weights, materialize_grads=True)
+
+    torch.testing.assert_close(distance, (critic(real, brief) - critic(fake, brief)).mean())
+    torch.testing.assert_close(with_gradients(penalty), with_gradients(expected))
 
 
 def test_the_critics_gradient_reaches_every_weight_of_the_generator(walks):
@@ -52,12 +65,13 @@ def test_the_critics_gradient_reaches_every_weight_of_the_generator(walks):
 def test_real_and_generated_walks_have_the_same_form(walks):
     chance = Chance(torch.Generator().manual_seed(0), 1.0)
     fake = show_generated(Generator(SHAPE, SETTINGS), walks.brief, chance)
-    for side in (show_real(walks, SHAPE), fake):
+    for side in (show_real(walks, CLOCK), fake):
+        edges = Critic(SHAPE, SETTINGS).embed(side)
         start, budget = side.profile[:, 0], side.profile[:, 1]
-        alive, end = side.edges[..., -2], side.edges[..., -1]
+        alive, end = edges[..., -2], edges[..., -1]
         assert set(start.tolist()) == {0, 1}
         assert (budget[start == 1] == 1).all()
-        assert (torch.cat([budget[:, None], side.edges[..., 0]], 1).diff() <= 0).all()
+        assert (torch.cat([budget[:, None], edges[..., -4]], 1).diff() <= 0).all()
         assert torch.equal(alive[:, 1:], alive[:, :-1] - end[:, :-1])
-        assert torch.equal(side.nodes.sum((2, 3)), 2 * alive)
+        assert torch.equal(edges.any(-1), alive == 1)
         assert alive.sum(1).min() == 1

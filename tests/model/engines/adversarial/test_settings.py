@@ -1,23 +1,21 @@
 from dataclasses import fields
-from typing import get_args
 
 import pytest
 
 from tests.model.engines.adversarial.toys import scattered, schema_of, train
 from tggan.model.engines.adversarial.settings import Settings, choose_settings
 from tggan.model.errors import InputError
-from tggan.model.measures.continuous import CONTINUOUS_MEASURES
-from tggan.model.options.adversarial import AdversarialOptions, StopMeasure
+from tggan.model.options.adversarial import AdversarialOptions
 
 
 def settings_for(nodes=40, **options):
     return choose_settings(AdversarialOptions(**options), nodes, scattered())
 
 
-def test_every_setting_is_an_option_and_every_continuous_measure_can_stop_training():
+def test_every_setting_but_four_is_an_option():
     options = {field.name for field in fields(AdversarialOptions)}
-    assert options == {"preset", *(field.name for field in fields(Settings))}
-    assert set(CONTINUOUS_MEASURES) < set(get_args(StopMeasure))
+    settings = {field.name for field in fields(Settings)}
+    assert options ^ settings == {"preset", "by_size", "recall", "fine_time", "relaxation"}
 
 
 def test_the_published_preset_has_no_stabiliser_and_yields_to_an_option():

@@ -23,7 +23,8 @@ def shares(values, among):
 
 def test_a_walk_has_its_flags_and_the_budget_of_the_edge_before():
     walks = draw([[(0, 1, 5), (1, 2, 7), (2, 3, 9)], [(4, 4, 50)]], walk_length=2)
-    parts = (walks.starts[:, None], walks.ticks, walks.nodes, walks.alive, walks.ends)
+    alive = walks.real.bincount(minlength=2 * DRAWS).view(-1, 2)
+    parts = (walks.brief.starts[:, None], walks.ticks, walks.nodes, alive, walks.ends)
     rows = zip(*(map(tuple, part.long().tolist()) for part in parts), strict=True)
     assert set(rows) == {
         ((1,), (0, 5, 7), (0, 1, 1, 2), (1, 1), (0, 0)),
