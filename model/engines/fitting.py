@@ -13,7 +13,7 @@ from tggan.model.engines.split import Split
 PATIENCE = 2  # checks without a gain before the step size starts to fall
 LEAST_GAIN = 2e-3  # nats for each edge
 COOLING = 0.3  # the share of the steps over which it falls
-CHECK_BATCH = 4096
+BATCH, CHECK_BATCH = 520, 2000  # no powers of two, for the reason that `batch_size` gives
 
 
 @dataclass(frozen=True)
@@ -48,13 +48,9 @@ def fit(
 
 def _decay(name: str, weights: Tensor, schedule: Schedule) -> float:
     """Weights of single nodes can learn people by heart, so they are held back hardest."""
-    if weights.dim() == 1:
+    if weights.dim() == 1 or name.endswith("bias"):
         return 0.0
-    return (
-        schedule.identity_decay
-        if name.endswith(("free.weight", "groups.weight"))
-        else schedule.decay
-    )
+    return schedule.identity_decay if name.endswith(("free", "groups.weight")) else schedule.decay
 
 
 class _Fitting:
@@ -70,8 +66,9 @@ class _Fitting:
         self.practised = torch.as_tensor(split.practised, device=run.device)
         self.checked = torch.as_tensor(split.checked, device=run.device)
         # All weights are views of one vector, so each update is one operation.
-        self.weights = nn.utils.parameters_to_vector(network.parameters()).detach()
-        nn.utils.vector_to_parameters(self.weights, network.parameters())
+        self.parameters = list(network.parameters())
+        self.weights = nn.utils.parameters_to_vector(self.parameters).detach()
+        nn.utils.vector_to_parameters(self.weights, self.parameters)
         self.average, self.best = self.weights.clone(), self.weights.clone()
         self.decay = torch.cat(
             [
@@ -107,7 +104,7 @@ class _Fitting:
         """AdamW, with the gradient's norm clipped."""
         at, (mean, square) = self.at, self.moments
         loss = -self.log_prob(edges).mean()
-        parts = torch.autograd.grad(loss, list(self.network.parameters()), materialize_grads=True)
+        parts = torch.autograd.grad(loss, self.parameters, materialize_grads=True)
         gradient = torch.cat([part.flatten() for part in parts])
         gradient /= (gradient.norm() / 5).clamp(min=1)
         at.step += 1

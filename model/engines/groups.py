@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from tggan.model.arrays import Floats, Ints
-from tggan.model.engines.layers import embedding
+from tggan.model.engines.layers import columns
 from tggan.model.engines.run import Tensors
 from tggan.model.schema import Nodes
 
@@ -24,7 +24,9 @@ def group_tables(nodes: Nodes, source: Ints, target: Ints) -> Tensors:
     """`group` (nodes + 1,), whose last entry stands for no node, and `traits` (groups + 1, _)."""
     count = len(nodes.names)
     sent, received = (np.bincount(end, minlength=count) for end in (source, target))
-    traits = _standardised(np.column_stack([np.log1p(sent), np.log1p(received), *_columns(nodes)]))
+    traits = _standardised(
+        np.column_stack([np.log1p(sent), np.log1p(received), *_described(nodes)])
+    )
     weight = sent + received + 0.1
     if count <= MOST_GROUPS:
         group = np.arange(count)
@@ -46,36 +48,29 @@ class GroupEmbedding(nn.Module):
 
     def __init__(self, traits: Tensor, width: int) -> None:
         super().__init__()
-        self.traits = traits
-        self.free = embedding(len(traits), width)
-        self.described = nn.Parameter(0.05 * torch.randn(traits.shape[1], width))
-
-    def table(self) -> Tensor:
-        return torch.addmm(self.free.weight, self.traits, self.described)
+        self.traits = traits.T
+        self.free = nn.Parameter(0.1 * torch.randn(width, len(traits)))
+        self.described = nn.Parameter(0.05 * torch.randn(width, traits.shape[1]))
 
     def forward(self, group: Tensor) -> Tensor:
-        return nn.functional.embedding(group, self.table())
-
-    def columns(self, group: Tensor) -> Tensor:
-        """The same, with the width first."""
-        table = self.table().T.contiguous()
-        return table.gather(1, group.flatten().expand(len(table), -1)).view(-1, *group.shape)
+        """(width, *group.shape)."""
+        return columns(torch.addmm(self.free, self.described, self.traits), group)
 
 
-def _columns(nodes: Nodes) -> list[Floats]:
+def _described(nodes: Nodes) -> list[Floats]:
     """The node table as numbers. Text with many values, such as a name, says nothing general."""
-    columns: list[Floats] = []
+    numbers: list[Floats] = []
     for values in nodes.attributes.values():
         words = sorted({value for value in values if isinstance(value, str)})
         if not words:
-            columns.append(np.array(values, dtype=float))
+            numbers.append(np.array(values, dtype=float))
         elif len(words) <= MOST_VALUES:
-            columns += [(np.array(values, dtype=object) == word).astype(float) for word in words]
-    return columns[:MOST_TRAITS]
+            numbers += [(np.array(values, dtype=object) == word).astype(float) for word in words]
+    return numbers[:MOST_TRAITS]
 
 
-def _standardised(columns: Floats) -> Floats:
-    known = np.ma.masked_invalid(columns.clip(-1e100, 1e100))
+def _standardised(table: Floats) -> Floats:
+    known = np.ma.masked_invalid(table.clip(-1e100, 1e100))
     scaled: Floats = ((known - known.mean(0)) / known.std(0)).filled(0)
     return scaled.clip(-4, 4)
 

@@ -1,4 +1,4 @@
-"""Small pieces of networks. Narrow tensors keep the batch last, where torch is quick with them."""
+"""Small pieces of networks. Tensors keep the batch last, where torch is quick with narrow ones."""
 
 import torch
 from torch import Tensor, nn
@@ -10,7 +10,7 @@ TINY = 1e-30  # stands for 0 under a logarithm
 def batch_size(device: torch.device) -> int:
     """How many edges to draw at once. On a CPU, as many as its cache holds."""
     # Not a power of two, at which the rows of a tensor would evict one another from the cache.
-    return 4000 if device.type == "cpu" else 1 << 20
+    return 10_000 if device.type == "cpu" else 1 << 20
 
 
 def keep_freed_memory() -> None:
@@ -21,70 +21,89 @@ def keep_freed_memory() -> None:
     torch.empty(31 << 20, dtype=torch.uint8)
 
 
-class Scores(nn.Linear):
-    """A linear layer from (batch, width) to (outputs, batch)."""
+class Layer(nn.Module):
+    """A linear layer from (inputs, batch) to (outputs, batch)."""
 
-    def forward(self, input: Tensor) -> Tensor:
-        return torch.addmm(self.bias[:, None], self.weight, input.T)
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.weight = nn.Parameter((2 * torch.rand(outputs, inputs) - 1) / inputs**0.5)
+        self.bias = nn.Parameter((2 * torch.rand(outputs, 1) - 1) / inputs**0.5)
+
+    def forward(self, state: Tensor, *more: Tensor) -> Tensor:
+        """The inputs may come in several parts."""
+        return torch.addmm(self.bias, self.weight, torch.cat([state, *more]) if more else state)
 
 
-def embedding(count: int, width: int, spread: float = 0.1) -> nn.Embedding:
-    """It starts small, so that a rare value adds little but what it has learned."""
-    table = nn.Embedding(count, width)
-    nn.init.normal_(table.weight, std=spread)
-    return table
+class Embedding(nn.Module):
+    """A vector for each code. It starts small, so a rare code adds little but what it learns."""
+
+    def __init__(self, count: int, width: int, spread: float = 0.1) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(spread * torch.randn(width, count))
+
+    def forward(self, codes: Tensor) -> Tensor:
+        return columns(self.weight, codes)
 
 
 class ContextEmbedding(nn.Module):
-    """The sum of one vector for each column of a sample's context."""
+    """One vector for each column of a sample's context."""
 
     def __init__(self, sizes: list[int], width: int) -> None:
         super().__init__()
-        self.tables = nn.ModuleList(embedding(size, width) for size in sizes)
+        self.tables = nn.ModuleList(Embedding(size, width) for size in sizes)
 
     def forward(self, state: Tensor, context: Tensor) -> Tensor:
-        """Add to state (batch, width) the vectors of context (batch, columns)."""
-        for column, table in enumerate(self.tables):
-            state = state + table(context[:, column])
+        """Add to state (width, batch) the vectors of context (columns, batch)."""
+        for table, codes in zip(self.tables, context, strict=True):
+            state += table(codes)
         return state
 
 
-def waves(share: Tensor, cycles: Tensor) -> Tensor:
-    """(2 * len(cycles), batch): sines and cosines of a share of a period."""
-    angle = 2 * torch.pi * cycles[:, None] * share
-    return torch.cat([angle, angle + torch.pi / 2]).sin_()
+def columns(table: Tensor, codes: Tensor | slice) -> Tensor:
+    """`table[..., codes]` for a table of one or two dimensions, in a third of its time."""
+    if isinstance(codes, slice):
+        return table[..., codes]
+    if codes.dim() > 1:
+        return columns(table, codes.flatten()).view(*table.shape[:-1], *codes.shape)
+    if table.dim() == 1:
+        return table.index_select(0, codes)
+    return table.gather(1, codes.expand(table.shape[0], -1))
+
+
+def pick(rows: Tensor, choice: Tensor) -> Tensor:
+    """rows: (choices, batch). Each column's entry at its own choice."""
+    return rows.gather(0, choice[None])[0]
+
+
+def equal(one: Tensor, other: Tensor | float) -> Tensor:
+    """As 1 or 0. torch compares floats into floats several times faster than into booleans."""
+    return torch.eq(one, other, out=one.new_empty(0, dtype=torch.float32))
+
+
+def at_most(one: Tensor, other: Tensor | float) -> Tensor:
+    """As 1 or 0, like `equal`."""
+    return torch.le(one, other, out=one.new_empty(0, dtype=torch.float32))
 
 
 def stack(*features: Tensor) -> Tensor:
     """Numbers and flags of one shape as floats, along a new first dimension."""
-    stacked = features[0].new_empty((len(features), *features[0].shape), dtype=torch.float32)
-    for row, feature in zip(stacked, features, strict=True):
-        row.copy_(feature)
-    return stacked
+    return torch.stack(features).float()
 
 
-def pick(rows: Tensor, choice: Tensor) -> Tensor:
-    """rows: (batch, choices). Each row's entry at its own choice."""
-    return rows.gather(1, choice[:, None])[:, 0]
+class Waves:
+    """Sines and cosines that run through a period so many times each."""
+
+    def __init__(self, cycles: tuple[int, ...], period: float, device: torch.device) -> None:
+        self._speed = torch.tensor(2 * cycles, device=device)[:, None] * (2 * torch.pi / period)
+        self._phase = torch.zeros_like(self._speed)
+        self._phase[len(cycles) :] = torch.pi / 2
+
+    def __call__(self, time: Tensor) -> Tensor:
+        """(2 * len(cycles), batch)."""
+        return torch.addcmul(self._phase, self._speed, time).sin_().float()
 
 
-def uniform(like: Tensor, rng: torch.Generator) -> Tensor:
-    """(batch,) numbers from 0 to 1, one in each equal part, in random order.
-
-    Each walk's draws stay independent, and totals over the batch come out with less noise.
-    """
-    count, device = len(like), like.device
-    within = torch.rand(count, generator=rng, device=device, dtype=torch.float64)
-    return within.add_(torch.randperm(count, generator=rng, device=device)).div_(count)
-
-
-def draw(weights: Tensor, rng: torch.Generator) -> Tensor:
-    """weights: (batch, choices), in proportion to their chances. One choice for each row."""
-    return draw_at(weights, uniform(weights, rng))
-
-
-def draw_at(weights: Tensor, share: Tensor) -> Tensor:
-    """The choice that lies this share (batch,) of the way through each row's weights."""
-    until = weights.cumsum(1)
-    point = (share.float() * (1 - 1e-6))[:, None] * until[:, -1:]
-    return torch.searchsorted(until, point, right=True)[:, 0].clamp_(max=weights.shape[1] - 1)
+def embedding(count: int, width: int, spread: float = 0.1) -> nn.Embedding:
+    table = nn.Embedding(count, width)
+    nn.init.normal_(table.weight, std=spread)
+    return table

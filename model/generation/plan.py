@@ -19,7 +19,7 @@ from tggan.model.schema import Schema
 MOST_EDGES = 10**11
 FIRST_CHUNK_EDGES = 4000
 # Engines extend all of a chunk's samples in step, so long samples need large chunks to be quick.
-CHUNK_EDGES, LARGEST_CHUNK_EDGES, EDGES_PER_STEP = 100_000, 400_000, 2000
+CHUNK_EDGES, LARGEST_CHUNK_EDGES, EDGES_PER_STEP = 100_000, 400_000, 8000
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -60,9 +60,10 @@ class Plan:
         self.typical_windows = int(np.count_nonzero(self._typical(self._window) & (counts > 0)))
 
         wanted = EDGES_PER_STEP * int(self._length.max())
-        self._chunk_edges = min(max(wanted, CHUNK_EDGES), LARGEST_CHUNK_EDGES)
+        most = min(max(wanted, CHUNK_EDGES), LARGEST_CHUNK_EDGES)
         self._first_edges = self.edges if self.edges < 2 * FIRST_CHUNK_EDGES else FIRST_CHUNK_EDGES
-        self.chunks = 1 + math.ceil((self.edges - self._first_edges) / self._chunk_edges)
+        self.chunks = 1 + math.ceil((self.edges - self._first_edges) / most)
+        self._chunk_edges = (self.edges - self._first_edges) / max(self.chunks - 1, 1)
 
     def chunk(self, number: int) -> range:
         """The numbers of a chunk's samples."""

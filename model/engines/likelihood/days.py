@@ -5,8 +5,9 @@ import torch
 from torch import Tensor
 
 from tggan.model.arrays import Ints
-from tggan.model.engines.layers import TINY, draw, pick, uniform
-from tggan.model.engines.likelihood.times import CLOCK_BINS, Budget, TimeHead
+from tggan.model.engines.draws import draw, uniform
+from tggan.model.engines.layers import TINY, columns, pick
+from tggan.model.engines.likelihood.times import CLOCK_BINS, Budget, TimeHead, mixture_log_prob
 from tggan.model.samples import Orders, Samples
 from tggan.model.schema import Schema
 from tggan.model.timeline import Timeline
@@ -17,7 +18,7 @@ STEADY_EDGES = 20  # added to both sides of a ratio of counts
 
 def date_weights(timeline: Timeline, samples: Samples) -> Tensor:
     """Running totals of each date's volume: typical weeks from a Monday, then the real dates."""
-    day, window = timeline.day_ticks or timeline.ticks, samples.window[samples.sample]
+    day, window = timeline.cycle, samples.window[samples.sample]
     first_window = window.min()
     edges = np.bincount(((window - first_window) * timeline.stride + samples.tick) // day)
     dates = np.arange(np.flatnonzero(edges)[0], len(edges))
@@ -40,7 +41,7 @@ def raked(until: Tensor, schema: Schema, real: Samples, drawn: Samples) -> Tenso
     weekday = np.r_[np.arange(typical), first_weekday + np.arange(size - typical)] % 7
     counts = []
     for each in (real, drawn):
-        dates = first_dates(schema, each)[each.sample] + each.tick // (timeline.day_ticks or 1)
+        dates = first_dates(schema, each)[each.sample] + each.tick // timeline.cycle
         edges = np.bincount(dates, minlength=size).astype(float)
         edges[:typical] = np.bincount(weekday, edges)[weekday[:typical]]
         counts.append(edges + STEADY_EDGES)
@@ -51,7 +52,7 @@ def raked(until: Tensor, schema: Schema, real: Samples, drawn: Samples) -> Tenso
 def first_dates(schema: Schema, orders: Orders) -> Ints:
     """Where each walk's window starts in `date_weights`."""
     timeline, first_window = schema.timeline, schema.volumes.window[0]
-    stride = timeline.stride // (timeline.day_ticks or timeline.ticks)
+    stride = timeline.stride // timeline.cycle
     real = _days(timeline) + 7 + (orders.window - first_window) * stride
     return (
         real
@@ -68,7 +69,7 @@ def week_bins(timeline: Timeline) -> Tensor:
 
 
 def _days(timeline: Timeline) -> int:
-    return -(-timeline.ticks // (timeline.day_ticks or timeline.ticks))
+    return -(-timeline.ticks // timeline.cycle)
 
 
 class DayHead(TimeHead):
@@ -82,30 +83,27 @@ class DayHead(TimeHead):
         self.until = until
 
     def day_log_prob(self, state: Tensor, budget: Budget, date: Tensor, day: Tensor) -> Tensor:
-        logits, before, volume = self._weighed(state, budget, date)
-        low, high = (self.until.take(date + day + step)[:, None] for step in (0, 1))
+        logits, weights, before, volume = self._weighed(state, budget, date)
+        low, high = (self.until.take(date + day.long() + step) for step in (0, 1))
         inside = (before <= low) & ((low + high) / 2 < before + volume)
-        share = inside * (high - low) / volume.clamp(min=TINY)
-        return (logits.log_softmax(1) + share.float().clamp(min=TINY).log()).logsumexp(1)
+        return mixture_log_prob(logits, weights, inside * (high - low) / volume.clamp(min=TINY))
 
     def sample_day(
         self, state: Tensor, budget: Budget, date: Tensor, rng: torch.Generator
     ) -> Tensor:
-        logits, before, volume = self._weighed(state, budget, date)
-        choice = draw(logits.softmax(1), rng)
+        logits, weights, before, volume = self._weighed(state, budget, date)
+        choice = draw(logits, uniform(logits, rng), weights)
         point = pick(before, choice) + uniform(choice, rng) * pick(volume, choice)
         day = torch.searchsorted(self.until, point, right=True) - 1 - date
-        return day.clamp(budget.now, budget.stop - 1)
+        return day.to(budget.now.dtype).clamp_(budget.now, budget.stop - 1)
 
-    def _weighed(
-        self, state: Tensor, budget: Budget, date: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """(batch, ranges) each: logits, the volume before each range, and that within it."""
-        (logits, start, width), _ = self.ranges(state, budget, None)
-        first = ((date + budget.now)[:, None] + start.long()).clamp(max=len(self.until) - 1)
-        before = self.until.take(first)
-        volume = self.until.take(first + width.long()) - before
+    def _weighed(self, state: Tensor, budget: Budget, date: Tensor) -> tuple[Tensor, ...]:
+        """(ranges, batch) each: logits, weights, the volume before each range, and that in it."""
+        (logits, start, width), share = self.ranges(state, budget, None)
+        first = (date + budget.now.long() + start.long()).clamp_(max=len(self.until) - 1)
+        before, after = columns(self.until, first), columns(self.until, first + width.long())
+        volume = after - before
         # A walk that is under way today goes on, however quiet the date.
-        weight = torch.where((self.start == 0) & (self.width == 1), 1, volume / self.width)
-        weight *= volume > 2 * EMPTY_DATE * width
-        return logits + weight.float().clamp(min=TINY).log(), before, volume
+        weights = torch.where((self.start == 0) & (self.width == 1), 1, volume.float() / self.width)
+        weights.mul_(volume > 2 * EMPTY_DATE * width).add_(share, alpha=TINY)
+        return logits, weights.float(), before, volume

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from tggan.model.arrays import places_in_runs, run_starts
-from tggan.model.engines.fitting import Schedule, fit
+from tggan.model.engines.fitting import BATCH, Schedule, fit
 from tggan.model.engines.layers import batch_size
 from tggan.model.engines.likelihood.days import first_dates, raked
 from tggan.model.engines.likelihood.habits import draw_habits, habits, profiles
@@ -21,7 +21,7 @@ from tggan.model.engines.likelihood.stretches import (
     real_stretches,
 )
 from tggan.model.engines.likelihood.tables import count_tables
-from tggan.model.engines.likelihood.walks import LONGEST_REACH, Edge, Steps, Walks
+from tggan.model.engines.likelihood.walks import LONGEST_REACH, TICK, Steps, Walks, exact_type
 from tggan.model.engines.protocol import Weights, named
 from tggan.model.engines.run import Run, Tensors
 from tggan.model.engines.split import Split, rehearsal
@@ -51,12 +51,12 @@ class LikelihoodEngine:
         tables, evidence = count_tables(schema, samples, split)
         tables["outlines"] = known
         evidence = [Evidence(*(part.to(device) for part in each)) for each in evidence]
-        walks = Walks.of(samples, len(schema.nodes.names), design.reach, device)
+        walks = Walks.of(samples, len(schema.nodes.names), design.reach, firsts.left)
         if design.reach:
-            lasts = Edge(*(column[firsts.at + firsts.left - 1] for column in walks.edges))
+            lasts = walks.edges[:, firsts.at + firsts.left.long() - 1]
             firsts = firsts._replace(habits=habits(lasts, firsts.left, design.reach))
             learned = torch.tensor(split.learned[samples.starts], device=device)
-            tables["habits"] = profiles(firsts.left[learned], firsts.habits[learned])
+            tables["habits"] = profiles(firsts.left[learned], firsts.habits[:, learned])
         engine = cls(schema, design, tables, device)
         walk = torch.tensor(samples.sample[split.seen], device=device)
         place = torch.tensor(split.seen, device=device) - firsts.at[walk]
@@ -96,13 +96,13 @@ class LikelihoodEngine:
         firsts = firsts.later(firsts.left.argsort(descending=True, stable=True), 0)
         if network.design.reach:
             firsts = firsts._replace(habits=draw_habits(self._tables["habits"], firsts.left, rng))
-        walks = Walks.blank(int(lengths.sum()), network.nodes, network.design.reach, device)
+        walks = Walks.blank(int(lengths.sum()), network.nodes, network.design.reach, firsts.left)
         batch = batch_size(device)
         for place, live in enumerate((len(lengths) - np.bincount(lengths).cumsum()[:-1]).tolist()):
             for first in range(0, live, batch):
                 steps = firsts.later(slice(first, min(first + batch, live)), place)
                 network.extend(walks, steps, place, rng)
-        source, target, tick = (column.cpu().numpy() for column in walks.edges[:3])
+        source, target, tick = walks.edges[: TICK + 1].long().cpu().numpy()
         samples = Samples(orders.window, orders.context, orders.lengths, source, target, tick)
         # A walk that runs out of time ends there, rather than pile its last edges up.
         in_time = tick < network.clock.ticks
@@ -114,15 +114,20 @@ def _first_steps(
 ) -> Steps:
     """The first step of each walk, with no habits yet."""
     sample, lengths, start, stop = stretches
-    of_samples = (
-        orders.context,
-        schema.timeline.weekday(orders.window),
-        first_dates(schema, orders),
+    exact = exact_type(schema.timeline.ticks, len(schema.nodes.names))
+    counts = torch.as_tensor(np.stack([0 * lengths, lengths, start, stop])).to(device, exact)
+    weekday, date = schema.timeline.weekday(orders.window), first_dates(schema, orders)
+    at, *of_samples = (
+        torch.as_tensor(each, device=device)
+        for each in (
+            run_starts(lengths),
+            orders.context.T[:, sample],
+            weekday[sample],
+            date[sample],
+        )
     )
-    columns = [run_starts(lengths), 0 * lengths, lengths, start, stop]
-    columns += [column[sample] for column in of_samples]
-    no_habits = torch.zeros(1, 2, device=device).expand(len(lengths), 2)
-    return Steps._make([*(torch.as_tensor(each, device=device) for each in columns), no_habits])
+    no_habits = torch.zeros(1, device=device).expand(2, len(lengths))
+    return Steps._make([at, *counts, *of_samples, no_habits])
 
 
 def _as_walks(samples: Samples, stretches: Stretches) -> Samples:
@@ -151,5 +156,5 @@ def _design(samples: Samples, options: LikelihoodOptions) -> Design:
 def _schedule(edges: int, design: Design, options: LikelihoodOptions) -> Schedule:
     """Most trainings stop sooner by themselves. A step of long walks costs three times as much."""
     steps = options.max_steps or (1500 if design.reach else 2400)
-    batch = min(max(edges // 10, 32), 512, edges)
+    batch = min(max(edges // 10, 32), BATCH, edges)
     return Schedule(steps, batch, rate=0.012 if edges < SMALL else 0.008)

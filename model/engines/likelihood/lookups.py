@@ -12,22 +12,22 @@ import torch
 from torch import Tensor
 
 from tggan.model.arrays import Floats, Ints
-from tggan.model.engines.layers import uniform
+from tggan.model.engines.draws import uniform
+from tggan.model.engines.layers import columns
 from tggan.model.engines.split import Split
 
 
 class Evidence(NamedTuple):
     """What the tables say of training edges, with each edge's own person left out."""
 
-    log_prob: Tensor  # (tables, edges) of the edge's node
+    chance: Tensor  # (tables, edges) of the edge's node
     support: Tensor  # (tables, edges) the count under the edge's key
-    fold: Tensor  # (edges,) which of `flows` leaves out the edge's person
-    flows: Tensor  # (folds, groups + 1, groups) see `NodeHead.flows`
+    fold: Tensor  # (edges,) where the part of `flows` starts that leaves out the edge's person
+    flows: Tensor  # (groups, folds * (groups + 1)) see `NodeHead.flows`
 
     def part(self, edges: Tensor) -> "Evidence":
-        return Evidence(
-            self.log_prob[:, edges], self.support[:, edges], self.fold[edges], self.flows
-        )
+        chance, support, fold = (columns(each, edges) for each in self[:3])
+        return Evidence(chance, support, fold, self.flows)
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Lookups:
     before: Tensor  # (keys + 1,) the total count under all earlier keys
     until: Tensor  # (entries,) the running total, by key and then node
     node: Tensor  # (entries,)
-    in_group: Tensor  # (nodes,) the log-probability of each within its group
+    in_group: Tensor  # (nodes,) the chance of each within its group
 
     @classmethod
     def of(cls, keys: int, entries: list[tuple[Ints, Ints]], group: Ints, uses: Ints) -> Self:
@@ -50,7 +50,7 @@ class Lookups:
             before=torch.tensor(np.r_[0, np.cumsum(np.bincount(cell // nodes, count))]).long(),
             until=torch.tensor(np.cumsum(count)),
             node=torch.tensor(cell % nodes).int(),
-            in_group=torch.tensor(weight / np.bincount(group, weight)[group]).log().float(),
+            in_group=torch.tensor(weight / np.bincount(group, weight)[group]).float(),
         )
 
     def support(self, key: Tensor) -> Tensor:
@@ -59,7 +59,7 @@ class Lookups:
     def sample(self, key: Tensor, rng: torch.Generator) -> Tensor:
         point = self.before.take(key) + (uniform(key, rng) * self.support(key)).long()
         entry = torch.searchsorted(self.until, point, right=True)
-        return self.node.take(entry.clamp(max=len(self.node) - 1)).long()
+        return self.node.take(entry.clamp_(max=len(self.node) - 1))
 
 
 class Tally:

@@ -6,7 +6,6 @@ from torch import Tensor
 
 from tggan.model.arrays import Ints
 from tggan.model.engines.groups import group_tables
-from tggan.model.engines.layers import TINY
 from tggan.model.engines.likelihood.days import date_weights, week_bins
 from tggan.model.engines.likelihood.lookups import Evidence, Lookups, Tally
 from tggan.model.engines.likelihood.times import CLOCK_BINS, GAP_BINS, time_bins
@@ -46,15 +45,15 @@ def count_tables(schema: Schema, samples: Samples, split: Split) -> tuple[Tensor
     ends = {"source": (last_target, samples.source), "target": (samples.source, samples.target)}
     for end, (anchor, node) in ends.items():
         flows = _flows(group, anchor, node, split)
-        tables[f"{end}.flows"] = flows[-1]
+        tables[f"{end}.flows"] = flows[:, -1].contiguous()
         count = support = torch.zeros(0, len(split.seen))
         if group[-1] < nodes:
-            clock = samples.tick % (schema.timeline.day_ticks or schema.timeline.ticks)
+            clock = samples.tick % schema.timeline.cycle
             period = torch.searchsorted(tables["periods"], torch.tensor(clock), right=True)
             lookups, count, support = _lookups(end, group[:-1], period, anchor, node, split)
             tables |= named(**{end: vars(lookups)})
-        log_prob = (count / support.clamp(min=1)).clamp(min=TINY).log()
-        evidence.append(Evidence(log_prob, support, fold, flows))
+        chance = count / support.clamp(min=1)
+        evidence.append(Evidence(chance, support, fold * flows.shape[2], flows.flatten(1)))
     return tables, evidence
 
 
@@ -85,7 +84,8 @@ def _lookups(
 def _flows(group: Ints, anchor: Ints, node: Ints, split: Split) -> Tensor:
     """Log-probabilities of a group after a group, without each fold of people and then with all.
 
-    (FOLDS + 1, groups + 1, groups). The more pairs occur just once, the more is left for new ones.
+    (groups, FOLDS + 1, groups + 1), with the earlier group last. The more pairs occur just once,
+    the more is left for new ones.
     """
     shape = (FOLDS + 1, group[-1] + 1, group[-1])
     moved = split.learned & (anchor != node)  # staying put has a way of its own
@@ -97,11 +97,12 @@ def _flows(group: Ints, anchor: Ints, node: Ints, split: Split) -> Tensor:
     usual = counts.sum(1, keepdims=True) + 0.2
     spare = 0.5 + SMOOTHING * (counts == 1).sum(2, keepdims=True)
     smoothed = counts + spare * usual / usual.sum(2, keepdims=True)
-    return torch.tensor(smoothed / smoothed.sum(2, keepdims=True)).log().float()
+    flows = torch.tensor(smoothed / smoothed.sum(2, keepdims=True)).log().float()
+    return flows.permute(2, 0, 1).contiguous()
 
 
 def _time_tables(schema: Schema, samples: Samples, split: Split) -> Tensors:
-    day = schema.timeline.day_ticks or schema.timeline.ticks
+    day = schema.timeline.cycle
     later = split.learned.copy()
     later[samples.starts] = False
     now = (np.roll(samples.tick, 1) + schema.min_gap)[later]

@@ -8,7 +8,9 @@ from torch import Tensor, nn
 
 from tggan.model.arrays import Ints
 from tggan.model.bins import fit_bins
-from tggan.model.engines.layers import TINY, draw, pick, uniform
+from tggan.model.engines.draws import draw, uniform
+from tggan.model.engines.layers import TINY, Layer, at_most, pick
+from tggan.model.engines.likelihood.walks import exact_type
 
 GAP_BINS, CLOCK_BINS = 40, 48
 VALUES_PER_BIN = 12  # at least; finer bins would replay the times of small datasets
@@ -25,7 +27,7 @@ def time_bins(values: Ints, count: int) -> Tensor:
 
 
 class Ranges(NamedTuple):
-    """Each is (batch, ranges), or broadcasts to it."""
+    """Each is (ranges, batch), or broadcasts to it."""
 
     logits: Tensor
     start: Tensor  # ticks from now
@@ -49,53 +51,54 @@ class TimeHead(nn.Module):
 
     def __init__(self, width: int, gaps: Tensor, clock: Tensor, ticks: int) -> None:
         super().__init__()
-        self.exact = torch.float32 if ticks < 2**23 else torch.float64
+        self.exact = exact_type(ticks)
         whole = torch.tensor([[0], [ticks], [0]], device=gaps.device)
-        self.start, end, counts = torch.cat([gaps, clock, whole], 1).to(self.exact)
-        self.width = end - self.start
-        self.fixed = (torch.arange(len(end), device=end.device) >= gaps.shape[1]).to(self.exact)
-        self.haste = nn.Linear(width, 1)
-        self.haste.bias.data.fill_(-2)
-        self.scores = nn.Linear(width, len(end))
-        self.scores.bias.data = ((counts + 0.01) / counts.max()).log().float()
+        self.start, end, counts = torch.cat([gaps, clock, whole], 1).to(self.exact)[..., None]
+        self.width, self.fixed = end - self.start, torch.ones_like(end)
+        self.fixed[: gaps.shape[1]] = 0
+        self.scores = Layer(width, 1 + len(end))  # the walk's haste, and each range's logit
+        usual = ((counts + 0.01) / counts.max()).log()
+        self.scores.bias.data = torch.cat([usual.new_full((1, 1), -2), usual]).float()
 
     def log_prob(
         self, state: Tensor, budget: Budget, tick: Tensor, extra: Ranges | None = None
     ) -> Tensor:
-        """state: (batch, width); tick: (batch,)."""
+        """state: (width, batch); tick: (batch,)."""
         (logits, start, width), share = self.ranges(state, budget, extra)
-        gap = (tick - budget.now).to(self.exact)[:, None]
-        density = ((start <= gap) & (gap < start + width)) / width.clamp(min=1)
-        logits = logits + share.clamp(min=TINY).log()
-        return (logits.log_softmax(1) + density.float().clamp(min=TINY).log()).logsumexp(1)
+        into = (tick - budget.now).to(self.exact) - start
+        density = at_most(-into, 0).mul_(at_most(into + 1, width)).div_(width.clamp(min=1))
+        return mixture_log_prob(logits, share, density)
 
     def sample(
         self, state: Tensor, budget: Budget, rng: torch.Generator, extra: Ranges | None = None
     ) -> Tensor:
         (logits, start, width), share = self.ranges(state, budget, extra)
-        # Far below this, the softmax underflows and takes twice as long.
-        choice = draw(logits.clamp_(min=-60).softmax(1).mul_(share), rng)
-        gap = pick(start, choice) + uniform(choice, rng) * pick(width, choice)
-        return torch.minimum(budget.now + gap.long(), budget.stop - 1)
+        choice = draw(logits, uniform(logits, rng), share)
+        gap = (uniform(choice, rng) * pick(width, choice)).floor_() + pick(start, choice)
+        return torch.minimum(budget.now + gap.to(budget.now.dtype), budget.stop - 1)
 
     def ranges(self, state: Tensor, budget: Budget, extra: Ranges | None) -> tuple[Ranges, Tensor]:
         """The ranges once they are cut, and the share of each that is left."""
         now, stop, others = budget
-        start = torch.addcmul(self.start, now.to(self.exact)[:, None], self.fixed, value=-1)
-        whole = Ranges(self.scores(state), start, self.width)
+        haste, logits = self.scores(state).split([1, len(self.start)])
+        whole = Ranges(logits, (self.fixed * -now.to(self.exact)).add_(self.start), self.width)
         if extra is not None:
             pairs = zip(whole, extra, strict=True)
-            whole = Ranges(
-                *(torch.cat([a.expand(len(now), -1), b.to(a.dtype)], 1) for a, b in pairs)
-            )
-        room = (stop - now).to(self.exact)[:, None]
+            whole = Ranges(*(torch.cat([a.expand(-1, len(now)), b.to(a.dtype)]) for a, b in pairs))
+        room = (stop - now).to(self.exact)
         end = (whole.start + whole.width).clamp_(max=room)
         start = whole.start.clamp_(min=0)
         width = end.sub_(start).clamp_(min=0)
         # The more edges must follow, the less likely is a range that uses much of the budget up.
         # Without this, a long walk spends its time early and crowds the end of the window.
-        haste = self.haste(state).sigmoid() * others[:, None]
         middle = start.add(width, alpha=0.5)
         used = middle.div_((room - middle).clamp_(min=0.5)).float()  # over what would remain
-        logits = torch.addcmul(whole.logits, used, haste, value=-1)
-        return Ranges(logits, start, width), (width / whole.width).float()
+        logits = torch.addcmul(whole.logits, used, haste.sigmoid() * others.float(), value=-1)
+        # However hasty the walk, the ranges that are left keep some chance.
+        return Ranges(logits.clamp_(min=-50), start, width), (width / whole.width).float()
+
+
+def mixture_log_prob(logits: Tensor, weights: Tensor, chance: Tensor) -> Tensor:
+    """(batch,): the log of the mean `chance` of an outcome, under softmax(logits) * weights."""
+    parts = logits.softmax(0) * weights
+    return ((parts * chance.float()).sum(0) / parts.sum(0) + TINY).log()

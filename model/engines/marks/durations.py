@@ -1,9 +1,10 @@
 """How long an edge lasts, as a rank among the durations of its pair."""
 
 import torch
-from torch import Tensor, nn
+from torch import Generator, Tensor, nn
 
-from tggan.model.engines.layers import NEVER, draw_at, pick, uniform
+from tggan.model.engines.draws import draw, uniform
+from tggan.model.engines.layers import NEVER, Layer, at_most, columns, pick
 
 # The tails are cut finer, since durations spread over orders of magnitude there.
 LEVELS = (0, 0.005, 0.02, *(step / 20 for step in range(1, 20)), 0.98, 0.995, 1)
@@ -15,8 +16,9 @@ class DurationHead(nn.Module):
     """Bins between the quantiles of the pair, cut to the room left before the next edge starts.
 
     Untrained, it gives each pair its own distribution. It learns what moves an edge within that.
-    `quantiles` is (pairs, len(LEVELS)). It, `room` and durations are logarithms of a multiple of
-    the pair's usual duration. `state` is (batch, width), and the other arguments are (batch,).
+    `quantiles` is (len(LEVELS), pairs). It, `room` and durations are logarithms of a multiple of
+    the pair's usual duration, and `last` is the bin of `room`. `state` is (width, batch), and the
+    other arguments are (batch,).
     """
 
     raked: Tensor
@@ -24,43 +26,42 @@ class DurationHead(nn.Module):
     def __init__(self, width: int, quantiles: Tensor) -> None:
         super().__init__()
         self.quantiles = quantiles
-        self.shares = torch.tensor(LEVELS, device=quantiles.device).diff()
-        self.scores = nn.Linear(width, len(self.shares))
+        self.shares = torch.tensor(LEVELS, device=quantiles.device).diff()[:, None]
+        self.numbers = torch.ones_like(self.shares).cumsum(0)
+        self.scores = Layer(width, len(self.shares))
         self.scores.weight.data.zero_()
         self.scores.bias.data = self.shares.log()
-        self.register_buffer("raked", torch.zeros(len(quantiles), len(self.shares)))
+        self.register_buffer("raked", torch.zeros(len(self.shares), quantiles.shape[1]))
 
-    def log_prob(self, state: Tensor, pair: Tensor, room: Tensor, duration: Tensor) -> Tensor:
+    def log_prob(self, state: Tensor, pair: Tensor, last: Tensor, duration: Tensor) -> Tensor:
         """An unknown duration, NaN, scores 0."""
-        known, duration = ~duration.isnan(), duration.nan_to_num()
-        logits = self._logits(state, pair, torch.maximum(room, duration))
-        return pick(logits.log_softmax(1), self.bin(pair, duration)) * known
+        found = self.bin(pair, duration.nan_to_num())
+        logits = self._logits(state, pair, torch.maximum(last, found))
+        return pick(logits.log_softmax(0), found.long()) * ~duration.isnan()
 
     def sample(
-        self, state: Tensor, pair: Tensor, room: Tensor, share: Tensor, rng: torch.Generator
+        self, state: Tensor, pair: Tensor, room: Tensor, last: Tensor, share: Tensor, rng: Generator
     ) -> Tensor:
         """`share` is uniform from 0 to 1, and settles the bin."""
-        choice = draw_at(self._logits(state, pair, room).softmax(1), share)
-        low, high = self.quantiles[pair, choice], self.quantiles[pair, choice + 1]
+        cell = draw(self._logits(state, pair, last), share) * self.quantiles.shape[1] + pair
+        low, high = self.quantiles[:-1].take(cell), self.quantiles[1:].take(cell)
         return low + uniform(room, rng) * (torch.minimum(high, room) - low)
 
     def bin(self, pair: Tensor, duration: Tensor) -> Tensor:
-        cuts = self.quantiles.index_select(0, pair)
-        return (torch.searchsorted(cuts, duration[:, None])[:, 0] - 1).clamp(
-            0, len(self.shares) - 1
-        )
+        cuts = columns(self.quantiles[1:-1], pair)
+        return len(cuts) - at_most(duration, cuts).sum(0)
 
-    def rake(self, state: Tensor, pair: Tensor, room: Tensor) -> None:
+    def rake(self, state: Tensor, pair: Tensor, last: Tensor) -> None:
         """Shift each pair's logits until, over these edges, its bins get their real shares."""
-        counts = pair.bincount(minlength=len(self.raked))[:, None]
-        chances, wanted = self._logits(state, pair, room).softmax(1), (counts + 5) * self.shares
+        counts = pair.bincount(minlength=self.raked.shape[1])
+        chances, wanted = self._logits(state, pair, last).softmax(0), (counts + 5) * self.shares
         for _ in range(RAKING_ROUNDS):
-            shift = wanted / (5 * self.shares).repeat(len(wanted), 1).index_add_(0, pair, chances)
+            totals = (5 * self.shares).repeat(1, len(counts))
+            shift = wanted / totals.scatter_add_(1, pair.expand_as(chances), chances)
             self.raked += shift.log()
-            chances *= shift.index_select(0, pair)
-            chances /= chances.sum(1, keepdim=True)
+            chances *= columns(shift, pair)
+            chances /= chances.sum(0)
 
-    def _logits(self, state: Tensor, pair: Tensor, room: Tensor) -> Tensor:
-        logits: Tensor = self.scores(state) + self.raked.index_select(0, pair)
-        beyond = torch.arange(len(self.shares), device=pair.device) > self.bin(pair, room)[:, None]
-        return logits.masked_fill_(beyond, NEVER)
+    def _logits(self, state: Tensor, pair: Tensor, last: Tensor) -> Tensor:
+        logits: Tensor = self.scores(state).add_(columns(self.raked, pair))
+        return logits.add_(at_most(last + 2, self.numbers), alpha=NEVER)

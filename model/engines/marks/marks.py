@@ -1,6 +1,8 @@
 """Training the network of marks, and adding marks to drawn samples."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -8,9 +10,10 @@ import torch
 from torch import Tensor
 
 from tggan.model.arrays import Floats, Ints, places_in_runs
-from tggan.model.engines.fitting import Schedule, fit
+from tggan.model.engines.draws import draw, uniform
+from tggan.model.engines.fitting import BATCH, Schedule, fit
 from tggan.model.engines.groups import group_tables
-from tggan.model.engines.layers import batch_size, draw, uniform
+from tggan.model.engines.layers import batch_size, columns
 from tggan.model.engines.marks.durations import FLOOR
 from tggan.model.engines.marks.network import AttributeHead, Edges, MarkNetwork
 from tggan.model.engines.marks.pairs import look_up, pair_tables
@@ -20,7 +23,7 @@ from tggan.model.engines.split import Split
 from tggan.model.samples import Samples
 from tggan.model.schema import Schema
 
-STEPS, BATCH = 600, 512
+STEPS = 600
 MOST_LISTED = 1000  # with no more distinct durations than this, only those are drawn
 GOLDEN = (5**0.5 - 1) / 2
 
@@ -45,7 +48,7 @@ class Marks:
         tables["only"] = torch.tensor(lasted[lasted >= 0] if len(lasted) <= MOST_LISTED else [])
         marks = cls(schema, tables, run.device)
 
-        edges = marks._edges(samples, seen)
+        edges = marks._edges(samples, marks._room(samples), seen)
         excess = (logs[seen] - edges.usual.cpu().numpy()).astype(np.float32)
         values = (
             np.zeros((len(logs), 0), dtype=np.int64) if samples.values is None else samples.values
@@ -76,28 +79,23 @@ class Marks:
     @torch.no_grad()
     def rake(self, drawn: Samples, rng: torch.Generator) -> None:
         """Make each pair's durations right for edges as this engine draws them."""
-        edges = self._edges(drawn, slice(None))
+        edges = self._edges(drawn, self._room(drawn), slice(None))
         state, _ = self._draw_attributes(edges, rng)
-        self._network.duration.rake(state, edges.pair, edges.room)
+        self._network.duration.rake(state, edges.pair, edges.last)
 
     @torch.inference_mode()
     def add_to(self, samples: Samples, rng: torch.Generator) -> Samples:
-        rules, edges = self._schema.durations, self._edges(samples, slice(None))
+        rules, room = self._schema.durations, self._room(samples)
+        edges = self._edges(samples, room, slice(None))
         state, values = self._draw_attributes(edges, rng)
         if values:
             samples = replace(samples, values=torch.stack(values, 1).cpu().numpy())
         if rules is None:
             return samples
-        columns = (state, edges.pair, edges.room, _even_within_pairs(edges, rng))
-        batches = zip(*(each.split(batch_size(self._device)) for each in columns), strict=True)
-        excess = torch.cat(
-            [
-                self._network.duration.sample(state, pair, room, share, rng)
-                for state, pair, room, share in batches
-            ]
-        )
+        given = (state, edges.pair, edges.room, edges.last, _even_within_pairs(edges, rng))
+        excess = _in_batches(partial(self._network.duration.sample, rng=rng), *given)
         lasted = ((edges.usual + excess).exp() - FLOOR).floor().cpu().numpy()
-        room, only = self._room(samples), self._tables["only"].cpu().numpy()
+        only = self._tables["only"].cpu().numpy()
         if len(only):
             nearest = np.searchsorted((only[1:] + only[:-1]) / 2, lasted)
             lasted = only[np.minimum(nearest, np.searchsorted(only[1:], room, side="right"))]
@@ -105,11 +103,7 @@ class Marks:
 
     def _draw_attributes(self, edges: Edges, rng: torch.Generator) -> tuple[Tensor, list[Tensor]]:
         """The state that durations are drawn from, and a column for each attribute."""
-        size, values = batch_size(self._device), []
-        parts = (
-            edges.part(slice(first, first + size)) for first in range(0, len(edges.place), size)
-        )
-        state = torch.cat([self._network.state(part) for part in parts])
+        state, values = _in_batches(lambda *part: self._network.state(Edges(*part)), *edges), []
         for head in self._network.attributes:
             values.append(_draw_along_walks(head, state, edges.place, rng))
             state += head.chosen(values[-1])
@@ -123,27 +117,35 @@ class Marks:
             room[samples.starts - 1] = np.inf
         return room
 
-    def _edges(self, samples: Samples, which: Ints | slice) -> Edges:
+    def _edges(self, samples: Samples, room: Floats, which: Ints | slice) -> Edges:
         timeline, sample, tick = self._schema.timeline, samples.sample[which], samples.tick[which]
-        day = timeline.day_ticks or timeline.ticks
+        day = timeline.cycle
         weekday = (timeline.weekday(samples.window)[sample] + tick // day) % 7
 
         def tensor(column: np.ndarray) -> Tensor:
-            return torch.tensor(column, device=self._device)
+            return torch.as_tensor(column, device=self._device)
 
         source, target = tensor(samples.source[which]), tensor(samples.target[which])
         pair, usual = look_up(self._tables, source, target)
+        relative = ((tensor(room[which]) + (1 + FLOOR)).log() - usual).float()
         return Edges(
             source,
             target,
             pair,
             usual,
-            room=((tensor(self._room(samples)[which]) + 1 + FLOOR).log() - usual).float(),
+            room=relative,
+            last=_in_batches(self._network.duration.bin, pair, relative),
             clock=tensor(tick % day / day).float(),
             weekend=tensor((weekday >= 5) & timeline.calendar),
             place=tensor(places_in_runs(samples.lengths)[which]),
-            context=tensor(samples.context[sample]),
+            context=tensor(samples.context.T[:, sample]),
         )
+
+
+def _in_batches(function: Callable[..., Tensor], *given: Tensor) -> Tensor:
+    """`function` on a batch of each tensor at a time. The edges are the last dimension."""
+    batches = (each.split(batch_size(each.device), -1) for each in given)
+    return torch.cat([function(*batch) for batch in zip(*batches, strict=True)], -1)
 
 
 def _log_durations(samples: Samples) -> Floats:
@@ -170,5 +172,5 @@ def _draw_along_walks(
     for step, edges in enumerate(place.argsort(stable=True).split(place.bincount().tolist())):
         for part in edges.split(batch_size(place.device)):
             before = values.take(part - 1 if step else part)
-            values[part] = draw(head.logits(state.index_select(0, part), before).softmax(1), rng)
+            values[part] = draw(head.logits(columns(state, part), before), uniform(part, rng))
     return values

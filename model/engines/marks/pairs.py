@@ -55,7 +55,7 @@ def pair_tables(nodes: Nodes, source: Ints, target: Ints, log_duration: Floats) 
     spread = np.vstack(
         [shared, trust * own + (1 - trust) * shared.clip(own[:, :1] - 1, own[:, -1:] + 1)]
     )
-    learned = {"line": line, "usual": usual, "spread": spread.astype(np.float32)}
+    learned = {"line": line, "usual": usual, "spread": spread.T.astype(np.float32, "C")}
     return tables | {name: torch.tensor(table) for name, table in learned.items()}
 
 

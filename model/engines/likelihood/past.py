@@ -1,0 +1,71 @@
+"""What a step sees of its walk's latest edges. Each of them has a slot, newest first."""
+
+from typing import NamedTuple, Self
+
+import torch
+from torch import Tensor
+
+from tggan.model.engines.layers import at_most, equal, stack
+from tggan.model.engines.likelihood.times import Budget
+from tggan.model.engines.likelihood.urns import Urns
+from tggan.model.engines.likelihood.walks import EARLIER, SOURCE, TICK
+
+SLOT_FEATURES = 16
+
+
+class Past(NamedTuple):
+    ends: Tensor  # (2, slots, batch) sources and targets; the number of nodes in an empty slot
+    tick: Tensor  # (slots, batch)
+    filled: Tensor
+    earlier: Tensor
+
+    @classmethod
+    def of(cls, behind: Tensor, start: Tensor, nodes: int) -> Self:
+        """`behind` is from `Walks.behind`. An empty slot has the walk's `start` as its tick."""
+        filled = at_most(behind[SOURCE], nodes - 1)
+        earlier = behind[EARLIER] if len(behind) > EARLIER else torch.zeros_like(filled)
+        return cls(behind[:TICK], torch.maximum(behind[TICK], start), filled, earlier)
+
+    def newest(self, slots: int) -> "Past":
+        return self if slots == len(self.tick) else Past(*(each[..., :slots, :] for each in self))
+
+    def features(self, span: float) -> Tensor:
+        """(SLOT_FEATURES, slots, batch): how each slot stands to the last edge and the others.
+
+        Empty slots change nothing for the filled ones, so generation leaves them out.
+        """
+        ends, tick = self.ends, self.tick
+        (source, target), slots = ends, len(tick)
+        meets = equal(ends[:, None], ends[None, :, :1]).flatten(0, 1)
+        same = equal(source[:, None], source).mul_(equal(target[:, None], target))
+        newer = same.new_ones(slots, slots).tril_(-1)  # whether the second is newer than the first
+        repeated = (same * newer[..., None]).sum(1).clamp_(max=1)
+        later = newer.sum(1, keepdim=True).sign_()
+        age, tied, as_last = tick[:1] - tick, equal(tick, tick.roll(1, 0)), meets[0] * meets[3]
+        plain = stack(
+            age.log1p() / span,
+            equal(age, 0),
+            equal(age, 1),
+            equal(((1 - tied) * later).cumsum(0), 1),  # whether it is of the moment before the last
+            repeated,
+            as_last,
+            same.sum(1).log_(),
+            self.earlier.log1p(),
+            equal(source, target),
+        )
+        of_older = (stack(tied, repeated, as_last) * (self.filled * later)).roll(-1, 1)
+        return torch.cat([plain, of_older, meets])
+
+
+class Seen(NamedTuple):
+    """What a step knows before it chooses anything."""
+
+    state: Tensor  # (width, batch)
+    recent: Past  # at least three slots
+    past: Past  # the slots that the network looks at
+    slots: Tensor  # (slot width, slots, batch)
+    last: Tensor  # (rows of `Walks`, batch) the last edge
+    urns: Urns | None
+    budget: Budget
+    spacing: Tensor  # (batch,) see `Clock.spacing`
+    in_time: Tensor  # (batch,) false where the real budget is spent, and `budget` only stands in
