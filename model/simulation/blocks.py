@@ -10,6 +10,7 @@ from tggan.model.errors import InputError
 
 WITHIN, ACROSS = 0.1, 0.01  # the chance of a link
 OMENS = 0.03  # links that a node gains across, a step before it moves, as a share of all nodes
+MOST_NODES = 5000  # a twentieth of all pairs are linked, so size grows with the square
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ def simulate_blocks(
     A step before it moves, a node gains links to its future community: 30 among 1,000 nodes. When
     it moves, its links are thinned and topped up to the rates of its new community.
     """
+    if nodes > MOST_NODES:
+        raise InputError(f"The block model takes at most {MOST_NODES:,} nodes.", "nodes")
     if migrants * snapshots > nodes // 2:
         raise InputError(
             f"{snapshots} snapshots of {migrants} migrants need {2 * migrants * snapshots} nodes.",

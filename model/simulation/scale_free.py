@@ -7,41 +7,32 @@ from tggan.model.arrays import Ints, Mask
 from tggan.model.errors import InputError
 
 SEED_EDGES = 3  # every sample starts as a cycle of three nodes
+ALPHA, GAMMA = 0.41, 0.05  # the chances of an edge from a new node, and of one to a new node
+DELTA_IN, DELTA_OUT = 0.2, 0.0
 
 
-def simulate_scale_free(
-    nodes: int = 100,
-    samples: int = 200,
-    seed: int | None = None,
-    *,
-    alpha: float = 0.41,
-    gamma: float = 0.05,
-    delta_in: float = 0.2,
-    delta_out: float = 0.0,
-) -> pl.DataFrame:
+def simulate_scale_free(nodes: int = 100, samples: int = 200, seed: int = 0) -> pl.DataFrame:
     """Graphs that grow by preferential attachment, as the columns sample, source, target, time.
 
     Each step draws one uniform number, which sets both the wait and the kind of edge: from a new
-    node below `alpha`, to a new node above 1 - `gamma`, and between known nodes otherwise. A known
-    target is drawn in proportion to its in-degree plus `delta_in`, and a known source likewise.
-    A sample ends at `nodes` edges, or when time passes 1, which it does at about that size.
+    node, to a new node, or between known nodes. A known target is drawn in proportion to its
+    in-degree plus `DELTA_IN`, and a known source likewise. A sample ends at `nodes` edges, or when
+    time passes 1, which it does at about that size.
     """
     if nodes < SEED_EDGES or samples < 1:
         raise InputError(f"A scale-free set needs {SEED_EDGES} nodes and one sample, or more.")
-    if min(alpha, gamma, delta_in, delta_out) < 0 or alpha + gamma > 1:
-        raise InputError("No parameter may be negative, and alpha + gamma may not exceed 1.")
     rng = np.random.default_rng(seed)
     draw = rng.random((samples, nodes))
     grown = np.arange(nodes) >= SEED_EDGES
-    new_source, new_target = grown & (draw < alpha), grown & (draw >= 1 - gamma)
+    new_source, new_target = grown & (draw < ALPHA), grown & (draw >= 1 - GAMMA)
     added = new_source | new_target
     known = SEED_EDGES + np.cumsum(added, axis=1) - added
     time = np.cumsum(draw * grown, axis=1) * 2 / nodes
     edges = pl.DataFrame(
         {
             "sample": np.repeat(np.arange(samples), nodes),
-            "source": _attach([0, 1, 2], new_source, known, delta_out, rng),
-            "target": _attach([1, 2, 0], new_target, known, delta_in, rng),
+            "source": _attach([0, 1, 2], new_source, known, DELTA_OUT, rng),
+            "target": _attach([1, 2, 0], new_target, known, DELTA_IN, rng),
             "time": time.ravel().round(8),
         }
     )

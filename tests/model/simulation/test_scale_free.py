@@ -36,7 +36,7 @@ def test_hubs_are_as_large_as_those_of_networkx(end, degree):
     assert ours == pytest.approx(theirs, rel=0.12)
 
 
-@pytest.mark.parametrize("wrong", [{"nodes": 2}, {"samples": 0}, {"alpha": 0.99}, {"delta_in": -1}])
+@pytest.mark.parametrize("wrong", [{"nodes": 2}, {"samples": 0}])
 def test_impossible_settings_are_refused(wrong):
     with pytest.raises(InputError):
         simulate_scale_free(**wrong)
