@@ -10,7 +10,8 @@ from typing import BinaryIO, Literal
 from tggan.client.errors import UsageError
 
 TableFormat = Literal["csv", "json", "ndjson", "parquet"]
-Format = Literal[TableFormat, "graphs"]  # one node-link graph on each line
+# `graphs` has one node-link graph on each line, and `graphs_json` has them in one array.
+Format = Literal[TableFormat, "graphs", "graphs_json"]
 
 _FORMATS: dict[str, TableFormat] = {
     "": "csv",
@@ -23,7 +24,24 @@ _FORMATS: dict[str, TableFormat] = {
 }
 
 
-def format_of(path: Path) -> TableFormat:
+def format_of(path: Path, asked: Format | None = None) -> Format:
+    """The format to write. Graphs in a .json file are one array, so that it is JSON."""
+    if asked == "graphs" and path.suffix.lower() == ".json":
+        return "graphs_json"
+    return asked or table_format(path)
+
+
+def check_suffix(path: Path, format: Format) -> None:
+    """Refuse a name that promises another format than the one that a file already has."""
+    own = {"graphs": "ndjson", "graphs_json": "json"}.get(format, format)
+    if path.suffix.lower() not in ("", ".txt") and _FORMATS.get(path.suffix.lower(), own) != own:
+        raise UsageError(
+            f"The stored result's format is {format}, which does not fit the name {path.name}. "
+            f"End the name with .{own}, or store it in the other format."
+        )
+
+
+def table_format(path: Path) -> TableFormat:
     if path.suffix.lower() not in _FORMATS:
         raise UsageError(
             f"No {path.suffix} file can be written. Use .csv, .json, .ndjson or .parquet."

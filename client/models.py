@@ -11,7 +11,7 @@ import httpx
 from tggan.client.connection import Json
 from tggan.client.download import Download
 from tggan.client.errors import JobError, ProblemError
-from tggan.client.files import Format, whole_file
+from tggan.client.files import Format, check_suffix, whole_file
 from tggan.client.forecasters import Forecaster, start_forecaster
 from tggan.client.options import ForecastOptions, GenerationOptions, generation_fields
 from tggan.client.resource import Job, Product
@@ -23,6 +23,7 @@ class Generation(Product):
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Wait for it and download it. A later call goes on where an interrupted one stopped."""
+        check_suffix(Path(path), self["format"])
         self.wait()
         with whole_file(Path(path), resume=self.id) as file:
             self.write(file, start=file.tell() if file.seekable() else 0)
@@ -66,7 +67,7 @@ class Model(Product):
         """As one HTML page or, if the name ends in .json, as JSON."""
         path = Path(path)
         with whole_file(path) as file:
-            file.write(self._report("json" if path.suffix == ".json" else "html").content)
+            file.write(self._report("json" if path.suffix.lower() == ".json" else "html").content)
         return path
 
     def remake_report(self, *, forecast: bool = False) -> Job:

@@ -87,7 +87,11 @@ def generation_fields(options: GenerationOptions) -> dict[str, Any]:
     for name in fields.keys() & {"start", "end"}:
         fields[name] = str(fields[name])
     if isinstance(where := fields.get("where"), Mapping):
-        fields["where"] = [f"{column}:{value}" for column, value in where.items()]
+        fields["where"] = [
+            f"{column}:{value}"
+            for column, values in where.items()
+            for value in (values if isinstance(values, list | tuple | set) else [values])
+        ]
     elif isinstance(where, str):
         fields["where"] = [where]
     return fields

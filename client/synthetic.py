@@ -13,6 +13,8 @@ from tggan.client.tables import RemoteTable
 if TYPE_CHECKING:
     import networkx as nx
 
+_GRAPHS = {"graphs": ("graphs", "ndjson"), "graphs_json": ("graphs", "json")}
+
 
 class Synthetic(RemoteTable):
     """The first download fixes the seed, so every method gives the same edges."""
@@ -36,10 +38,10 @@ class Synthetic(RemoteTable):
         return read_graphs(self._download("graphs"))
 
     def _download(self, format: Format) -> Download:
-        kind, format = ("graphs", "ndjson") if format == "graphs" else ("edges", format)
+        kind, encoding = _GRAPHS.get(format, ("edges", format))
 
         def request(headers: dict[str, str]) -> httpx.Response:
-            path, query = f"{self._model_path}/{kind}", {**self._fields, "format": format}
+            path, query = f"{self._model_path}/{kind}", {**self._fields, "format": encoding}
             response = self._connection.send(
                 "GET", path, params=query, headers=headers, stream=True
             )

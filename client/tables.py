@@ -26,7 +26,7 @@ class RemoteTable(ABC):
     def save(self, path: str | os.PathLike[str], format: Format | None = None) -> Path:
         """By default in the format of the name's suffix. The file appears only when it is whole."""
         path = Path(path)
-        format = format or format_of(path)
+        format = format_of(path, format)
         with whole_file(path) as file:
             self.write(file, format)
         return path

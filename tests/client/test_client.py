@@ -63,6 +63,21 @@ def test_every_form_of_one_request_has_the_same_edges(city, tmp_path):
     lines = data.save(tmp_path / "graphs.ndjson", "graphs").read_text().splitlines()
     for graph, line in zip(graphs, lines, strict=True):
         assert nx.utils.graphs_equal(graph, nx.node_link_graph(json.loads(line), edges="edges"))
+    array = json.loads(data.save(tmp_path / "graphs.json", "graphs").read_text())
+    assert array == list(map(json.loads, lines))
+
+
+def test_a_condition_takes_several_values(city):
+    trips = city.model.generate(samples=300, where={"pass_type": ["student", "single"]})
+    assert set(trips.to_polars()["pass_type"]) == {"student", "single"}
+
+
+def test_a_stored_result_is_not_saved_under_the_name_of_another_format(city, tmp_path):
+    result = city.model.store(samples=3)
+    with pytest.raises(UsageError, match=r"End the name with \.csv"):
+        result.save(tmp_path / "trips.parquet")
+    assert not list(tmp_path.iterdir())
+    assert pl.read_csv(result.save(tmp_path / "trips.CSV")).height >= 3
 
 
 def test_a_path_and_both_kinds_of_frame_are_read_alike(city, tmp_path):
