@@ -10,7 +10,8 @@ from pathlib import Path
 
 import click
 
-from tggan.cli.flags import NEW_FILE, Given, flags
+from tggan.cli.files import NEW_FILE
+from tggan.cli.flags import Given, flags
 from tggan.cli.showing import say
 from tggan.cli.telling import describe_privacy
 from tggan.model.options.training import TrainingOptions

@@ -79,5 +79,5 @@ def _message(error: Exception, command: click.Command) -> str:
         return f"{error}\nTry adding: {ways}"
     field = getattr(error, "field", None)
     if spelled := [name for flag in flags_of(field, command) for name in flag.opts]:
-        return f"{error} (Here, {field} is {' or '.join(spelled)}.)"
+        return f"{error} (See {' and '.join(spelled)}.)"
     return str(error)

@@ -1,4 +1,4 @@
-"""What a service holds: lists, jobs, budgets and deletion."""
+"""What a service holds: lists, jobs and deletion."""
 
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -66,20 +66,6 @@ def jobs(
     elif wait:
         found.wait()
     say_json(found.data) if as_json else say_list([found.data], JOB_FIELDS, as_json)
-
-
-@click.command()
-@click.argument("population", default="default")
-@click.option("--set", "new", type=float, metavar="EPSILON", help="Change the budget.")
-@remote
-def budget(service: "Client", population: str, new: float | None, as_json: bool) -> None:
-    """See or set a population's privacy budget."""
-    ledger = service.ledger(population) if new is None else service.set_budget(new, population)
-    if as_json:
-        say_json(ledger)
-        return
-    say(f"{population} has used epsilon {ledger['spent']:.2f} of {ledger['budget']:g}.")
-    say_list(ledger["charges"], ["dataset_id", "state", "epsilon", "requested_by"], as_json)
 
 
 @click.command()

@@ -6,20 +6,18 @@ from typing import Any
 
 import click
 
-from tggan.cli.flags import (
+from tggan.cli.files import (
     EXISTING_FILE,
     NEW_FILE,
-    Given,
-    checked,
+    check_nodes,
     dry_run_flag,
-    engine_flag,
-    flags,
     format_flag,
     nodes_flag,
     population_flag,
     public_flag,
     spare,
 )
+from tggan.cli.flags import Given, checked, engine_flag, flags
 from tggan.cli.showing import json_flag, say, say_json
 from tggan.cli.telling import describe_privacy, say_dataset, say_verdict
 from tggan.model.options.generation import GenerationOptions
@@ -30,10 +28,11 @@ from tggan.model.options.training import ENGINE_OPTIONS, TrainingOptions
 
 @click.command()
 @click.argument("file", type=EXISTING_FILE)
-@click.option("--out", type=NEW_FILE, required=True, help="Where the synthetic edges go.")
+@click.option("--out", type=NEW_FILE, help="Where the synthetic edges go.")
 @format_flag
 @click.option("--report", type=NEW_FILE, help="Also write the quality report, as .html or .json.")
 @dry_run_flag
+@click.option("--name", help="The model's name. By default, the file's.")
 @flags("reading", ReadOptions, rename={"start": "data_start", "end": "data_end"})
 @nodes_flag
 @public_flag
@@ -45,7 +44,7 @@ from tggan.model.options.training import ENGINE_OPTIONS, TrainingOptions
 @json_flag
 def synthesize(
     file: Path,
-    out: Path,
+    out: Path | None,
     format: Any,
     report: Path | None,
     dry_run: bool,
@@ -63,6 +62,7 @@ def synthesize(
     --seed serves both training and generation.
     """
     spare([file, others["nodes"]], [out, report])
+    check_nodes(others["nodes"], others["nodes_public"])
     recipe = checked(TrainingOptions, training)
     options: Given = {
         "reading": checked(ReadOptions, reading),
@@ -76,6 +76,8 @@ def synthesize(
 
         (say_json if as_json else say_dataset)(asdict(read(file, options["reading"])[1]))
         return
+    if out is None:
+        raise click.UsageError("Name the file to write, such as --out synthetic.csv.")
 
     from tggan.client.files import format_of
     from tggan.client.progress import work_bar
@@ -85,7 +87,7 @@ def synthesize(
         made = inline.synthesize(
             file,
             out,
-            format=format or format_of(out),
+            format=format_of(out, format),
             training=recipe,
             report=report is not None,
             on_progress=lambda progress: show(progress.share, progress.stage),
@@ -102,6 +104,7 @@ def synthesize(
     say_dataset(asdict(made.summary))
     say(describe_privacy(guarantee))
     say(f"Wrote {made.edges:,} synthetic edges to {out}, with seed {made.seed}.")
+    say(f"The model is kept as {made.model.name}@{made.model.version}.")
 
 
 @click.command()
@@ -152,4 +155,4 @@ def _save_report(report: Any, path: Path) -> None:
     from tggan.model.stored import to_json
 
     with whole_file(path) as file:
-        file.write(to_json(report) if path.suffix == ".json" else render(report).encode())
+        file.write(to_json(report) if path.suffix.lower() == ".json" else render(report).encode())

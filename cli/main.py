@@ -2,7 +2,17 @@
 
 import click
 
-from tggan.cli import demo, forecasting, keeping, local, serving, sharing, simulating, training
+from tggan.cli import (
+    budget,
+    demo,
+    forecasting,
+    keeping,
+    local,
+    serving,
+    sharing,
+    simulating,
+    training,
+)
 from tggan.cli.failures import ExplainedGroup
 
 SECTIONS: dict[str, list[click.Command]] = {
@@ -22,7 +32,7 @@ SECTIONS: dict[str, list[click.Command]] = {
         keeping.datasets,
         keeping.models,
         keeping.jobs,
-        keeping.budget,
+        budget.budget,
         keeping.delete,
     ],
 }

@@ -8,9 +8,11 @@ from typing import IO, Any
 
 import click
 
-from tggan.cli.flags import NEW_FILE, Command
+from tggan.cli.files import NEW_FILE
+from tggan.cli.flags import Command
 from tggan.cli.showing import json_flag
 
+url_flag = click.option("--url", help="The service's address. By default, TGGAN_URL.")
 wait_flag = click.option(
     "--wait/--no-wait", default=True, help="Whether to stay until the job ends. By default it does."
 )
@@ -38,7 +40,6 @@ def remote(command: Command) -> Command:
         with Client(url) as service:
             command(service, **arguments)
 
-    url_flag = click.option("--url", help="The service's address. By default, TGGAN_URL.")
     return url_flag(json_flag(connect))
 
 

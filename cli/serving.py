@@ -1,5 +1,6 @@
 """Commands that run the service's own processes."""
 
+import gc
 from typing import TYPE_CHECKING
 
 import click
@@ -33,14 +34,15 @@ def serve(host: str, port: int) -> None:
     With no settings, everything is kept under TGGAN_HOME, which is ~/.tggan by default. With
     TGGAN_BROKER_URL, the workers are separate: see `tggan worker`.
     """
-    from tggan.service import serving
-    from tggan.service.app import create_app
+    gc.disable()  # collecting while the libraries load is wasted; `serve` turns it on again
     from tggan.worker import pool
 
     store = _store()
-    app = create_app(store.settings)
-    with pool.embedded(store):
-        serving.serve(app, host, port)
+    with pool.embedded(store):  # first, so that the workers load torch while the API loads
+        from tggan.service import serving
+        from tggan.service.app import create_app
+
+        serving.serve(create_app(store), host, port)
 
 
 @click.command()

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tggan.cli.flags import Given, flags, format_flag
+from tggan.cli.files import format_flag
+from tggan.cli.flags import Given, flags
 from tggan.cli.remote import deliver, out_flag, remote
 from tggan.cli.showing import remark, say, say_json, say_list
 from tggan.cli.telling import say_statement
@@ -102,11 +103,13 @@ def generate(
     as_json: bool,
 ) -> None:
     """Download synthetic edges from MODEL, such as city@latest."""
-    from tggan.client.files import format_of
+    from tggan.client.files import check_suffix, format_of
 
     if as_json and not out:
         raise click.UsageError("--json describes the file in --out. For JSON rows: --format json.")
-    chosen = format or format_of(out or Path())
+    chosen = format_of(out or Path(), format)
+    if stored and out:
+        check_suffix(out, chosen)
     found = service.model(model).wait()
     if stored:
         result = found.store(chosen, **request)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tggan.cli.flags import NEW_FILE, spare
+from tggan.cli.files import NEW_FILE, spare
 from tggan.cli.showing import say
 
 if TYPE_CHECKING:
@@ -58,9 +58,9 @@ def simulate(kind: str, out: Path, stops_out: Path | None, seed: int, **sizes: i
 
 
 def _save(table: "pl.DataFrame", path: Path, what: str) -> None:
-    from tggan.client.files import format_of, whole_file
+    from tggan.client.files import table_format, whole_file
     from tggan.model.writing import encode_table
 
     with whole_file(path) as file:
-        file.write(encode_table(table, format_of(path)))
+        file.write(encode_table(table, table_format(path)))
     say(f"Wrote {table.height:,} {what} to {path}.")

@@ -6,17 +6,16 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tggan.cli.flags import (
+from tggan.cli.files import (
     EXISTING_FILE,
     NEW_FILE,
-    Given,
+    check_nodes,
     dry_run_flag,
-    engine_flag,
-    flags,
     nodes_flag,
     population_flag,
     public_flag,
 )
+from tggan.cli.flags import Given, engine_flag, flags
 from tggan.cli.remote import remote, wait_flag
 from tggan.cli.showing import remark, say, say_json
 from tggan.cli.telling import describe_cost, say_dataset, say_verdict
@@ -49,6 +48,7 @@ def upload(
     as_json: bool,
 ) -> None:
     """Upload an edge list, and see how it was read."""
+    check_nodes(nodes, nodes_public)
     options: Given = {**reading, "name": name, "population": population}
     if dry_run:
         (say_json if as_json else say_dataset)(service.preview(file, **options))

@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 from click.testing import CliRunner
 
+from tests.servers import free_port
 from tggan.cli.main import main
 
 
@@ -41,7 +42,8 @@ def test_simulate_synthesize_and_evaluate_need_no_server(tggan, tmp_path):
     tggan("simulate --out trips.csv --stops-out stops.csv --people 300 --days 7 --stops 6")
     said = tggan(
         "synthesize trips.csv --out made.parquet --nodes stops.csv --epsilon null --seed 4 "
-        "--option max_steps=10 --data-end 2024-05-10 --start 2025-01-06 --end 2025-01-06"
+        "--option max_steps=10 --data-end 2024-05-10 --start 2025-01-06 --end 2025-01-06 "
+        "--name may"
     ).stdout
     made = pl.read_parquet(tmp_path / "made.parquet")
     assert made.columns == pl.read_csv(tmp_path / "trips.csv").columns
@@ -49,6 +51,7 @@ def test_simulate_synthesize_and_evaluate_need_no_server(tggan, tmp_path):
     assert "to 2024-05-10" in said
     assert "no privacy guarantee" in said
     assert f"{made.height:,} synthetic edges to made.parquet, with seed 4" in said
+    assert "kept as may@1" in said
 
     report = json.loads(tggan("evaluate trips.csv made.parquet --nodes stops.csv --json").stdout)
     assert report["synthetic_edges"] == made.height
@@ -59,7 +62,7 @@ def test_synthesize_takes_options_as_the_api_spells_them(tggan, tmp_path):
     tggan("simulate scale-free --nodes 10 --samples 20 --out graph.csv")
     line = "synthesize graph.csv --out made.txt --max_seconds 60 --options '{\"max_steps\": 5}'"
 
-    assert json.loads(tggan(f"{line} --dry_run --json").stdout)["samples"] == 20
+    assert json.loads(tggan("synthesize graph.csv --dry_run --json").stdout)["samples"] == 20
     assert [file.name for file in tmp_path.iterdir()] == ["graph.csv"]
     assert "widht" in tggan(line.replace("max_steps", "widht"), code=2).stderr
     tggan(f"{line} --samples 3")
@@ -87,7 +90,11 @@ def test_the_papers_graphs_are_simulated(tggan, tmp_path, kind):
         ("synthesize trips.csv --out a.csv --option width", "NAME=VALUE"),
         ("synthesize trips.csv --out a.csv --data-start soon", "--data-start"),
         ("synthesize trips.csv --out a.csv --source nowhere", "nowhere"),
+        ("synthesize trips.csv --out a.csv --name a@b", "cannot be a name"),
+        ("synthesize trips.csv --out a.csv --nodes-public", "with --nodes"),
+        ("synthesize trips.csv", "--out"),
         ("simulate blocks --out a.csv --people 5", "does not apply"),
+        ("simulate blocks --out a.csv --nodes 100000", "at most 5,000"),
     ],
 )
 def test_a_wrong_call_is_explained_and_changes_no_file(tggan, tmp_path, line, words):
@@ -95,6 +102,20 @@ def test_a_wrong_call_is_explained_and_changes_no_file(tggan, tmp_path, line, wo
     (tmp_path / "trips.csv").write_text(trips)
     assert words in tggan(line, code=2).stderr
     assert [file.read_text() for file in tmp_path.iterdir() if file.is_file()] == [trips]
+
+
+@pytest.mark.parametrize("key", [None, "of-a-stopped-service"])
+def test_the_budget_is_shown_and_set_with_no_server(tggan, monkeypatch, key):
+    nowhere = f"http://127.0.0.1:{free_port()}"
+    monkeypatch.setattr("tggan.client.access.DEFAULT_URL", nowhere)
+    env = {"TGGAN_URL": None, "TGGAN_KEY": key}
+
+    assert "0.00 of 10" in tggan("budget", **env).stdout
+    assert "TGGAN_HOME" in tggan("budget --set 25", **env).stderr
+    assert json.loads(tggan("budget --json", **env).stdout)["budget"] == 25
+    tggan("budget --set -1", code=2, **env)
+    tggan(f"budget --set 30 --url {nowhere}", code=4 if key else 3, **env)
+    assert "of 25" in tggan("budget", **env).stdout
 
 
 def test_a_wrong_setting_is_named_and_its_value_is_not(tggan):
