@@ -1,5 +1,6 @@
 """An edge list as it was read, before it is cut into samples."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -12,6 +13,7 @@ from tggan.model.options.reading import ReadOptions
 from tggan.model.stored import from_json, to_json
 
 FORMAT = 1
+ENDS = ("source", "target")
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,11 @@ class Dataset:
     nodes: pl.DataFrame | None = None
     nodes_public: bool = False
 
+    @property
+    def ids(self) -> list[str]:
+        """Whichever of `sample` and `person` the rows have, in that order."""
+        return [key for key in ("sample", "person") if key in self.rows]
+
     def save(self, folder: Path) -> None:
         """Write `dataset.json`, `rows.parquet` and, with a node table, `nodes.parquet`."""
         folder.mkdir(parents=True, exist_ok=True)
@@ -59,9 +66,10 @@ class Dataset:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        stored = from_json(_Description, (folder / "dataset.json").read_bytes())
-        if stored.format > FORMAT:
+        description = (folder / "dataset.json").read_bytes()
+        if json.loads(description)["format"] > FORMAT:  # first, since its fields may differ
             raise InputError("A later version of tggan stored this dataset. Upgrade to open it.")
+        stored = from_json(_Description, description)
         rows = pl.read_parquet(folder / "rows.parquet", glob=False)
         nodes = pl.read_parquet(folder / "nodes.parquet", glob=False) if stored.has_nodes else None
         return cls(rows, stored.layout, stored.options, nodes, stored.nodes_public)

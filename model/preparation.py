@@ -9,7 +9,7 @@ import polars as pl
 
 from tggan.model import attributes
 from tggan.model.arrays import Floats, Ints, run_starts
-from tggan.model.dataset import Dataset
+from tggan.model.dataset import ENDS, Dataset
 from tggan.model.grid import common_step, find_grid
 from tggan.model.samples import Samples
 from tggan.model.schema import Durations, Nodes, Schema, Volumes
@@ -30,7 +30,7 @@ def prepare(dataset: Dataset) -> tuple[Schema, Samples]:
         return dataset.rows[key].gather(pieces.rows)
 
     nodes = _nodes(dataset)
-    source, target = (attributes.codes_of(column(end), nodes.names) for end in ("source", "target"))
+    source, target = (attributes.codes_of(column(end), nodes.names) for end in ENDS)
     if not layout.directed:
         source, target = np.minimum(source, target), np.maximum(source, target)
     coded = [attributes.encode(column(each.key), starts) for each in layout.having("attribute")]
@@ -63,7 +63,7 @@ def prepare(dataset: Dataset) -> tuple[Schema, Samples]:
 def _nodes(dataset: Dataset) -> Nodes:
     """In the order in which people count them: numbers by value, then other names."""
     rows, table = dataset.rows, dataset.nodes
-    found = [rows[end].unique().cast(pl.String) for end in ("source", "target")]
+    found = [rows[end].unique().cast(pl.String) for end in ENDS]
     names = pl.concat(found if table is None else [*found, table["node"]]).unique().alias("node")
     value = pl.col("node").cast(pl.Float64, strict=False)
     frame = names.to_frame().sort(value, "node", nulls_last=True)

@@ -36,7 +36,7 @@ def declared_window(options: ReadOptions, axis: Axis) -> Fraction | Literal["all
     if options.window is None:
         return None
     text = options.window.strip().lower()
-    if text in ("all", "whole"):
+    if text == "all":
         return "all"
     match = re.fullmatch(r"([0-9]{0,20}\.?[0-9]{1,9})?\s*([a-z]*)", text)
     if match and text and match[2] in UNITS[axis]:

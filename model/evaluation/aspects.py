@@ -8,7 +8,8 @@ import polars as pl
 
 from tggan.model.arrays import Floats, Ints
 from tggan.model.attributes import codes_of
-from tggan.model.evaluation.comparison import ENDS, Comparison
+from tggan.model.dataset import ENDS
+from tggan.model.evaluation.comparison import Comparison
 from tggan.model.evaluation.motifs import NONE, motif_label, motifs
 from tggan.model.evaluation.overlap import About, Aspect
 from tggan.model.evaluation.ranges import number, ranges

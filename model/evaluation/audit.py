@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from tggan.model.dataset import ENDS
 from tggan.model.evaluation.attacks import closeness, membership
-from tggan.model.evaluation.comparison import ENDS, Comparison
+from tggan.model.evaluation.comparison import Comparison
 from tggan.model.evaluation.copies import copies
 from tggan.model.evaluation.journeys import Journeys, key_of
 from tggan.model.evaluation.levels import levels

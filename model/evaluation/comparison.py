@@ -7,14 +7,13 @@ import polars as pl
 
 from tggan.model.arrays import Mask
 from tggan.model.attributes import codes_of
-from tggan.model.dataset import Dataset
+from tggan.model.dataset import ENDS, Dataset
 from tggan.model.evaluation.report import Sides, Words
 from tggan.model.layout import Layout
 from tggan.model.timeline import Timeline
-from tggan.model.windows import choose_timeline, strays
+from tggan.model.windows import choose_timeline, in_windows, strays
 
 MOST_REAL, MOST_HELD_OUT, MOST_SYNTHETIC = 400_000, 40_000, 100_000
-ENDS = ("source", "target")
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ def compare(dataset: Dataset, synthetic: pl.DataFrame, unseen: Mask | None = Non
     aside here: they show what good looks like, but cannot test membership.
     """
     timeline, kept = choose_timeline(dataset), ~strays(dataset)
-    keys: list[str] = [key for key in ("person", "sample") if key in dataset.rows.columns]
+    keys = dataset.ids
     rows = _placed(dataset.rows.filter(kept), timeline, keys)
     known = unseen is not None and 0 < unseen[kept].sum() < len(rows)
     if unseen is not None and known:
@@ -75,16 +74,11 @@ def compare(dataset: Dataset, synthetic: pl.DataFrame, unseen: Mask | None = Non
 
 def _placed(rows: pl.DataFrame, timeline: Timeline, keys: list[str]) -> pl.DataFrame:
     """Give each row its window and its unit. Units are hashed, which shuffles them."""
-    position = pl.col("position")
-    anchor = position.min().over("sample") if "sample" in keys else position
-    return (
-        rows.with_columns(position=timeline.position(rows["time"].to_numpy()))
-        .with_columns(window=anchor // timeline.stride)
-        .with_columns(
-            unit=pl.col(keys[0] if keys else "window").cast(pl.Int64).hash(),
-            sample=pl.col("sample") if "sample" in keys else 0,
-            tick=(position - pl.col("window") * timeline.stride).clip(0, timeline.ticks - 1),
-        )
+    tick = pl.col("position") - pl.col("window") * timeline.stride
+    return in_windows(rows, timeline, "sample" in keys).with_columns(
+        unit=pl.col(keys[-1] if keys else "window").cast(pl.Int64).hash(),
+        sample=pl.col("sample") if "sample" in keys else 0,
+        tick=tick.clip(0, timeline.ticks - 1),
     )
 
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 import polars as pl
-from scipy.stats import mannwhitneyu
 
 from tggan.model.arrays import Floats
 from tggan.model.evaluation.comparison import Comparison
@@ -37,7 +36,8 @@ def detector(comparison: Comparison) -> Figure:
 
 def auc(higher: Floats, lower: Floats) -> float:
     """The chance that a score from the first exceeds one from the second. Ties count half."""
-    wins = mannwhitneyu(higher, lower, method="asymptotic").statistic
+    ordered = np.sort(lower)
+    wins = (ordered.searchsorted(higher, "left") + ordered.searchsorted(higher, "right")).sum() / 2
     return float(wins) / (len(higher) * len(lower))
 
 

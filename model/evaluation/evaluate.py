@@ -16,8 +16,8 @@ from tggan.model.evaluation.scoring import evaluate_rows
 from tggan.model.generation.plan import Plan
 from tggan.model.options.generation import GenerationOptions
 from tggan.model.options.reading import ReadOptions
-from tggan.model.preparation import prepare
 from tggan.model.reading import read, read_nodes
+from tggan.model.samples import Samples
 from tggan.model.windows import cut
 
 if TYPE_CHECKING:
@@ -71,10 +71,9 @@ def evaluate_files(
     made, unseen = read_like(dataset, synthetic), None
     if held_out is not None:
         known, others = dataset.rows, read_like(dataset, held_out)
-        ids = [key for key in ("person", "sample") if key in known.columns]
         # Each file has codes of its own, which must not meet.
         others = others.with_columns(
-            pl.col(key).cast(pl.Int64) + known[key].max() + 1 for key in ids
+            pl.col(key).cast(pl.Int64) + known[key].max() + 1 for key in dataset.ids
         )
         both = (rows.cast({pl.Enum: pl.Categorical}) for rows in (known, others))
         dataset = replace(dataset, rows=pl.concat(both, how="diagonal_relaxed"))
@@ -86,7 +85,10 @@ def evaluate_files(
 
 
 def _held_out_of_training(dataset: Dataset) -> Mask:
-    _, samples = prepare(dataset)
+    # The choice looks only at the samples' people and lengths, so no nodes need coding.
+    pieces = cut(dataset)
+    window, tick = pieces.window, pieces.tick
+    samples = Samples(window, window[:, None], pieces.lengths, tick, tick, tick, unit=pieces.unit)
     marked = np.zeros(len(dataset.rows), dtype=bool)
-    marked[cut(dataset).rows] = samples.held_out[samples.sample]
+    marked[pieces.rows] = samples.held_out[samples.sample]
     return marked

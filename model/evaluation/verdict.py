@@ -2,6 +2,7 @@
 
 from tggan.model.evaluation.comparison import Comparison
 from tggan.model.evaluation.report import Audit, Distribution, Figure, Grade, Release, Verdict
+from tggan.model.privacy.people import person_column
 from tggan.model.timeline import DAY
 
 
@@ -59,6 +60,12 @@ def _release(comparison: Comparison, audit: Audit, private: bool | None) -> tupl
         return "no", (
             f"It may not be released: it learned from real {comparison.words.people}, with no "
             "privacy guarantee. To share the data, train a private model."
+        )
+    if people := person_column(comparison.layout):
+        return "no", (
+            f"It may not be released: it learned from real rows, and their column “{people.name}” "
+            "is named like people's ids. To share the data, upload it with that column as the "
+            "person, and train a private model."
         )
     return "if_not_personal", (
         "It may be released only if the data is not personal: it learned from real rows, with no "

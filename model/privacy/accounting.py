@@ -3,14 +3,14 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Self
 
 from opendp.combinators import make_zCDP_to_approxDP
 from opendp.domains import atom_domain
 from opendp.measurements import make_gaussian
 from opendp.metrics import absolute_distance
-from opendp.mod import binary_search, enable_features
+from opendp.mod import Measurement, binary_search, enable_features
 
 enable_features("contrib")
 
@@ -53,9 +53,14 @@ class Cost:
 def _epsilon(rho: float, delta: float) -> float:
     if rho == 0:
         return 0.0
-    # OpenDP converts measurements, not numbers, so this is one whose cost is rho.
+    return float(_conversion().map(math.sqrt(2 * rho)).epsilon(delta))
+
+
+@cache
+def _conversion() -> Measurement:
+    """OpenDP converts measurements, not numbers. At the distance sqrt(2 rho), this costs rho."""
     gaussian = make_gaussian(atom_domain(T=float, nan=False), absolute_distance(T=float), 1.0)
-    return float(make_zCDP_to_approxDP(gaussian).map(math.sqrt(2 * rho)).epsilon(delta))
+    return make_zCDP_to_approxDP(gaussian)
 
 
 @lru_cache(maxsize=256)

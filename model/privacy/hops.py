@@ -1,4 +1,4 @@
-"""How an edge follows the ones before it, and the tables that count that.
+"""How an edge follows the ones before it.
 
 Real edges are counted in these cells, and stand-ins are fitted to the same ones. Stored tables hold
 them too, so a change here is a new `tables.FORMAT`.
@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from tggan.model.arrays import Ints, Mask, places_in_runs
+from tggan.model.arrays import Ints, places_in_runs
 from tggan.model.privacy.noisy import Noisy
 
 LONGEST = 1024  # edges in a sample
@@ -24,31 +24,12 @@ GAP_SHARES = np.r_[
 WAIT_CUTS = np.array([5, 10, 14, 17])  # gap bins: 4 minutes, 30 minutes, 2 hours, 5 hours
 DURATION_BINS = 32
 DAY_PARTS = 3
+PERIODS = 8  # of the window, in which gaps differ
 
 # An end of an edge is the first of the remembered nodes that it equals, or else a fresh one.
 RECALLED = 5  # the last target and source, the two before them, and the sample's first source
 SOURCE_MOVES, TARGET_MOVES = RECALLED + 1, RECALLED + 2  # a target may also be its own source
 LOOP = 0
-
-SIZES = {
-    "rest_day": 2,
-    "size": 5,
-    "ahead": 5,
-    "last": 2,
-    "stage": 3,
-    "came": 3,
-    "period": 8,
-    "hour": 24,
-    "half": 2,
-    "gap": len(GAP_SHARES) + 1,
-    "span": (len(GAP_SHARES) + 2) // 2,
-    "wait": len(WAIT_CUTS) + 1,
-    "pause": 3,
-    "source_move": SOURCE_MOVES,
-    "left_from": 4,
-    "target_move": TARGET_MOVES,
-}
-ORDERED = {"period", "hour", "gap"}
 
 
 def gap_cuts(ticks: int) -> Ints:
@@ -68,7 +49,8 @@ def duration_cuts(ticks: int) -> Ints:
 def day_parts(clock: Noisy) -> Ints:
     """For each hour, its part of the window. The parts have about as many edges each."""
     counts = clock.cleaned((1,)).sum(0)
-    return np.array((np.cumsum(counts) - counts / 2) / counts.sum() * DAY_PARTS, np.int64)
+    parts = (np.cumsum(counts) - counts / 2) / counts.sum() * DAY_PARTS
+    return np.array(parts, np.int64).clip(max=DAY_PARTS - 1)
 
 
 def bin_of(values: Ints, cuts: Ints) -> Ints:
@@ -150,19 +132,19 @@ class Hops:
 
     @property
     def period(self) -> Ints:
-        return self.before * SIZES["period"] // self.ticks
+        return self.before * PERIODS // self.ticks
 
     @cached_property
     def clock(self) -> Ints:
         return self.tick * CLOCK_BINS // self.ticks
 
-    @property
+    @cached_property
     def hour(self) -> Ints:
-        return self.clock // 2
+        return self.clock >> 1
 
     @property
     def half(self) -> Ints:
-        return self.clock % 2
+        return self.clock & 1
 
     @cached_property
     def gap(self) -> Ints:
@@ -177,54 +159,7 @@ class Hops:
         return np.searchsorted(WAIT_CUTS, self.gap, side="right")
 
     @property
-    def pause(self) -> Ints:
-        return np.searchsorted(WAIT_CUTS[:2], self.gap, side="right")
-
-    @property
     def left_from(self) -> Ints:
         """The last target, another remembered node, a fresh one, or the sample's start."""
         later = np.searchsorted([1, SOURCE_MOVES - 1], self.source_move, side="right")
         return np.where(self.place == 0, 3, later)
-
-
-@dataclass(frozen=True)
-class HopTable:
-    """Counts of the last axis, given the others."""
-
-    name: str
-    axes: tuple[str, ...]
-    first: bool = True  # whether it counts a sample's first edge
-    later: bool = True  # and the others
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return tuple(SIZES[axis] for axis in self.axes)
-
-    @property
-    def ordered(self) -> tuple[int, ...]:
-        return tuple(number for number, axis in enumerate(self.axes) if axis in ORDERED)
-
-    def counts(self, hops: Hops) -> Mask:
-        return np.where(hops.place == 0, self.first, self.later)
-
-    def cells(self, hops: Hops) -> Ints:
-        cell = np.zeros(1, np.int64)
-        for axis in self.axes:
-            cell = cell * SIZES[axis] + getattr(hops, axis)
-        return cell
-
-
-# Each part of an edge is drawn in proportion to the product of its tables' factors.
-TIME_TABLES = (
-    HopTable("starts", ("size", "hour"), later=False),
-    HopTable("gaps", ("period", "gap"), first=False),
-    HopTable("clock", ("rest_day", "hour")),
-    HopTable("halves", ("hour", "half")),
-    HopTable("pace", ("came", "ahead", "span"), first=False),
-)
-SOURCE_TABLES = (HopTable("departures", ("came", "wait", "source_move"), first=False),)
-TARGET_TABLES = (
-    HopTable("arrivals", ("left_from", "stage", "last", "target_move")),
-    HopTable("returns", ("came", "wait", "target_move"), first=False),
-)
-HOP_TABLES = (*TIME_TABLES, *SOURCE_TABLES, *TARGET_TABLES)

@@ -81,8 +81,9 @@ def check_people(table: Table, roles: Roles) -> None:
             table, end, _EMAIL
         ):
             table.notes.append(
-                f"{table.title(end)} may hold people. As nodes, their ids are in the output. To "
-                f"protect what each of them does, add {call(person=table.option(end))}."
+                f"{table.title(end)} may hold people. As nodes, their ids are in the output, and "
+                "no guarantee covers them as people. To model what each of them does, without "
+                f"privacy, add {call(person=table.option(end))}."
             )
             break
 

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from tggan.model.dataset import Dataset
+from tggan.model.ordering import firsts_of_runs, order_by
 from tggan.model.reading.refusal import ReadError
 from tggan.model.timeline import DAY
 from tggan.model.window_options import day_start, declared_window
@@ -17,13 +18,11 @@ def taps_to_trips(taps: Dataset) -> Dataset:
 
     `taps` has the place as both its source and its target. No trip crosses into another window.
     """
-    keys = [*(key for key in ("person", "sample") if key in taps.rows), "window"]
-    ordered = taps.rows.select(*keys[:-1], "time", window=_window(taps)).with_row_index("row")
-    ordered = ordered.sort(*keys, "time", "row")
-    order = ordered["row"].to_numpy()
-    places = taps.rows["source"].to_physical().to_numpy()[order]
-    goes_on = ordered.select(pl.all_horizontal(pl.col(keys) == pl.col(keys).shift()))
-    moves = (places[1:] != places[:-1]) & goes_on.to_series()[1:].to_numpy()
+    window = taps.rows.with_columns(window=_window(taps))["window"]
+    keys = [each.to_numpy() for each in (*taps.rows.select(taps.ids), window)]
+    order = order_by(*keys, taps.rows["time"].to_numpy())
+    moves = np.diff(taps.rows["source"].to_physical().to_numpy()[order]) != 0
+    moves[firsts_of_runs(*(key[order] for key in keys))[1:] - 1] = False
     if not moves.any():
         raise ReadError(
             "No person taps at two places within one window, so there are no trips. Give a "
@@ -31,7 +30,7 @@ def taps_to_trips(taps: Dataset) -> Dataset:
             options={"window": "all"},
         )
     leaving, arriving = order[:-1][moves], order[1:][moves]
-    in_file = np.argsort(leaving)
+    in_file = order_by(leaving)
     trips = taps.rows[leaving[in_file]]
     return replace(taps, rows=trips.with_columns(target=taps.rows["source"][arriving[in_file]]))
 

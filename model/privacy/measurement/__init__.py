@@ -43,7 +43,7 @@ def measure(dataset: Dataset, request: PrivateRequest, curator: Curator | None =
     journeys = Journeys.of(dataset, unit, timeline)
     counter = Counter.of(curator, shares, units_per_noise, journeys.unit)
     # Those who are held out travel too.
-    edges = counter.count_edges() / (1 - request.audit / units.HELD_OUT_EVERY)
+    edges = counter.count_edges() / (1 - request.audit / units.AUDITED_EVERY)
 
     windows = times.select_windows(curator, shares["periods"], timeline, dataset, unit)
     dates = counts.count_dates(counter, windows, journeys.window)

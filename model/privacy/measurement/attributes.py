@@ -21,7 +21,7 @@ def select_values(
     """The attribute, and each row's code: -1 where its value may not be named."""
     if column.numeric:
         return _select_numbers(curator, share, column, values, unit)
-    texts = values.cast(pl.String).alias("value")
+    texts = values.alias("value")
     selected, _ = curator.select(
         f"values of {column.key}", share, unit, texts.to_frame(), MOST_VALUES
     )

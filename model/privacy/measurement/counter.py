@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import polars as pl
 
 from tggan.model.arrays import Ints, Mask
-from tggan.model.privacy.measurement.curator import Curator
+from tggan.model.privacy.measurement.curator import Curator, own_counts
 from tggan.model.privacy.measurement.octaves import Octaves
 from tggan.model.privacy.noisy import Noisy
 
@@ -54,8 +53,7 @@ class Counter:
     def of(
         cls, curator: Curator, shares: dict[str, float], units_per_noise: float, unit: Ints
     ) -> Self:
-        units, rows = np.unique(unit, return_counts=True)
-        activity = Octaves.counted(curator, "activity", shares["activity"], units, rows)
+        activity = Octaves.counted(curator, "activity", shares["activity"], np.bincount(unit))
         return cls(curator, shares, units_per_noise, activity, unit)
 
     def count_edges(self) -> float:
@@ -84,7 +82,13 @@ class Counter:
         bound = math.sqrt(most + repeats * most * (most - 1))
         unit, cell = (self.unit, cell) if counted is None else (self.unit[counted], cell[counted])
         if kind in HABITS:
-            squares = self._squares(name, HABITS_SHARE * share, unit, cell)
+            owner, _, counts = own_counts(unit, cell, math.prod(shape))
+            squares = Octaves.counted(
+                self.curator,
+                f"bound of {name}",
+                HABITS_SHARE * share,
+                np.bincount(owner, counts**2),
+            )
             bound = min(max(bound, math.sqrt(squares.exceeded_by(eagerness * balance))), most)
             share *= 1 - HABITS_SHARE
         return self.curator.count(name, share, unit, cell, shape, bound)
@@ -105,13 +109,6 @@ class Counter:
     def affordable(self, units_for_each: float, most: int) -> int:
         """Into how many classes a table can be cut."""
         return int(np.clip(self.units_per_noise / units_for_each, 1, most))
-
-    def _squares(self, name: str, share: float, unit: Ints, cell: Ints) -> Octaves:
-        """Of the lengths of the units' own tables."""
-        own = pl.DataFrame({"unit": unit, "cell": cell}).group_by("unit", "cell").len()
-        squares = own.group_by("unit").agg((pl.col("len").cast(float) ** 2).sum())
-        units, sizes = (squares[column].to_numpy() for column in ("unit", "len"))
-        return Octaves.counted(self.curator, f"bound of {name}", share, units, sizes)
 
     def _sigma(self, share: float) -> float:
         return self.curator.allowance.noise / math.sqrt(share)

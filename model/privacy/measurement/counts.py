@@ -8,7 +8,9 @@ import polars as pl
 from tggan.model.arrays import Ints, Mask
 from tggan.model.dataset import Dataset
 from tggan.model.layout import Column
+from tggan.model.ordering import order_by
 from tggan.model.privacy import hops as cells
+from tggan.model.privacy.hop_tables import HOP_TABLES
 from tggan.model.privacy.hops import Hops
 from tggan.model.privacy.measurement.attributes import select_values, vote_constant
 from tggan.model.privacy.measurement.counter import Counter
@@ -30,7 +32,7 @@ def count_course(counter: Counter, hops: Hops) -> None:
     length = cells.bin_of(hops.place + hops.left + 1, cells.LENGTH_CUTS)
     bins = len(cells.LENGTH_CUTS) - 1
     counter.count("lengths", hops.rest_day * bins + length, (2, bins))
-    for table in cells.HOP_TABLES:
+    for table in HOP_TABLES:
         cell = table.cells(hops)
         counter.count(table.name, cell, table.shape, table.counts(hops))
 
@@ -66,7 +68,8 @@ def count_attribute(
 ) -> Attribute:
     curator, later = counter.curator, hops.place > 0
     # In the file's order: how one unit's samples are ordered can depend on others' rows.
-    unit = counter.unit[np.argsort(rows)]
+    unit = np.empty_like(counter.unit)
+    unit[rows] = counter.unit
     attribute, codes = select_values(curator, 0.55 * share, column, dataset.rows[column.key], unit)
     codes = codes[rows]
     constant = vote_constant(curator, 0.1 * share, column.key, codes, counter.unit, later)
@@ -89,7 +92,7 @@ def _count_busiest(
     nodes, places = len(known.names), public_places(known)
     share, pair = counter.shares["flows"], source * nodes + target
     # Sorted, since how one unit's samples are ordered can depend on others' rows.
-    order = np.flatnonzero(counted)[np.argsort(pair[counted], kind="stable")]
+    order = np.flatnonzero(counted)[order_by(pair[counted])]
     keys = pl.DataFrame({"pair": pair[order]})
     selected, _ = counter.curator.select(
         "pairs", 0.6 * share, counter.unit[order], keys, MOST_PAIRS

@@ -9,7 +9,8 @@ from opendp.measurements import make_gaussian, make_gaussian_threshold
 from opendp.metrics import absolute_distance, l02inf_distance, l2_distance
 from opendp.mod import Measurement, binary_search
 
-from tggan.model.arrays import Floats, Ints
+from tggan.model.arrays import Floats, Ints, places_in_runs
+from tggan.model.ordering import firsts_of_runs, order_by
 from tggan.model.privacy.accounting import Cost
 from tggan.model.privacy.noisy import Noisy
 
@@ -38,12 +39,11 @@ class Curator:
     ) -> Noisy:
         """A table of rows by cell, in which `bound` rows weigh 1 unless a unit has more.
 
-        unit and cell: (rows,). `share` is of the allowance.
+        unit and cell: (rows,), numbered from 0. `share` is of the allowance.
         """
-        own = pl.DataFrame({"unit": unit, "cell": cell}).group_by("unit", "cell").len()
-        weights = _weights(own["unit"].to_numpy(), own["len"].to_numpy().astype(float), bound)
         sums = np.zeros(math.prod(shape), np.int64)
-        np.add.at(sums, own["cell"].to_numpy(), weights)
+        owner, cell, counts = own_counts(unit, cell, len(sums))
+        np.add.at(sums, cell, _weights(owner, counts, bound))
 
         scale = self._scale(share)
         gaussian = make_gaussian(vector_domain(atom_domain(T="i64")), l2_distance(T=float), scale)
@@ -54,10 +54,10 @@ class Curator:
 
     def vote(self, name: str, share: float, unit: Ints, need: Ints, choices: int) -> Noisy:
         """Each unit has one vote, for the highest choice that any of its rows needs."""
-        votes = pl.DataFrame({"unit": unit, "need": need}).group_by("unit").max()
-        return self.count(
-            name, share, votes["unit"].to_numpy(), votes["need"].to_numpy(), (choices,)
-        )
+        highest = np.full(unit.max(initial=0) + 1, -1)
+        np.maximum.at(highest, unit, need)
+        voters = np.flatnonzero(highest >= 0)
+        return self.count(name, share, voters, highest[voters], (choices,))
 
     def select(
         self, name: str, share: float, unit: Ints, keys: pl.DataFrame, most: int
@@ -65,17 +65,23 @@ class Curator:
         """The rows of `keys` that many units have, sorted, and their noisy weights.
 
         Each unit weighs its `most` frequent keys equally; ties go to those that it had first.
+        Categories come back as plain text, without the vocabulary that all rows made.
         """
         own = (
             keys.with_columns(unit=pl.Series(unit))
-            .with_row_index("row")
-            .group_by("unit", *keys.columns)
-            .agg(pl.len(), pl.col("row").min())
-            .sort("unit", "len", "row", descending=[False, True, False])
-            .filter(pl.int_range(pl.len()).over("unit") < most)
+            .group_by("unit", *keys.columns, maintain_order=True)
+            .len()
         )
-        weights = _weights(own["unit"].to_numpy(), np.ones(len(own)), 1.0)
-        sums = own.with_columns(weight=weights).group_by(keys.columns).agg(pl.col("weight").sum())
+        owner = own["unit"].to_numpy()
+        order = order_by(owner, -own["len"].to_numpy().astype(np.int64))
+        order = order[places_in_runs(np.bincount(owner)) < most]
+        sums = (
+            own[order]
+            .with_columns(weight=_weights(owner[order], np.ones(len(order)), 1.0))
+            .group_by(keys.columns)
+            .agg(pl.col("weight").sum())
+            .cast({pl.Enum: pl.String, pl.Categorical: pl.String})
+        )
 
         scale, distance = self._scale(share), (most, float(WHOLE), float(WHOLE))
         delta = self.allowance.selection_delta * share
@@ -115,8 +121,15 @@ class Curator:
         self.costs[name] = cost
 
 
+def own_counts(unit: Ints, cell: Ints, cells: int) -> tuple[Ints, Ints, Floats]:
+    """Each unit's own table: the units, the cells that they have, and their rows in each."""
+    # This refuses a cell outside the table, which would otherwise count as another unit's.
+    both = np.sort(np.ravel_multi_index((unit, cell), (unit.max(initial=0) + 1, max(cells, 1))))
+    firsts = firsts_of_runs(both)
+    return *np.divmod(both[firsts], max(cells, 1)), np.diff(firsts, append=len(both)).astype(float)
+
+
 def _weights(unit: Ints, counts: Floats, bound: float) -> Ints:
     """Scale each unit's counts so that their Euclidean length is at most WHOLE."""
-    owner = np.unique(unit, return_inverse=True)[1]
-    length = np.sqrt(np.bincount(owner, counts**2))[owner]
+    length = np.sqrt(np.bincount(unit, counts**2))[unit]
     return np.floor(counts / np.maximum(length, bound) * (WHOLE * (1 - MARGIN))).astype(np.int64)

@@ -1,8 +1,10 @@
 """How long edges last, by how far they go, and whether one may overlap the next."""
 
 import numpy as np
+from scipy.constants import golden
 
 from tggan.model.arrays import Floats, Ints, Mask
+from tggan.model.preparation import INSTANT_SHARE
 from tggan.model.privacy.flows import estimate_flows, node_sizes
 from tggan.model.privacy.hops import DURATION_BINS, Hops, bin_of, duration_cuts
 from tggan.model.privacy.measurement.counter import UNITS_FOR_EACH_CLASS, Counter
@@ -10,8 +12,6 @@ from tggan.model.privacy.reach import Reach, distances_between, public_places
 from tggan.model.schema import Durations, Nodes
 
 MOST_CLASSES = 8
-INSTANT_SHARE = 0.1
-GOLDEN = (5**0.5 - 1) / 2
 
 
 def count_ends(
@@ -57,4 +57,4 @@ def _is_slow(counter: Counter, bins: Ints, tick: Ints, counted: Mask) -> Mask:
     """True as often as the edge's duration is high among all, by a dither from its own tick."""
     table = counter.count("durations overall", bins, (DURATION_BINS,), counted, 0.1 * counter.spare)
     shares = table.shares((0,))
-    return np.asarray((np.cumsum(shares) - shares / 2)[bins] > tick * GOLDEN % 1)
+    return np.asarray((np.cumsum(shares) - shares / 2)[bins] > tick * golden % 1)

@@ -3,16 +3,14 @@
 import numpy as np
 import polars as pl
 from scipy.special import ndtr
-from scipy.stats import false_discovery_control
 
 from tggan.model.arrays import Ints
 from tggan.model.attributes import codes_of
-from tggan.model.dataset import Dataset
+from tggan.model.dataset import ENDS, Dataset
 from tggan.model.layout import Role
-from tggan.model.privacy.measurement.curator import Curator
+from tggan.model.privacy.measurement.curator import Curator, own_counts
 from tggan.model.schema import Nodes
 
-ENDS = ("source", "target")
 LABELS: tuple[Role, ...] = ("source_label", "target_label")
 MOST_NODES = 32  # for each unit
 FALSE_NODES = 0.03  # the share of the listed nodes that are kept by noise alone
@@ -26,17 +24,17 @@ def select_nodes(
     slots = [f"label_{slot}" for slot in range(max(map(len, sides)))]
     listed = dataset.nodes if dataset.nodes_public else None
     share /= 2 if listed is not None and slots else 1
-    both = np.r_[unit, unit]
+    both, text = np.r_[unit, unit], pl.Categorical(pl.Categories.random())
     ends = pl.concat(
         (
             dataset.rows.select(end, *keys)
-            .cast(pl.String)
+            .cast(text)
             .rename(dict(zip((end, *keys), ("node", *slots), strict=False)))
             for end, keys in zip(ENDS, sides, strict=True)
         ),
         how="diagonal",
     )
-    found = pl.DataFrame(schema=ends.schema)
+    found = ends.clear().cast(pl.String)
     if listed is None or slots:
         selected, weights = curator.select("nodes", share, both, ends, MOST_NODES)
         by_weight = selected.with_columns(weight=weights.values).sort("weight", descending=True)
@@ -81,10 +79,11 @@ def node_codes(dataset: Dataset, names: list[str]) -> tuple[Ints, Ints]:
 def _used(
     curator: Curator, share: float, listed: pl.Series, unit: Ints, node: pl.Series
 ) -> pl.DataFrame:
-    visits = pl.DataFrame({"unit": unit, "node": codes_of(node, listed.to_list())})
-    visits = visits.filter(pl.col("node") < len(listed)).unique()
-    users = curator.count(
-        "listed nodes", share, visits["unit"].to_numpy(), visits["node"].to_numpy(), (len(listed),)
-    )
+    from scipy.stats import false_discovery_control  # slow to import, and seldom needed
+
+    code = codes_of(node, listed.to_list())
+    known = code < len(listed)
+    visitor, visited, _ = own_counts(unit[known], code[known], len(listed))
+    users = curator.count("listed nodes", share, visitor, visited, (len(listed),))
     weighed = listed.to_frame().with_columns(weight=users.values)
     return weighed.filter(false_discovery_control(ndtr(-users.values / users.sigma)) < FALSE_NODES)

@@ -19,10 +19,10 @@ class Octaves:
     units: Floats
 
     @classmethod
-    def counted(
-        cls, curator: Curator, name: str, share: float, units: Ints, sizes: Ints | Floats
-    ) -> Self:
-        octave = np.log2(sizes).astype(np.int64).clip(max=OCTAVES - 1)
+    def counted(cls, curator: Curator, name: str, share: float, sizes: Ints | Floats) -> Self:
+        """sizes: (units,). A unit whose size is 0 is not counted."""
+        units = np.flatnonzero(sizes)
+        octave = np.log2(sizes[units]).astype(np.int64).clip(max=OCTAVES - 1)
         table = curator.vote(name, share, units, octave, OCTAVES)
         return cls(table.values[: table.extent()].clip(1e-3 * table.sigma))
 

@@ -37,12 +37,19 @@ def vote_timeline(
     window = public_window(dataset) or _vote_window(curator, shares["window"], dataset, unit)
     steps = _steps(dataset.layout, window)
     times = dataset.rows["time"].to_numpy() - origin
-    coarsest = np.full(len(times), len(steps) - 1)
-    undecided = np.ones(len(times), dtype=bool)
+    coarsest = np.full(unit.max(initial=0) + 1, len(steps) - 1)  # that fits all of a unit's times
+    owner, one_time = unit, np.zeros(len(coarsest))
+    one_time[unit] = times
     for number, step in enumerate(steps):
-        fits = undecided & ~np.isin(unit, unit[undecided & ~_on_grid(times, step)])
-        coarsest[fits], undecided = number, undecided & ~fits
-    votes = curator.vote("resolution", shares["resolution"], unit, coarsest, len(steps))
+        # Most steps fit nobody, which one time of each unit shows.
+        rows = np.flatnonzero(_on_grid(one_time, step)[owner])
+        fits = np.zeros(len(coarsest), dtype=bool)
+        fits[owner[rows]] = True
+        fits[owner[rows[~_on_grid(times[rows], step)]]] = False
+        coarsest[fits] = number
+        if fits.any():
+            owner, times = owner[~fits[owner]], times[~fits[owner]]
+    votes = curator.vote("resolution", shares["resolution"], unit, coarsest[unit], len(steps))
     step = steps[votes.last_voted()]
     ticks = int(window / step)
     return Timeline(axis == "calendar", origin, float(step), ticks, ticks, origin)

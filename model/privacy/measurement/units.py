@@ -11,7 +11,7 @@ from tggan.model.options.reading import Unit
 from tggan.model.timeline import DAY
 from tggan.model.window_options import day_start, declared_window
 
-HELD_OUT_EVERY = 10
+AUDITED_EVERY = 10  # stored tables rely on it to say who was held out
 
 
 def usable(dataset: Dataset) -> Mask:
@@ -37,14 +37,14 @@ def unit_of_rows(dataset: Dataset, unit: Unit) -> Ints:
     rows = dataset.rows
     if unit == "row":
         return np.arange(len(rows))
-    keys = [pl.col("sample" if unit == "sample" else "person")]
+    key = pl.col("sample" if unit == "sample" else "person").fill_null(-1)
     if unit == "sample" and "sample" not in rows.columns:
         window = (pl.col("time") - public_origin(dataset)) // float(public_window(dataset) or 1)
-        keys = [pl.col("^person$"), window]
-    return rows.select(pl.struct(keys).rank("dense").cast(pl.Int64) - 1).to_series().to_numpy()
+        key = pl.struct(pl.col("^person$"), window)
+    return rows.select(key.rank("dense").cast(pl.Int64) - 1).to_series().to_numpy()
 
 
 def held_out(unit: Ints, key: int) -> Mask:
     """By a keyed hash of each unit's number, so each is held out independently of all others."""
     hashes = np.random.Philox(key=key).random_raw(int(unit.max(initial=0)) + 1)
-    return np.asarray(hashes[unit] % HELD_OUT_EVERY == 0)
+    return np.asarray(hashes[unit] % AUDITED_EVERY == 0)

@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from tggan.model.arrays import Floats, Ints, Mask, run_starts
+from tggan.model.privacy import hop_tables
 from tggan.model.privacy import hops as cells
-from tggan.model.privacy.hops import Hops, HopTable
+from tggan.model.privacy.hop_tables import HopTable
+from tggan.model.privacy.hops import Hops
 from tggan.model.privacy.standins.drawing import choose
 from tggan.model.privacy.standins.network import Network
 from tggan.model.privacy.tables import Tables
@@ -27,7 +29,8 @@ class Walker:
         self.loops, self.day_parts = tables.findings.loops, np.array(tables.findings.day_parts)
         self.network = Network(tables)
         self.wanted = {
-            table: tables.counts[table.name].shares(table.ordered) for table in cells.HOP_TABLES
+            table: tables.counts[table.name].shares(table.ordered)
+            for table in hop_tables.HOP_TABLES
         }
         self.factors = {
             table: wanted.copy() if table.name in LEADING else np.ones_like(wanted)
@@ -87,21 +90,23 @@ class Walker:
         width = (np.minimum(cuts[1:], room) - low).clip(0)  # (samples, bins)
         offset = (self.rng.random((len(room), 1)) * width).astype(np.int64)
         offered = (hops.before + low + offset).clip(max=self.ticks - 1)
-        weights = self._weights(replace(hops, tick=offered), cells.TIME_TABLES, place)
+        weights = self._weights(replace(hops, tick=offered), hop_tables.TIME_TABLES, place)
         chosen = choose(weights * (width / np.diff(cuts).clip(1)), self.rng)
         return np.asarray(offered[np.arange(len(offered)), chosen])
 
     def _draw_source(self, hops: Hops, place: int, recalled: list[Ints]) -> tuple[Ints, Ints]:
         fresh = self.network.draw_sources(self.day_parts[hops.hour[:, 0]], self.rng)
         hops = replace(hops, source_move=np.arange(cells.SOURCE_MOVES))
-        return self._draw_node([*recalled, fresh], self._weights(hops, cells.SOURCE_TABLES, place))
+        return self._draw_node(
+            [*recalled, fresh], self._weights(hops, hop_tables.SOURCE_TABLES, place)
+        )
 
     def _draw_target(
         self, hops: Hops, place: int, source: Ints, recalled: list[Ints]
     ) -> tuple[Ints, Ints]:
         fresh = self.network.draw_targets(source, self.rng)
         hops = replace(hops, target_move=np.arange(cells.TARGET_MOVES))
-        weights = self._weights(hops, cells.TARGET_TABLES, place)
+        weights = self._weights(hops, hop_tables.TARGET_TABLES, place)
         weights[:, cells.LOOP] *= self.loops
         return self._draw_node([source, *recalled, fresh], weights)
 

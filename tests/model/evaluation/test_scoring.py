@@ -13,6 +13,7 @@ from tggan.model.evaluation import comparison
 from tggan.model.evaluation.page import render
 from tggan.model.evaluation.report import Report
 from tggan.model.evaluation.scoring import evaluate_rows
+from tggan.model.layout import Column
 from tggan.model.stored import from_json, to_json
 from tggan.model.timeline import DAY, HOUR
 
@@ -195,6 +196,18 @@ def test_the_verdict_follows_the_rules_of_release(private, personal, replays, re
     report = evaluate_rows(dataset_of(real), real if replays else others, private=private)
 
     assert report.verdict.release == release
+
+
+def test_a_column_of_people_that_was_passed_over_still_bars_a_release():
+    real, others = (rows.drop("person") for rows in trips.two_crowds(people=20))
+    dataset = dataset_of(real)
+    columns = (*dataset.layout.columns, Column("card_id", "ignored", "column_9"))
+    dataset = replace(dataset, layout=replace(dataset.layout, columns=columns))
+
+    verdict = evaluate_rows(dataset, others, private=False).verdict
+
+    assert verdict.release == "no"
+    assert "card_id" in verdict.release_reason
 
 
 def test_nodes_take_their_names_and_places_from_the_node_table():
