@@ -53,10 +53,14 @@ def score(referee: Path, split: Path, synthetic: pl.DataFrame) -> dict[str, Any]
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "synthetic.csv"
         synthetic.write_csv(file)
-        files = [split / "train.csv.gz", split / "holdout.csv.gz", file]
-        command = [sys.executable, referee / "referee.py", *files, "--json"]
-        figures: dict[str, Any] = json.loads(subprocess.check_output(command))
-        return figures
+        return score_file(referee, split, file)
+
+
+def score_file(referee: Path, split: Path, synthetic: Path) -> dict[str, Any]:
+    files = [split / "train.csv.gz", split / "holdout.csv.gz", synthetic]
+    command = [sys.executable, referee / "referee.py", *files, "--json"]
+    figures: dict[str, Any] = json.loads(subprocess.check_output(command))
+    return figures
 
 
 def main() -> None:

@@ -1,0 +1,1 @@
+"""tggan beside the MOSTLY AI engine."""

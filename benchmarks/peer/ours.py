@@ -1,0 +1,31 @@
+"""tggan through HTTP, with the service's processes and the caller all counted."""
+
+import statistics
+from pathlib import Path
+
+from benchmarks import service
+from benchmarks.peer.costs import Costs
+
+DOWNLOADS = 3
+
+
+def run(train: Path, out: Path, samples: int) -> Costs:
+    """`out` gets as many samples as `train` has, and a download of `samples` is timed."""
+    with service.running() as tggan:
+        with service.measured(tggan) as training:
+            dataset = service.upload(tggan, train)
+            model = tggan.train(dataset, options={}, epsilon=None, seed=0)
+        service.settle(tggan)
+
+        def download(count: int, seed: int) -> bytes:
+            query = {"format": "csv", "samples": count, "seed": seed}
+            return tggan.owner.get(model["links"]["edges"], params=query).raise_for_status().content
+
+        out.write_bytes(download(dataset["samples"], 0))
+        rates, megabytes = [], training.peak.total
+        for seed in range(DOWNLOADS):
+            with service.measured(tggan) as cost:
+                edges = download(samples, seed).count(b"\n") - 1
+            rates.append(edges / cost.cpu)
+            megabytes = max(megabytes, cost.peak.total)
+    return Costs(training.cpu, statistics.median(rates), megabytes)
