@@ -40,7 +40,8 @@ def duration_form(table: Table, column: int, timing: Timing) -> TimeForm | None:
     blur = 60.0 if on_minutes else 10.0 if timing.axis == "calendar" else 0.0
     if table.kinds[column] == "clock":
         clocks = split_clock(table.sample[column])["seconds"].to_numpy()
-        pattern = "%q:%M:%S" if table.sample[column].str.contains(":.*:").any() else "%q:%M"
+        with_seconds = table.sample[column].str.contains(":.*:").fill_null(False).to_numpy()
+        pattern = "%q:%M" + ":%S" * timing.voters.many_have(table.sample_rows[with_seconds])
         return TimeForm("text", pattern, 0) if _agree(clocks, lengths, blur) else None
     named = name.has(DURATION | TIME | frozenset(SECONDS))
     for decimal_comma in (False, True):

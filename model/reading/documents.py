@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import duckdb
 import numpy as np
 import polars as pl
 
@@ -81,6 +80,8 @@ def _check_nesting(path: Path) -> None:
 
 
 def _stream(path: Path, shape: str) -> Grid:
+    import duckdb  # slow to import, and most uploads are not JSON
+
     connection = duckdb.connect(
         config={"autoinstall_known_extensions": False, "threads": 1, "temp_directory": ""}
     )
@@ -115,7 +116,7 @@ def _stream(path: Path, shape: str) -> Grid:
     return Grid(batches() if names else iter(()), names, "record")
 
 
-def _malformed(error: duckdb.Error) -> ReadError:
+def _malformed(error: Exception) -> ReadError:
     place = re.search(r"in (line|record/value) (\d+): (.*?)\.", str(error))
     where = f" near {place[1].split('/')[0]} {int(place[2]) - 1}: {place[3]}" if place else ""
     return ReadError(

@@ -57,7 +57,7 @@ def read_numeric_times(table: Table, column: int, unit: TimeUnit, options: ReadO
         form = TimeForm("number", decimals=decimals)
         return Moments(values, numbers.unreadable | wrong, "a number", "plain", form)
     if unit == "spreadsheet":
-        values = ((values - SPREADSHEET_EPOCH) * DAY).round(_spreadsheet_places(values, decimals))
+        values = _spreadsheet_seconds(values)
         form, expected = TimeForm("spreadsheet", decimals=decimals), "a spreadsheet's date"
         wrong = np.zeros(len(values), bool)
     else:
@@ -80,8 +80,14 @@ def _within(numbers: Floats, bounds: tuple[float, float]) -> Mask:
     return (numbers >= bounds[0]) & (numbers < bounds[1])
 
 
-def _spreadsheet_places(days: Floats, decimals: int | None) -> int:
-    """Whole seconds, unless the days are written finely enough to show that there is more."""
-    seconds = days[np.isfinite(days)] * DAY
-    blur = DAY * 10.0 ** -(decimals or 10)
-    return 3 if (abs(seconds - np.rint(seconds)) > max(blur, 5e-4)).any() else 0
+def _spreadsheet_seconds(days: Floats) -> Floats:
+    """Whole seconds, unless a cell is written finely enough to show that there is more.
+
+    Each cell speaks for itself, so that one person's cannot change the times of the others.
+    """
+    seconds = (days - SPREADSHEET_EPOCH) * DAY
+    blur = np.zeros(len(days))
+    for decimals in (8, 7, 6, 5):
+        blur[days.round(decimals) == days] = DAY * 10.0**-decimals
+    whole = np.rint(seconds)
+    return np.where(abs(seconds - whole) <= blur, whole, seconds.round(3))

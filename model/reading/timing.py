@@ -28,6 +28,7 @@ class Timing:
     axis: Axis
     local: LocalTime
     forms: dict[int, TimeForm]  # by column
+    voters: Voters
 
 
 def read_timing(
@@ -47,7 +48,7 @@ def read_timing(
     starts = local.of(start)
     ends = _checked_ends(table, roles, starts, local.of(end)) if end else None
     forms = _with_service_day(read, roles, day_start(options))
-    return Timing(starts, ends, start.axis, local, forms)
+    return Timing(starts, ends, start.axis, local, forms, voters)
 
 
 def _read_columns(

@@ -44,4 +44,5 @@ class Voters:
 
     def tally(self, choice: Ints, choices: int) -> Floats:
         """(choices,) votes. Each voter's rows share one."""
-        return np.bincount(choice, (1 / np.bincount(self.of_row).clip(1))[self.of_row], choices)
+        weights = 1 / np.bincount(self.of_row).clip(1)
+        return np.asarray(np.bincount(choice, weights[self.of_row], choices), np.float64)

@@ -54,3 +54,19 @@ def test_hours_pass_24_only_if_many_people_write_them_so(upload, people, spelled
         for person in range(60)
     )
     assert upload(file, day_starts="04:00").output["time"][0] == spelled
+
+
+def test_one_persons_duration_adds_no_seconds_to_the_others(upload):
+    row = "{},A,B,2024-05-06 08:00,2024-05-06 08:12,{}\n".format
+    file = "card_id,from,to,start time,end time,duration\n"
+    file += "".join(row(person, "00:12") for person in range(30)) + row(99, "00:12:00")
+    assert upload(file).output["duration"][0] == "00:12"
+
+
+def test_one_finely_written_day_moves_no_other_time_of_a_spreadsheet(upload):
+    file = "card_id,from,to,date\n" + "".join(
+        f"{person},A,B,{45418 + (28_800 + 7 * person) / 86_400:.6f}\n" for person in range(30)
+    )
+    read = upload(file + f"99,A,B,{45418 + 28_800.25 / 86_400:.11f}\n")
+    times = [time % 86_400 for *_, time in read.edges]
+    assert times == [*range(28_800, 28_800 + 7 * 30, 7), 28_800.25]
