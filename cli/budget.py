@@ -40,7 +40,7 @@ def budget(population: str, new: float | None, url: str | None, as_json: bool) -
 
 
 def _own_ledger(population: str, new: float | None) -> Json:
-    from tggan.store import documents, ledger
+    from tggan.store import documents, events, ledger
     from tggan.store.database import Store
     from tggan.store.migrate import migrate
     from tggan.store.settings import Settings
@@ -50,5 +50,5 @@ def _own_ledger(population: str, new: float | None) -> Json:
         migrate(store)
         with store.write() as db:
             if new is not None:
-                ledger.change_budget(db, population, new, "local user")
+                ledger.change_budget(db, population, new, events.local_actor())
             return documents.dump(ledger.view(db, population))

@@ -156,4 +156,4 @@ def _path(collection: str, id: str) -> str:
 
 def _name_of(file: Path) -> str | None:
     stem = file.name.partition(".")[0][:LONGEST_NAME]
-    return "".join(c if c.isprintable() and c != "@" else "-" for c in stem).strip() or None
+    return "".join(c if c.isprintable() and c != "@" else "_" for c in stem).strip() or None

@@ -19,7 +19,7 @@ def read_graphs(pieces: Iterable[bytes]) -> Iterator["nx.Graph[str]"]:
             unread += (part := piece[start : start + PARSED_BYTES])
             if b"\n" in part:
                 lines, _, unread = unread.rpartition(b"\n")
-                yield from map(_graph, json.loads(b"[%b]" % lines.replace(b"\n", b",")))
+                yield from map(_graph, json.loads(b"[" + lines.replace(b"\n", b",") + b"]"))
 
 
 def _graph(data: Json) -> "nx.Graph[str]":

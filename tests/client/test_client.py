@@ -87,7 +87,7 @@ def test_a_path_and_both_kinds_of_frame_are_read_alike(city, tmp_path):
     numbered, by_time = pandas.set_axis(pd.Index([7, 3, 5] * 100)), pandas.set_index("started_at")
 
     read = [city.service.preview(table) for table in (file, polars, numbered, by_time)]
-    assert read[0]["name"] == "may - home"
+    assert read[0]["name"] == "may _ home"
     for each in read:
         assert (each["edges"], each["preview"]) == (300, read[0]["preview"])
         assert {column["name"] for column in each["columns"]} == set(polars.columns)
