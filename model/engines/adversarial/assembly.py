@@ -14,7 +14,7 @@ from tggan.model.engines.adversarial.walker import Walker
 from tggan.model.engines.adversarial.walks import Brief
 from tggan.model.samples import Orders, Samples
 
-MOST_WALKS, MOST_LOGITS = 2048, 2**21  # at once; larger blocks leave the cache
+MOST_WALKS, MOST_LOGITS = 1000, 2**21  # at once; larger blocks leave the cache
 
 
 @torch.inference_mode()

@@ -8,11 +8,10 @@ from torch import Tensor, nn
 from tggan.model.engines.adversarial.chance import Chance, Pick
 from tggan.model.engines.adversarial.clock import Clock
 from tggan.model.engines.adversarial.generator import Generator, Shape
-from tggan.model.engines.adversarial.layers import INPUT, Briefing, Recurrent
+from tggan.model.engines.adversarial.layers import INPUT, Briefing, Recurrent, embedding
 from tggan.model.engines.adversarial.settings import Settings
 from tggan.model.engines.adversarial.walker import Walker
 from tggan.model.engines.adversarial.walks import Brief, Walks
-from tggan.model.engines.layers import embedding
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ import torch
 from torch import Tensor, nn
 
 from tggan.model.engines.adversarial.walks import Brief
-from tggan.model.engines.layers import embedding
 
 INPUT = 32  # the width of whatever an LSTM reads
 CONTEXT_GAIN = 4.0  # without it, the other inputs hide the context for hundreds of steps
@@ -68,6 +67,12 @@ class Briefing(nn.Module):
         counts = [left.log() / 2, 1 / left, place.log1p() / 2, 1 / (1 + place), place / size]
         encoded: Tensor = self.counts(torch.stack(counts, -1))
         return encoded.add_(told)
+
+
+def embedding(count: int, width: int, spread: float) -> nn.Embedding:
+    table = nn.Embedding(count, width)
+    nn.init.normal_(table.weight, std=spread)
+    return table
 
 
 def projection(width: int, hidden: int, outputs: int) -> nn.Module:

@@ -11,7 +11,8 @@ from tggan.model.samples import Samples
 
 Relaxation = Literal["softmax", "tanh"]
 
-MOST_CELLS = 2**25  # in one step's scores of nodes and LSTM states; about 2 GB with their gradients
+MOST_CELLS = 2**25  # in one step's layers; about 2 GB with their gradients
+TIME_CELLS = 200  # for each edge, in a time decoder's bins or matrix
 STEP_CELLS, SMALLEST_BATCH = 2**20, 16  # what the steady preset aims for
 LARGE_DATA = 30_000  # edges
 
@@ -123,7 +124,9 @@ def choose_settings(options: choices.AdversarialOptions, nodes: int, samples: Sa
 def _check_size(settings: Settings, nodes: int) -> None:
     choices.check_nodes(nodes)
     widths = sum(settings.generator_layers) + sum(settings.critic_layers)
-    for_each_walk = settings.walk_length * (2 * nodes + 4 * widths)
+    of_nodes = nodes + settings.critic_embedding + settings.node_projection
+    of_time = settings.time_projection + settings.flag_projection + TIME_CELLS
+    for_each_walk = settings.walk_length * (2 * of_nodes + of_time + 4 * widths)
     if settings.batch_size * for_each_walk > MOST_CELLS:
         raise TooLargeError(
             f"A batch of {settings.batch_size:,} walks of {settings.walk_length} edges over "

@@ -72,7 +72,8 @@ class Walker:
         room = generator.room(size, place, self.ticks[:, -1])
         tick, moment = generator.time_out.draw(self.state, room, self.chance)
         self.ticks = torch.cat([self.ticks, tick[:, None]], 1)
-        self._feed_time(moment)
+        if self.length < generator.settings.walk_length or not generator.counts:
+            self._feed_time(moment)  # otherwise nothing would read the memory
         if generator.counts:
             end = Pick((room.left == 1).long())
         else:

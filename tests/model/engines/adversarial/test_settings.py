@@ -52,8 +52,16 @@ def test_too_many_nodes_are_refused_with_the_engine_that_takes_them():
         train(scattered(), schema_of(scattered(), nodes=20_000))
 
 
-def test_a_batch_that_cannot_fit_is_refused_with_one_that_can():
+@pytest.mark.parametrize(
+    "large",
+    [
+        {"nodes": 5000},
+        {"nodes": 5, "critic_embedding": 2048},
+        {"nodes": 5, "node_projection": 512, "time_projection": 512},
+    ],
+)
+def test_a_batch_that_cannot_fit_is_refused_with_one_that_can(large):
     with pytest.raises(InputError, match="Lower batch_size to") as refusal:
-        settings_for(5000, batch_size=4096)
-    fitting = int(str(refusal.value).split("batch_size to ")[1].split(", ")[0])
-    assert settings_for(5000, batch_size=fitting).batch_size == fitting
+        settings_for(batch_size=4096, **large)
+    fitting = int(str(refusal.value).split("batch_size to ")[1].split(", ")[0].replace(",", ""))
+    assert settings_for(batch_size=fitting, **large).batch_size == fitting
