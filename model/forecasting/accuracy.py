@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 import numpy as np
 
 from tggan.model.arrays import Floats, Ints, places_in_runs
-from tggan.model.forecasting.matrices import outside, rows_of
+from tggan.model.forecasting.matrices import columns_in, outside, rows_of
 from tggan.model.forecasting.report import Accuracy
 from tggan.model.forecasting.snapshots import Matrix, Singles, Snapshots
 
@@ -43,6 +43,7 @@ class Trial:
         )
         self._links, self._new = graph[active], new[exploring]
         self._known = known[self._sources]
+        self._repeated = Matrix(self._links.multiply(known[active]))
         self._order = rng.integers(2**31, size=(len(self._sources), graph.shape[1]), dtype=np.int32)
 
     def score(self, scorer: Scorer) -> list[float]:
@@ -51,17 +52,13 @@ class Trial:
             return [np.nan] * (3 + len(TOPS))
         keys = _sort_keys(scorer(self._sources), self._order)
         keys[np.arange(len(keys)), self._sources] = _LAST
-        every, novel = keys[self._active], keys[self._exploring]
-        novel[self._known[self._exploring].nonzero()] = _LAST
-        known = self._known[self._active]
-        familiar = np.full_like(every, _LAST)
-        familiar[known.nonzero()] = every[known.nonzero()]
-        return [
-            _mean_average_precision(every, self._links),
-            _mean_average_precision(familiar, Matrix(self._links.multiply(known))),
-            _mean_average_precision(novel, self._new),
-            *_precisions(every, self._links),
-        ]
+        known = self._known
+        every = _mean_average_precision(keys, self._active, self._links)
+        repeated = _mean_average_precision(keys, self._active, self._repeated, among=known)
+        precisions = _precisions(keys[self._active], self._links)
+        keys[known.nonzero()] = _LAST
+        new = _mean_average_precision(keys, self._exploring, self._new)
+        return [every, repeated, new, *precisions]
 
 
 _LAST = np.iinfo(np.int64).min
@@ -69,31 +66,41 @@ _LAST = np.iinfo(np.int64).min
 
 def _sort_keys(scores: Singles, order: np.ndarray) -> Ints:
     """Whole numbers that sort as the scores do, and as `order` does among equal scores."""
-    bits = (scores.astype(np.float32) + 0).view(np.int32)  # adding 0 turns -0.0 into 0.0
-    keys = np.where(bits < 0, bits ^ 0x7FFFFFFF, bits).astype(np.int64)
+    bits = np.add(scores, 0, dtype=np.float32).view(np.int32)  # adding 0 turns -0.0 into 0.0
+    bits ^= (bits >> 31) & 0x7FFFFFFF  # the bits of negative floats sort backwards
+    keys = bits.astype(np.int64)
     keys <<= 32
     keys += order
     return keys
 
 
-def _mean_average_precision(keys: Ints, links: Matrix) -> float:
+def _mean_average_precision(
+    keys: Ints, rows: Ints, links: Matrix, among: Matrix | None = None
+) -> float:
+    """`links` has a row for each of `rows` in `keys`. They are ranked among all nodes, or some."""
     if not links.nnz:
         return np.nan
     ranks = []
-    for row in np.flatnonzero(np.diff(links.indptr)):
-        own = np.sort(keys[row, links.indices[links.indptr[row] : links.indptr[row + 1]]])
-        rivals = np.sort(keys[row][keys[row] >= own[0]])
-        ranks.append(len(rivals) - np.searchsorted(rivals, own[::-1]))
+    for linked in np.flatnonzero(np.diff(links.indptr)).tolist():
+        rivals = keys[row := rows[linked]]
+        own = rivals[columns_in(links, linked)]
+        own.sort()
+        if among is not None:
+            rivals = rivals[columns_in(among, row)]
+        ahead = rivals[rivals >= own[0]]
+        ahead.sort()
+        ranks.append(len(ahead) - ahead.searchsorted(own[::-1]))
     lengths = np.diff(links.indptr).astype(np.int64)
     precision = (places_in_runs(lengths) + 1) / np.concatenate(ranks)
     return float((precision / lengths[rows_of(links)]).sum() / len(ranks))
 
 
 def _precisions(keys: Ints, links: Matrix) -> list[float]:
-    """NaN for a k beyond the number of pairs."""
+    """NaN for a k beyond the number of pairs. It leaves `keys` out of order."""
     pairs, found = keys.size - len(keys), keys[links.nonzero()]
     most = min(TOPS[-1], pairs)
-    best = np.sort(np.partition(keys.ravel(), -most)[-most:])
+    (flat := keys.ravel()).partition(-most)
+    best = np.sort(flat[-most:])
     return [(found >= best[-top]).sum() / top if top <= pairs else np.nan for top in TOPS]
 
 

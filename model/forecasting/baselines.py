@@ -2,8 +2,6 @@
 
 from functools import partial
 
-from sklearn.utils.extmath import randomized_svd
-
 from tggan.model.forecasting.accuracy import Method, Scorer
 from tggan.model.forecasting.snapshots import Matrix, Snapshots
 
@@ -24,13 +22,6 @@ def common_neighbours(snapshots: Snapshots, snapshot: int) -> Scorer:
     known = snapshots.known(snapshot)
     linked = (known + known.T).sign()
     return lambda sources: (linked[sources] @ linked).toarray()
-
-
-def optimal_svd(snapshots: Snapshots, snapshot: int, dimensions: int) -> Scorer:
-    """The best approximation of the last snapshot at this rank (Ou et al. 2016)."""
-    graph, rank = snapshots.graph(snapshot - 1), min(dimensions, snapshots.nodes)
-    left, values, right = randomized_svd(graph, rank, n_iter=4, random_state=0)
-    return lambda sources: (left[sources] * values) @ right
 
 
 def simple_baselines(snapshots: Snapshots) -> dict[str, Method]:

@@ -34,7 +34,7 @@ class Examples:
     def thinned(self, share: float, rng: np.random.Generator) -> Self:
         """All that happened and a share of the rest, which multiplies the odds by 1 / `share`."""
         kept = self.happened | (rng.random(len(self.happened)) < share)
-        return type(self)(self.features[kept], self.happened[kept])
+        return type(self)(self.features.compress(kept, 0), self.happened[kept])
 
 
 class Correction(nn.Module):
@@ -81,7 +81,8 @@ class Correction(nn.Module):
         for step, done in stage.steps(steps):
             optimizer.param_groups[0]["lr"] = STEP_SIZE * (1 - done)
             batch = torch.randint(count, (BATCH,), device=device)
-            loss = F.binary_cross_entropy_with_logits(self(features[batch]), happened[batch])
+            odds = self(features.index_select(0, batch))
+            loss = F.binary_cross_entropy_with_logits(odds, happened.index_select(0, batch))
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()

@@ -5,6 +5,7 @@ import numpy as np
 from tggan.model.forecasting.matrices import shares
 from tggan.model.forecasting.snapshots import Matrix, Singles, Snapshots
 
+# A stored hybrid's embeddings are computed when read, so these three are part of its format.
 STEPS = 4
 DECAY = 0.8
 FLOOR = 0.002  # what an old link still weighs

@@ -65,12 +65,13 @@ class Hybrid:
 
         seen, busy = some(past.popularity > 0, 4 * most), some(active, 4 * most)
         repeating, exploring = some(repeats), some(explores)
+        novel = made(exploring, past.novelties(past.reach(exploring)))
         return {
             "active": Examples(past.of_nodes[seen], active[seen]),
             "repeats": Examples(past.of_nodes[busy], repeats[busy]),
             "explores": Examples(past.of_nodes[busy], explores[busy]),
-            "repeat": made(repeating, past.repeats(repeating, rng)),
-            "novelty": made(exploring, past.novelties(exploring)).thinned(MISSES_KEPT, rng),
+            "repeat": made(repeating, past.repeats(past.reach(repeating), rng)),
+            "novelty": novel.thinned(MISSES_KEPT, rng),
         }
 
 
@@ -101,7 +102,8 @@ class HybridForecast:
 
     def _log_chances(self, sources: Ints) -> tuple[Ints, Ints, Singles]:
         parts, own = self.parts, self.past.of_nodes[sources]
-        old, new = self.past.repeats(sources), self.past.novelties(sources)
+        reach = self.past.reach(sources)
+        new, old = self.past.novelties(reach), self.past.repeats(reach)
         active = parts["active"].log_chance(own)
         repeats = active + parts["repeats"].log_chance(own)
         explores = active + parts["explores"].log_chance(own)

@@ -12,6 +12,11 @@ def rows_of(matrix: Matrix) -> Ints:
     return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
 
 
+def columns_in(matrix: Matrix, row: int) -> np.ndarray:
+    """Those of one row's stored entries."""
+    return matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]]
+
+
 def strongest(matrix: Matrix, count: int) -> Matrix:
     """Each row's largest entries. None may be negative."""
     lengths = np.diff(matrix.indptr).astype(np.int64)

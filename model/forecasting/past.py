@@ -26,6 +26,22 @@ class Candidates:
     features: Singles  # (pairs, features): the score to be corrected first, the source's last
 
 
+@dataclass(frozen=True)
+class Reach:
+    """What lies near some sources. Each matrix is (sources, nodes)."""
+
+    sources: Ints
+    two: Matrix  # the chance that a walk of two steps ends there
+    three: Matrix
+    common: Matrix  # neighbours
+    common_shares: Matrix  # the same, each divided by its degree
+
+    def at(self, row: Ints, target: Ints) -> Singles:
+        """(pairs, 4), brought to one scale."""
+        scaled = (100, self.two), (100, self.three), (1, self.common), (10, self.common_shares)
+        return np.column_stack([scale * entries(each, row, target) for scale, each in scaled])
+
+
 class Series:
     """Sparse tables with a column for each snapshot. A kernel sums each into a few features."""
 
@@ -74,33 +90,38 @@ class Past:
         self._embeddings = diffuse(walk, series.points)
         self._walk = strongest(walk, BRANCHES)
         self._neighbours = self._walk.sign()
+        self._neighbour_shares = shares(self._neighbours)
 
-    def repeats(self, sources: Ints, rng: np.random.Generator | None = None) -> Candidates:
+    def reach(self, sources: Ints) -> Reach:
+        two = self._walk[sources] @ self._walk
+        three = strongest(two, BRANCHES // 2) @ self._walk
+        near = self._neighbours[sources]
+        return Reach(sources, two, three, near @ self._neighbours, near @ self._neighbour_shares)
+
+    def repeats(self, reach: Reach, rng: np.random.Generator | None = None) -> Candidates:
         """The sources' earlier links. With `rng`, a sample in which hubs do not drown the rest."""
-        known = self.known[sources]
+        known = self.known[reach.sources]
         row, target = rows_of(known), known.indices.astype(np.int64)
         if rng is not None:
             kept = rng.random(len(row)) * np.diff(known.indptr)[row] < 24
             row, target = row[kept], target[kept]
-        own = self._history(sources[row], target)
-        paths = self._paths(sources)
-        return Candidates(
-            row, target, np.hstack([own, self._describe(sources, row, target, paths)])
-        )
+        own = self._history(reach.sources[row], target)
+        near = reach.at(row, target)
+        return Candidates(row, target, self._describe(own, near, reach.sources[row], target))
 
-    def novelties(self, sources: Ints) -> Candidates:
+    def novelties(self, reach: Reach) -> Candidates:
         """Targets that the sources never had: the nearest by short walks, and the busiest."""
-        paths = self._paths(sources)
+        sources = reach.sources
         count, nodes = len(sources), self._snapshots.nodes
         taken = self.known[sources] + tally(np.arange(count), sources, count, nodes)
-        nearness = self._linked[sources] + paths[0] + 0.3 * paths[1]
+        nearness = self._linked[sources] + reach.two + 0.3 * reach.three
         row, target = np.divmod(np.arange(count * len(self._busiest)), len(self._busiest))
         busy = tally(row, self._busiest[target], count, nodes)
         offered = strongest(outside(nearness, taken), NEAR) + outside(busy, taken)
         row, target = rows_of(offered), offered.indices.astype(np.int64)
-        prior = entries(paths[0], row, target) + 1e-3 * self.popularity[target]
-        features = [_squash(100 * prior)[:, None], self._describe(sources, row, target, paths)]
-        return Candidates(row, target, np.hstack(features))
+        near = reach.at(row, target)
+        own = _squash(near[:, :1] + 0.1 * self.popularity[target, None])
+        return Candidates(row, target, self._describe(own, near, sources[row], target))
 
     @cached_property
     def popularity(self) -> Singles:
@@ -113,13 +134,6 @@ class Past:
         seen = order[: np.count_nonzero(self._appeal)]
         return seen if len(seen) <= FEW_NODES else seen[:BUSY]
 
-    def _paths(self, sources: Ints) -> list[Matrix]:
-        """(sources, nodes): the chances of walks of two and three steps, then common neighbours."""
-        two = self._walk[sources] @ self._walk
-        three = strongest(two, BRANCHES // 2) @ self._walk
-        common = self._neighbours[sources]
-        return [two, three, common @ self._neighbours, common @ shares(self._neighbours)]
-
     def _history(self, source: Ints, target: Ints) -> Singles:
         """(pairs, features) how lately and how often each was linked, and by how many edges."""
         snapshots = self._snapshots
@@ -128,18 +142,13 @@ class Past:
         edges = snapshots.counts[pair] @ self._kernel[:, : len(RATES) + 1]
         return _squash(np.hstack([linked, edges]) * found[:, None])
 
-    def _describe(self, sources: Ints, row: Ints, target: Ints, paths: list[Matrix]) -> Singles:
-        source = sources[row]
-        scales = (100, 100, 1, 10)
-        near = [
-            _squash(scale * entries(path, row, target))
-            for scale, path in zip(scales, paths, strict=True)
-        ]
-        near.append(3 * np.einsum("pd,pd->p", self._embeddings[source], self._embeddings[target]))
-        parts = [np.column_stack(near), self.of_nodes[target]]
+    def _describe(self, own: Singles, near: Singles, source: Ints, target: Ints) -> Singles:
+        ends = (self._embeddings.take(end, 0) for end in (source, target))
+        alike = 3 * np.einsum("pd,pd->p", *ends)
+        parts = [own, _squash(near), alike[:, None], self.of_nodes.take(target, 0)]
         if self._snapshots.directed:
             parts.append(self._history(target, source))
-        return np.hstack([*parts, self.of_nodes[source]])
+        return np.hstack([*parts, self.of_nodes.take(source, 0)])
 
 
 def _squash(sums: Singles) -> Singles:

@@ -1,5 +1,6 @@
 """A trained forecaster's files, and how they are read without torch."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -45,9 +46,10 @@ class Index:
 class Results:
     def __init__(self, read: Callable[[str], bytes]) -> None:
         self._read = read
-        self.index = from_json(Index, read(INDEX))
-        if (found := self.index.format_version) > FORMAT:
+        index = read(INDEX)
+        if (found := json.loads(index)["format_version"]) > FORMAT:
             raise InputError(f"This forecaster has format {found}, which needs a newer tggan.")
+        self.index = from_json(Index, index)
 
     def report(self) -> Report:
         return from_json(Report, self._read(REPORT))

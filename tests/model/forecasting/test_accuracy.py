@@ -6,8 +6,9 @@ from sklearn.metrics import average_precision_score
 
 from tests.model.forecasting.graphs import small_edges, snapshots_of
 from tggan.model.forecasting.accuracy import evaluate
-from tggan.model.forecasting.baselines import optimal_svd, simple_baselines
+from tggan.model.forecasting.baselines import simple_baselines
 from tggan.model.forecasting.report import Accuracy, verdict
+from tggan.model.forecasting.rivals import optimal_svd
 
 
 def plain_map(scores, truth, allowed):

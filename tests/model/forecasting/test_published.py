@@ -5,9 +5,9 @@ import torch
 from tests.model.forecasting.graphs import figures, habits, snapshots_of
 from tggan.model.forecasting import published
 from tggan.model.forecasting.accuracy import evaluate
-from tggan.model.forecasting.dyngem import DynGem
 from tggan.model.forecasting.neighbourhoods import Neighbourhoods
 from tggan.model.forecasting.networks import Memory, Network
+from tggan.model.forecasting.rivals import DynGem
 from tggan.model.forecasting.training import begin
 from tggan.model.options.forecasting import ForecastOptions
 
@@ -59,7 +59,7 @@ def test_lookback_reveals_what_one_snapshot_hides():
 
 
 def test_dyngem_reconstructs_the_last_snapshot(monkeypatch):
-    monkeypatch.setattr("tggan.model.forecasting.dyngem.FIRST_STEPS", 30)
+    monkeypatch.setattr("tggan.model.forecasting.rivals.FIRST_STEPS", 30)
     pairs = np.random.default_rng(0).integers(40, size=(2, 80, 2))
     snapshots = snapshots_of([(*pair, step) for step in range(4) for pair in pairs[step // 2]])
     torch.manual_seed(0)

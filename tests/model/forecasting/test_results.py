@@ -103,9 +103,8 @@ def test_progress_rises_and_raising_from_it_cancels(dataset):
     assert len(set(shares)) > 10
 
 
-def test_a_newer_format_is_refused(dataset):
-    files = files_of(dataset, steps=1)
-    files["index.json"] = files["index.json"].replace(b'version":1', b'version":2')
+def test_a_newer_format_is_refused_whatever_else_its_index_holds():
+    files = {"index.json": b'{"variant": "unheard of", "format_version": 2}'}
     with pytest.raises(InputError, match="newer tggan"):
         Results(files.__getitem__)
 

@@ -1,4 +1,6 @@
-"""The paper's strongest baseline, on our own autoencoder."""
+"""Two of the paper's baselines, for benchmarks: optimal SVD, and dynGEM on our autoencoder."""
+
+from sklearn.utils.extmath import randomized_svd
 
 from tggan.model.forecasting.accuracy import Scorer
 from tggan.model.forecasting.published import Published
@@ -7,6 +9,13 @@ from tggan.model.forecasting.stage import Stage
 from tggan.model.options.forecasting import ForecastOptions
 
 FIRST_STEPS, LATER_STEPS = 600, 30
+
+
+def optimal_svd(snapshots: Snapshots, snapshot: int, dimensions: int) -> Scorer:
+    """The best approximation of the last snapshot at this rank (Ou et al. 2016)."""
+    graph, rank = snapshots.graph(snapshot - 1), min(dimensions, snapshots.nodes)
+    left, values, right = randomized_svd(graph, rank, n_iter=4, random_state=0)
+    return lambda sources: (left[sources] * values) @ right
 
 
 class DynGem:
