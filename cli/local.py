@@ -1,5 +1,6 @@
 """Commands that work on files, with no server."""
 
+import gc
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -79,6 +80,7 @@ def synthesize(
     if out is None:
         raise click.UsageError("Name the file to write, such as --out synthetic.csv.")
 
+    gc.set_threshold(100_000)  # by default, the collector walks torch over and over as it loads
     from tggan.client.files import format_of
     from tggan.client.progress import work_bar
     from tggan.worker import inline
