@@ -1,6 +1,5 @@
 """What the benchmarks of the HTTP interface share: a service, and its processes' costs."""
 
-import argparse
 import resource
 import tempfile
 import threading
@@ -19,17 +18,6 @@ from tests.serving import Tggan, answer, eventually
 
 MEGABYTE = 1e6
 BUSY_SHARE = 0.1
-
-
-def arguments(description: str | None) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("file", type=Path, help="an edge list")
-    parser.add_argument("--query", default="", help="the upload's options, as a=b&c=d")
-    parser.add_argument("--database-url", help="an empty database; SQLite by default")
-    parser.add_argument("--max-steps", type=int, help="cuts trainings short, for a quick try")
-    return parser
 
 
 @contextmanager

@@ -16,7 +16,7 @@ usual, or else the last that was chosen.
 
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -81,9 +81,8 @@ def measure(choices: Choices, figures: Figures, folder: Path) -> None:
         starting.demo(choices, figures, folder)
 
 
-def main() -> None:
-    choices = choose(__doc__, (*WITH_SERVICE, "synthesize", "demo"), sys.argv[1:])
-    figures = Figures()
+def main(words: Sequence[str]) -> None:
+    choices, figures = choose(__doc__, (*WITH_SERVICE, "synthesize", "demo"), words), Figures()
     try:
         with tempfile.TemporaryDirectory() as folder:
             measure(choices, figures, Path(folder))
@@ -92,4 +91,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

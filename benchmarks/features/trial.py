@@ -1,8 +1,10 @@
 """One input on a running service: what the measurements of its features share."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from benchmarks import service
 from benchmarks.features.choices import Choices, Json
@@ -42,10 +44,14 @@ class Trial:
         described = answer(self.http.tggan.owner.get(f"/v1/datasets/{dataset}"))
         self.figures.datasets[self.input.name] = described
 
-    @property
+    @cached_property
     def can_be_private(self) -> bool:
         request = {"dataset_id": self.dataset["id"], "dry_run": True}
-        return bool(self.http.tggan.owner.post("/v1/models", json=request).json().get("privacy"))
+        quote = self.http.tggan.owner.post("/v1/models", json=request).json()
+        if not quote.get("privacy"):
+            why = quote.get("detail", "It has no person column and no unit.")
+            print(f"No private model of {self.input.name} is measured. {why}", file=sys.stderr)
+        return bool(quote.get("privacy"))
 
     def model(self, engine: str = "likelihood") -> str:
         if engine not in self.models:

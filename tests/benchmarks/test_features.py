@@ -1,8 +1,6 @@
 import re
-import subprocess
-import sys
-from pathlib import Path
 
+from benchmarks.features.__main__ import main
 from benchmarks.features.choices import choose
 from benchmarks.features.figures import Figures
 from benchmarks.features.tables import markdown
@@ -16,17 +14,11 @@ def rows_of(text):
     return [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines]
 
 
-def test_the_tiniest_run_gives_a_cost_for_each_feature_through_each_interface():
+def test_the_tiniest_run_gives_a_cost_for_each_feature_through_each_interface(capsys):
     features = "upload measurement likelihood adversarial report forecaster formats output private"
-    line = f"--inputs small --max-steps 1 --edges 2000 --features {features}"
-    done = subprocess.run(
-        [sys.executable, "-m", "benchmarks.features", *line.split()],
-        cwd=Path(__file__).parents[2],
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stderr
-    rows = rows_of(done.stdout)
+    main(f"--inputs small --max-steps 1 --edges 2000 --features {features}".split())
+    printed = capsys.readouterr().out
+    rows = rows_of(printed)
     costed = {(row[0], row[1]) for row in rows if COST.fullmatch(row[2])}
     for work in (
         "Upload",
@@ -44,10 +36,10 @@ def test_the_tiniest_run_gives_a_cost_for_each_feature_through_each_interface():
     assert next(row for row in rows if row[0] == "small")[2] == "24"
     short, long = (
         int(edges.replace(",", ""))
-        for edges in re.findall(r"Streaming ([\d,]+) edges: time", done.stdout)
+        for edges in re.findall(r"Streaming ([\d,]+) edges: time", printed)
     )
     assert 9 < long / short < 11
-    assert "A private model of small" in done.stdout
+    assert "A private model of small" in printed
 
 
 def test_only_the_figures_past_their_limits_are_marked():
