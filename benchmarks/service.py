@@ -18,6 +18,7 @@ from tests.serving import Tggan, answer, eventually
 
 MEGABYTE = 1e6
 BUSY_SHARE = 0.1
+CLOCK_NOISE = 0.025  # the CPU time of a process is counted in hundredths of a second
 
 
 @contextmanager
@@ -141,7 +142,7 @@ def peak_memory(tggan: Tggan | None) -> Iterator[Peak]:
     look()
     before[caller] += peak.watching
     spent = {process: max(cpu[process] - before[process], 0.0) for process in cpu}
-    least = min(BUSY_SHARE * sum(spent.values()), max(spent.values()))
+    least = min(max(BUSY_SHARE * sum(spent.values()), CLOCK_NOISE), max(spent.values()))
     peak.busy = max(most[process] for process in spent if spent[process] >= least)
 
 
