@@ -12,7 +12,7 @@ from tggan.store.database import Database, Store
 from tggan.store.errors import ConflictError
 from tggan.store.files import explained
 from tggan.store.ledger import DEFAULT_POPULATION
-from tggan.store.tables import UNFINISHED, DatasetRow, JobRow, Json, ModelRow, new_id
+from tggan.store.tables import UNFINISHED, DatasetRow, ForecasterRow, JobRow, Json, ModelRow, new_id
 
 if TYPE_CHECKING:
     from tggan.model.dataset import Dataset
@@ -70,8 +70,14 @@ def add(
 
 
 def replace(db: Database, saved: Saved) -> DatasetRow:
-    """Point at files with a new node table. Trainings already asked for keep the earlier ones."""
+    """Point at files with a new node table. The earlier ones stay only for what uses them."""
     dataset = db.find(DatasetRow, saved.id, lock=True)
+    readers = (
+        select(ModelRow.id).filter_by(dataset_folder=dataset.folder),
+        select(ForecasterRow.id).filter_by(dataset_id=dataset.id, folder=None),
+    )
+    if not any(db.scalar(reader.limit(1)) for reader in readers):
+        db.discard(dataset.folder)
     for name, value in vars(saved).items():
         setattr(dataset, name, value)
     dataset.digest = None

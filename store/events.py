@@ -1,5 +1,7 @@
 """The append-only log of who did what."""
 
+import getpass
+from contextlib import suppress
 from typing import Any, Literal
 
 from tggan.store.database import Database
@@ -33,3 +35,10 @@ Action = Literal[
 def record(db: Database, actor: str, action: Action, subject: str, **details: Any) -> None:
     """Commits with the act itself. `actor` is a key's name; `details` never hold a row's value."""
     db.add(EventRow(actor=actor, action=action, subject=subject, details=details))
+
+
+def local_actor() -> str:
+    """Whoever acts on the store with no key."""
+    with suppress(KeyError, OSError):  # a container's user may have no name
+        return f"local user {getpass.getuser()}"
+    return "local user"

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from sqlalchemy import select
 
+from tggan.model.options.adversarial import check_nodes
 from tggan.model.options.privacy import PrivacyOptions
 from tggan.model.options.training import MAX_SEED, EngineOptions, TrainingOptions
 from tggan.model.schema import Schema
@@ -61,6 +62,8 @@ def add_version(
     db.add(model)
     db.flush()
     measurements.reserve(db, model, dataset, recipe.privacy, actor)
+    if training.engine == "adversarial" and model.privacy is None:  # privacy can drop nodes
+        check_nodes(dataset.summary["nodes"])
     return model
 
 

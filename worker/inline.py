@@ -82,14 +82,15 @@ def synthesize(
         digest = _digest(inputs, [dataset.options, dataset.layout, nodes_public, population])
         row = _find(solo, digest) or _add(solo, dataset, summary, file, population, digest)
         del dataset
-        try:
-            model = solo.train(row.id, recipe)
-        except (InputError, ConflictError):
-            _forget_if_unused(solo, row)
-            raise
-        made = _report(solo, model, wanted=report)
-        plan = Plan(models.schema(solo.store, model), generation)
-        edges = solo.generate(model, plan, format, target.write)
+        with _one_thread():
+            try:
+                model = solo.train(row.id, recipe)
+            except (InputError, ConflictError):
+                _forget_if_unused(solo, row)
+                raise
+            made = _report(solo, model, wanted=report)
+            plan = Plan(models.schema(solo.store, model), generation)
+            edges = solo.generate(model, plan, format, target.write)
     return Synthesis(model, summary, edges, plan.seed, made)
 
 
@@ -101,6 +102,19 @@ def _solo(settings: Settings, on_progress: Callable[[Progress], None] | None) ->
         sweep.remove_orphans(store)
         with closing(Solo(store, on_progress)) as solo:
             yield solo
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """As in a worker process: these networks are too narrow for threads to pay."""
+    import torch  # late, so that a file is refused without it
+
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 def _format_of(out: Path) -> Format:

@@ -82,7 +82,7 @@ def running(
     """
     migrate(store)
     gpus = _gpus()
-    on_cpu: dict[Queue, int] = {"train": 1, "generate": min(os.cpu_count() or 1, 4)}
+    on_cpu: dict[Queue, int] = {"train": 1, "generate": min(_cores(), 4)}
     places = [
         Place(store, queue, gpus[number % len(gpus)] if gpus else None, rung)
         for queue, size in sizes.items()
@@ -165,6 +165,11 @@ def _sweep(store: Store, stopped: threading.Event) -> None:
         except Exception:
             log.warning("a sweep failed", exc_info=True)
         rounds += 1
+
+
+def _cores() -> int:
+    """Those that this process may use, where the system says."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def _gpus() -> list[str]:

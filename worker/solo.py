@@ -1,6 +1,5 @@
 """A worker that serves only its caller, in the caller's thread."""
 
-import getpass
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -21,7 +20,7 @@ class Solo:
     """A service on the same store may take some of the work. This then waits for it."""
 
     def __init__(self, store: Store, on_progress: Callable[[Progress], None] | None = None) -> None:
-        self.store, self.actor = store, _actor()
+        self.store, self.actor = store, events.local_actor()
         self.tell = on_progress or (lambda _: None)
         self._worker = Worker(store, new_id("worker"))
         self._worker.heartbeat.start()
@@ -92,9 +91,3 @@ class Solo:
             with suppress(StoreError), self.store.write() as db:
                 jobs.cancel(db, job_id)
             raise
-
-
-def _actor() -> str:
-    with suppress(KeyError, OSError):  # a container's user may have no name
-        return f"local user {getpass.getuser()}"
-    return "local user"

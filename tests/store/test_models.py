@@ -15,6 +15,9 @@ from tests.stores import (
     read_stream,
     trained,
 )
+from tggan.model.errors import TooLargeError
+from tggan.model.options import adversarial
+from tggan.model.options.training import TrainingOptions
 from tggan.store import datasets, jobs, models
 from tggan.store.errors import ConflictError, GenerationError
 from tggan.worker.worker import Worker
@@ -47,13 +50,36 @@ def test_a_model_that_is_not_trained_names_its_job(store):
 def test_a_dataset_cannot_be_deleted_from_under_its_training(store):
     dataset = add_trips(store)
     model = add_model(store, dataset)
-    with pytest.raises(ConflictError, match=model.job_id), store.write() as db:
+    with pytest.raises(ConflictError, match="is training") as refusal, store.write() as db:
         datasets.delete(db, dataset.id)
+    assert refusal.value.job_id == model.job_id
     assert files_in(store, "datasets")
     with store.write() as db:
         jobs.cancel(db, model.job_id)
         datasets.delete(db, dataset.id)
     assert files_in(store, "datasets") == []
+
+
+def test_replaced_files_of_a_dataset_stay_only_if_a_model_uses_them(store):
+    dataset = add_trips(store)
+    model, rows = add_model(store, dataset), datasets.load(store, dataset.folder)
+    for _ in range(3):
+        saved = datasets.save(store, rows, dataset.id)
+        with store.write() as db:
+            datasets.replace(db, saved)
+    assert set(store.files.folders(f"datasets/{dataset.id}")) == {
+        model.dataset_folder,
+        saved.folder,
+    }
+
+
+def test_too_many_nodes_for_the_adversarial_engine_are_refused_with_the_request(store, monkeypatch):
+    monkeypatch.setattr(adversarial, "MOST_NODES", 5)
+    recipe = replace(QUICK, training=TrainingOptions(engine="adversarial"), options=None)
+    dataset = add_trips(store)
+    with pytest.raises(TooLargeError, match="at most 5 nodes"):
+        add_model(store, dataset, recipe)
+    assert add_model(store, dataset).version == 1
 
 
 def test_a_model_generates_the_same_after_its_dataset_is_deleted(store):

@@ -1,5 +1,6 @@
 import polars as pl
 import pytest
+import torch
 from sqlalchemy import select
 
 from tests.stores import QUICK, files_in, opened, settings_at, write_trips
@@ -57,6 +58,21 @@ def test_a_name_that_the_api_could_not_address_is_refused(run, tmp_path, given):
     with pytest.raises(InputError) as refusal:
         run(write_trips(tmp_path / "trips.csv"), "out.csv", **given)
     assert [refusal.value.field] == list(given)
+
+
+def test_it_trains_on_one_thread_and_gives_the_caller_theirs_back(run, tmp_path):
+    threads, before = {}, torch.get_num_threads()
+    torch.set_num_threads(2)
+    try:
+        run(
+            write_trips(tmp_path / "trips.csv"),
+            "out.csv",
+            privacy=QUICK.privacy,
+            on_progress=lambda progress: threads.update({progress.stage: torch.get_num_threads()}),
+        )
+        assert (threads["training"], threads["generating"], torch.get_num_threads()) == (1, 1, 2)
+    finally:
+        torch.set_num_threads(before)
 
 
 def test_a_report_comes_on_request(run, tmp_path):
