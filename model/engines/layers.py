@@ -101,9 +101,3 @@ class Waves:
     def __call__(self, time: Tensor) -> Tensor:
         """(2 * len(cycles), batch)."""
         return torch.addcmul(self._phase, self._speed, time).sin_().float()
-
-
-def embedding(count: int, width: int, spread: float = 0.1) -> nn.Embedding:
-    table = nn.Embedding(count, width)
-    nn.init.normal_(table.weight, std=spread)
-    return table

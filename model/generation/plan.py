@@ -99,7 +99,7 @@ class Plan:
         if chunk == 0 or chunk >= self.chunks:
             return 0 if chunk == 0 else self.samples
         edges = self._first_edges + (chunk - 1) * self._chunk_edges
-        return math.ceil(np.interp(edges, self._edges_until, self._samples_until))
+        return math.ceil(float(np.interp(edges, self._edges_until, self._samples_until)))
 
     def _meets_conditions(self, context: Ints) -> Mask:
         met = np.ones(len(context), dtype=bool)

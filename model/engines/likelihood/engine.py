@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tggan.model.arrays import places_in_runs, run_starts
+from tggan.model.arrays import Ints, places_in_runs, run_starts
 from tggan.model.engines.fitting import BATCH, Schedule, fit
 from tggan.model.engines.layers import batch_size
 from tggan.model.engines.likelihood.days import first_dates, raked
@@ -115,19 +115,21 @@ def _first_steps(
     """The first step of each walk, with no habits yet."""
     sample, lengths, start, stop = stretches
     exact = exact_type(schema.timeline.ticks, len(schema.nodes.names))
-    counts = torch.as_tensor(np.stack([0 * lengths, lengths, start, stop])).to(device, exact)
-    weekday, date = schema.timeline.weekday(orders.window), first_dates(schema, orders)
-    at, *of_samples = (
-        torch.as_tensor(each, device=device)
-        for each in (
-            run_starts(lengths),
-            orders.context.T[:, sample],
-            weekday[sample],
-            date[sample],
-        )
+
+    def tensor(column: Ints, dtype: torch.dtype = torch.int64) -> Tensor:
+        return torch.as_tensor(column, dtype=dtype, device=device)
+
+    return Steps(
+        at=tensor(run_starts(lengths)),
+        place=tensor(0 * lengths, exact),
+        left=tensor(lengths, exact),
+        start=tensor(start, exact),
+        stop=tensor(stop, exact),
+        context=tensor(orders.context.T[:, sample]),
+        weekday=tensor(schema.timeline.weekday(orders.window)[sample]),
+        date=tensor(first_dates(schema, orders)[sample]),
+        habits=torch.zeros(1, device=device).expand(2, len(lengths)),
     )
-    no_habits = torch.zeros(1, device=device).expand(2, len(lengths))
-    return Steps._make([at, *counts, *of_samples, no_habits])
 
 
 def _as_walks(samples: Samples, stretches: Stretches) -> Samples:
