@@ -23,26 +23,11 @@ def read_graphs(pieces: Iterable[bytes]) -> Iterator["nx.Graph[str]"]:
 
 
 def _graph(data: Json) -> "nx.Graph[str]":
-    """What `networkx.node_link_graph` gives, made as unpickling makes it: from its dictionaries.
-
-    For small samples, the constructor and `add_edge` would cost more than all else in a download.
-    """
-    nodes: Json = {}
-    ahead: Json = {}
-    behind: Json = {} if data["directed"] else ahead
+    """`networkx.node_link_graph` gives the same, but copies each graph and takes twice as long."""
+    graph: nx.Graph[str] = nx.MultiDiGraph() if data["directed"] else nx.MultiGraph()
+    graph.graph.update(data["graph"])
     for node in data["nodes"]:
-        name = node.pop("id")
-        nodes[name], ahead[name], behind[name] = node, {}, {}
+        graph.add_node(node.pop("id"), **node)
     for edge in data["edges"]:
-        source, target = edge.pop("source"), edge.pop("target")
-        if parallel := ahead[source].get(target):
-            parallel[len(parallel)] = edge
-        else:
-            ahead[source][target] = behind[target][source] = {0: edge}
-
-    state = {"graph": data["graph"], "_node": nodes, "_adj": ahead, "__networkx_cache__": {}}
-    if data["directed"]:
-        state["_succ"], state["_pred"] = ahead, behind
-    graph: nx.Graph[str] = object.__new__(nx.MultiDiGraph if data["directed"] else nx.MultiGraph)
-    graph.__dict__ = state
+        graph.add_edge(edge.pop("source"), edge.pop("target"), **edge)
     return graph

@@ -1,5 +1,4 @@
 import json
-import pickle
 
 import networkx as nx
 from hypothesis import given
@@ -28,12 +27,5 @@ def test_graphs_are_those_that_networkx_makes_wherever_the_stream_is_cut(samples
     graphs = read_graphs(stream[start : start + cut] for start in range(0, len(stream), cut))
 
     for graph, each in zip(graphs, documents, strict=True):
-        made = nx.MultiDiGraph() if directed else nx.MultiGraph()
-        assert (type(graph), vars(graph).keys()) == (type(made), vars(made).keys())
-        expected = nx.node_link_graph(each, edges="edges")
-        for changed in (graph, expected):
-            for source, target in [*changed.edges(), ("new", "007")]:
-                changed.add_edge(target, source, time=-1)
-        assert nx.utils.graphs_equal(pickle.loads(pickle.dumps(graph)), expected)
-        assert dict(graph.degree) == dict(expected.degree)
-        assert not directed or graph.pred == expected.pred
+        assert graph.is_directed() == directed
+        assert nx.utils.graphs_equal(graph, nx.node_link_graph(each, edges="edges"))
