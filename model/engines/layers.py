@@ -10,7 +10,7 @@ TINY = 1e-30  # stands for 0 under a logarithm
 def batch_size(device: torch.device) -> int:
     """How many edges to draw at once. On a CPU, as many as its cache holds."""
     # Not a power of two, at which the rows of a tensor would evict one another from the cache.
-    return 10_000 if device.type == "cpu" else 1 << 20
+    return 6000 if device.type == "cpu" else 1 << 20
 
 
 def keep_freed_memory() -> None:

@@ -19,7 +19,7 @@ from tggan.model.schema import Schema
 MOST_EDGES = 10**11
 FIRST_CHUNK_EDGES = 4000
 # Engines extend all of a chunk's samples in step, so long samples need large chunks to be quick.
-CHUNK_EDGES, LARGEST_CHUNK_EDGES, EDGES_PER_STEP = 100_000, 400_000, 8000
+CHUNK_EDGES, LARGEST_CHUNK_EDGES, EDGES_PER_STEP = 200_000, 400_000, 4000
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
