@@ -62,9 +62,10 @@ class Samples(Orders):
 
     def duplicates(self) -> Mask:
         """(edges,) those whose sample already has the same pair at the same tick."""
-        moment = np.cumsum((np.diff(self.tick, prepend=0) | np.diff(self.sample, prepend=0)) != 0)
-        pair = self.source << 32 | self.target
-        order = np.lexsort((pair, moment))
+        later = (np.diff(self.tick, prepend=0) | np.diff(self.sample, prepend=-1)) != 0
+        moment, pair = np.cumsum(later), self.source << 32 | self.target
+        tied = np.flatnonzero(~(later & np.roll(later, -1)))
+        order = tied[np.lexsort((pair[tied], moment[tied]))]
         repeated = np.zeros(len(pair), dtype=bool)
         repeated[order[1:]] = (np.diff(pair[order]) == 0) & (np.diff(moment[order]) == 0)
         return repeated

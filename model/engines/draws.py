@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor
 
-from tggan.model.engines.layers import at_most, pick
+from tggan.model.engines.layers import at_most, columns, pick
 
 BITS_PER_NAT = 1 / math.log(2)
 BELOW_ONE = 1 - 1e-6
@@ -22,27 +22,32 @@ def uniform(like: Tensor, rng: torch.Generator) -> Tensor:
     return order.add_(torch.rand(1, generator=rng, device=device, dtype=torch.float64)).div_(count)
 
 
-def draw(logits: Tensor, share: Tensor, weights: Tensor | None = None) -> Tensor:
-    """The choice that lies this share (batch,) of the way through each column's chances.
+def draw(
+    logits: Tensor, share: Tensor, weights: Tensor | None = None, column: Tensor | None = None
+) -> Tensor:
+    """For each `share`, the choice that lies so far through the chances of its column.
 
-    The chances are softmax(logits) * weights, both (choices, batch). Among many choices it finds
-    a run of them first, so that only one run is searched.
+    The chances are softmax(logits) * weights, both (choices, columns). Without `column`, each share
+    has its own. Among many choices it finds a run of them first, and searches only that run.
     """
-    count, batch = logits.shape
-    run = 1 if count <= FEW_CHOICES or count * batch <= FEW_CHANCES else math.isqrt(count)
-    padded = chances = logits.new_empty(count + -count % run, batch)
+    count, width = logits.shape
+    run = 1 if count <= FEW_CHOICES or count * len(share) <= FEW_CHANCES else math.isqrt(count)
+    padded = chances = logits.new_empty(count + -count % run, width)
     if count % run:
         chances, padded[count:] = padded[:count], 0
     # exp2 takes a quarter of the time of exp.
     torch.add(logits.amax(0) * -BITS_PER_NAT, logits, alpha=BITS_PER_NAT, out=chances).exp2_()
     if weights is not None:
         chances *= weights
-    if run == 1:
-        return _search(chances, share)[0]
-    totals = padded.view(-1, run, batch).sum(1)
+    totals = chances if run == 1 else padded.view(-1, run, width).sum(1)
+    totals = totals if column is None else columns(totals, column)
     chosen, until, point = _search(totals, share)
+    if run == 1:
+        return chosen
     first, share = chosen * run, (point - pick(until, chosen)) / pick(totals, chosen) + 1
-    within = padded.gather(0, first + torch.arange(run, device=first.device)[:, None])
+    rows = torch.arange(0, run * width, width, device=first.device)[:, None]
+    column = torch.arange(width, device=first.device) if column is None else column
+    within = columns(padded.flatten(), column.add(first, alpha=width) + rows)
     return (first + _search(within, share)[0]).clamp_(max=count - 1)
 
 

@@ -70,9 +70,9 @@ def columns(table: Tensor, codes: Tensor | slice) -> Tensor:
     return table.gather(1, codes.expand(table.shape[0], -1))
 
 
-def pick(rows: Tensor, choice: Tensor) -> Tensor:
-    """rows: (choices, batch). Each column's entry at its own choice."""
-    return rows.gather(0, choice[None])[0]
+def pick(rows: Tensor, choice: Tensor, column: Tensor | None = None) -> Tensor:
+    """rows: (choices, columns). The entry at each choice, in its own column or the one given."""
+    return rows.gather(0, choice[None])[0] if column is None else rows[choice, column]
 
 
 def equal(one: Tensor, other: Tensor | float) -> Tensor:

@@ -90,8 +90,7 @@ class WalkNetwork(nn.Module):
 
     def extend(self, walks: Walks, steps: Steps, place: int, rng: torch.Generator) -> None:
         """Draw the edges at these steps into `walks`. One with no time left gets `ticks`."""
-        seen = self._observe(walks, steps, place)
-        tick = self.time.sample(self._layer(self.before_time(seen.state)), seen, steps, rng)
+        seen, tick = self._draw_time(walks, steps, place, rng)
         tick = torch.where(seen.in_time, tick, self.clock.ticks)
         choices = self._source_choices(seen, steps, tick)
         source = self.source.sample(choices, rng)
@@ -103,6 +102,19 @@ class WalkNetwork(nn.Module):
             earlier = seen.urns.count_pair(torch.stack(ends))
             drawn += [earlier, last[REPEATS] + earlier.clamp(max=1), last[HABIT] + earlier]
         walks.edges.scatter_(1, steps.at.expand(len(drawn), -1), torch.stack(drawn))
+
+    def _draw_time(
+        self, walks: Walks, steps: Steps, place: int, rng: torch.Generator
+    ) -> tuple[Seen, Tensor]:
+        if place > 0 or self.design.reach or self.clock.days > 1:
+            seen = self._observe(walks, steps, place)
+            state = self._layer(self.before_time(seen.state))
+            return seen, self.time.sample(state, seen, steps, rng)
+        # Many edges of short walks are first ones, and those of one length and day look the same.
+        kinds, kind = steps.kinds()
+        seen = self._observe(walks, kinds, 0)
+        state = self._layer(self.before_time(seen.state))
+        return seen.spread(kind), self.time.head.sample(state, seen.budget, rng, kind=kind)
 
     def _layer(self, sums: Tensor) -> Tensor:
         dropout = self.design.dropout * self.training

@@ -1,6 +1,6 @@
 """What a step sees of its walk's latest edges. Each of them has a slot, newest first."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self, cast
 
 import torch
 from torch import Tensor
@@ -69,3 +69,13 @@ class Seen(NamedTuple):
     budget: Budget
     spacing: Tensor  # (batch,) see `Clock.spacing`
     in_time: Tensor  # (batch,) false where the real budget is spent, and `budget` only stands in
+
+    def spread(self, kind: Tensor) -> "Seen":
+        """The same for each of `kind`, which says what column it takes. There must be no urns."""
+
+        def spread(part: Any) -> Any:
+            if isinstance(part, Tensor):
+                return part.gather(-1, kind.expand(*part.shape[:-1], -1))
+            return part and part._make(map(spread, part))
+
+        return cast(Seen, spread(self))

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from tggan.model.arrays import Ints
 from tggan.model.bins import fit_bins
 from tggan.model.engines.draws import draw, uniform
-from tggan.model.engines.layers import TINY, Layer, at_most, pick
+from tggan.model.engines.layers import TINY, Layer, at_most, columns, pick
 from tggan.model.engines.likelihood.walks import exact_type
 
 GAP_BINS, CLOCK_BINS = 40, 48
@@ -70,12 +70,20 @@ class TimeHead(nn.Module):
         return mixture_log_prob(logits, share, density)
 
     def sample(
-        self, state: Tensor, budget: Budget, rng: torch.Generator, extra: Ranges | None = None
+        self,
+        state: Tensor,
+        budget: Budget,
+        rng: torch.Generator,
+        extra: Ranges | None = None,
+        kind: Tensor | None = None,
     ) -> Tensor:
+        """With `kind`, one tick for each of its entries, from that column of the others."""
         (logits, start, width), share = self.ranges(state, budget, extra)
-        choice = draw(logits, uniform(logits, rng), share)
-        gap = (uniform(choice, rng) * pick(width, choice)).floor_() + pick(start, choice)
-        return torch.minimum(budget.now + gap.to(budget.now.dtype), budget.stop - 1)
+        choice = draw(logits, uniform(logits if kind is None else kind, rng), share, kind)
+        start, width = (pick(each, choice, kind) for each in (start, width))
+        now, stop = (each if kind is None else columns(each, kind) for each in budget[:2])
+        gap = (uniform(choice, rng) * width).floor_() + start
+        return torch.minimum(now + gap.to(now.dtype), stop - 1)
 
     def ranges(self, state: Tensor, budget: Budget, extra: Ranges | None) -> tuple[Ranges, Tensor]:
         """The ranges once they are cut, and the share of each that is left."""

@@ -48,6 +48,12 @@ class Steps(NamedTuple):
         at, before, left, *rest = (columns(each, walks) for each in self)
         return Steps(at + place, before + place, left - place, *rest)
 
+    def kinds(self) -> tuple["Steps", Tensor]:
+        """One step from each run that differs only in `at`, and (batch,) the run of each."""
+        changes = [torch.atleast_2d(each[..., 1:] != each[..., :-1]) for each in self[1:]]
+        starts = torch.cat([self.at.new_ones(1, dtype=torch.bool), torch.cat(changes).any(0)])
+        return self.later(starts.nonzero()[:, 0], 0), starts.cumsum(0) - 1
+
 
 @dataclass(frozen=True)
 class Walks:

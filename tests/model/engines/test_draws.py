@@ -39,3 +39,13 @@ def test_one_walk_s_draws_are_uniform_and_independent():
     pairs = torch.stack([uniform(torch.empty(3), rng)[0] for _ in range(8000)]).view(-1, 2)
     cells = (4 * pairs).long() @ torch.tensor([4, 1])
     assert (cells.bincount(minlength=16) - 250).abs().max() < 60
+
+
+@pytest.mark.parametrize("choices", [5, 113])
+def test_draws_that_share_a_column_are_as_if_each_had_a_copy(choices):
+    rng = torch.Generator().manual_seed(0)
+    logits, weights = torch.randn(2, choices, 7, generator=rng)
+    column = torch.randint(7, (BATCH,), generator=rng)
+    share, weights = uniform(column, rng), weights.clamp(min=0) + torch.eye(choices, 1)
+    copied = draw(logits[:, column], share, weights[:, column])
+    assert (draw(logits, share, weights, column) == copied).float().mean() > 0.999
