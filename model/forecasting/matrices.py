@@ -1,10 +1,14 @@
 """The operations on rows of sparse matrices that scipy lacks."""
 
+import math
+
 import numpy as np
 from scipy import sparse
 
 from tggan.model.arrays import Ints, places_in_runs
 from tggan.model.forecasting.snapshots import Matrix, Singles
+
+DENSE_SHARE = 0.05  # of the cells; from here on, filling all of them is quicker than sorting
 
 
 def rows_of(matrix: Matrix) -> Ints:
@@ -45,5 +49,7 @@ def entries(matrix: Matrix, row: Ints, column: Ints) -> Singles:
     """The values of the given cells."""
     if not len(row):
         return np.zeros(0, np.float32)
+    if matrix.nnz > DENSE_SHARE * math.prod(matrix.shape):
+        return np.asarray(matrix.toarray()[row, column], np.float32)
     matrix.sum_duplicates()  # sorts the rows, which turns each look-up into a bisection
     return np.asarray(matrix[row, column], np.float32)
