@@ -64,18 +64,20 @@ class WalkNetwork(nn.Module):
             else WithinWindow(width, self.clock, tables, long)
         )
 
-        def head(end: str, hints: int, kinds: int, count: int, stays: bool) -> NodeHead:
-            shape = Shape(width, narrow, hints, kinds, count * self.large, kinds * long)
+        def head(
+            end: str, stays: bool, count: int, hints: int, singles: int, urns: int
+        ) -> NodeHead:
+            shape = Shape(width, narrow, hints, singles, count * self.large, urns * long)
             parts = (tables[f"{end}.{each.name}"] for each in fields(Lookups))
             lookups = Lookups(*parts) if self.large else None
             return NodeHead(shape, self.group, tables[f"{end}.flows"], lookups, stays)
 
         self.before_source = Layer(width + TIME_FEATURES, width)
-        self.source = head("source", 3, 1, SOURCE_TABLES, stays=True)
+        self.source = head("source", True, SOURCE_TABLES, hints=3, singles=1, urns=1)
 
         self.before_target = Layer(width + SOURCE_FEATURES, width)
         self.of_source = GroupEmbedding(traits, width)
-        self.target = head("target", 6, 2, TARGET_TABLES, stays=schema.loops)
+        self.target = head("target", schema.loops, TARGET_TABLES, hints=6, singles=2, urns=2)
 
     def log_prob(self, walks: Walks, steps: Steps, sources: Evidence, targets: Evidence) -> Tensor:
         """(batch,) of the edges that `walks` holds at these steps."""
@@ -159,7 +161,7 @@ class WalkNetwork(nn.Module):
         clock, recent, since = self.clock, seen.recent, tick - seen.past.tick
         gap, spacing = tick - recent.tick[0], clock.spacing(tick, steps)
         state = self.before_source(seen.state, *clock.features(tick, gap, spacing, steps.stop))
-        near = recent.ends[:, :2].flip(0).flatten(0, 1)
+        near = recent.ends[:, :2].flip(0).flatten(0, 1)  # the last two targets, then their sources
         same_hour = (since * (2 * torch.pi / clock.day)).cos_()
         return Choices(
             self._layer(state),
@@ -178,12 +180,12 @@ class WalkNetwork(nn.Module):
         features = [met[:, :2].flatten(0, 1), met.amax(1), equal(source, newcomer)[None]]
         state = self.before_target(before.state, *features)
         state += self.of_source(self._groups(source))
-        met = met[:, : before.hints.shape[1]]
+        met, same_tick = met[:, : len(seen.past.tick)], before.hints[1]
         if self.large:
             keys = target_keys(self.clock.period(tick), source.long(), self.nodes)
         return before._replace(
             state=self._layer(state),
-            hints=torch.cat([before.hints, met, met[:1] * before.hints[1]]),
+            hints=torch.cat([before.hints, met, met[:1] * same_tick]),
             singles=torch.stack([torch.maximum(newcomer, source + 1), source]),
             keys=keys,
             urns=() if seen.urns is None else (seen.urns, seen.urns.partners(source)),

@@ -127,7 +127,10 @@ class NodeHead(nn.Module):
     def _groups(
         self, choices: Choices, ways: Ways, walks: Tensor | slice, flows: Tensor, fold: Tensor | int
     ) -> Tensor:
-        """Logits (groups, walks). A mixture only adds; here known nodes can also be shunned."""
+        """Logits (groups, walks). A mixture only adds; here known nodes can also be shunned.
+
+        `fold` is the column at which each walk's part of `flows` starts.
+        """
         state, near, shifts = (
             columns(each, walks) for each in (choices.state, choices.near, ways.shifts)
         )

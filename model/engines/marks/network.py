@@ -70,7 +70,7 @@ class MarkNetwork(nn.Module):
         self.context = ContextEmbedding(schema.context_sizes, WIDTH)
         self.hidden = Layer(WIDTH, WIDTH)
         self.attributes = [AttributeHead(len(each.values)) for each in schema.edge_attributes]
-        self.registered = nn.ModuleList(self.attributes)
+        self.registered = nn.ModuleList(self.attributes)  # the list keeps their type
         self.duration = DurationHead(WIDTH, tables["spread"])
 
     def state(self, edges: Edges) -> Tensor:
