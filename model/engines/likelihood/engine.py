@@ -1,6 +1,7 @@
 """Training the walk network, and extending walks with it."""
 
 from dataclasses import asdict
+from functools import reduce
 from typing import Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from tggan.model.arrays import Ints, places_in_runs, run_starts
 from tggan.model.engines.fitting import BATCH, Schedule, fit
 from tggan.model.engines.layers import batch_size
 from tggan.model.engines.likelihood.days import first_dates, raked
+from tggan.model.engines.likelihood.flows import corrections
 from tggan.model.engines.likelihood.habits import draw_habits, habits, profiles
 from tggan.model.engines.likelihood.lookups import Evidence
 from tggan.model.engines.likelihood.network import FEWEST_SLOTS, Design, WalkNetwork
@@ -24,12 +26,12 @@ from tggan.model.engines.likelihood.tables import count_tables
 from tggan.model.engines.likelihood.walks import LONGEST_REACH, TICK, Steps, Walks, exact_type
 from tggan.model.engines.protocol import Weights, named
 from tggan.model.engines.run import Run, Tensors
-from tggan.model.engines.split import Split, rehearsal
+from tggan.model.engines.split import REHEARSAL_EDGES, Split, rehearsal
 from tggan.model.options.likelihood import LikelihoodOptions
 from tggan.model.samples import Orders, Samples
 from tggan.model.schema import Schema
 
-MOST_SLOTS, RAKING_ROUNDS = 16, 2
+MOST_SLOTS, MOST_COPIES, RAKING_ROUNDS = 16, 4, 2
 SMALL = 30_000  # edges, below which a network soon learns them by heart
 
 
@@ -67,11 +69,7 @@ class LikelihoodEngine:
             return engine._network.log_prob(walks, steps, sources, targets)
 
         fit(engine._network, log_prob, split, _schedule(len(split.practised), design, options), run)
-        if schema.timeline.day_ticks and len((real := rehearsal(whole)).lengths):
-            rng, dates = torch.Generator(device).manual_seed(run.seed), engine._tables["dates"]
-            for _ in range(RAKING_ROUNDS):
-                if run.advance(1):
-                    dates.copy_(raked(dates, schema, real, engine.generate(real, rng)))
+        engine._rake(whole, split, run)
         return engine
 
     @classmethod
@@ -84,6 +82,23 @@ class LikelihoodEngine:
     def weights(self) -> Weights:
         tensors = named(tables=self._tables, network=self._network.state_dict())
         return Weights(asdict(self._network.design), tensors)
+
+    def _rake(self, samples: Samples, split: Split, run: Run) -> None:
+        """Small errors add up along a walk, so the tables are corrected on walks that it draws."""
+        schema, tables, real = self._schema, self._tables, rehearsal(samples)
+        if not len(real.lengths):
+            return
+        copies = min(REHEARSAL_EDGES // len(real.tick), MOST_COPIES)
+        real, group = reduce(Samples.followed_by, [real] * copies), tables["group"].cpu().numpy()
+        rng = torch.Generator(run.device).manual_seed(run.seed)
+        for _ in range(RAKING_ROUNDS):
+            if not run.advance(1):
+                return
+            drawn = self.generate(real, rng)
+            for end, shift in corrections(group, samples, split.learned, drawn).items():
+                tables[f"{end}.flows"] += shift.to(run.device)
+            if schema.timeline.day_ticks:
+                tables["dates"].copy_(raked(tables["dates"], schema, real, drawn))
 
     @torch.inference_mode()
     def generate(self, orders: Orders, rng: torch.Generator) -> Samples:

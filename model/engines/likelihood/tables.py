@@ -7,6 +7,7 @@ from torch import Tensor
 from tggan.model.arrays import Ints
 from tggan.model.engines.groups import group_tables
 from tggan.model.engines.likelihood.days import date_weights, week_bins
+from tggan.model.engines.likelihood.flows import FOLDS, flows_by_fold, moves
 from tggan.model.engines.likelihood.lookups import Evidence, Lookups, Tally
 from tggan.model.engines.likelihood.times import CLOCK_BINS, GAP_BINS, time_bins
 from tggan.model.engines.protocol import named
@@ -18,8 +19,6 @@ from tggan.model.schema import Schema
 PERIODS = 6  # parts of the day, or of the window, with equal numbers of edges
 SOURCE_TABLES, TARGET_TABLES = 2, 3
 CROWD_CELLS = 96  # of the window, for its profile of edges
-FOLDS = 8
-SMOOTHING = 1
 
 
 def source_keys(period: Tensor, last_target: Tensor) -> Tensor:
@@ -38,13 +37,10 @@ def count_tables(schema: Schema, samples: Samples, split: Split) -> tuple[Tensor
     tables = group_tables(schema.nodes, samples.source[learned], samples.target[learned])
     tables |= _time_tables(schema, samples, split)
     group = tables["group"].numpy()
-    last_target = np.roll(samples.target, 1)
-    last_target[samples.starts] = nodes
     fold = torch.tensor(np.where(learned, split.owner % FOLDS, FOLDS)[split.seen])
     evidence = []
-    ends = {"source": (last_target, samples.source), "target": (samples.source, samples.target)}
-    for end, (anchor, node) in ends.items():
-        flows = _flows(group, anchor, node, split)
+    for end, (anchor, node) in moves(samples, nodes).items():
+        flows = flows_by_fold(group, anchor, node, split)
         tables[f"{end}.flows"] = flows[:, -1].contiguous()
         count = support = torch.zeros(0, len(split.seen))
         if group[-1] < nodes:
@@ -79,26 +75,6 @@ def _lookups(
     lookups = Lookups.of(count, entries, group, np.bincount(node[split.learned], minlength=nodes))
     of_cell, of_key = torch.tensor(np.array(figures), dtype=torch.float32).unbind(1)
     return lookups, of_cell, of_key
-
-
-def _flows(group: Ints, anchor: Ints, node: Ints, split: Split) -> Tensor:
-    """Log-probabilities of a group after a group, without each fold of people and then with all.
-
-    (groups, FOLDS + 1, groups + 1), with the earlier group last. The more pairs occur just once,
-    the more is left for new ones.
-    """
-    shape = (FOLDS + 1, group[-1] + 1, group[-1])
-    moved = split.learned & (anchor != node)  # staying put has a way of its own
-    cells = (split.owner[moved] % FOLDS, group[anchor[moved]], group[node[moved]])
-    counts = np.bincount(np.ravel_multi_index(cells, shape), minlength=np.prod(shape)).reshape(
-        shape
-    )
-    counts = counts.sum(0) - counts
-    usual = counts.sum(1, keepdims=True) + 0.2
-    spare = 0.5 + SMOOTHING * (counts == 1).sum(2, keepdims=True)
-    smoothed = counts + spare * usual / usual.sum(2, keepdims=True)
-    flows = torch.tensor(smoothed / smoothed.sum(2, keepdims=True)).log().float()
-    return flows.permute(2, 0, 1).contiguous()
 
 
 def _time_tables(schema: Schema, samples: Samples, split: Split) -> Tensors:
