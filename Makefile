@@ -9,7 +9,7 @@ demo: .venv/installed
 	$(BIN)/tggan demo
 
 test: .venv/installed
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist worksteal
 
 # mypy cannot follow the folders' mapping into the tggan namespace, so it reads them through a link.
 lint: .venv/installed

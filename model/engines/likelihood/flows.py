@@ -47,7 +47,10 @@ def corrections(group: Ints, real: Samples, learned: Mask, drawn: Samples) -> di
         wanted = wanted * made.sum(0) / wanted.sum(0).clip(1)
         beyond_chance = max(np.sum((made - wanted) ** 2 - made), 1e-9)
         steady = max(np.sum(wanted**2) / beyond_chance, STEADY_EDGES * times)
-        found[end] = torch.tensor(np.log((wanted + steady) / (made + steady)))
+        shift = np.log((wanted + steady) / (made + steady))
+        # Centred, or the flows as a whole would gain on staying put.
+        mean = (shift * wanted).sum(0) / wanted.sum(0).clip(1e-9)
+        found[end] = torch.tensor(np.where(np.eye(*shift.shape), 0, shift - mean))
     return found
 
 
