@@ -32,6 +32,7 @@ from tggan.service.routes import (
 from tggan.store.database import Store
 from tggan.store.keys import provide_owner_key
 from tggan.store.migrate import migrate
+from tggan.store.patience import patiently
 
 DESCRIPTION = """Private synthetic temporal graphs. An **owner** uploads an edge list, trains a \
 model, reads its report and releases it. A **consumer** streams synthetic edges from the models \
@@ -52,8 +53,8 @@ def create_app(store: Store) -> FastAPI:
     Pass the store that runs any embedded workers, so that new work wakes them.
     """
     service = Service(store, Limits())
-    migrate(store)
-    provide_owner_key(store)
+    patiently(migrate, store)
+    patiently(provide_owner_key, store)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:

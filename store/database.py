@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 
 from tggan.store.broker import Broker
 from tggan.store.clock import NOW
-from tggan.store.errors import DiskFullError, NotFoundError, UnavailableError
+from tggan.store.errors import DatabaseDownError, DiskFullError, NotFoundError, UnavailableError
 from tggan.store.files import Files
 from tggan.store.settings import Settings
 from tggan.store.tables import Queue, Row
@@ -106,7 +106,7 @@ def _explained() -> Iterator[None]:
         code = getattr(cause, "sqlite_errorname", None) or getattr(cause, "sqlstate", None)
         if code in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE", "53100"):
             raise DiskFullError from error
-        raise UnavailableError("The database does not answer. Try again shortly.") from error
+        raise DatabaseDownError from error
 
 
 def _engine(settings: Settings) -> Engine:

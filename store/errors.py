@@ -22,6 +22,11 @@ class UnavailableError(StoreError):
     """Something that the call needs is down. The same call may work later."""
 
 
+class DatabaseDownError(UnavailableError):
+    def __init__(self, message: str = "The database does not answer. Try again shortly.") -> None:
+        super().__init__(message)
+
+
 class DiskFullError(UnavailableError):
     def __init__(self, message: str = "The disk is full. Free some space, and try again.") -> None:
         super().__init__(message)

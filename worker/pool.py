@@ -15,6 +15,7 @@ from tggan.store.database import Store
 from tggan.store.errors import UnavailableError
 from tggan.store.logs import get_logger
 from tggan.store.migrate import migrate
+from tggan.store.patience import patiently
 from tggan.store.tables import Queue, new_id
 
 START_SECONDS = 15.0  # a new process counts as alive for this long before it is heard from
@@ -80,7 +81,7 @@ def running(
 
     They are `rung` if their work is added through this very `store`, which then wakes them.
     """
-    migrate(store)
+    patiently(migrate, store)
     gpus = _gpus()
     on_cpu: dict[Queue, int] = {"train": 1, "generate": min(_cores(), 4)}
     places = [

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import psutil
 
-from tests.servers import Redis, kill_tree
+from tests.servers import Postgres, Redis, kill_tree
 from tests.stores import (
     QUICK,
     add_model,
@@ -81,6 +81,25 @@ def test_workers_end_with_their_parent(tmp_path):
         finally:
             kill_tree(parent)
         assert fresh(store, model.job).status == "queued"
+
+
+def test_a_worker_that_starts_before_postgres_waits_for_it(tmp_path):
+    with Postgres() as postgres, opened(tmp_path, database_url=postgres.new_database()) as store:
+        model = add_model(store, add_trips(store), SLOW)
+        postgres.kill()
+        parent = subprocess.Popen(
+            [sys.executable, "-m", "tggan.cli", "worker", "--queue", "train", "--processes", "1"],
+            env=os.environ | store.settings.as_environment(),
+            stderr=subprocess.PIPE,
+        )
+        try:
+            assert b"waiting for the database" in parent.stderr.readline()
+            postgres.start()
+            store.engine.dispose()
+            until(lambda: fresh(store, model.job).status == "running")
+        finally:
+            kill_tree(parent)
+            parent.stderr.close()
 
 
 def test_celery_workers_share_a_request_on_postgres_and_s3(tmp_path, postgres, storage_url):
