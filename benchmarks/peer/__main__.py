@@ -1,6 +1,6 @@
 """tggan and the MOSTLY AI engine on the same splits, one after the other in one run.
 
-    python -m benchmarks.peer DATA REFEREE [--splits auth mibici] [--cap SECONDS]
+    python -m benchmarks.peer DATA REFEREE [--splits auth mibici] [--cap SECONDS] [--alone]
 
 Both learn from the real rows of the training file with their defaults, and both are then asked for
 the same number of samples. The first run installs the peer from PyPI, in its own environment.
@@ -49,8 +49,9 @@ def main() -> None:
     parser.add_argument("--splits", nargs="+", default=SPLITS)
     parser.add_argument("--cap", type=float, help="the most seconds for each training of the peer")
     parser.add_argument("--environment", type=Path, default=Path(".peer"), help="the peer's")
+    parser.add_argument("--alone", action="store_true", help="leaves the peer out")
     args = parser.parse_args()
-    python = theirs.install(args.environment)
+    python = None if args.alone else theirs.install(args.environment)
     row(*COLUMNS)
     row(*("---" for _ in COLUMNS))
     for name in args.splits:
@@ -62,6 +63,8 @@ def main() -> None:
             out = Path(folder, "synthetic.csv")
             mine = ours.run(train, out, samples)
             side(f"`{name}`", "tggan", mine, score_file(args.referee, split, out))
+            if python is None:
+                continue
             peer = theirs.run(python, train, out, samples, args.cap)
             side("", "MOSTLY AI", peer, score_file(args.referee, split, out))
         lead = (peer.training / mine.training, mine.rate / peer.rate)
