@@ -108,14 +108,13 @@ class WalkNetwork(nn.Module):
     def _draw_time(
         self, walks: Walks, steps: Steps, place: int, rng: torch.Generator
     ) -> tuple[Seen, Tensor]:
-        if place > 0 or self.design.reach or self.clock.days > 1:
-            seen = self._observe(walks, steps, place)
-            state = self._layer(self.before_time(seen.state))
-            return seen, self.time.sample(state, seen, steps, rng)
         # Many edges of short walks are first ones, and those of one length and day look the same.
-        kinds, kind = steps.kinds()
-        seen = self._observe(walks, kinds, 0)
+        alike = place == 0 and not self.design.reach and self.clock.days == 1
+        steps, kind = steps.kinds() if alike else (steps, None)
+        seen = self._observe(walks, steps, place)
         state = self._layer(self.before_time(seen.state))
+        if kind is None:
+            return seen, self.time.sample(state, seen, steps, rng)
         return seen.spread(kind), self.time.head.sample(state, seen.budget, rng, kind=kind)
 
     def _layer(self, sums: Tensor) -> Tensor:
