@@ -106,11 +106,13 @@ def _solo(settings: Settings, on_progress: Callable[[Progress], None] | None) ->
 
 @contextmanager
 def _one_thread() -> Iterator[None]:
-    """As in a worker process: these networks are too narrow for threads to pay."""
+    """As in a worker process, but the caller gets its own threads back."""
     import torch  # late, so that a file is refused without it
 
+    from tggan.model.synthesizer import use_one_thread
+
     threads = torch.get_num_threads()
-    torch.set_num_threads(1)
+    use_one_thread()
     try:
         yield
     finally:
