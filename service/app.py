@@ -31,7 +31,6 @@ from tggan.service.routes import (
 )
 from tggan.store.database import Store
 from tggan.store.keys import provide_owner_key
-from tggan.store.migrate import migrate
 from tggan.store.patience import patiently
 
 DESCRIPTION = """Private synthetic temporal graphs. An **owner** uploads an edge list, trains a \
@@ -48,12 +47,11 @@ RESOURCES = (
 
 
 def create_app(store: Store) -> FastAPI:
-    """Also brings the database up to this release, and writes owner.key on the first start.
+    """Also writes owner.key on the first start.
 
-    Pass the store that runs any embedded workers, so that new work wakes them.
+    Pass the store of `pool.embedded`, which has migrated it, so that new work wakes its workers.
     """
     service = Service(store, Limits())
-    patiently(migrate, store)
     patiently(provide_owner_key, store)
 
     @asynccontextmanager
