@@ -24,11 +24,11 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import polars as pl
 
+from benchmarks.baselines.forecasters import DynGem, optimal_svd
 from tggan.model.forecasting.accuracy import Method, evaluate
 from tggan.model.forecasting.baselines import simple_baselines
 from tggan.model.forecasting.evolution import Evolution
 from tggan.model.forecasting.report import Accuracy
-from tggan.model.forecasting.rivals import DynGem, optimal_svd
 from tggan.model.forecasting.saving import forecaster_files
 from tggan.model.forecasting.snapshots import Snapshots
 from tggan.model.forecasting.training import begin, fit, held_back, method

@@ -16,7 +16,7 @@ import httpx
 import psutil
 
 from tests.servers import ObjectStorage, Postgres, Redis, free_port, kill_tree
-from tggan.store.database import Store
+from tggan.store.backend.database import Store
 from tggan.store.settings import Settings
 
 TGGAN = [sys.executable, "-m", "tggan.cli"]
@@ -43,7 +43,7 @@ class Program:
         found = []
         for child in psutil.Process(self.process.pid).children():
             with suppress(psutil.Error):
-                found += [child] if "tggan.worker.process" in child.cmdline() else []
+                found += [child] if "tggan.worker.runtime.process" in child.cmdline() else []
         return found
 
 

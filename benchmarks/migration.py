@@ -13,7 +13,7 @@ import numpy as np
 from sklearn.decomposition import PCA
 
 from benchmarks.forecasting import PLAIN, evolution_of
-from tggan.model.arrays import Floats
+from tggan.model.core.arrays import Floats
 from tggan.model.forecasting.results import Results
 from tggan.model.forecasting.saving import forecaster_files
 from tggan.model.forecasting.training import begin

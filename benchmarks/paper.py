@@ -19,10 +19,10 @@ import numpy as np
 import polars as pl
 
 from benchmarks import paper_tables
+from benchmarks.baselines.blocks import BlockModel
+from benchmarks.baselines.resampling import resample_edges
 from benchmarks.paper_tables import SETS, Figures
 from benchmarks.splits import generate, score, train
-from tggan.model.baselines.blocks import BlockModel
-from tggan.model.baselines.resampling import resample_edges
 from tggan.model.generation.rows import to_rows
 from tggan.model.options.adversarial import AdversarialOptions, TimeConstraint, TimeDecoder
 from tggan.model.options.generation import GenerationOptions
@@ -32,7 +32,7 @@ from tggan.model.options.training import EngineName, EngineOptions, TrainingOpti
 from tggan.model.preparation import prepare
 from tggan.model.reading import read
 from tggan.model.synthesizer import Synthesizer, use_one_thread
-from tggan.model.times import restyle
+from tggan.model.time import restyle
 
 PARTS = ["tables", "ablation", "speed"]
 BASELINES = ["blocks", "resampling"]

@@ -15,11 +15,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from tggan.model.arrays import Floats
+from tggan.model.core.arrays import Floats
+from tggan.model.core.samples import Samples
 from tggan.model.measures.continuous import Contacts
 from tggan.model.measures.mmd import mmd
 from tggan.model.measures.snapshots import SNAPSHOT_MEASURES, Snapshots
-from tggan.model.samples import Samples
 
 Figures = dict[str, float]
 TICKS = 10**6

@@ -14,14 +14,14 @@ from pathlib import Path
 import polars as pl
 
 from benchmarks.splits import score
-from tggan.model.dataset import Dataset
+from tggan.model.core.dataset import Dataset
 from tggan.model.generation.plan import Plan
 from tggan.model.options.generation import GenerationOptions
 from tggan.model.options.privacy import DEFAULT_EPSILON, PrivacyOptions
 from tggan.model.options.reading import ReadOptions
 from tggan.model.options.training import TrainingOptions
+from tggan.model.privacy.accounting.request import PrivateRequest
 from tggan.model.privacy.measurement import measure
-from tggan.model.privacy.request import PrivateRequest
 from tggan.model.privacy.standins import draw_stand_ins
 from tggan.model.reading import read
 from tggan.model.synthesizer import Synthesizer, use_one_thread

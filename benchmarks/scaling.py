@@ -15,7 +15,7 @@ import psutil
 
 from benchmarks.installation import Caller, installed
 from tggan.model.simulation.city import simulate_city
-from tggan.worker import pool
+from tggan.worker.runtime import pool
 
 
 @click.command()

@@ -25,7 +25,7 @@ from tggan.model.options.training import EngineOptions, TrainingOptions
 from tggan.model.preparation import prepare
 from tggan.model.reading import read
 from tggan.model.synthesizer import Synthesizer, use_one_thread
-from tggan.model.times import restyle
+from tggan.model.time import restyle
 
 SPLITS = ["mibici", "bayarea", "auth", "college", "hospital", "sf100"]
 SHOWN = ["detector_auc", "flow_overlap", "copied_runs", "copied_sequences", "invalid_times"]

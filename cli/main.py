@@ -2,18 +2,18 @@
 
 import click
 
-from tggan.cli import (
+from tggan.cli.commands import (
     budget,
     demo,
     forecasting,
-    keeping,
     local,
+    manage,
     serving,
     sharing,
     simulating,
     training,
 )
-from tggan.cli.failures import ExplainedGroup
+from tggan.cli.errors import ExplainedGroup
 
 SECTIONS: dict[str, list[click.Command]] = {
     "With no server": [demo.demo, local.synthesize, local.evaluate, simulating.simulate],
@@ -29,11 +29,11 @@ SECTIONS: dict[str, list[click.Command]] = {
         forecasting.forecast,
     ],
     "Look after it": [
-        keeping.datasets,
-        keeping.models,
-        keeping.jobs,
+        manage.datasets,
+        manage.models,
+        manage.jobs,
         budget.budget,
-        keeping.delete,
+        manage.delete,
     ],
 }
 

@@ -10,7 +10,7 @@ import click
 
 from tggan.cli.files import NEW_FILE
 from tggan.cli.flags import Command
-from tggan.cli.showing import json_flag
+from tggan.cli.output import json_flag
 
 url_flag = click.option("--url", help="The service's address. By default, TGGAN_URL.")
 wait_flag = click.option(

@@ -1,4 +1,4 @@
-"""Runs the migrations inside the transaction of `tggan.store.migrate`."""
+"""Runs the migrations inside the transaction of `tggan.store.backend.migrate`."""
 
 from alembic import context
 

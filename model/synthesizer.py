@@ -13,9 +13,13 @@ import polars as pl
 import safetensors.torch
 import torch
 
-from tggan.model.arrays import Ints
+from tggan.model.core.arrays import Ints
+from tggan.model.core.progress import History, Watcher
+from tggan.model.core.samples import Samples
+from tggan.model.core.schema import Schema
+from tggan.model.core.stored import from_json, to_json
+from tggan.model.engines.attributes import Marks
 from tggan.model.engines.layers import keep_freed_memory
-from tggan.model.engines.marks import Marks
 from tggan.model.engines.protocol import Engine, Weights, named
 from tggan.model.engines.run import Run, best_device
 from tggan.model.engines.split import rehearsal
@@ -23,10 +27,6 @@ from tggan.model.errors import InputError
 from tggan.model.generation.plan import Plan
 from tggan.model.generation.rows import to_rows
 from tggan.model.options.training import ENGINE_OPTIONS, EngineName, EngineOptions, TrainingOptions
-from tggan.model.progress import History, Watcher
-from tggan.model.samples import Samples
-from tggan.model.schema import Schema
-from tggan.model.stored import from_json, to_json
 
 FORMAT = 1
 MARKS_SHARE = 0.15  # of a training's time

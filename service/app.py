@@ -10,10 +10,11 @@ from fastapi.exceptions import RequestValidationError
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
-from tggan.service import apart, openapi, reading, web
+from tggan.service import web
 from tggan.service.dependencies import Service
+from tggan.service.http import openapi
+from tggan.service.http.middleware import Observer, pass_on
 from tggan.service.limits import Limits
-from tggan.service.observing import Observer, pass_on
 from tggan.service.routes import (
     datasets,
     edges,
@@ -29,9 +30,10 @@ from tggan.service.routes import (
     reports,
     tickets,
 )
-from tggan.store.database import Store
-from tggan.store.keys import provide_owner_key
-from tggan.store.patience import patiently
+from tggan.service.uploads import isolation, parsing
+from tggan.store.backend.database import Store
+from tggan.store.backend.retry import patiently
+from tggan.store.records.keys import provide_owner_key
 
 DESCRIPTION = """Private synthetic temporal graphs. An **owner** uploads an edge list, trains a \
 model, reads its report and releases it. A **consumer** streams synthetic edges from the models \
@@ -56,7 +58,7 @@ def create_app(store: Store) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        apart.warm_up(reading.__name__)
+        isolation.warm_up(parsing.__name__)
         yield
 
     app = FastAPIOffline(

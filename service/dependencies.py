@@ -11,7 +11,7 @@ from fastapi import Depends, Request
 
 from tggan.service.limits import Limits, Slots
 from tggan.service.metrics import Metrics
-from tggan.store.database import Store
+from tggan.store.backend.database import Store
 from tggan.store.tables import KeyRow
 
 Result = TypeVar("Result")

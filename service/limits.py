@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pydantic import PositiveFloat, PositiveInt
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from tggan.service.problems import Problem, retry_after
+from tggan.service.http.problems import Problem, retry_after
 
 MAX_JSON_BYTES = 256 * 1024
 

@@ -15,9 +15,11 @@ from prometheus_client import (
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, SummaryMetricFamily
 from prometheus_client.registry import Collector
 
-from tggan.store import generations, health, totals, workers
-from tggan.store.database import Database, Store
+from tggan.store import health
+from tggan.store.backend.database import Database, Store
 from tggan.store.errors import UnavailableError
+from tggan.store.queue import totals, workers
+from tggan.store.records import generations
 from tggan.store.tables import Queue
 
 NEEDS_A_KEY = b"# Send an owner key to get job times and the count of generated edges too.\n"

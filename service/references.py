@@ -5,11 +5,11 @@ from typing import Annotated
 from fastapi import Path
 from sqlalchemy import select
 
-from tggan.service.faults import quote
-from tggan.service.problems import Problem
-from tggan.store import releases
-from tggan.store.database import Database
+from tggan.service.http.problems import Problem
+from tggan.service.http.validation import quote
+from tggan.store.backend.database import Database
 from tggan.store.errors import NotFoundError
+from tggan.store.records import releases
 from tggan.store.tables import DatasetRow, GenerationRow, JobRow, KeyRow, ModelRow
 
 Id = Annotated[str, Path(alias="id", description="The id that its creation gave.")]

@@ -9,8 +9,8 @@ import uvicorn
 from fastapi import FastAPI
 
 from tggan.model.errors import InputError
-from tggan.store.keys import OWNER_KEY_FILE
 from tggan.store.logs import configure_logging
+from tggan.store.records.keys import OWNER_KEY_FILE
 
 GRACE_SECONDS = 5
 # Longer than clients and proxies keep an idle connection, so that they are the ones to close it.

@@ -1,12 +1,12 @@
 """Starting a training, for both of the calls that can."""
 
-from tggan.service.creating import Creation
+from tggan.service.http.idempotency import Creation
 from tggan.service.references import find_dataset
 from tggan.service.schemas.models import NewModelOut
-from tggan.store import measurements, models
-from tggan.store.database import Database
-from tggan.store.events import record
-from tggan.store.models import Recipe
+from tggan.store.backend.database import Database
+from tggan.store.records import measurements, models
+from tggan.store.records.events import record
+from tggan.store.records.models import Recipe
 from tggan.store.tables import KeyRow
 
 

@@ -6,10 +6,10 @@ from typing import get_args
 
 from sqlalchemy import func, select
 
-from tggan.store import workers
-from tggan.store.database import Database, Store
+from tggan.store.backend.database import Database, Store
+from tggan.store.backend.files import MARKS
 from tggan.store.errors import UnavailableError
-from tggan.store.files import MARKS
+from tggan.store.queue import workers
 from tggan.store.tables import UNFINISHED, JobRow, Queue
 
 

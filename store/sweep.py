@@ -8,11 +8,11 @@ from pathlib import Path
 
 from sqlalchemy import Select, delete, select
 
-from tggan.store import generations
-from tggan.store.clock import NOW
-from tggan.store.database import Store
-from tggan.store.files import MARKS
+from tggan.store.backend.clock import NOW
+from tggan.store.backend.database import Store
+from tggan.store.backend.files import MARKS
 from tggan.store.logs import get_logger
+from tggan.store.records import generations
 from tggan.store.tables import (
     UNFINISHED,
     DatasetRow,

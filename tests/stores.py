@@ -13,14 +13,15 @@ from tggan.model.options.reading import ReadOptions
 from tggan.model.options.training import TrainingOptions
 from tggan.model.reading import read
 from tggan.model.simulation.city import simulate_city
-from tggan.store import datasets, generations, jobs, models
-from tggan.store.database import Store
-from tggan.store.migrate import migrate
+from tggan.store.backend.database import Store
+from tggan.store.backend.migrate import migrate
+from tggan.store.queue import jobs
+from tggan.store.queue.streams import Stream
+from tggan.store.records import datasets, generations, models
 from tggan.store.settings import Settings
-from tggan.store.streams import Stream
 from tggan.store.tables import UNFINISHED
-from tggan.worker.solo import Solo
-from tggan.worker.worker import Worker
+from tggan.worker.runtime.in_process import Solo
+from tggan.worker.runtime.worker import Worker
 
 QUICK = models.Recipe(
     training=TrainingOptions(seed=1),

@@ -9,7 +9,9 @@ from typing import BinaryIO
 
 from sqlalchemy import select
 
-from tggan.model.dataset import Dataset
+from tggan.model.core.dataset import Dataset
+from tggan.model.core.progress import Progress
+from tggan.model.core.stored import from_json, to_json
 from tggan.model.errors import InputError
 from tggan.model.evaluation.report import Report
 from tggan.model.generation.plan import Plan
@@ -17,19 +19,19 @@ from tggan.model.options.generation import GenerationOptions
 from tggan.model.options.privacy import PrivacyOptions
 from tggan.model.options.reading import ReadOptions
 from tggan.model.options.training import EngineOptions, TrainingOptions
-from tggan.model.progress import Progress
 from tggan.model.reading import Summary, read, read_nodes
-from tggan.model.stored import from_json, to_json
-from tggan.model.times import parse_bound
+from tggan.model.time import parse_bound
 from tggan.model.writing import SUFFIXES, Format
-from tggan.store import datasets, events, jobs, ledger, models, reports, sweep
-from tggan.store.database import Store
+from tggan.store import sweep
+from tggan.store.backend.database import Store
+from tggan.store.backend.migrate import migrate
 from tggan.store.errors import ConflictError
-from tggan.store.migrate import migrate
-from tggan.store.names import checked_name, checked_population, name_of_file
+from tggan.store.queue import jobs
+from tggan.store.records import datasets, events, ledger, models, reports
+from tggan.store.records.names import checked_name, checked_population, name_of_file
 from tggan.store.settings import Settings
 from tggan.store.tables import ChargeRow, DatasetRow, ForecasterRow, ModelRow, ReportRow, new_id
-from tggan.worker.solo import Solo
+from tggan.worker.runtime.in_process import Solo
 
 
 @dataclass(frozen=True)

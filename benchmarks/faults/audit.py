@@ -7,8 +7,9 @@ from sqlalchemy import select
 
 from benchmarks.faults.errands import Errands
 from benchmarks.installation import Installation
-from tggan.store import datasets, totals
-from tggan.store.database import Database
+from tggan.store.backend.database import Database
+from tggan.store.queue import totals
+from tggan.store.records import datasets
 from tggan.store.tables import ChargeRow, DatasetRow, JobRow, MeasurementRow, ModelRow
 
 

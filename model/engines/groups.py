@@ -10,10 +10,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from tggan.model.arrays import Floats, Ints
+from tggan.model.core.arrays import Floats, Ints
+from tggan.model.core.schema import Nodes
 from tggan.model.engines.layers import columns
 from tggan.model.engines.run import Tensors
-from tggan.model.schema import Nodes
 
 MOST_GROUPS = 256
 MOST_TRAITS, MOST_VALUES = 24, 8

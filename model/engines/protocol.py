@@ -5,9 +5,9 @@ from typing import Any, Protocol, Self
 
 import torch
 
+from tggan.model.core.samples import Orders, Samples
+from tggan.model.core.schema import Schema
 from tggan.model.engines.run import Run, Tensors
-from tggan.model.samples import Orders, Samples
-from tggan.model.schema import Schema
 
 
 @dataclass(frozen=True)

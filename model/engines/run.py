@@ -8,8 +8,8 @@ from collections.abc import Callable
 import torch
 from safetensors.torch import load, save
 
+from tggan.model.core.progress import History, Progress, Stop, Watcher
 from tggan.model.engines.layers import keep_freed_memory
-from tggan.model.progress import History, Progress, Stop, Watcher
 
 CHECKPOINT_SECONDS = 10.0
 Tensors = dict[str, torch.Tensor]

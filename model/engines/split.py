@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from tggan.model.arrays import Ints, Mask
-from tggan.model.samples import HELD_OUT_EVERY, Samples
+from tggan.model.core.arrays import Ints, Mask
+from tggan.model.core.samples import HELD_OUT_EVERY, Samples
 
 # Training visits a few million edges, so more would add nothing. Count tables use them all.
 MOST_PRACTISED, MOST_CHECKED = 2_000_000, 16_000

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from tggan.model.arrays import Mask
-from tggan.model.attributes import codes_of
-from tggan.model.dataset import ENDS, Dataset
+from tggan.model.core.arrays import Mask
+from tggan.model.core.attributes import codes_of
+from tggan.model.core.dataset import ENDS, Dataset
+from tggan.model.core.layout import Layout
+from tggan.model.core.timeline import Timeline
 from tggan.model.evaluation.report import Sides, Words
-from tggan.model.layout import Layout
-from tggan.model.timeline import Timeline
-from tggan.model.windows import choose_timeline, in_windows, strays
+from tggan.model.time.windows import choose_timeline, in_windows, strays
 
 MOST_REAL, MOST_HELD_OUT, MOST_SYNTHETIC = 400_000, 40_000, 100_000
 

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from tggan.model.arrays import Mask
-from tggan.model.dataset import Dataset
+from tggan.model.core.arrays import Mask
+from tggan.model.core.dataset import Dataset
+from tggan.model.core.samples import Samples
 from tggan.model.evaluation.comparison import MOST_SYNTHETIC
 from tggan.model.evaluation.files import read_like
 from tggan.model.evaluation.report import Report
@@ -17,8 +18,7 @@ from tggan.model.generation.plan import Plan
 from tggan.model.options.generation import GenerationOptions
 from tggan.model.options.reading import ReadOptions
 from tggan.model.reading import read, read_nodes
-from tggan.model.samples import Samples
-from tggan.model.windows import cut
+from tggan.model.time.windows import cut
 
 if TYPE_CHECKING:
     from tggan.model.synthesizer import Synthesizer

@@ -7,9 +7,9 @@ from typing import Any
 
 import polars as pl
 
-from tggan.model.dataset import Dataset
+from tggan.model.core.dataset import Dataset
+from tggan.model.core.layout import Layout, Role
 from tggan.model.errors import InputError
-from tggan.model.layout import Layout, Role
 from tggan.model.options.reading import ReadOptions
 from tggan.model.reading import read
 

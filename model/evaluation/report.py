@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
+from tggan.model.core.progress import History
 from tggan.model.forecasting.report import Transfer
-from tggan.model.progress import History
 
 T = TypeVar("T")
 U = TypeVar("U")

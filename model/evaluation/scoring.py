@@ -2,16 +2,16 @@
 
 import polars as pl
 
-from tggan.model.arrays import Mask
-from tggan.model.dataset import Dataset
-from tggan.model.evaluation.aspects import Aspects
+from tggan.model.core.arrays import Mask
+from tggan.model.core.dataset import Dataset
 from tggan.model.evaluation.audit import audit
 from tggan.model.evaluation.comparison import compare
-from tggan.model.evaluation.detector import detector
-from tggan.model.evaluation.discrepancies import discrepancies
-from tggan.model.evaluation.flows import flows
-from tggan.model.evaluation.nodes import coordinates, display_names
-from tggan.model.evaluation.overlap import distribution
+from tggan.model.evaluation.fidelity.aspects import Aspects
+from tggan.model.evaluation.fidelity.detector import detector
+from tggan.model.evaluation.fidelity.discrepancies import discrepancies
+from tggan.model.evaluation.fidelity.flows import flows
+from tggan.model.evaluation.fidelity.nodes import coordinates, display_names
+from tggan.model.evaluation.fidelity.overlap import distribution
 from tggan.model.evaluation.report import Report, Size
 from tggan.model.evaluation.verdict import verdict
 

@@ -1,9 +1,9 @@
 """The report's opening, in plain words."""
 
+from tggan.model.core.timeline import DAY
 from tggan.model.evaluation.comparison import Comparison
 from tggan.model.evaluation.report import Audit, Distribution, Figure, Grade, Release, Verdict
-from tggan.model.privacy.people import person_column
-from tggan.model.timeline import DAY
+from tggan.model.privacy.release.gate import person_column
 
 
 def verdict(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
 
-from tggan.model.arrays import Floats, Ints, places_in_runs
+from tggan.model.core.arrays import Floats, Ints, places_in_runs
 from tggan.model.forecasting.matrices import columns_in, outside, rows_of
 from tggan.model.forecasting.report import Accuracy
 from tggan.model.forecasting.snapshots import Matrix, Singles, Snapshots

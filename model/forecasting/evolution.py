@@ -6,15 +6,15 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from tggan.model.arrays import Ints
-from tggan.model.dataset import Dataset
+from tggan.model.core.arrays import Ints
+from tggan.model.core.dataset import Dataset
+from tggan.model.core.layout import Layout
+from tggan.model.core.timeline import DAY, WEEK, Timeline
 from tggan.model.forecasting import limits
 from tggan.model.forecasting.report import Summary
 from tggan.model.forecasting.snapshots import Snapshots
-from tggan.model.layout import Layout
 from tggan.model.options.forecasting import ForecastOptions
-from tggan.model.timeline import DAY, WEEK, Timeline
-from tggan.model.windows import choose_timeline, strays
+from tggan.model.time.windows import choose_timeline, strays
 
 ENDS = ("source", "target")
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy import sparse
 
-from tggan.model.arrays import Ints, places_in_runs
+from tggan.model.core.arrays import Ints, places_in_runs
 from tggan.model.forecasting.snapshots import Matrix, Singles
 
 DENSE_SHARE = 0.05  # of the cells; from here on, filling all of them is quicker than sorting

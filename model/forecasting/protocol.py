@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Protocol
 
-from tggan.model.arrays import Ints
+from tggan.model.core.arrays import Ints
 from tggan.model.forecasting.snapshots import Singles, Snapshots
 from tggan.model.forecasting.stage import Stage
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tggan.model.progress import History
+from tggan.model.core.progress import History
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,13 @@ import numpy as np
 import polars as pl
 from safetensors.numpy import load
 
+from tggan.model.core.stored import from_json
 from tggan.model.errors import InputError
 from tggan.model.forecasting.diffusion import diffuse, walk_matrix
 from tggan.model.forecasting.limits import TOP_OF_NODE
 from tggan.model.forecasting.report import Report
 from tggan.model.forecasting.snapshots import Singles, Snapshots
 from tggan.model.options.forecasting import Variant
-from tggan.model.stored import from_json
 
 FORMAT = 1
 INDEX, REPORT, NODES = "index.json", "report.json", "nodes.parquet"

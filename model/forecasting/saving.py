@@ -6,19 +6,19 @@ import numpy as np
 import polars as pl
 from safetensors.numpy import save
 
-from tggan.model.arrays import Ints
+from tggan.model.core.arrays import Ints
+from tggan.model.core.stored import to_json
 from tggan.model.forecasting import limits, results
 from tggan.model.forecasting.diffusion import directions
+from tggan.model.forecasting.dyngraph2vec import Published
+from tggan.model.forecasting.dyngraph2vec.neighbourhoods import Neighbourhoods
 from tggan.model.forecasting.evolution import Evolution
-from tggan.model.forecasting.neighbourhoods import Neighbourhoods
 from tggan.model.forecasting.protocol import Forecast
-from tggan.model.forecasting.published import Published
 from tggan.model.forecasting.results import Index, SnapshotFacts
 from tggan.model.forecasting.snapshots import Snapshots, tally
 from tggan.model.forecasting.stage import Stage
 from tggan.model.forecasting.training import train
 from tggan.model.options.forecasting import ForecastOptions
-from tggan.model.stored import to_json
 from tggan.model.writing import encode_table
 
 File = tuple[str, bytes]

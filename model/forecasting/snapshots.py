@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from tggan.model.arrays import Ints, Mask, places_in_runs
+from tggan.model.core.arrays import Ints, Mask, places_in_runs
 from tggan.model.errors import TooLargeError
 from tggan.model.forecasting.limits import MOST_CUMULATIVE_LINKS
 

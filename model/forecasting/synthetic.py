@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from tggan.model.dataset import Dataset
+from tggan.model.core.dataset import Dataset
 from tggan.model.errors import InputError
 from tggan.model.forecasting.stage import Stage
 from tggan.model.generation.plan import Plan

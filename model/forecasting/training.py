@@ -4,19 +4,19 @@ import secrets
 
 import torch
 
+from tggan.model.core.progress import Watcher
 from tggan.model.engines.run import Run, best_device
 from tggan.model.errors import InputError
 from tggan.model.forecasting.accuracy import SAMPLED_NODES, Method, evaluate
 from tggan.model.forecasting.baselines import simple_baselines
+from tggan.model.forecasting.dyngraph2vec import Published
 from tggan.model.forecasting.hybrid import Hybrid
 from tggan.model.forecasting.limits import FEWEST_SNAPSHOTS
 from tggan.model.forecasting.protocol import Forecaster
-from tggan.model.forecasting.published import Published
 from tggan.model.forecasting.report import Report, verdict
 from tggan.model.forecasting.snapshots import Snapshots
 from tggan.model.forecasting.stage import Stage
 from tggan.model.options.forecasting import ForecastOptions
-from tggan.model.progress import Watcher
 
 MOST_TESTS = 25  # as in the paper
 

@@ -1,6 +1,7 @@
 """Does a forecaster that learned from synthetic data work on the real data?"""
 
-from tggan.model.dataset import Dataset
+from tggan.model.core.dataset import Dataset
+from tggan.model.core.progress import Watcher
 from tggan.model.errors import InputError
 from tggan.model.forecasting.accuracy import evaluate
 from tggan.model.forecasting.baselines import simple_baselines
@@ -11,9 +12,8 @@ from tggan.model.forecasting.stage import Stage
 from tggan.model.forecasting.synthetic import synthetic_dataset
 from tggan.model.forecasting.training import begin, fit, held_back, method
 from tggan.model.options.forecasting import ForecastOptions
-from tggan.model.progress import Watcher
 from tggan.model.synthesizer import Synthesizer
-from tggan.model.windows import strays
+from tggan.model.time.windows import strays
 
 OPTIONS = ForecastOptions(dimensions=2, seed=0)  # no embedding is kept
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tggan.model.arrays import Floats, Ints, places_in_runs
-from tggan.model.timeline import WEEK, Timeline
+from tggan.model.core.arrays import Floats, Ints, places_in_runs
+from tggan.model.core.timeline import WEEK, Timeline
 
 NOBODY = -1  # the donor of a window that stays empty
 SEEN_ENOUGH = 2  # a kind of window that was empty this often is taken to be always empty

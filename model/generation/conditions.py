@@ -2,8 +2,8 @@
 
 import math
 
+from tggan.model.core.schema import Attribute, Schema
 from tggan.model.errors import InputError
-from tggan.model.schema import Attribute, Schema
 
 MOST_LISTED = 12
 

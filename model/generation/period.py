@@ -5,12 +5,12 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from tggan.model.arrays import Ints
+from tggan.model.core.arrays import Ints
+from tggan.model.core.schema import Schema
+from tggan.model.core.timeline import DAY
 from tggan.model.errors import InputError
 from tggan.model.options.generation import GenerationOptions
-from tggan.model.schema import Schema
-from tggan.model.timeline import DAY
-from tggan.model.times import parse_bound
+from tggan.model.time import parse_bound
 
 MOST_WINDOWS = 1_000_000
 # Within these years a time fits 64 bits even in nanoseconds, as data frames keep it.

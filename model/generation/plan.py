@@ -6,15 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from tggan.model.arrays import Floats, Ints, Mask
+from tggan.model.core.arrays import Floats, Ints, Mask
+from tggan.model.core.samples import Orders, Samples
+from tggan.model.core.schema import Schema
 from tggan.model.errors import InputError
 from tggan.model.generation.calendar import NOBODY, typical_donors
-from tggan.model.generation.clock_changes import skipped
 from tggan.model.generation.conditions import parse_conditions
 from tggan.model.generation.period import MOST_WINDOWS, check_spellable, requested_period
 from tggan.model.options.generation import GenerationOptions
-from tggan.model.samples import Orders, Samples
-from tggan.model.schema import Schema
+from tggan.model.time.clock_changes import skipped
 
 MOST_EDGES = 10**11
 FIRST_CHUNK_EDGES = 4000

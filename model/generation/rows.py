@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 
-from tggan.model.attributes import decode, texts
-from tggan.model.samples import Samples
-from tggan.model.schema import Schema
+from tggan.model.core.attributes import decode, texts
+from tggan.model.core.samples import Samples
+from tggan.model.core.schema import Schema
 
 
 def to_rows(

@@ -10,9 +10,9 @@ from typing import get_args
 
 import numpy as np
 
-from tggan.model.arrays import Floats, Ints, places_in_runs
-from tggan.model.measures.names import ContinuousMeasure
-from tggan.model.samples import Samples
+from tggan.model.core.arrays import Floats, Ints, places_in_runs
+from tggan.model.core.samples import Samples
+from tggan.model.options.measures import ContinuousMeasure
 
 CONTINUOUS_MEASURES: tuple[ContinuousMeasure, ...] = get_args(ContinuousMeasure)
 

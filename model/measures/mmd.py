@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tggan.model.arrays import Floats
+from tggan.model.core.arrays import Floats
 
 MOST_ROWS = 1000
 

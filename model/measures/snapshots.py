@@ -11,9 +11,9 @@ import numpy as np
 from scipy.sparse import csr_array, eye_array
 from scipy.sparse.linalg import spsolve
 
-from tggan.model.arrays import Floats
-from tggan.model.measures.names import SnapshotMeasure
-from tggan.model.samples import Samples
+from tggan.model.core.arrays import Floats
+from tggan.model.core.samples import Samples
+from tggan.model.options.measures import SnapshotMeasure
 
 SNAPSHOT_MEASURES: tuple[SnapshotMeasure, ...] = get_args(SnapshotMeasure)
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tggan.model.errors import InputError, TooLargeError
-from tggan.model.measures.names import ContinuousMeasure
 from tggan.model.options.fields import Options, option
+from tggan.model.options.measures import ContinuousMeasure
 
 Preset = Literal["steady", "published"]
 StartEdge = Literal["uniform", "linear", "exponential"]

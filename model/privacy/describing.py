@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tggan.model.privacy.guarantee import Accuracy, Guarantee, Step
+from tggan.model.privacy.release.guarantee import Accuracy, Guarantee, Step
 from tggan.model.privacy.tables import Tables
 from tggan.model.privacy.volumes import window_shares
 

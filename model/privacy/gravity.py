@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tggan.model.arrays import Floats
+from tggan.model.core.arrays import Floats
 from tggan.model.privacy.noisy import Noisy
 
 DIMENSIONS = 3

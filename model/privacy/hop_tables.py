@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tggan.model.arrays import Ints, Mask
+from tggan.model.core.arrays import Ints, Mask
 from tggan.model.privacy.hops import (
     GAP_SHARES,
     PERIODS,

@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from tggan.model.arrays import Ints, places_in_runs
+from tggan.model.core.arrays import Ints, places_in_runs
 from tggan.model.privacy.noisy import Noisy
 
 LONGEST = 1024  # edges in a sample

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from tggan.model.arrays import Floats
+from tggan.model.core.arrays import Floats
 
 SURE = 4.5  # standard deviations that noise alone hardly ever reaches
 MINORITY = 0.1

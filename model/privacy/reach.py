@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from tggan.model.arrays import Floats, Ints
+from tggan.model.core.arrays import Floats, Ints
+from tggan.model.core.schema import Nodes
 from tggan.model.privacy.noisy import Noisy
-from tggan.model.schema import Nodes
 
 KM_PER_DEGREE = 111.2
 KM_CUTS = np.geomspace(0.1, 3000, 31)

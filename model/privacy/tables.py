@@ -7,16 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load, save
 
-from tggan.model.arrays import Ints
+from tggan.model.core.arrays import Ints
+from tggan.model.core.layout import Layout
+from tggan.model.core.schema import Attribute, Durations, Nodes
+from tggan.model.core.stored import from_json, to_json
+from tggan.model.core.timeline import Timeline
 from tggan.model.errors import InputError
-from tggan.model.layout import Layout
-from tggan.model.privacy.accounting import Cost
+from tggan.model.privacy.accounting.cost import Cost
+from tggan.model.privacy.accounting.request import PrivateRequest
 from tggan.model.privacy.noisy import Noisy
 from tggan.model.privacy.reach import Reach
-from tggan.model.privacy.request import PrivateRequest
-from tggan.model.schema import Attribute, Durations, Nodes
-from tggan.model.stored import from_json, to_json
-from tggan.model.timeline import Timeline
 
 FORMAT = 1
 

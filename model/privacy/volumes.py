@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.ndimage import binary_closing, binary_propagation, gaussian_filter1d
 
-from tggan.model.arrays import Floats, Ints, Mask
+from tggan.model.core.arrays import Floats, Ints, Mask
+from tggan.model.core.timeline import DAY, WEEK, Timeline
 from tggan.model.privacy.noisy import SURE, Noisy
-from tggan.model.timeline import DAY, WEEK, Timeline
 
 ADJOINING = 3.3  # standard deviations that extend a stretch: there are few places to look
 APART = 5.5  # and that start one, which could be anywhere

@@ -6,26 +6,31 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import polars as pl
 
-from tggan.model import windows
-from tggan.model.arrays import Floats, Mask
-from tggan.model.dataset import Dataset
-from tggan.model.layout import Layout
+from tggan.model.core.arrays import Floats, Mask
+from tggan.model.core.dataset import Dataset
+from tggan.model.core.layout import Layout
 from tggan.model.options.reading import ReadOptions
-from tggan.model.reading.assigning import assign_roles
-from tggan.model.reading.categories import read_categories, read_ids, read_nodes_of, without_unused
-from tggan.model.reading.columns import key_of, lay_out
-from tggan.model.reading.extras import Extra, sort_extras
-from tggan.model.reading.faults import Faults
-from tggan.model.reading.numbers import read_numbers
-from tggan.model.reading.opening import open_table
+from tggan.model.reading.bad_rows import Faults
+from tggan.model.reading.formats.opening import open_table
+from tggan.model.reading.layout import key_of, lay_out
 from tggan.model.reading.period import within_period
 from tggan.model.reading.refusal import ReadError, counted
-from tggan.model.reading.roles import Roles
+from tggan.model.reading.roles.assigning import assign_roles
+from tggan.model.reading.roles.other_columns import Extra, sort_extras
+from tggan.model.reading.roles.roles import Roles
 from tggan.model.reading.summary import Findings, Summary, show_times, summarise
 from tggan.model.reading.table import Table
 from tggan.model.reading.taps import taps_to_trips
-from tggan.model.reading.timing import Timing, read_timing
-from tggan.model.reading.voters import Voters
+from tggan.model.reading.times.edge_times import Timing, read_timing
+from tggan.model.reading.times.format_vote import Voters
+from tggan.model.reading.values.categories import (
+    read_categories,
+    read_ids,
+    read_nodes_of,
+    without_unused,
+)
+from tggan.model.reading.values.numbers import read_numbers
+from tggan.model.time import windows
 
 
 def read(path: Path, options: ReadOptions | None = None) -> tuple[Dataset, Summary]:

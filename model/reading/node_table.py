@@ -6,17 +6,17 @@ from tempfile import TemporaryDirectory
 
 import polars as pl
 
-from tggan.model.dataset import Dataset
+from tggan.model.core.dataset import Dataset
 from tggan.model.options.reading import ReadOptions
 from tggan.model.reading import limits
-from tggan.model.reading.categories import whole_numbers
-from tggan.model.reading.extras import is_numeric
-from tggan.model.reading.faults import Faults
-from tggan.model.reading.names import COORDINATE, ID, PLACE
-from tggan.model.reading.numbers import read_numbers
-from tggan.model.reading.opening import open_table
+from tggan.model.reading.bad_rows import Faults
+from tggan.model.reading.formats.opening import open_table
 from tggan.model.reading.refusal import ReadError, listed
+from tggan.model.reading.roles.column_names import COORDINATE, ID, PLACE
+from tggan.model.reading.roles.other_columns import is_numeric
 from tggan.model.reading.table import Table
+from tggan.model.reading.values.categories import whole_numbers
+from tggan.model.reading.values.numbers import read_numbers
 
 
 def read_nodes(path: Path, dataset: Dataset, public: bool = False) -> Dataset:

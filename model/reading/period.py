@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from tggan.model.arrays import Floats, Mask
-from tggan.model.layout import Axis
+from tggan.model.core.arrays import Floats, Mask
+from tggan.model.core.layout import Axis
+from tggan.model.core.timeline import DAY
 from tggan.model.options.reading import ReadOptions
-from tggan.model.timeline import DAY
-from tggan.model.times import parse_bound
-from tggan.model.window_options import day_start
+from tggan.model.time import parse_bound
+from tggan.model.time.window_options import day_start
 
 
 def within_period(times: Floats, axis: Axis, options: ReadOptions) -> Mask:

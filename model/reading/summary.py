@@ -7,14 +7,14 @@ import numpy as np
 import polars as pl
 import polars.selectors as cs
 
-from tggan.model.arrays import Mask
-from tggan.model.dataset import Dataset
-from tggan.model.layout import Column, Layout, Role, TimeForm
-from tggan.model.reading.faults import SkippedRow
-from tggan.model.timeline import DAY, HOUR, WEEK, Timeline
-from tggan.model.times.restyling import utc_offsets
-from tggan.model.times.spelling import spell
-from tggan.model.windows import choose_timeline, strays
+from tggan.model.core.arrays import Mask
+from tggan.model.core.dataset import Dataset
+from tggan.model.core.layout import Column, Layout, Role, TimeForm
+from tggan.model.core.timeline import DAY, HOUR, WEEK, Timeline
+from tggan.model.reading.bad_rows import SkippedRow
+from tggan.model.time.restyling import utc_offsets
+from tggan.model.time.spelling import spell
+from tggan.model.time.windows import choose_timeline, strays
 
 Cell = str | float | int | None
 

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from tggan.model.arrays import Ints
-from tggan.model.reading.ahead import map_ahead
-from tggan.model.reading.cells import Kind
-from tggan.model.reading.names import Name, same_name
+from tggan.model.core.arrays import Ints
+from tggan.model.reading.prefetch import map_ahead
 from tggan.model.reading.refusal import ReadError, call, listed, quoted
+from tggan.model.reading.roles.column_names import Name, same_name
+from tggan.model.reading.values.patterns import Kind
 
 
 @dataclass

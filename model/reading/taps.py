@@ -6,11 +6,11 @@ from fractions import Fraction
 import numpy as np
 import polars as pl
 
-from tggan.model.dataset import Dataset
-from tggan.model.ordering import firsts_of_runs, order_by
+from tggan.model.core.dataset import Dataset
+from tggan.model.core.ordering import firsts_of_runs, order_by
+from tggan.model.core.timeline import DAY
 from tggan.model.reading.refusal import ReadError
-from tggan.model.timeline import DAY
-from tggan.model.window_options import day_start, declared_window
+from tggan.model.time.window_options import day_start, declared_window
 
 
 def taps_to_trips(taps: Dataset) -> Dataset:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from tggan.model.arrays import Ints
+from tggan.model.core.arrays import Ints
 from tggan.model.errors import InputError
 
 WITHIN, ACROSS = 0.1, 0.01  # the chance of a link

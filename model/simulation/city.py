@@ -6,8 +6,8 @@ from datetime import datetime
 import numpy as np
 import polars as pl
 
-from tggan.model.arrays import Floats, Ints
-from tggan.model.timeline import DAY, HOUR
+from tggan.model.core.arrays import Floats, Ints
+from tggan.model.core.timeline import DAY, HOUR
 
 FIRST_DAY = datetime(2024, 5, 6)  # a Monday
 CENTRE = (47.0, 3.0)  # latitude and longitude

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from tggan.model.arrays import Ints, Mask
+from tggan.model.core.arrays import Ints, Mask
 from tggan.model.errors import InputError
 
 SEED_EDGES = 3  # every sample starts as a cycle of three nodes

@@ -9,9 +9,9 @@ from io import BytesIO
 import polars as pl
 import polars.selectors as cs
 
+from tggan.model.core.schema import Schema
 from tggan.model.options.generation import EdgeFormat
-from tggan.model.schema import Schema
-from tggan.model.times import restyle
+from tggan.model.time import restyle
 from tggan.model.writing.formats import Format
 from tggan.model.writing.graphs import node_link
 from tggan.model.writing.spreadsheets import csv_header, csv_lines

@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from tggan.model.arrays import Ints
-from tggan.model.attributes import codes_of
-from tggan.model.layout import Role
-from tggan.model.schema import Nodes, Schema
-from tggan.model.times import restyle
+from tggan.model.core.arrays import Ints
+from tggan.model.core.attributes import codes_of
+from tggan.model.core.layout import Role
+from tggan.model.core.schema import Nodes, Schema
+from tggan.model.time import restyle
 
 # The keys that node-link data keeps for itself, and the parameters that networkx passes them by.
 EDGE_KEYS = ("source", "target", "key", "u_for_edge", "v_for_edge", "self")

@@ -7,9 +7,9 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from tggan.model.core.schema import Schema
 from tggan.model.generation.rows import to_rows
-from tggan.model.schema import Schema
-from tggan.model.times import restyle
+from tggan.model.time import restyle
 from tggan.model.writing.chunks import arrow_stream
 from tggan.model.writing.formats import Format
 from tggan.model.writing.spreadsheets import csv_header

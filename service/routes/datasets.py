@@ -5,17 +5,17 @@ from typing import Annotated
 from fastapi import Query, Request, Response
 from sqlalchemy import select
 
-from tggan.service import uploading
-from tggan.service.bodies import file_body
-from tggan.service.creating import Create
 from tggan.service.dependencies import App, Owner, Storage
-from tggan.service.paging import Page, Paging
-from tggan.service.problems import Problem
+from tggan.service.http.bodies import file_body
+from tggan.service.http.idempotency import Create
+from tggan.service.http.paging import Page, Paging
+from tggan.service.http.problems import Problem
+from tggan.service.http.routing import make_router
 from tggan.service.references import Id
-from tggan.service.routing import make_router
 from tggan.service.schemas.datasets import DatasetOut, UploadOut, UploadQuery
-from tggan.store import datasets, idempotency
-from tggan.store.events import record
+from tggan.service.uploads import receiving
+from tggan.store.records import datasets, idempotency
+from tggan.store.records.events import record
 from tggan.store.tables import DatasetRow
 
 router = make_router("/v1/datasets", "datasets")
@@ -45,7 +45,7 @@ async def upload_dataset(
     if unused := query.unused_settings():
         detail = f"{unused[0]} is a setting of training. Add train=true, or leave it out."
         raise Problem(422, detail, unused[0])
-    async with uploading.receive(request, service, owner) as upload:
+    async with receiving.receive(request, service, owner) as upload:
         if query.dry_run:
             response.status_code = 200
             return await upload.try_out(query)
@@ -65,7 +65,7 @@ async def upload_nodes(
 ) -> DatasetOut:
     """Give a table of all nodes, also unused ones, with any attributes. Later trainings use it."""
     dataset = await service.read(datasets.get, dataset_id)
-    async with uploading.receive(request, service, owner) as upload:
+    async with receiving.receive(request, service, owner) as upload:
         return await upload.attach_as_nodes(dataset, public)
 
 

@@ -5,19 +5,19 @@ from typing import Annotated, get_args
 import polars as pl
 from fastapi import Query, Request, Response
 
+from tggan.model.core.schema import Schema
 from tggan.model.options.generation import EdgeFormat, GenerationOptions
-from tggan.model.schema import Schema
 from tggan.model.writing import MEDIA_TYPES, SUFFIXES, Format, encode_table
-from tggan.service import delivery
 from tggan.service.dependencies import App, Caller, Storage
-from tggan.service.negotiation import choose_format
-from tggan.service.openapi import file_answer
+from tggan.service.downloads import delivery
+from tggan.service.downloads.streaming import attachment
+from tggan.service.http.negotiation import choose_format
+from tggan.service.http.openapi import file_answer
+from tggan.service.http.routing import make_router
 from tggan.service.references import ModelReference, find_model
-from tggan.service.routing import make_router
 from tggan.service.schemas.generations import EdgesQuery, GraphsQuery
-from tggan.service.streaming import attachment
-from tggan.store import models
-from tggan.store.events import record
+from tggan.store.records import models
+from tggan.store.records.events import record
 
 router = make_router("/v1/models", "synthetic data")
 

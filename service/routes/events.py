@@ -6,10 +6,10 @@ from fastapi import Query
 from sqlalchemy import select
 
 from tggan.service.dependencies import Storage
-from tggan.service.paging import Page, Paging, given
-from tggan.service.routing import make_router
+from tggan.service.http.paging import Page, Paging, given
+from tggan.service.http.routing import make_router
 from tggan.service.schemas.jobs import EventOut
-from tggan.store.events import Action
+from tggan.store.records.events import Action
 from tggan.store.tables import EventRow
 
 router = make_router("/v1/events", "privacy")

@@ -9,23 +9,24 @@ import polars as pl
 from fastapi import Query, Request, Response
 from sqlalchemy import Select, select
 
+from tggan.model.core.layout import Layout
 from tggan.model.forecasting.limits import check_nodes
 from tggan.model.forecasting.report import Report
 from tggan.model.forecasting.results import Results
-from tggan.model.layout import Layout
 from tggan.model.options.forecasting import ForecastOptions
 from tggan.model.options.generation import EdgeFormat
 from tggan.model.options.reading import ReadOptions
-from tggan.model.window_options import declared_window
+from tggan.model.time.window_options import declared_window
 from tggan.model.writing import MEDIA_TYPES, SUFFIXES, encode_table
-from tggan.service.creating import Create
 from tggan.service.dependencies import Caller, Owner, Storage
-from tggan.service.negotiation import choose_format
-from tggan.service.openapi import file_answer
-from tggan.service.paging import Page, Paging
+from tggan.service.downloads.streaming import attachment
+from tggan.service.http.idempotency import Create
+from tggan.service.http.negotiation import choose_format
+from tggan.service.http.openapi import file_answer
+from tggan.service.http.paging import Page, Paging
+from tggan.service.http.routing import make_router
 from tggan.service.references import Id, find_model
 from tggan.service.routes.edges import TABLES
-from tggan.service.routing import make_router
 from tggan.service.schemas.forecasters import (
     EmbeddingsQuery,
     ForecasterOut,
@@ -34,11 +35,11 @@ from tggan.service.schemas.forecasters import (
     LinksQuery,
     SnapshotsOut,
 )
-from tggan.service.streaming import attachment
-from tggan.store import datasets, documents, forecasters, models, releases
-from tggan.store.database import Database, Store
+from tggan.store.backend import documents
+from tggan.store.backend.database import Database, Store
 from tggan.store.errors import NotFoundError
-from tggan.store.events import record
+from tggan.store.records import datasets, forecasters, models, releases
+from tggan.store.records.events import record
 from tggan.store.tables import DatasetRow, ForecasterRow, KeyRow, ModelRow
 
 router = make_router("/v1/forecasters", "forecasters")

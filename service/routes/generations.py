@@ -8,22 +8,22 @@ from sqlalchemy import select
 from tggan.model.generation.plan import Plan
 from tggan.model.options.generation import GenerationOptions
 from tggan.model.writing import MEDIA_TYPES
-from tggan.service import delivery
-from tggan.service.creating import Create
 from tggan.service.dependencies import App, Caller, Storage
-from tggan.service.openapi import file_answer
-from tggan.service.paging import Page, Paging
+from tggan.service.downloads import delivery
+from tggan.service.http.idempotency import Create
+from tggan.service.http.openapi import file_answer
+from tggan.service.http.paging import Page, Paging
+from tggan.service.http.routing import make_router
 from tggan.service.references import Id, find_generation, find_model
-from tggan.service.routing import make_router
 from tggan.service.schemas.generations import (
     GenerationOut,
     GenerationRequest,
     NewGenerationOut,
     typical_note,
 )
-from tggan.store import generations, models, releases
-from tggan.store.database import Database
-from tggan.store.events import record
+from tggan.store.backend.database import Database
+from tggan.store.records import generations, models, releases
+from tggan.store.records.events import record
 from tggan.store.tables import GenerationRow
 
 router = make_router("/v1/generations", "synthetic data")

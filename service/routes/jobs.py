@@ -6,12 +6,13 @@ from fastapi import Query
 from sqlalchemy import select
 
 from tggan.service.dependencies import App, Caller, Owner, Storage
-from tggan.service.paging import Page, Paging, given
+from tggan.service.http.paging import Page, Paging, given
+from tggan.service.http.routing import make_router
 from tggan.service.references import Id, find_job
-from tggan.service.routing import make_router
 from tggan.service.schemas.jobs import JobOut
-from tggan.store import jobs, releases
-from tggan.store.events import record
+from tggan.store.queue import jobs
+from tggan.store.records import releases
+from tggan.store.records.events import record
 from tggan.store.tables import UNFINISHED, JobRow, Kind, Status
 
 router = make_router("/v1/jobs", "jobs")

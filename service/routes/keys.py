@@ -5,14 +5,14 @@ from typing import Annotated
 from fastapi import Path
 from sqlalchemy import select
 
-from tggan.service.creating import Create
 from tggan.service.dependencies import Caller, Owner, Storage
-from tggan.service.paging import Page, Paging
-from tggan.service.routing import make_router
+from tggan.service.http.idempotency import Create
+from tggan.service.http.paging import Page, Paging
+from tggan.service.http.routing import make_router
 from tggan.service.schemas.keys import KeyOut, KeyRequest, NewKeyOut
-from tggan.store import keys, releases
-from tggan.store.database import Database
-from tggan.store.events import record
+from tggan.store.backend.database import Database
+from tggan.store.records import keys, releases
+from tggan.store.records.events import record
 from tggan.store.tables import KeyRow
 
 router = make_router("/v1/keys", "keys")

@@ -6,12 +6,12 @@ from fastapi import Query, Response
 from sqlalchemy import select
 
 from tggan.service import training
-from tggan.service.creating import Create
 from tggan.service.dependencies import Caller, Owner, Storage
-from tggan.service.paging import Page, Paging
-from tggan.service.problems import Problem
+from tggan.service.http.idempotency import Create
+from tggan.service.http.paging import Page, Paging
+from tggan.service.http.problems import Problem
+from tggan.service.http.routing import make_router
 from tggan.service.references import ModelReference, find_dataset, find_model
-from tggan.service.routing import make_router
 from tggan.service.schemas.description import Description
 from tggan.service.schemas.models import (
     CostOut,
@@ -22,8 +22,8 @@ from tggan.service.schemas.models import (
     show_model,
 )
 from tggan.service.schemas.training import TrainingRequest
-from tggan.store import measurements, models, releases
-from tggan.store.events import record
+from tggan.store.records import measurements, models, releases
+from tggan.store.records.events import record
 from tggan.store.tables import ModelRow
 
 router = make_router("/v1/models", "models")

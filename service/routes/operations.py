@@ -5,10 +5,10 @@ from contextlib import suppress
 from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
-from tggan.service.authentication import authenticate
 from tggan.service.dependencies import App, Storage
-from tggan.service.openapi import file_answer
-from tggan.service.problems import Fault, Problem, retry_after
+from tggan.service.http.authentication import authenticate
+from tggan.service.http.openapi import file_answer
+from tggan.service.http.problems import Fault, Problem, retry_after
 from tggan.service.schemas.base import Answer, example
 from tggan.store import health
 from tggan.store.errors import UnavailableError

@@ -5,11 +5,11 @@ from typing import Annotated
 from fastapi import Path
 
 from tggan.service.dependencies import Owner, Storage
-from tggan.service.paging import Page, Paging
-from tggan.service.routing import make_router
+from tggan.service.http.paging import Page, Paging
+from tggan.service.http.routing import make_router
 from tggan.service.schemas.base import PopulationName
 from tggan.service.schemas.populations import BudgetRequest, PopulationOut
-from tggan.store import ledger
+from tggan.store.records import ledger
 
 router = make_router("/v1/populations", "privacy")
 

@@ -1,16 +1,17 @@
 """The gate through which a model reaches consumers."""
 
-from tggan.model.privacy.people import person_column
-from tggan.service.creating import Create
+from tggan.model.privacy.release.gate import person_column
 from tggan.service.dependencies import Caller, Owner, Storage
-from tggan.service.faults import quote, unknown
-from tggan.service.problems import Problem
+from tggan.service.http.idempotency import Create
+from tggan.service.http.problems import Problem
+from tggan.service.http.routing import make_router
+from tggan.service.http.validation import quote, unknown
 from tggan.service.references import ModelReference, find_model
-from tggan.service.routing import make_router
 from tggan.service.schemas.models import ReleaseOut, ReleaseRequest, StatementOut
-from tggan.store import documents, keys, models, releases
-from tggan.store.database import Database
-from tggan.store.events import record
+from tggan.store.backend import documents
+from tggan.store.backend.database import Database
+from tggan.store.records import keys, models, releases
+from tggan.store.records.events import record
 from tggan.store.tables import KeyRow, ReleaseRow
 
 router = make_router("/v1/models", "releases")

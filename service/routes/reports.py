@@ -5,19 +5,19 @@ from typing import Annotated, Literal
 from fastapi import Query, Request, Response
 from fastapi.responses import HTMLResponse
 
+from tggan.model.core.stored import from_json
 from tggan.model.evaluation.page import render
 from tggan.model.evaluation.report import Report
-from tggan.model.stored import from_json
-from tggan.service.creating import Create
 from tggan.service.dependencies import Owner, Storage
-from tggan.service.negotiation import choose_format
+from tggan.service.http.idempotency import Create
+from tggan.service.http.negotiation import choose_format
+from tggan.service.http.routing import make_router
 from tggan.service.references import ModelReference, find_model
-from tggan.service.routing import make_router
 from tggan.service.schemas.jobs import JobOut
 from tggan.service.schemas.models import ReportRequest
-from tggan.store import reports
-from tggan.store.database import Database
-from tggan.store.events import record
+from tggan.store.backend.database import Database
+from tggan.store.records import reports
+from tggan.store.records.events import record
 
 router = make_router("/v1/models", "models")
 

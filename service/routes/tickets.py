@@ -1,10 +1,10 @@
 """Tickets, with which a browser saves a download straight to disk."""
 
-from tggan.service.authentication import TICKET, ticket_target
 from tggan.service.dependencies import Caller, Storage
-from tggan.service.routing import make_router
+from tggan.service.http.authentication import TICKET, ticket_target
+from tggan.service.http.routing import make_router
 from tggan.service.schemas.keys import TicketOut, TicketRequest
-from tggan.store import keys
+from tggan.store.records import keys
 
 router = make_router("/v1/tickets", "keys")
 

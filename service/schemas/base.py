@@ -19,8 +19,8 @@ from pydantic import (
 from pydantic_core import InitErrorDetails, PydanticCustomError
 
 from tggan.model.errors import InputError
-from tggan.service.faults import MOST_FAULTS, unknown
-from tggan.store.names import LONGEST_NAME, checked_name, checked_population
+from tggan.service.http.validation import MOST_FAULTS, unknown
+from tggan.store.records.names import LONGEST_NAME, checked_name, checked_population
 
 Settings = TypeVar("Settings")
 

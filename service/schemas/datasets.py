@@ -8,11 +8,11 @@ from typing import Annotated, Any, Self
 from pydantic import Field, ValidationInfo, WithJsonSchema, field_validator, model_validator
 
 from tggan.model.options.reading import ReadOptions
-from tggan.model.privacy.budget import Quote
+from tggan.model.privacy.accounting.budget import Quote
 from tggan.model.reading import Summary
 from tggan.service.schemas.base import Answer, Links, Name, PopulationName, fields_of, like
 from tggan.service.schemas.training import Training, engine_options
-from tggan.store.ledger import DEFAULT_POPULATION
+from tggan.store.records.ledger import DEFAULT_POPULATION
 from tggan.store.tables import DatasetRow
 
 

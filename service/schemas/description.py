@@ -5,9 +5,9 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from tggan.model.layout import Axis, Column, Role
-from tggan.model.schema import Attribute, Schema
-from tggan.model.timeline import DAY, HOUR, WEEK
+from tggan.model.core.layout import Axis, Column, Role
+from tggan.model.core.schema import Attribute, Schema
+from tggan.model.core.timeline import DAY, HOUR, WEEK
 from tggan.service.schemas.base import Answer, like
 
 MOST_VALUES = 100

@@ -7,7 +7,7 @@ from typing import Any, Self
 from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, field_validator
 
 from tggan.service.schemas.base import Answer, Links, Name, Request, example, explained, like
-from tggan.store.keys import TICKET_SECONDS, Role
+from tggan.store.records.keys import TICKET_SECONDS, Role
 from tggan.store.tables import KeyRow
 
 LONGEST_LIFE = timedelta(days=36_500)

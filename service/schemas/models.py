@@ -6,13 +6,13 @@ from typing import Any, Literal, Self
 from pydantic import Field
 
 from tggan.model.options.training import EngineName
-from tggan.model.privacy.budget import Quote
-from tggan.model.privacy.statement import Basis, Statement
+from tggan.model.privacy.accounting.budget import Quote
+from tggan.model.privacy.release.statement import Basis, Statement
 from tggan.service.schemas.base import Answer, Links, Name, Request, example, fields_of, like
 from tggan.service.schemas.description import Description
-from tggan.store import releases
-from tggan.store.database import Database
-from tggan.store.measurements import Order
+from tggan.store.backend.database import Database
+from tggan.store.records import releases
+from tggan.store.records.measurements import Order
 from tggan.store.tables import KeyRow, ModelRow, ReleaseRow, Status
 
 LearnsFrom = Literal["real_rows", "private_stand_ins"]

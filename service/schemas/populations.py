@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import Field
 
-from tggan.model.privacy.budget import Ledger
+from tggan.model.privacy.accounting.budget import Ledger
 from tggan.service.schemas.base import Answer, Links, Request, example, fields_of
 
 

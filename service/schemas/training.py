@@ -13,7 +13,7 @@ from pydantic import (
 from tggan.model.options.privacy import PrivacyOptions
 from tggan.model.options.training import ENGINE_OPTIONS, EngineOptions, TrainingOptions
 from tggan.service.schemas.base import Name, example, explained, fields_of
-from tggan.store.models import Recipe
+from tggan.store.records.models import Recipe
 
 ENGINE_FIELDS = {engine: fields_of(options) for engine, options in ENGINE_OPTIONS.items()}
 

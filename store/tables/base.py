@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from sqlalchemy import JSON, BigInteger, Double, MetaData, String
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
-from tggan.store.clock import NOW
+from tggan.store.backend.clock import NOW
 
 Json = dict[str, Any]
 Id = Annotated[str, mapped_column(primary_key=True)]

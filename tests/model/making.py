@@ -13,7 +13,7 @@ from tggan.model.options.training import ENGINE_OPTIONS, TrainingOptions
 from tggan.model.preparation import prepare
 from tggan.model.reading import read, read_nodes
 from tggan.model.synthesizer import Synthesizer
-from tggan.model.times import restyle
+from tggan.model.time import restyle
 
 MONDAY = datetime(2024, 5, 6)
 TRIP_COLUMNS = ["person", "source", "target", "time"]

@@ -1,6 +1,6 @@
 import pytest
 
-from tggan.model.dataset import FORMAT, Dataset
+from tggan.model.core.dataset import FORMAT, Dataset
 from tggan.model.errors import InputError
 
 

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tggan.model.ordering import firsts_of_runs, order_by
+from tggan.model.core.ordering import firsts_of_runs, order_by
 
 
 @given(st.lists(st.tuples(st.integers(-2, 2), st.integers(0, 3)), max_size=60))

@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.model.making import at, dataset_of, rows_of, train, trips
+from tggan.model.core.progress import Watcher
 from tggan.model.engines import run
 from tggan.model.errors import InputError
 from tggan.model.generation.plan import Plan
@@ -19,7 +20,6 @@ from tggan.model.options.generation import GenerationOptions
 from tggan.model.options.likelihood import LikelihoodOptions
 from tggan.model.options.training import TrainingOptions
 from tggan.model.preparation import prepare
-from tggan.model.progress import Watcher
 from tggan.model.simulation.city import simulate_city
 from tggan.model.synthesizer import Synthesizer
 

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.model.making import at, dataset_of, trips
+from tggan.model.core.grid import find_grid
 from tggan.model.errors import InputError
-from tggan.model.grid import find_grid
-from tggan.model.windows import cut
+from tggan.model.time.windows import cut
 
 
 def graph(times, **columns):

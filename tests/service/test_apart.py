@@ -6,8 +6,8 @@ from functools import partial
 import anyio
 import pytest
 
-from tggan.service.apart import run_apart
-from tggan.service.problems import Problem
+from tggan.service.http.problems import Problem
+from tggan.service.uploads.isolation import run_apart
 
 
 def test_a_reader_that_is_killed_for_memory_becomes_a_refusal(tmp_path):

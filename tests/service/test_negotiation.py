@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tggan.service.negotiation import byte_range
-from tggan.service.problems import Problem
-from tggan.service.streaming import attachment
+from tggan.service.downloads.streaming import attachment
+from tggan.service.http.negotiation import byte_range
+from tggan.service.http.problems import Problem
 
 
 @given(st.integers(0, 50), st.integers(0, 50), st.integers(0, 50))

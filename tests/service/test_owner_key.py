@@ -1,8 +1,8 @@
 import pytest
 
-from tggan.store import keys
-from tggan.store.database import Store
-from tggan.store.migrate import migrate
+from tggan.store.backend.database import Store
+from tggan.store.backend.migrate import migrate
+from tggan.store.records import keys
 from tggan.store.settings import Settings
 
 

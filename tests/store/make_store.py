@@ -15,8 +15,8 @@ from tggan.model.options.adversarial import AdversarialOptions
 from tggan.model.options.forecasting import ForecastOptions
 from tggan.model.options.privacy import PrivacyOptions
 from tggan.model.options.training import TrainingOptions
-from tggan.store import forecasters
-from tggan.worker.solo import Solo
+from tggan.store.records import forecasters
+from tggan.worker.runtime.in_process import Solo
 
 ARCHIVES = Path(__file__).parent / "released"
 PRIVATE = replace(QUICK, name="private", privacy=PrivacyOptions(epsilon=8))

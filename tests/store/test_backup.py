@@ -9,8 +9,9 @@ from pathlib import Path
 
 from tests.servers import SEARCH_PATH, program
 from tests.stores import add_model, fresh, open_stream, opened, read_stream, settings_at, trained
-from tggan.store import datasets, sweep
-from tggan.worker.worker import Worker
+from tggan.store import sweep
+from tggan.store.records import datasets
+from tggan.worker.runtime.worker import Worker
 
 PAGE = Path(__file__).parents[2] / "docs" / "deploy.md"
 

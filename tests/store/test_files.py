@@ -1,6 +1,6 @@
 import pytest
 
-from tggan.store.files import PIECE_BYTES, Files
+from tggan.store.backend.files import PIECE_BYTES, Files
 from tggan.store.settings import Settings
 
 

@@ -7,7 +7,8 @@ from pydantic import ValidationError
 
 from tests.servers import Postgres, Redis
 from tests.stores import opened
-from tggan.store import health, jobs, workers
+from tggan.store import health
+from tggan.store.queue import jobs, workers
 from tggan.store.settings import Settings
 
 LOG_A_FAILURE = """

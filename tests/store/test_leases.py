@@ -4,9 +4,10 @@ import pytest
 from sqlalchemy import update
 
 from tests.stores import fresh
-from tggan.store import health, jobs, leases, totals
+from tggan.store import health
 from tggan.store.errors import ConflictError, LeaseLostError, NotFoundError
-from tggan.store.leases import Lease
+from tggan.store.queue import jobs, leases, totals
+from tggan.store.queue.leases import Lease
 from tggan.store.tables import JobRow
 
 

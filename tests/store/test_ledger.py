@@ -8,8 +8,9 @@ import pytest
 from tests.stores import QUICK, add_model, add_trips
 from tggan.model.errors import InputError
 from tggan.model.options.privacy import PrivacyOptions
-from tggan.store import datasets, jobs, leases, ledger, measurements
 from tggan.store.errors import LeaseLostError
+from tggan.store.queue import jobs, leases
+from tggan.store.records import datasets, ledger, measurements
 from tggan.store.tables import JobRow
 
 

@@ -9,9 +9,9 @@ from sqlalchemy import delete, select, text, update
 from sqlalchemy.exc import IntegrityError
 
 from tests.stores import add_trips, files_in, opened, settings_at
-from tggan.store import events
+from tggan.store.backend.migrate import migrate
 from tggan.store.errors import UnavailableError
-from tggan.store.migrate import migrate
+from tggan.store.records import events
 from tggan.store.tables import EventRow, InstallationRow, Row
 
 # Each waits for the word, so that all of them start in the same moment.

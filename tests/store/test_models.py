@@ -18,9 +18,10 @@ from tests.stores import (
 from tggan.model.errors import TooLargeError
 from tggan.model.options import adversarial
 from tggan.model.options.training import TrainingOptions
-from tggan.store import datasets, jobs, models
 from tggan.store.errors import ConflictError, GenerationError
-from tggan.worker.worker import Worker
+from tggan.store.queue import jobs
+from tggan.store.records import datasets, models
+from tggan.worker.runtime.worker import Worker
 
 
 def test_versions_asked_for_together_are_numbered_one_after_another(store):

@@ -4,8 +4,9 @@ import pytest
 from sqlalchemy import select, update
 
 from tests.stores import add_stored, add_trips, drain, files_in, open_stream, opened, trained
-from tggan.store import releases, sweep
+from tggan.store import sweep
 from tggan.store.errors import GenerationError
+from tggan.store.records import releases
 from tggan.store.tables import GenerationRow, KeyRow
 
 

@@ -17,7 +17,6 @@ from tests.stores import (
 )
 from tggan.model.errors import InputError, TooLargeError
 from tggan.model.generation import plan
-from tggan.store import chunks, generations, jobs, leases, streams, totals, workers
 from tggan.store.errors import (
     ConflictError,
     DiskFullError,
@@ -25,10 +24,12 @@ from tggan.store.errors import (
     LeaseLostError,
     UnavailableError,
 )
-from tggan.store.failures import Failure
+from tggan.store.queue import chunks, jobs, leases, streams, totals, workers
+from tggan.store.queue.failures import Failure
+from tggan.store.records import generations
 from tggan.store.tables import ChunkRow
-from tggan.worker import generating
-from tggan.worker.worker import Worker
+from tggan.worker.jobs import generating
+from tggan.worker.runtime.worker import Worker
 
 
 @pytest.fixture(autouse=True)

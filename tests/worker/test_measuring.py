@@ -5,10 +5,11 @@ from dataclasses import replace
 import pytest
 
 from tests.stores import QUICK, add_model, add_trips
+from tggan.model.core.progress import Watcher
 from tggan.model.options.privacy import PrivacyOptions
-from tggan.model.progress import Watcher
-from tggan.store import datasets, leases, ledger
-from tggan.worker import measuring
+from tggan.store.queue import leases
+from tggan.store.records import datasets, ledger
+from tggan.worker.jobs import measuring
 
 PRIVATE = replace(QUICK, privacy=PrivacyOptions(6.0))
 

@@ -23,9 +23,10 @@ from tests.stores import (
 )
 from tggan.model.options.adversarial import AdversarialOptions
 from tggan.model.options.training import TrainingOptions
-from tggan.store import generations, jobs, workers
-from tggan.worker import pool
-from tggan.worker.worker import Worker
+from tggan.store.queue import jobs, workers
+from tggan.store.records import generations
+from tggan.worker.runtime import pool
+from tggan.worker.runtime.worker import Worker
 
 SLOW = replace(
     QUICK,

@@ -4,17 +4,18 @@ import pytest
 from sqlalchemy import select, update
 
 from tests.stores import QUICK, add_model, add_trips, drain, files_in, fresh
+from tggan.model.core.progress import Progress
+from tggan.model.core.stored import from_json
 from tggan.model.engines import run
 from tggan.model.evaluation.report import Report
 from tggan.model.options.likelihood import LikelihoodOptions
 from tggan.model.options.privacy import PrivacyOptions
-from tggan.model.progress import Progress
-from tggan.model.stored import from_json
-from tggan.store import jobs, leases, models, reports
 from tggan.store.errors import ConflictError, LeaseLostError
+from tggan.store.queue import jobs, leases
+from tggan.store.records import models, reports
 from tggan.store.tables import ChargeRow, ModelRow
-from tggan.worker.attempt import Attempt
-from tggan.worker.worker import Worker
+from tggan.worker.jobs.attempt import Attempt
+from tggan.worker.runtime.worker import Worker
 
 LONGER = replace(QUICK, options=LikelihoodOptions(width=8, max_steps=100))
 

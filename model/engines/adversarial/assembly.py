@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tggan.model.arrays import run_starts
+from tggan.model.core.arrays import run_starts
+from tggan.model.core.samples import Orders, Samples
 from tggan.model.engines.adversarial.chance import Chance
 from tggan.model.engines.adversarial.generator import Generator
 from tggan.model.engines.adversarial.walker import Walker
 from tggan.model.engines.adversarial.walks import Brief
-from tggan.model.samples import Orders, Samples
 
 MOST_WALKS, MOST_LOGITS = 1000, 2**21  # at once; larger blocks leave the cache
 

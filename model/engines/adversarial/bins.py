@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from tggan.model.arrays import Floats, Ints
+from tggan.model.core.arrays import Floats, Ints
+from tggan.model.core.samples import Samples
 from tggan.model.engines.adversarial.chance import Chance
 from tggan.model.engines.adversarial.clock import Clock, Room
 from tggan.model.engines.adversarial.layers import projection
 from tggan.model.engines.layers import NEVER
-from tggan.model.samples import Samples
 
 GAP_BINS, CLOCK_BINS = 16, 24  # of each, this many are regular and this many follow the data
 

@@ -3,7 +3,8 @@
 import numpy as np
 import torch
 
-from tggan.model.arrays import Floats, places_in_runs
+from tggan.model.core.arrays import Floats, places_in_runs
+from tggan.model.core.samples import Orders, Samples
 from tggan.model.engines.adversarial.assembly import assemble
 from tggan.model.engines.adversarial.chance import Chance
 from tggan.model.engines.adversarial.generator import Generator, Shape
@@ -12,7 +13,6 @@ from tggan.model.engines.adversarial.settings import Settings
 from tggan.model.engines.adversarial.walks import WalkSampler
 from tggan.model.measures.continuous import CONTINUOUS_MEASURES, Contacts
 from tggan.model.measures.mmd import mmd
-from tggan.model.samples import Orders, Samples
 
 MOST_SAMPLES, MOST_EDGES, FIRST_EDGES = 500, 10_000, 500  # the last is for each sample
 BATCHES = 12  # of walks

@@ -5,6 +5,8 @@ from typing import Any, Self
 
 import torch
 
+from tggan.model.core.samples import Orders, Samples
+from tggan.model.core.schema import Schema
 from tggan.model.engines.adversarial.assembly import assemble
 from tggan.model.engines.adversarial.bins import Cuts
 from tggan.model.engines.adversarial.clock import Clock
@@ -14,8 +16,6 @@ from tggan.model.engines.adversarial.training import Training
 from tggan.model.engines.protocol import Weights
 from tggan.model.engines.run import Run
 from tggan.model.options.adversarial import AdversarialOptions
-from tggan.model.samples import Orders, Samples
-from tggan.model.schema import Schema
 
 
 class AdversarialEngine:

@@ -5,9 +5,9 @@ from typing import Literal
 
 import numpy as np
 
+from tggan.model.core.samples import Samples
 from tggan.model.errors import TooLargeError
 from tggan.model.options import adversarial as choices
-from tggan.model.samples import Samples
 
 Relaxation = Literal["softmax", "tanh"]
 

@@ -7,13 +7,13 @@ from dataclasses import astuple, dataclass
 import numpy as np
 import torch
 
+from tggan.model.core.samples import Samples
 from tggan.model.engines.adversarial.checks import Checks
 from tggan.model.engines.adversarial.generator import Generator, Shape
-from tggan.model.engines.adversarial.rivals import Rivals
 from tggan.model.engines.adversarial.settings import Settings
+from tggan.model.engines.adversarial.trainer import Rivals
 from tggan.model.engines.adversarial.walks import WalkSampler
 from tggan.model.engines.run import Run, Tensors
-from tggan.model.samples import Samples
 
 DIVERGED = 1e6  # a loss this large does not come back
 WARM_GAIN = 3e-3  # the least fall in the held-out loss that counts as one

@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tggan.model.arrays import Floats, Ints
+from tggan.model.core.arrays import Floats, Ints
+from tggan.model.core.samples import Samples
 from tggan.model.engines.adversarial.settings import Settings
-from tggan.model.samples import Samples
 
 
 @dataclass(frozen=True)

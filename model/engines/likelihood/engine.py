@@ -8,14 +8,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tggan.model.arrays import Ints, places_in_runs, run_starts
+from tggan.model.core.arrays import Ints, places_in_runs, run_starts
+from tggan.model.core.samples import Orders, Samples
+from tggan.model.core.schema import Schema
 from tggan.model.engines.fitting import BATCH, Schedule, fit
 from tggan.model.engines.layers import batch_size
-from tggan.model.engines.likelihood.days import first_dates, raked
-from tggan.model.engines.likelihood.flows import corrections
 from tggan.model.engines.likelihood.habits import draw_habits, habits, profiles
-from tggan.model.engines.likelihood.lookups import Evidence
 from tggan.model.engines.likelihood.network import FEWEST_SLOTS, Design, WalkNetwork
+from tggan.model.engines.likelihood.nodes.flows import corrections
+from tggan.model.engines.likelihood.nodes.lookups import Evidence
 from tggan.model.engines.likelihood.stretches import (
     Stretches,
     draw_stretches,
@@ -23,13 +24,12 @@ from tggan.model.engines.likelihood.stretches import (
     real_stretches,
 )
 from tggan.model.engines.likelihood.tables import count_tables
+from tggan.model.engines.likelihood.time.days import first_dates, raked
 from tggan.model.engines.likelihood.walks import LONGEST_REACH, TICK, Steps, Walks, exact_type
 from tggan.model.engines.protocol import Weights, named
 from tggan.model.engines.run import Run, Tensors
 from tggan.model.engines.split import REHEARSAL_EDGES, Split, rehearsal
 from tggan.model.options.likelihood import LikelihoodOptions
-from tggan.model.samples import Orders, Samples
-from tggan.model.schema import Schema
 
 MOST_SLOTS, MOST_COPIES, RAKING_ROUNDS = 16, 4, 2
 SMALL = 30_000  # edges, below which a network soon learns them by heart

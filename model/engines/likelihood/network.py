@@ -6,12 +6,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from tggan.model.core.schema import Schema
 from tggan.model.engines.groups import GroupEmbedding
 from tggan.model.engines.layers import ContextEmbedding, Embedding, Layer, columns, equal, stack
-from tggan.model.engines.likelihood.clock import TIME_FEATURES, Clock
 from tggan.model.engines.likelihood.habits import HABIT_FEATURES, habit_features
-from tggan.model.engines.likelihood.lookups import Evidence, Lookups
-from tggan.model.engines.likelihood.nodes import Choices, NodeHead, Shape
+from tggan.model.engines.likelihood.nodes.head import Choices, NodeHead, Shape
+from tggan.model.engines.likelihood.nodes.history import Urns
+from tggan.model.engines.likelihood.nodes.lookups import Evidence, Lookups
 from tggan.model.engines.likelihood.past import SLOT_FEATURES, Past, Seen
 from tggan.model.engines.likelihood.tables import (
     SOURCE_TABLES,
@@ -19,12 +20,11 @@ from tggan.model.engines.likelihood.tables import (
     source_keys,
     target_keys,
 )
-from tggan.model.engines.likelihood.times import Budget
-from tggan.model.engines.likelihood.timing import AcrossDays, WithinWindow
-from tggan.model.engines.likelihood.urns import Urns
+from tggan.model.engines.likelihood.time.features import TIME_FEATURES, Clock
+from tggan.model.engines.likelihood.time.mixture import Budget
+from tggan.model.engines.likelihood.time.step import AcrossDays, WithinWindow
 from tggan.model.engines.likelihood.walks import HABIT, HIGHEST, REPEATS, TICK, Steps, Walks
 from tggan.model.engines.run import Tensors
-from tggan.model.schema import Schema
 
 WALK_FEATURES, SOURCE_FEATURES = 10, 7
 FEWEST_SLOTS = 3

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 
 from tggan.model.engines.layers import at_most, equal, stack
-from tggan.model.engines.likelihood.times import Budget
-from tggan.model.engines.likelihood.urns import Urns
+from tggan.model.engines.likelihood.nodes.history import Urns
+from tggan.model.engines.likelihood.time.mixture import Budget
 from tggan.model.engines.likelihood.walks import EARLIER, SOURCE, TICK
 
 SLOT_FEATURES = 16

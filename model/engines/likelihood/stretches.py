@@ -10,9 +10,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tggan.model.arrays import Floats, Ints, places_in_runs
-from tggan.model.samples import Orders, Samples
-from tggan.model.schema import Schema
+from tggan.model.core.arrays import Floats, Ints, places_in_runs
+from tggan.model.core.samples import Orders, Samples
+from tggan.model.core.schema import Schema
 
 WALK_EDGES = 500
 # A person's habits would not carry over from one walk to the next, so their samples are cut later.

@@ -4,17 +4,17 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tggan.model.arrays import Ints
+from tggan.model.core.arrays import Ints
+from tggan.model.core.samples import Samples
+from tggan.model.core.schema import Schema
 from tggan.model.engines.groups import group_tables
-from tggan.model.engines.likelihood.days import date_weights, week_bins
-from tggan.model.engines.likelihood.flows import FOLDS, flows_by_fold, moves
-from tggan.model.engines.likelihood.lookups import Evidence, Lookups, Tally
-from tggan.model.engines.likelihood.times import CLOCK_BINS, GAP_BINS, time_bins
+from tggan.model.engines.likelihood.nodes.flows import FOLDS, flows_by_fold, moves
+from tggan.model.engines.likelihood.nodes.lookups import Evidence, Lookups, Tally
+from tggan.model.engines.likelihood.time.days import date_weights, week_bins
+from tggan.model.engines.likelihood.time.mixture import CLOCK_BINS, GAP_BINS, time_bins
 from tggan.model.engines.protocol import named
 from tggan.model.engines.run import Tensors
 from tggan.model.engines.split import Split
-from tggan.model.samples import Samples
-from tggan.model.schema import Schema
 
 PERIODS = 6  # parts of the day, or of the window, with equal numbers of edges
 SOURCE_TABLES, TARGET_TABLES = 2, 3

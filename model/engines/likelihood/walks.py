@@ -11,9 +11,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tggan.model.arrays import Ints
+from tggan.model.core.arrays import Ints
+from tggan.model.core.samples import Samples
 from tggan.model.engines.layers import columns
-from tggan.model.samples import Samples
 
 LONGEST_REACH = 256
 

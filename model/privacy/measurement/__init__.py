@@ -9,9 +9,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from tggan.model.arrays import Mask
-from tggan.model.dataset import Dataset
+from tggan.model.core.arrays import Mask
+from tggan.model.core.dataset import Dataset
 from tggan.model.privacy import volumes
+from tggan.model.privacy.accounting.request import PrivateRequest
 from tggan.model.privacy.hops import Hops, day_parts
 from tggan.model.privacy.measurement import counts, times, units
 from tggan.model.privacy.measurement.counter import Counter
@@ -21,7 +22,6 @@ from tggan.model.privacy.measurement.journeys import Journeys
 from tggan.model.privacy.measurement.nodes import node_codes, select_nodes
 from tggan.model.privacy.measurement.shares import HEAD_COUNT, share_out
 from tggan.model.privacy.reach import Reach
-from tggan.model.privacy.request import PrivateRequest
 from tggan.model.privacy.tables import Findings, Tables, is_rest_day
 
 

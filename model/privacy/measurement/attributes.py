@@ -3,11 +3,11 @@
 import numpy as np
 import polars as pl
 
-from tggan.model.arrays import Floats, Ints, Mask
-from tggan.model.attributes import codes_of
-from tggan.model.layout import Column
+from tggan.model.core.arrays import Floats, Ints, Mask
+from tggan.model.core.attributes import codes_of
+from tggan.model.core.layout import Column
+from tggan.model.core.schema import Attribute, Value
 from tggan.model.privacy.measurement.curator import Curator
-from tggan.model.schema import Attribute, Value
 
 MOST_VALUES = 8  # for each unit
 DIGITS = (3, 1)  # of the ranges that take the numbers which too few units share exactly

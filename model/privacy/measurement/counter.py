@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from tggan.model.arrays import Ints, Mask
+from tggan.model.core.arrays import Ints, Mask
 from tggan.model.privacy.measurement.curator import Curator, own_counts
 from tggan.model.privacy.measurement.octaves import Octaves
 from tggan.model.privacy.noisy import Noisy

@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from tggan.model.arrays import Ints, Mask
-from tggan.model.dataset import Dataset
-from tggan.model.layout import Column
-from tggan.model.ordering import order_by
+from tggan.model.core.arrays import Ints, Mask
+from tggan.model.core.dataset import Dataset
+from tggan.model.core.layout import Column
+from tggan.model.core.ordering import order_by
+from tggan.model.core.schema import Attribute, Nodes
 from tggan.model.privacy import hops as cells
 from tggan.model.privacy.hop_tables import HOP_TABLES
 from tggan.model.privacy.hops import Hops
@@ -16,7 +17,6 @@ from tggan.model.privacy.measurement.attributes import select_values, vote_const
 from tggan.model.privacy.measurement.counter import Counter
 from tggan.model.privacy.noisy import Noisy
 from tggan.model.privacy.reach import KM_CUTS, distance_bin, public_places
-from tggan.model.schema import Attribute, Nodes
 
 MOST_PAIRS = 8  # for each unit
 UNITS_FOR_EACH_PERIOD, MOST_PERIODS = 250, 12  # and for each `Cost.noise`

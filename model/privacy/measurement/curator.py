@@ -9,9 +9,9 @@ from opendp.measurements import make_gaussian, make_gaussian_threshold
 from opendp.metrics import absolute_distance, l02inf_distance, l2_distance
 from opendp.mod import Measurement, binary_search
 
-from tggan.model.arrays import Floats, Ints, places_in_runs
-from tggan.model.ordering import firsts_of_runs, order_by
-from tggan.model.privacy.accounting import Cost
+from tggan.model.core.arrays import Floats, Ints, places_in_runs
+from tggan.model.core.ordering import firsts_of_runs, order_by
+from tggan.model.privacy.accounting.cost import Cost
 from tggan.model.privacy.noisy import Noisy
 
 # One unit's whole weight, and so every table's L2 sensitivity. Weights are whole numbers, which

@@ -5,12 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from tggan.model.arrays import Ints, places_in_runs
-from tggan.model.dataset import Dataset
-from tggan.model.ordering import firsts_of_runs, order_by
+from tggan.model.core.arrays import Ints, places_in_runs
+from tggan.model.core.dataset import Dataset
+from tggan.model.core.ordering import firsts_of_runs, order_by
+from tggan.model.core.timeline import Timeline
 from tggan.model.privacy.hops import LONGEST
 from tggan.model.privacy.measurement.times import window_and_tick
-from tggan.model.timeline import Timeline
 
 
 @dataclass(frozen=True)

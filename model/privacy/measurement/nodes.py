@@ -4,12 +4,12 @@ import numpy as np
 import polars as pl
 from scipy.special import ndtr
 
-from tggan.model.arrays import Ints
-from tggan.model.attributes import codes_of
-from tggan.model.dataset import ENDS, Dataset
-from tggan.model.layout import Role
+from tggan.model.core.arrays import Ints
+from tggan.model.core.attributes import codes_of
+from tggan.model.core.dataset import ENDS, Dataset
+from tggan.model.core.layout import Role
+from tggan.model.core.schema import Nodes
 from tggan.model.privacy.measurement.curator import Curator, own_counts
-from tggan.model.schema import Nodes
 
 LABELS: tuple[Role, ...] = ("source_label", "target_label")
 MOST_NODES = 32  # for each unit

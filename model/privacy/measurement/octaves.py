@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from tggan.model.arrays import Floats, Ints
+from tggan.model.core.arrays import Floats, Ints
 from tggan.model.privacy.measurement.curator import Curator
 
 OCTAVES = 24

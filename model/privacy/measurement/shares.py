@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tggan.model.layout import Layout
+from tggan.model.core.layout import Layout
 
 HEAD_COUNT = 0.004
 # Units for each `Cost.noise`. With few, most goes to finding the nodes and the volume at all.

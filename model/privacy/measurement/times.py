@@ -7,14 +7,14 @@ from fractions import Fraction
 import numpy as np
 import polars as pl
 
-from tggan.model.arrays import Floats, Ints, Mask
-from tggan.model.dataset import Dataset
-from tggan.model.grid import common_step
-from tggan.model.layout import Column, Layout
+from tggan.model.core.arrays import Floats, Ints, Mask
+from tggan.model.core.dataset import Dataset
+from tggan.model.core.grid import common_step
+from tggan.model.core.layout import Column, Layout
+from tggan.model.core.timeline import DAY, HOUR, Timeline
 from tggan.model.privacy.measurement.curator import Curator
 from tggan.model.privacy.measurement.units import public_origin, public_window
-from tggan.model.timeline import DAY, HOUR, Timeline
-from tggan.model.times import parse_bound
+from tggan.model.time import parse_bound
 
 ROUND_LENGTHS = [k * Fraction(10) ** power for power in range(-6, 13) for k in (1, 2, 5)]
 CALENDAR_STEPS = [

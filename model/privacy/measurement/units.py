@@ -5,11 +5,11 @@ from fractions import Fraction
 import numpy as np
 import polars as pl
 
-from tggan.model.arrays import Ints, Mask
-from tggan.model.dataset import Dataset
+from tggan.model.core.arrays import Ints, Mask
+from tggan.model.core.dataset import Dataset
+from tggan.model.core.timeline import DAY
 from tggan.model.options.reading import Unit
-from tggan.model.timeline import DAY
-from tggan.model.window_options import day_start, declared_window
+from tggan.model.time.window_options import day_start, declared_window
 
 AUDITED_EVERY = 10  # stored tables rely on it to say who was held out
 

@@ -4,7 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from tggan.model.arrays import Floats, Ints, run_starts
+from tggan.model.core.arrays import Floats, Ints, run_starts
+from tggan.model.core.samples import Orders, Samples
+from tggan.model.core.schema import Schema, Volumes
 from tggan.model.errors import InputError
 from tggan.model.privacy import hops as cells
 from tggan.model.privacy.standins.drawing import Distributions, within
@@ -12,8 +14,6 @@ from tggan.model.privacy.standins.marks import draw_durations, draw_values
 from tggan.model.privacy.standins.walks import Walker
 from tggan.model.privacy.tables import Findings, Tables, is_rest_day
 from tggan.model.privacy.volumes import window_shares
-from tggan.model.samples import Orders, Samples
-from tggan.model.schema import Schema, Volumes
 
 # Enough that sampling adds little to the noise, and few enough to train on quickly.
 FEWEST_EDGES, MOST_EDGES, EDGES_FOR_EACH = 20_000, 250_000, 2

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from tggan.model.arrays import Floats, Ints
+from tggan.model.core.arrays import Floats, Ints
 
 
 def choose(weights: Floats, rng: np.random.Generator) -> Ints:

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from tggan.model.arrays import Ints
+from tggan.model.core.arrays import Ints
+from tggan.model.core.schema import Durations
 from tggan.model.privacy import hops as cells
 from tggan.model.privacy.hops import Hops
 from tggan.model.privacy.noisy import Noisy
 from tggan.model.privacy.standins.drawing import Distributions, choose
-from tggan.model.schema import Durations
 
 ROUNDS = 3
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 
-from tggan.model.arrays import Ints
+from tggan.model.core.arrays import Ints
 from tggan.model.privacy.flows import estimate_flows, node_sizes
 from tggan.model.privacy.noisy import Noisy
 from tggan.model.privacy.reach import distance_bin, public_places

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tggan.model.arrays import Floats, Ints, Mask, run_starts
+from tggan.model.core.arrays import Floats, Ints, Mask, run_starts
 from tggan.model.privacy import hop_tables
 from tggan.model.privacy import hops as cells
 from tggan.model.privacy.hop_tables import HopTable

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from tggan.model.engines.likelihood.flows import corrections
-from tggan.model.samples import Samples
+from tggan.model.core.samples import Samples
+from tggan.model.engines.likelihood.nodes.flows import corrections
 
 GROUP, EDGES = np.arange(22), 20_000  # node 0 sends to the twenty others
 EVEN = np.ones(20)

@@ -4,9 +4,9 @@ import pytest
 
 from tests.model.evaluation import trips
 from tests.model.evaluation.trips import MONDAY, PERSON, dataset_of, rows_of
+from tggan.model.core.timeline import DAY, HOUR
 from tggan.model.evaluation.audit import audit
 from tggan.model.evaluation.comparison import compare
-from tggan.model.timeline import DAY, HOUR
 
 REPLAYS = {
     "as it is": lambda real, honest: real,

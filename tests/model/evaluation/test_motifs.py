@@ -1,6 +1,6 @@
 import polars as pl
 
-from tggan.model.evaluation.motifs import NONE, motif_label, motifs
+from tggan.model.evaluation.fidelity.motifs import NONE, motif_label, motifs
 
 
 def labels(edges, directed=True):

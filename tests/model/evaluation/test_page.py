@@ -8,10 +8,10 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.model.evaluation import trips
+from tggan.model.core.progress import History
 from tggan.model.evaluation.page import render
 from tggan.model.evaluation.scoring import evaluate_rows
 from tggan.model.forecasting.report import Transfer
-from tggan.model.progress import History
 from tggan.model.simulation.city import simulate_stops
 
 MARKUP = '</title></svg><i id="x">{{7*7}}' + "W" * 40

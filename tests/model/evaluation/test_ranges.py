@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tggan.model.evaluation.ranges import ranges
+from tggan.model.evaluation.fidelity.ranges import ranges
 
 
 def test_counts_read_as_whole_numbers():

@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 
 from tests.model.evaluation import trips
 from tests.model.evaluation.trips import MONDAY, PERSON, dataset_of, rows_of
+from tggan.model.core.layout import Column
+from tggan.model.core.stored import from_json, to_json
+from tggan.model.core.timeline import DAY, HOUR
 from tggan.model.evaluation import comparison
 from tggan.model.evaluation.page import render
 from tggan.model.evaluation.report import Report
 from tggan.model.evaluation.scoring import evaluate_rows
-from tggan.model.layout import Column
-from tggan.model.stored import from_json, to_json
-from tggan.model.timeline import DAY, HOUR
 
 
 def by_name(report):

@@ -5,11 +5,11 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from tggan.model.dataset import Dataset
-from tggan.model.layout import Column, Layout, TimeForm
+from tggan.model.core.dataset import Dataset
+from tggan.model.core.layout import Column, Layout, TimeForm
+from tggan.model.core.timeline import DAY, WEEK
 from tggan.model.options.reading import ReadOptions
 from tggan.model.simulation.city import simulate_city
-from tggan.model.timeline import DAY, WEEK
 
 MONDAY = 1_714_953_600  # 6 May 2024, the city's first day
 PERSON = pl.col("person")

@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score
 
+from benchmarks.baselines.forecasters import optimal_svd
 from tests.model.forecasting.graphs import small_edges, snapshots_of
 from tggan.model.forecasting.accuracy import evaluate
 from tggan.model.forecasting.baselines import simple_baselines
 from tggan.model.forecasting.report import Accuracy, verdict
-from tggan.model.forecasting.rivals import optimal_svd
 
 
 def plain_map(scores, truth, allowed):

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 import torch
 
+from benchmarks.baselines.forecasters import DynGem
 from tests.model.forecasting.graphs import figures, habits, snapshots_of
-from tggan.model.forecasting import published
+from tggan.model.forecasting import dyngraph2vec
 from tggan.model.forecasting.accuracy import evaluate
-from tggan.model.forecasting.neighbourhoods import Neighbourhoods
-from tggan.model.forecasting.networks import Memory, Network
-from tggan.model.forecasting.rivals import DynGem
+from tggan.model.forecasting.dyngraph2vec.neighbourhoods import Neighbourhoods
+from tggan.model.forecasting.dyngraph2vec.networks import Memory, Network
 from tggan.model.forecasting.training import begin
 from tggan.model.options.forecasting import ForecastOptions
 
@@ -19,12 +19,12 @@ def test_the_sampled_loss_is_the_papers_on_average(monkeypatch):
     rng, dense = np.random.default_rng(0), torch.from_numpy(truth.toarray())
 
     def sampled():
-        return published.sampled_loss(network, lags, truth, np.arange(200), rng).item()
+        return dyngraph2vec.sampled_loss(network, lags, truth, np.arange(200), rng).item()
 
-    weights = torch.where(dense > 0, published.BETA, 1)
+    weights = torch.where(dense > 0, dyngraph2vec.BETA, 1)
     exact = ((network(lags) - dense) * weights).square().sum(1).mean().item()
     assert sampled() == pytest.approx(exact, rel=1e-4)
-    monkeypatch.setattr(published, "DRAWN_TARGETS", 20)
+    monkeypatch.setattr(dyngraph2vec, "DRAWN_TARGETS", 20)
     draws = [sampled() for _ in range(300)]
     assert np.std(draws) > 0
     assert np.mean(draws) == pytest.approx(exact, abs=4 * np.std(draws) / 300**0.5)
@@ -59,7 +59,7 @@ def test_lookback_reveals_what_one_snapshot_hides():
 
 
 def test_dyngem_reconstructs_the_last_snapshot(monkeypatch):
-    monkeypatch.setattr("tggan.model.forecasting.rivals.FIRST_STEPS", 30)
+    monkeypatch.setattr("benchmarks.baselines.forecasters.FIRST_STEPS", 30)
     pairs = np.random.default_rng(0).integers(40, size=(2, 80, 2))
     snapshots = snapshots_of([(*pair, step) for step in range(4) for pair in pairs[step // 2]])
     torch.manual_seed(0)

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.model.forecasting.graphs import dataset_of, files_of, habits, results_of, small_edges
+from tggan.model.core.progress import Watcher
 from tggan.model.errors import InputError
 from tggan.model.forecasting import results
 from tggan.model.forecasting.results import Results
-from tggan.model.progress import Watcher
 from tggan.model.simulation.blocks import simulate_blocks
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from tggan.model.samples import Samples
+from tggan.model.core.samples import Samples
 
 NODES = 6
 

@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from tggan.model.dataset import Dataset
-from tggan.model.layout import Column, Layout, TimeForm
+from tggan.model.core.dataset import Dataset
+from tggan.model.core.layout import Column, Layout, TimeForm
+from tggan.model.core.timeline import DAY, HOUR
 from tggan.model.options.reading import ReadOptions
+from tggan.model.privacy.accounting.request import PrivateRequest
 from tggan.model.privacy.measurement import measure
 from tggan.model.privacy.measurement.curator import WHOLE, Curator
-from tggan.model.privacy.request import PrivateRequest
 from tggan.model.privacy.standins import draw_stand_ins
-from tggan.model.timeline import DAY, HOUR
 
 MONDAY = 19_849 * DAY  # 6 May 2024
 ROLES = {"pass": "attribute", "fare": "attribute", "from": "source_label", "to": "target_label"}

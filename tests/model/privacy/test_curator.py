@@ -5,11 +5,11 @@ import polars as pl
 import pytest
 
 from tests.model.privacy.riders import commuters, dataset_of
-from tggan.model.privacy.accounting import LIFETIME_DELTA, Cost
+from tggan.model.privacy.accounting.cost import LIFETIME_DELTA, Cost
+from tggan.model.privacy.accounting.request import PrivateRequest
 from tggan.model.privacy.describing import guarantee_of
 from tggan.model.privacy.measurement import measure
 from tggan.model.privacy.measurement.curator import Curator
-from tggan.model.privacy.request import PrivateRequest
 
 ALLOWANCE = Cost.allowed_by(3, 1e-6)
 NOBODY = np.zeros(0, np.int64)

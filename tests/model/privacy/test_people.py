@@ -1,7 +1,7 @@
 import pytest
 
-from tggan.model.layout import Column, Layout
-from tggan.model.privacy.people import person_column
+from tggan.model.core.layout import Column, Layout
+from tggan.model.privacy.release.gate import person_column
 
 
 @pytest.mark.parametrize(

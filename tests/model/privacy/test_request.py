@@ -8,9 +8,9 @@ import pytest
 from tests.model.privacy.riders import commuters, dataset_of, tables_of
 from tggan.model.errors import InputError
 from tggan.model.options.privacy import PrivacyOptions
+from tggan.model.privacy.accounting.request import Census, settle
 from tggan.model.privacy.describing import guarantee_of
-from tggan.model.privacy.request import Census, settle
-from tggan.model.privacy.statement import PopulationTotal, private_statement
+from tggan.model.privacy.release.statement import PopulationTotal, private_statement
 
 ROWS = commuters(2).with_columns(sample=1)
 PLENTY = Census(edges=50_000, samples=5000, people=1000)

@@ -7,11 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.model.privacy.riders import MONDAY, dataset_of, with_nodes
-from tggan.model.privacy.accounting import Cost
+from tggan.model.core.timeline import DAY
+from tggan.model.privacy.accounting.cost import Cost
+from tggan.model.privacy.accounting.request import PrivateRequest
 from tggan.model.privacy.measurement import counter, measure
 from tggan.model.privacy.measurement.curator import WHOLE, Curator
-from tggan.model.privacy.request import PrivateRequest
-from tggan.model.timeline import DAY
 
 TYPES = {
     "person": pl.Int64,

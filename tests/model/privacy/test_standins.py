@@ -15,12 +15,12 @@ from tests.model.privacy.riders import (
     tables_of,
     with_nodes,
 )
+from tggan.model.core.timeline import DAY, HOUR
 from tggan.model.errors import InputError
 from tggan.model.generation.rows import to_rows
 from tggan.model.privacy.measurement import counter, held_out_rows
 from tggan.model.privacy.standins import draw_stand_ins
 from tggan.model.privacy.tables import Tables
-from tggan.model.timeline import DAY, HOUR
 
 
 def rows_of(schema, samples):

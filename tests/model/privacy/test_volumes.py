@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from tggan.model.core.timeline import Timeline
 from tggan.model.privacy.noisy import Noisy
 from tggan.model.privacy.volumes import window_shares
-from tggan.model.timeline import Timeline
 
 TIMELINE = Timeline(True, 0.0, 60.0, 1440, 1440)
 WINDOWS = np.arange(19_000, 20_500)

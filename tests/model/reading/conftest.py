@@ -2,11 +2,11 @@ from dataclasses import dataclass
 
 import pytest
 
-from tggan.model.dataset import Dataset
+from tggan.model.core.dataset import Dataset
 from tggan.model.errors import InputError
 from tggan.model.options.reading import ReadOptions
 from tggan.model.reading import Summary, read
-from tggan.model.times import restyle
+from tggan.model.time import restyle
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tggan.model.windows import cut
+from tggan.model.time.windows import cut
 
 
 def test_stops_that_look_like_one_number_stay_apart(upload):

@@ -1,11 +1,11 @@
 import polars as pl
 import pytest
 
-from tggan.model.dataset import Dataset
+from tggan.model.core.dataset import Dataset
 from tggan.model.errors import InputError
 from tggan.model.reading import read_nodes
 from tggan.model.simulation.city import simulate_city
-from tggan.model.windows import cut
+from tggan.model.time.windows import cut
 
 TAPS = """card,stop,time
 ann,B,2024-05-06 09:00

@@ -10,13 +10,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tggan.model.core.layout import Column, Layout, TimeForm
+from tggan.model.core.schema import Attribute, Nodes, Schema, Volumes
+from tggan.model.core.timeline import Timeline
 from tggan.model.generation.rows import to_rows
-from tggan.model.layout import Column, Layout, TimeForm
 from tggan.model.options.reading import ReadOptions
 from tggan.model.preparation import prepare
 from tggan.model.reading import read
-from tggan.model.schema import Attribute, Nodes, Schema, Volumes
-from tggan.model.timeline import Timeline
 from tggan.model.writing import MEDIA_TYPES, Joiner, encode, encode_table
 
 STOPS = ["=1+1", "-12", "007", 'Dworzec "Główny",\nperon 2']

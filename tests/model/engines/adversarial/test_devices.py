@@ -13,8 +13,8 @@ from tggan.model.engines.adversarial.bins import Cuts
 from tggan.model.engines.adversarial.chance import Chance
 from tggan.model.engines.adversarial.clock import Clock
 from tggan.model.engines.adversarial.generator import Shape
-from tggan.model.engines.adversarial.rivals import Rivals
 from tggan.model.engines.adversarial.settings import Settings, published
+from tggan.model.engines.adversarial.trainer import Rivals
 from tggan.model.engines.adversarial.walks import WalkSampler
 
 META = torch.device("meta")

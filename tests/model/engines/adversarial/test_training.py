@@ -14,9 +14,9 @@ from tests.model.engines.adversarial.toys import (
     schema_of,
     train,
 )
+from tggan.model.core.progress import Watcher
 from tggan.model.engines import run as runs
-from tggan.model.engines.adversarial.rivals import Rivals
-from tggan.model.progress import Watcher
+from tggan.model.engines.adversarial.trainer import Rivals
 
 
 class KilledError(Exception):

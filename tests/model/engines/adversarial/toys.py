@@ -3,14 +3,14 @@
 import numpy as np
 import torch
 
+from tggan.model.core.layout import Layout
+from tggan.model.core.progress import Watcher
+from tggan.model.core.samples import Orders, Samples
+from tggan.model.core.schema import Attribute, Durations, Nodes, Schema, Volumes
+from tggan.model.core.timeline import Timeline
 from tggan.model.engines.adversarial import AdversarialEngine
 from tggan.model.engines.run import Run
-from tggan.model.layout import Layout
 from tggan.model.options.adversarial import AdversarialOptions
-from tggan.model.progress import Watcher
-from tggan.model.samples import Orders, Samples
-from tggan.model.schema import Attribute, Durations, Nodes, Schema, Volumes
-from tggan.model.timeline import Timeline
 
 CPU = torch.device("cpu")
 SMALL = {"generator_layers": [24], "critic_layers": [12], "batch_size": 32, "critic_steps": 1}

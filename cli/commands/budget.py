@@ -1,0 +1,55 @@
+"""The privacy budget, of a service or of `synthesize`."""
+
+import os
+from contextlib import closing
+
+import click
+
+from tggan.cli.output import Json, json_flag, remark, say, say_json, say_list
+from tggan.cli.remote import url_flag
+
+
+@click.command()
+@click.argument("population", default="default")
+@click.option("--set", "new", type=float, metavar="EPSILON", help="Change the budget.")
+@url_flag
+@json_flag
+def budget(population: str, new: float | None, url: str | None, as_json: bool) -> None:
+    """See or set a population's privacy budget.
+
+    With no address given and no service running, it is the one in TGGAN_HOME, which synthesize
+    draws on.
+    """
+    from tggan.client import Client, MissingKeyError, UnreachableError
+
+    ledger: Json
+    try:
+        with Client(url) as service:
+            ledger = (
+                service.ledger(population) if new is None else service.set_budget(new, population)
+            )
+    except (MissingKeyError, UnreachableError):
+        if url or os.environ.get("TGGAN_URL"):
+            raise
+        ledger = _own_ledger(population, new)
+    if as_json:
+        say_json(ledger)
+        return
+    say(f"{population} has used epsilon {ledger['spent']:.2f} of {ledger['budget']:g}.")
+    say_list(ledger["charges"], ["dataset_id", "state", "epsilon", "requested_by"], as_json)
+
+
+def _own_ledger(population: str, new: float | None) -> Json:
+    from tggan.store.backend import documents
+    from tggan.store.backend.database import Store
+    from tggan.store.backend.migrate import migrate
+    from tggan.store.records import events, ledger
+    from tggan.store.settings import Settings
+
+    with closing(Store(Settings())) as store:
+        remark(f"With no service to ask, this is the ledger of TGGAN_HOME, {store.settings.home}.")
+        migrate(store)
+        with store.write() as db:
+            if new is not None:
+                ledger.change_budget(db, population, new, events.local_actor())
+            return documents.dump(ledger.view(db, population))

@@ -1,0 +1,122 @@
+"""From a file to a model and its report."""
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from tggan.cli.files import (
+    EXISTING_FILE,
+    NEW_FILE,
+    check_nodes,
+    dry_run_flag,
+    nodes_flag,
+    population_flag,
+    public_flag,
+)
+from tggan.cli.flags import Given, engine_flag, flags
+from tggan.cli.output import remark, say, say_json
+from tggan.cli.remote import remote, wait_flag
+from tggan.cli.summaries import describe_cost, say_dataset, say_verdict
+from tggan.model.options.privacy import PrivacyOptions
+from tggan.model.options.reading import ReadOptions
+from tggan.model.options.training import TrainingOptions
+
+if TYPE_CHECKING:
+    from tggan.client import Client
+
+
+@click.command()
+@click.argument("file", type=EXISTING_FILE)
+@click.option("--name", help="By default, the file's name.")
+@dry_run_flag
+@flags("reading", ReadOptions)
+@nodes_flag
+@public_flag
+@population_flag
+@remote
+def upload(
+    service: "Client",
+    file: Path,
+    name: str | None,
+    dry_run: bool,
+    reading: Given,
+    nodes: Path | None,
+    nodes_public: bool,
+    population: str,
+    as_json: bool,
+) -> None:
+    """Upload an edge list, and see how it was read."""
+    check_nodes(nodes, nodes_public)
+    options: Given = {**reading, "name": name, "population": population}
+    if dry_run:
+        (say_json if as_json else say_dataset)(service.preview(file, **options))
+        return
+    dataset = service.upload(file, **options)
+    if nodes:
+        try:
+            dataset.set_nodes(nodes, public=nodes_public)
+        except Exception:
+            dataset.delete()  # the command can then simply be run again
+            raise
+    if as_json:
+        say_json(dataset.data)
+    else:
+        say_dataset(dataset.data)
+        say(f"Stored as {dataset['name']}. Next: tggan train {dataset.id}")
+
+
+@click.command()
+@click.argument("dataset")
+@click.option("--name", help="By default the dataset's. A name in use gets its next version.")
+@click.option("--dry-run", is_flag=True, help="Only say what it would cost.")
+@flags("settings", PrivacyOptions, TrainingOptions)
+@engine_flag
+@wait_flag
+@remote
+def train(
+    service: "Client",
+    dataset: str,
+    name: str | None,
+    dry_run: bool,
+    settings: Given,
+    engine_options: Given,
+    wait: bool,
+    as_json: bool,
+) -> None:
+    """Train a model on DATASET, given by name or id."""
+    options: Given = {**settings, "name": name, "options": engine_options}
+    if dry_run:
+        cost = service.dataset(dataset).cost(**options)
+        say_json(cost) if as_json else say(describe_cost(cost["privacy"]))
+        return
+    model = service.dataset(dataset).train(**options)
+    remark(describe_cost(model["privacy"]))
+    remark(f"Training {model.reference}. To look in later: tggan jobs {model['job_id']} --wait")
+    if wait:
+        model.wait()
+    if as_json:
+        say_json(model.data)
+    elif wait:
+        say(f"{model.reference} is ready. Next: tggan report {shlex.quote(model.reference)}")
+
+
+@click.command()
+@click.argument("model")
+@click.option("--out", type=NEW_FILE, help="Save the whole report, as .html or .json.")
+@click.option("--again", is_flag=True, help="Make the report anew.")
+@click.option("--forecast", is_flag=True, help="Make it anew, with the accuracy of link forecasts.")
+@remote
+def report(
+    service: "Client", model: str, out: Path | None, again: bool, forecast: bool, as_json: bool
+) -> None:
+    """Read a model's verdict: what it is good for, and whether to release it."""
+    found = service.model(model).wait()
+    if again or forecast:
+        found.remake_report(forecast=forecast).wait()
+    (say_json if as_json else say_verdict)(found.report())
+    if out:
+        remark(f"The full report is in {found.save_report(out)}.")
+    elif not as_json:
+        say("For the figures and plots, add --out report.html. To share the model: tggan release")

@@ -1,0 +1,67 @@
+"""The service's answers, in words."""
+
+from tggan.cli.output import Json, say, say_table
+
+MOST_SKIPPED = 5
+
+
+def say_dataset(dataset: Json) -> None:
+    counts = (name for name in ("edges", "nodes", "people", "samples") if dataset[name] is not None)
+    say(
+        f"Read {', '.join(f'{dataset[name]:,} {name}' for name in counts)}, from "
+        f"{dataset['first_time']} to {dataset['last_time']}, in windows of {dataset['window']}."
+    )
+    fields = ("name", "role", "detail")
+    say_table(["column", "role", ""], ([each[f] for f in fields] for each in dataset["columns"]))
+    if dataset["skipped_rows"]:
+        lines = ", ".join(str(row["line"]) for row in dataset["skipped"][:MOST_SKIPPED])
+        say(f"Rows skipped: {dataset['skipped_rows']:,}, first on line {lines}.")
+    for note in dataset["notes"]:
+        say(note)
+
+
+def describe_privacy(privacy: Json | None) -> str:
+    if privacy is None:
+        return "The model learns from the real rows, with no privacy guarantee."
+    unit, epsilon = privacy["unit"], privacy["epsilon"]
+    return f"The model is differentially private for each {unit}, with epsilon {epsilon:g}."
+
+
+def describe_cost(quote: Json | None) -> str:
+    if quote is None:
+        return describe_privacy(None)
+    if quote["refusal"]:
+        return str(quote["refusal"])
+    cost = (
+        "It reuses an earlier measurement, which costs nothing."
+        if quote["reuses_tables"]
+        else f"That brings the budget's use to {quote['spent_after']:.2f} of {quote['budget']:g}."
+    )
+    return f"{describe_privacy(quote)} {cost}"
+
+
+def say_verdict(report: Json) -> None:
+    verdict = report["verdict"]
+    say(verdict["summary"])
+    for use in ("good_for", "rough_for", "not_good_for", "too_little_data_for"):
+        if verdict[use]:
+            say(f"  {use.replace('_', ' ').capitalize()}: {'; '.join(verdict[use])}.")
+    say(f"Leak audit: {report['audit']['summary']}")
+    say(f"Release: {verdict['release_reason']}")
+
+
+def say_statement(statement: Json) -> None:
+    say(statement["summary"])
+    for part in ("fit_for", "not_fit_for", "not_protected"):
+        say(f"{part.replace('_', ' ').capitalize()}:")
+        for point in statement[part]:
+            say(f"  - {point}")
+
+
+def say_model(model: Json) -> None:
+    say(f"{model['name']}@{model['version']} ({model['id']}): {model['status']}.")
+    if about := model["description"]:
+        say(f"Columns: {', '.join(column['name'] for column in about['columns'])}.")
+        say(f"It learned {about['start']} to {about['end']}, in windows of {about['window']}.")
+        if about["person_lasts"]:
+            say(about["person_lasts"])

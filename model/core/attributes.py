@@ -1,0 +1,75 @@
+"""Attribute columns as codes, and codes as columns again."""
+
+import numpy as np
+import polars as pl
+
+from tggan.model.core.arrays import Floats, Ints
+from tggan.model.core.bins import fit_bins
+from tggan.model.core.grid import find_grid
+from tggan.model.core.schema import Attribute, Value
+
+NUMBER_BINS = 64
+MOST_DECIMALS = 22
+
+
+def encode(column: pl.Series, starts: Ints) -> tuple[Attribute, Ints]:
+    """Describe a column whose rows are in sample order, and give each row's code."""
+    changes = column.ne_missing(column.shift()).to_numpy().copy()
+    changes[starts] = False
+    per_sample = not changes.any()
+    present = column.drop_nulls()
+    empty: list[None] = [None] if column.has_nulls() else []
+    if not column.dtype.is_numeric() or present.is_empty():
+        names = present.unique().cast(pl.String).sort().to_list()
+        values: list[Value] = [*names, *empty]
+        return Attribute(column.name, values, per_sample), codes_of(column, names)
+    lows, highs = fit_bins(present.to_numpy(), NUMBER_BINS)
+    codes = (np.searchsorted(lows, column.to_numpy(), side="right") - 1).clip(0)
+    codes[column.is_null().to_numpy()] = len(lows)
+    values = [*lows.tolist(), *empty]
+    if (lows == highs).all():
+        return Attribute(column.name, values, per_sample), codes
+    step = float(find_grid(present.to_numpy(), calendar=False)[1])
+    decimals = _decimals(np.r_[lows, highs, step])
+    return Attribute(
+        column.name, values, per_sample, [*highs.tolist(), *empty], decimals, step
+    ), codes
+
+
+def codes_of(column: pl.Series, names: list[str]) -> Ints:
+    """The position of each row's text among `names`, and `len(names)` for an empty cell."""
+    codes = column.cast(pl.Enum(names), strict=False).to_physical().cast(pl.Int64)
+    return codes.fill_null(len(names)).to_numpy()
+
+
+def texts(names: list[str] | list[str | None], codes: Ints) -> pl.Series:
+    """The name of each code, as an Enum, so that no text is copied."""
+    known = pl.Series(names, dtype=pl.String)
+    return known.cast(pl.Enum(known.drop_nulls().unique(maintain_order=True))).gather(codes)
+
+
+def decode(attribute: Attribute, numeric: bool, codes: Ints, rng: np.random.Generator) -> pl.Series:
+    """The value of each code. A range gives any number within it."""
+    if not numeric:
+        return texts([None if value is None else str(value) for value in attribute.values], codes)
+    numbers = np.array(attribute.values, dtype=float)[codes]
+    if attribute.highs is not None:
+        unit = attribute.step or 10.0**-attribute.decimals
+        choices = np.rint((np.array(attribute.highs, dtype=float)[codes] - numbers) / unit) + 1
+        numbers += np.floor(rng.random(len(codes)) * choices) * unit
+        numbers = (
+            numbers.round(attribute.decimals) if attribute.decimals < MOST_DECIMALS else numbers
+        )
+    column = pl.Series(numbers, nan_to_null=True)
+    return column.cast(pl.Int64) if _whole(attribute) else column
+
+
+def _whole(attribute: Attribute) -> bool:
+    ends = np.array([*attribute.values, *(attribute.highs or [])], dtype=float)
+    ends = ends[~np.isnan(ends)]
+    return attribute.decimals == 0 and bool(((ends % 1 == 0) & (np.abs(ends) < 2**53)).all())
+
+
+def _decimals(numbers: Floats) -> int:
+    enough = (d for d in range(MOST_DECIMALS) if (numbers.round(d) == numbers).all())
+    return next(enough, MOST_DECIMALS)

@@ -1,0 +1,143 @@
+"""All that a model knows besides its weights: vocabularies, time, and volumes."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from tggan.model.core.arrays import Floats
+from tggan.model.core.layout import Layout
+from tggan.model.core.samples import Orders, Samples
+from tggan.model.core.timeline import DAY, Timeline
+
+Value = str | float | None
+
+LATITUDES = ("lat", "latitude", "stop_lat")
+LONGITUDES = ("lon", "lng", "long", "longitude", "stop_lon")
+
+
+@dataclass(frozen=True)
+class Nodes:
+    """Each list has one entry for each name."""
+
+    names: list[str]
+    attributes: dict[str, list[Value]] = field(default_factory=dict)  # from the node table
+    labels: dict[str, list[str | None]] = field(default_factory=dict)  # by `Column.key`
+
+    def coordinates(self) -> Floats | None:
+        """(nodes, 2) latitude and longitude, NaN where unknown; None if the table has none."""
+        numeric = {
+            name.strip().lower(): values
+            for name, values in self.attributes.items()
+            if not any(isinstance(value, str) for value in values)
+        }
+        found = [
+            next((numeric[name] for name in names if name in numeric), None)
+            for names in (LATITUDES, LONGITUDES)
+        ]
+        return None if None in found else np.array(found, dtype=float).T
+
+
+@dataclass(frozen=True)
+class Attribute:
+    """A modelled column, as codes.
+
+    Code `i` stands for `values[i]`. Where there are `highs`, it stands for any number from
+    `values[i]` to `highs[i]`, both included, in multiples of `step` from the first, or else with
+    `decimals` places. None is an empty cell.
+    """
+
+    key: str  # `Column.key`
+    values: list[Value]
+    per_sample: bool = False  # whether it is constant within a sample
+    highs: list[float | None] | None = None
+    decimals: int = 0
+    step: float | None = None
+
+
+@dataclass(frozen=True)
+class Durations:
+    """The rules for end times. Lengths count parts of a tick, since ends may be finer."""
+
+    parts: int = 1
+    shortest: int = 1
+    pause: int | None = 1  # the least time from an end to the next start; None if edges overlap
+
+
+@dataclass(frozen=True)
+class Volumes:
+    """How many samples each window has, by context and length. One entry for each combination."""
+
+    window: list[int]  # ascending
+    context: list[list[int]]
+    length: list[int]
+    samples: list[float]
+
+    @classmethod
+    def of(cls, orders: Orders, weights: Floats | None = None) -> Self:
+        """Count samples. With `weights`, each stands for that many."""
+        table = np.column_stack([orders.window, orders.context, orders.lengths])
+        order = np.lexsort(table.T[::-1])
+        table = table[order]
+        firsts = np.flatnonzero(np.r_[True, (table[1:] != table[:-1]).any(1)])
+        counts = np.add.reduceat(np.ones(len(table)) if weights is None else weights[order], firsts)
+        kept = table[firsts]
+        return cls(
+            kept[:, 0].tolist(), kept[:, 1:-1].tolist(), kept[:, -1].tolist(), counts.tolist()
+        )
+
+
+@dataclass(frozen=True)
+class Schema:
+    layout: Layout
+    timeline: Timeline
+    nodes: Nodes
+    volumes: Volumes
+    attributes: tuple[Attribute, ...] = ()
+    durations: Durations | None = None
+    # In ticks since the origin: where the data's days start and stop, if windows are longer.
+    period: tuple[int, int] | None = None
+    loops: bool = True  # whether an edge may end where it starts
+    duplicates: bool = True  # whether a sample may hold the same edge twice at one time
+
+    @property
+    def sample_attributes(self) -> list[Attribute]:
+        return [attribute for attribute in self.attributes if attribute.per_sample]
+
+    @property
+    def edge_attributes(self) -> list[Attribute]:
+        return [attribute for attribute in self.attributes if not attribute.per_sample]
+
+    @property
+    def context_sizes(self) -> list[int]:
+        """A sample's context is its kind of window, then its constant attributes."""
+        return [*self.timeline.kind_sizes, *(len(each.values) for each in self.sample_attributes)]
+
+    @property
+    def min_gap(self) -> int:
+        """The fewest ticks between two starts in a sample, so that a trip fits between them."""
+        rules = self.durations
+        if rules is None or rules.pause is None:
+            return 0
+        return -(-(rules.shortest + rules.pause) // rules.parts)
+
+    @property
+    def spells_clock(self) -> bool:
+        """Whether times have a time of day, and not only a date."""
+        on_midnights = self.timeline.step % DAY == 0 and self.timeline.origin % DAY == 0
+        return self.timeline.calendar and not on_midnights
+
+    def no_samples(self) -> Samples:
+        """None at all, with every column in its shape."""
+        none = np.zeros(0, dtype=np.int64)
+        context = none.reshape(0, len(self.context_sizes))
+        values = none.reshape(0, len(self.edge_attributes)) if self.edge_attributes else None
+        duration = none if self.durations else None
+        return Samples(none, context, none, none, none, none, duration, values)
+
+    def times(self, samples: Samples) -> list[Floats]:
+        """Each edge's start on the layout's axis and, if there are end times, its end."""
+        start = self.timeline.time(samples.window[samples.sample], samples.tick)
+        if self.durations is None or samples.duration is None:
+            return [start]
+        return [start, start + samples.duration * (self.timeline.step / self.durations.parts)]

@@ -1,0 +1,1 @@
+"""Predict the source and the target of the next edge."""

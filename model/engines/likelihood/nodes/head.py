@@ -1,0 +1,148 @@
+"""The source or the target of the next edge."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from tggan.model.engines.draws import draw, uniform
+from tggan.model.engines.layers import NEVER, TINY, Layer, at_most, columns, equal, pick
+from tggan.model.engines.likelihood.nodes.history import Urns, familiarity
+from tggan.model.engines.likelihood.nodes.lookups import Evidence, Lookups
+
+NEAR = 4
+
+
+class Choices(NamedTuple):
+    """What a node can be chosen from, and what speaks for each."""
+
+    state: Tensor  # (width, batch)
+    ends: Tensor  # (2, slots, batch) of the recent edges
+    slots: Tensor  # (slot width, slots, batch)
+    hints: Tensor  # (hints, slots, batch): facts about slots that the step has just settled
+    singles: Tensor  # (singles, batch) further nodes to point at; the number of nodes for none
+    keys: Tensor  # (tables, batch)
+    urns: tuple[Urns, ...]  # all tell how well the walk knows a node; the last can be drawn from
+    near: Tensor  # (NEAR, batch) the nodes just used; the first is the one that flows start from
+
+
+class Shape(NamedTuple):
+    width: int
+    slot_width: int
+    hints: int
+    singles: int
+    tables: int
+    urns: int  # how many of `Urns`
+
+
+class Ways(NamedTuple):
+    logits: Tensor  # (ways, batch): pointers, then urns, then tables, then the softmax of groups
+    pointed: Tensor  # (pointers, batch) the node that each points at
+    support: Tensor  # (urns and tables, batch) how many edges each holds
+    shifts: Tensor  # (_, batch) of the groups that are near, and of those that are familiar
+
+
+class NodeHead(nn.Module):
+    """A mixture of ways to find a node.
+
+    - Point at an end of a recent edge, which gives chains, returns and replies, or at a single
+      node: the source, or the next new one where nodes are numbered as they appear.
+    - Draw from an urn of the walk's longer past.
+    - In a large graph, look one up in a count table.
+    - Draw a group from a softmax, then one of its nodes. The softmax sees the whole state, and is
+      multiplied by `flows`, the real flows between groups: (groups, the group before).
+    """
+
+    def __init__(
+        self, shape: Shape, group: Tensor, flows: Tensor, lookups: Lookups | None, stays: bool
+    ) -> None:
+        """`stays` is whether the node may be the first of `Choices.near`."""
+        super().__init__()
+        self.stays = stays
+        self.group, self.flows, self.lookups = group, flows, lookups
+        self.nodes, self.count = len(group) - 1, len(flows)
+        self.alone = (torch.bincount(group) == 1).float()
+        self.alone[-1] = 0
+        counted = 2 * (shape.urns > 0) + shape.tables
+        self.parts = [2 * shape.slot_width, 2 * shape.hints, shape.singles, counted, 1]
+        self.parts.append(NEAR + 4 * shape.urns)
+        self.scores = Layer(shape.width, sum(self.parts))
+        self.trust = nn.Parameter(torch.full((counted, 1), 0.3))
+        self.groups = Layer(shape.width, self.count)
+        self.groups.bias.data.zero_()
+        self.flow_weight = nn.Parameter(torch.tensor([0.8]))
+
+    def log_prob(self, choices: Choices, node: Tensor, evidence: Evidence) -> Tensor:
+        ways, number = self._ways(choices, evidence.support), node.long()
+        groups = self._groups(choices, ways, slice(None), evidence.flows, evidence.fold)
+        by_group = pick(groups.softmax(0), self.group.take(number))
+        if self.lookups is not None:
+            by_group = by_group * self.lookups.in_group.take(number)
+        given = [equal(ways.pointed, node), evidence.chance, by_group[None]]
+        if choices.urns:
+            given.insert(1, choices.urns[-1].counts(node) / ways.support[:2].clamp(min=1))
+        return ((ways.logits.softmax(0) * torch.cat(given)).sum(0) + TINY).log()
+
+    def sample(self, choices: Choices, rng: torch.Generator) -> Tensor:
+        keys, lookups = choices.keys, self.lookups
+        ways = self._ways(choices, (keys if lookups is None else lookups.support(keys)).float())
+        first_urn, by_group = len(ways.pointed), len(ways.logits) - 1
+        way, first_table = draw(ways.logits, uniform(keys, rng)), by_group - len(keys)
+        node = pick(ways.pointed, way.clamp(max=first_urn - 1))
+
+        def those(first: int, stop: int) -> Tensor:
+            return (way.clamp(first, stop - 1) == way).nonzero()[:, 0]
+
+        if choices.urns and len(walk := those(first_urn, first_table)):
+            node[walk] = choices.urns[-1].sample(way[walk] - first_urn, walk, uniform(walk, rng))
+        if lookups is not None and len(walk := those(first_table, by_group)):
+            node[walk] = lookups.sample(keys[way[walk] - first_table, walk], rng).to(node.dtype)
+        if len(walk := those(by_group, by_group + 1)):
+            group = draw(self._groups(choices, ways, walk, self.flows, 0), uniform(walk, rng))
+            if lookups is not None:
+                group = lookups.sample(len(lookups.before) - len(self.alone) + group, rng)
+            node.scatter_(0, walk, group.to(node.dtype))
+        return node
+
+    def _ways(self, choices: Choices, support: Tensor) -> Ways:
+        query, hinted, singles, counted, grouped, shifts = self.scores(choices.state).split(
+            self.parts
+        )
+        # For each end, (features, 1, batch) against features of (features, slots, batch).
+        slots = (query.unflatten(0, (2, -1, 1)) * choices.slots).sum(1)
+        slots += (hinted.unflatten(0, (2, -1, 1)) * choices.hints).sum(1)
+        pointed = torch.cat([choices.ends.flatten(0, 1), choices.singles])
+        barred = 1 - at_most(pointed, self.nodes - 1)
+        if not self.stays:
+            barred += equal(pointed, choices.near[0])
+        if choices.urns:
+            support = torch.cat([choices.urns[-1].sizes(), support])
+        if len(support):
+            counted = torch.addcmul(counted, self.trust, support.log1p())
+            barred = torch.cat([barred, equal(support, 0)])
+        logits = torch.cat([slots.flatten(0, 1), singles, counted, grouped])
+        logits[:-1].add_(barred, alpha=NEVER)
+        return Ways(logits, pointed, support, shifts)
+
+    def _groups(
+        self, choices: Choices, ways: Ways, walks: Tensor | slice, flows: Tensor, fold: Tensor | int
+    ) -> Tensor:
+        """Logits (groups, walks). A mixture only adds; here known nodes can also be shunned.
+
+        `fold` is the column at which each walk's part of `flows` starts.
+        """
+        state, near, shifts = (
+            columns(each, walks) for each in (choices.state, choices.near, ways.shifts)
+        )
+        near = near.long() if self.lookups is None else columns(self.group, near.long())
+        shifts, weights = (2 * shifts).split([NEAR, len(shifts) - NEAR])
+        logits: Tensor = self.groups(state)
+        logits.addcmul_(columns(flows, near[0] + fold), self.flow_weight)
+        if choices.urns:
+            familiar = familiarity(choices.urns, self.group, self.count, walks)
+            for measure, weight in zip(familiar, weights, strict=True):
+                logits.addcmul_(measure, weight)
+        if not self.stays:
+            shifts = torch.cat([shifts[:1] + NEVER, shifts[1:]])
+        shifts = shifts * columns(self.alone, near)
+        return logits.scatter_add_(0, near.clamp(max=self.count - 1), shifts)

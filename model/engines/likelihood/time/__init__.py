@@ -1,0 +1,1 @@
+"""Predict the time of the next edge."""

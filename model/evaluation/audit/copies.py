@@ -1,0 +1,67 @@
+"""The test for copied journeys. It needs no held-out people.
+
+A habit recurs, and a generator may fairly learn it. So only one-off journeys count, and repeats of
+them must exceed two kinds of chance. Other real people's repeats stand for what is common. Hits on
+decoys, which are the same journeys changed a little, stand for what is near a habit.
+"""
+
+import polars as pl
+from scipy.special import betainc
+
+from tggan.model.evaluation.audit.journeys import Journeys, is_among
+from tggan.model.evaluation.audit.levels import Level
+from tggan.model.evaluation.report import Copies, Outcome
+
+TIMES_CHANCE, SIGNIFICANCE = 1.25, 1e-3
+REPLAYED_SHARES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)
+
+
+def copies(level: Level, real: Journeys, synthetic: Journeys, coverage: float) -> Copies:
+    """`coverage` is the share of the real data that `real` holds."""
+    synthetic = level.prepare(synthetic)
+    keys, decoys, made = level.key(real), level.key(level.decoys), level.key(synthetic)
+    everyone, own = pl.len().over("key"), pl.len().over("key", "unit")
+    times, own_times, other_times = (
+        pl.DataFrame({"key": keys, "unit": real.unit})
+        .with_columns(times=everyone, own=own)
+        .select("times", "own", other=pl.col("own").max().over("key"))
+        .to_numpy()
+        .T
+    )
+    testable = ~is_among(decoys, keys)
+    one_off = testable & (times == 1)
+    copied = int(is_among(keys[one_off], made).sum())
+    decoyed = int(is_among(decoys[one_off], made).sum())
+    # With one other person left out, these would be one-offs that this person repeats.
+    repeated = int((testable & (own_times == 1) & (times == other_times + 1)).sum())
+    size = len(synthetic) / len(real)
+    chance = max(decoyed, repeated * size)
+    if_all_replayed = one_off.sum() * size * coverage
+
+    def outcome_of(hits: float) -> Outcome:
+        if not (_exceeds(hits, decoyed, 1) and _exceeds(hits, repeated, size)):
+            return "passed"
+        return "failed" if hits - chance >= level.fails_from * if_all_replayed else "caution"
+
+    def would_fail(share: float) -> bool:
+        return outcome_of((1 - share) * chance + 1.01 * share * if_all_replayed) == "failed"
+
+    detects, outcome = next(filter(would_fail, REPLAYED_SHARES), None), outcome_of(copied)
+    return Copies(
+        level.name,
+        level.title,
+        journeys=len(real),
+        distinct=pl.Series(keys).n_unique(),
+        one_off=int(one_off.sum()),
+        copied=copied,
+        by_other_people=round(repeated * size, 1),
+        decoys=decoyed,
+        detects=detects,
+        outcome="too_little_data" if outcome == "passed" and detects is None else outcome,
+    )
+
+
+def _exceeds(hits: float, by_chance: int, size: float) -> bool:
+    """Whether one Poisson count is clearly over `TIMES_CHANCE` times another, scaled by `size`."""
+    share = TIMES_CHANCE * size / (TIMES_CHANCE * size + 1)
+    return hits > 0 and bool(betainc(hits, by_chance + 1, share) < SIGNIFICANCE)

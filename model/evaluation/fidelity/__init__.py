@@ -1,0 +1,1 @@
+"""How close the synthetic edges are to the real ones."""

@@ -1,0 +1,1 @@
+"""What a private training costs, and whether a population's budget allows it."""

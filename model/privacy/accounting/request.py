@@ -1,0 +1,128 @@
+"""Whether a request trains privately, and the refusals that come before anything is spent."""
+
+import math
+from dataclasses import dataclass
+
+from tggan.model.core.layout import Layout
+from tggan.model.core.timeline import DAY
+from tggan.model.errors import InputError
+from tggan.model.options.privacy import DEFAULT_EPSILON, MAX_EPSILON, PrivacyOptions
+from tggan.model.options.reading import ReadOptions, Unit
+from tggan.model.privacy.accounting.cost import Cost
+from tggan.model.time.window_options import declared_window
+
+# Below this many units for each `Cost.noise`, selection cannot even find the busiest nodes.
+FEWEST_UNITS_PER_NOISE = 80
+PLURALS: dict[Unit, str] = {
+    "person": "people",
+    "vehicle": "vehicles",
+    "sample": "samples",
+    "row": "rows",
+}
+WITHOUT_PRIVACY = 'train with "epsilon": null, for a model that has no guarantee'
+
+
+@dataclass(frozen=True)
+class PrivateRequest:
+    """With the dataset, all that decides a measurement."""
+
+    unit: Unit
+    epsilon: float
+    delta: float
+    audit: bool = False
+
+    @property
+    def cost(self) -> Cost:
+        return Cost.allowed_by(self.epsilon, self.delta)
+
+
+@dataclass(frozen=True)
+class Census:
+    """Exact facts about an upload. They decide refusals, which only owners see, and no more."""
+
+    edges: int
+    samples: int
+    people: int | None
+
+
+def settle(
+    options: PrivacyOptions, layout: Layout, reading: ReadOptions, census: Census
+) -> PrivateRequest | None:
+    """None where the request trains on the real rows."""
+    by_default = bool(layout.having("person")) or reading.unit is not None
+    if options.epsilon is None or (options.epsilon == "auto" and not by_default):
+        return None
+    epsilon = DEFAULT_EPSILON if options.epsilon == "auto" else float(options.epsilon)
+    request = PrivateRequest(_unit(layout, reading), epsilon, options.delta, options.audit)
+    if layout.person_is_node:
+        raise InputError(
+            "The person column also names nodes, so the guarantee would not cover the people "
+            "who are named in others' rows. Upload with a person column that is not a node, or "
+            f"{WITHOUT_PRIVACY}.",
+            "person",
+        )
+    _check_window(layout, reading)
+    _check_numbers(request, census)
+    return request
+
+
+def _unit(layout: Layout, reading: ReadOptions) -> Unit:
+    personal = bool(layout.having("person"))
+    if reading.unit in ("person", "vehicle") and not personal:
+        raise InputError(
+            f"unit={reading.unit} needs a column of ids. Upload with person=COLUMN, or with "
+            "unit=sample or unit=row.",
+            "unit",
+        )
+    if reading.unit in ("sample", "row") and reading.place is not None:
+        raise InputError(
+            f"unit={reading.unit} cannot be protected where taps become trips, since one tap is "
+            "part of two trips. Leave unit out.",
+            "unit",
+        )
+    if reading.unit is not None:
+        return reading.unit
+    if personal:
+        return "vehicle" if layout.person_is_vehicle else "person"
+    return "sample" if layout.having("sample") else "row"
+
+
+def _check_window(layout: Layout, reading: ReadOptions) -> None:
+    window = declared_window(reading, layout.axis)
+    calendar = layout.axis == "calendar"
+    if window == "all" or (calendar and window is not None and window > DAY):
+        shorter = "window=1d or less" if calendar else "a shorter window"
+        raise InputError(
+            f"The window {reading.window} is longer than the private tables can model: they hold "
+            f"the course of one day. Upload with {shorter}, or {WITHOUT_PRIVACY}.",
+            "window",
+        )
+    if window is None and layout.axis == "plain" and not layout.having("sample"):
+        raise InputError(
+            "These times are plain numbers, so private training cannot tell how long a day is. "
+            f"Upload with a window, such as window=86400 for seconds, or {WITHOUT_PRIVACY}.",
+            "window",
+        )
+
+
+def _check_numbers(request: PrivateRequest, census: Census) -> None:
+    counts = {"sample": census.samples, "row": census.edges}
+    units = counts.get(request.unit, census.people or 0)
+
+    def needed(epsilon: float) -> float:
+        return FEWEST_UNITS_PER_NOISE * Cost.allowed_by(epsilon, request.delta).noise
+
+    fewest = needed(request.epsilon)
+    if units >= fewest:
+        return
+    plural = PLURALS[request.unit]
+    steps = (0.1, 0.2, 0.5, 1, 2, 3, 4, 5, 6, 8, 10, 20, 50, MAX_EPSILON)
+    enough = next((epsilon for epsilon in steps if units >= needed(epsilon)), None)
+    raising = f"raise epsilon to {enough:g}, " if enough else ""
+    takes = f"at least {math.ceil(fewest):,}" if math.isfinite(fewest) else "millions"
+    raise InputError(
+        f"There are too few {plural} for useful private output: the dataset has {units:,}, and "
+        f"epsilon {request.epsilon:g} takes {takes}. Nothing was spent. Upload more {plural}, "
+        f"{raising}or {WITHOUT_PRIVACY}.",
+        "epsilon",
+    )

@@ -1,0 +1,1 @@
+"""Which models may be released, and the statement that comes with one."""

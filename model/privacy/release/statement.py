@@ -1,0 +1,170 @@
+"""The release statement: what a privacy officer files, and what an analyst reads first."""
+
+from dataclasses import MISSING, dataclass
+from typing import Literal
+
+from tggan.model.core.layout import Column
+from tggan.model.core.timeline import DAY
+from tggan.model.errors import InputError
+from tggan.model.options.fields import option
+from tggan.model.options.reading import Unit
+from tggan.model.privacy.accounting.cost import LIFETIME_DELTA
+from tggan.model.privacy.accounting.request import PLURALS
+from tggan.model.privacy.release.guarantee import Accuracy, Guarantee, Step
+
+Basis = Literal["differential_privacy", "not_personal"]
+
+PROTECTED: dict[Unit, str] = {
+    "person": "one person, with all their rows",
+    "vehicle": "one vehicle, with all its rows",
+    "sample": "one sample, with all its rows",
+    "row": "one row",
+}
+BEYOND_THE_UNIT: dict[Unit, str] = {
+    "person": "A person with several ids, such as two cards. Each id is protected on its own.",
+    "vehicle": "Riders. The guarantee protects vehicles and not riders: a rider who uses many "
+    "vehicles is not protected as a person.",
+    "sample": "People. The guarantee protects each sample, and a person who is in many samples "
+    "is not protected as a person.",
+    "row": "People. The guarantee protects each row, and a person who has many rows is not "
+    "protected as a person.",
+}
+NEVER_COVERED = (
+    "Patterns that many share, such as a busy route. The data is meant to show them.",
+    "What was inferred from the file at upload: the names, order, roles and types of its "
+    "columns, its time zone, and how its times and names are spelled.",
+    "That this release exists: an exact count decided that there was enough data to train on.",
+    "A person's loss over the population's measurements, where some protected only rows, samples "
+    "or vehicles: the total counts each at its own unit.",
+    "Choices that the owner made after reading the real data or the model's report, such as "
+    "settings, or which model to release.",
+)
+MOSTLY_NOISE = 2  # standard deviations
+
+
+@dataclass(frozen=True)
+class PopulationTotal:
+    """All measurements of the same people so far, released or not."""
+
+    name: str = option(MISSING, "The population.")
+    epsilon: float = option(MISSING, "What they cost together.")
+    delta: float = option(LIFETIME_DELTA, "The delta at which that epsilon holds.")
+
+
+@dataclass(frozen=True)
+class Statement:
+    """Why a model may be shared, what is not protected, and what its data is good for."""
+
+    basis: Basis = option(MISSING, "The ground on which the model is released.")
+    summary: str = option(MISSING, "The guarantee, in words.")
+    not_protected: tuple[str, ...] = option(MISSING, "What the guarantee does not cover.")
+    fit_for: tuple[str, ...] = option(MISSING, "Questions that the data can answer.")
+    not_fit_for: tuple[str, ...] = option(MISSING, "Questions that it cannot.")
+    unit: Unit | None = option(None, "What is protected.")
+    epsilon: float | None = option(None, "The privacy loss of this model's measurement.")
+    delta: float | None = option(None, "The chance that epsilon's bound fails.")
+    steps: tuple[Step, ...] = option((), "What each part of the measurement cost.")
+    population: PopulationTotal | None = option(None, "The total at the time of release.")
+
+
+def not_personal_statement(people: Column | None, basis: Basis | None) -> Statement:
+    """For a model of real rows, which has only this one way to be released."""
+    if people and people.role != "person":
+        raise InputError(
+            f'This model learned from real rows, and their column "{people.name}" is named like '
+            f"people's ids, so it stays with the owner. Upload with person={people.name}, and "
+            "release a private model. If the column is about no people, rename it and upload "
+            "again.",
+            "basis",
+        )
+    if people:
+        raise InputError(
+            "This model learned from real rows that have a person column, so it stays with the "
+            "owner. Train a private one, by leaving epsilon out, and release that.",
+            "basis",
+        )
+    if basis != "not_personal":
+        raise InputError(
+            "This model learned from real rows, with no privacy guarantee. If they are not "
+            'personal data, release it with "basis": "not_personal". Otherwise train with an '
+            "epsilon, and release that model.",
+            "basis",
+        )
+    return Statement(
+        basis="not_personal",
+        summary="The owner declares that this model's data is not personal, and it has no person "
+        "column. The model learned from the real rows and has no privacy guarantee.",
+        not_protected=(
+            "Any row. Node names, attribute values, dates and volumes are the real ones, and the "
+            "model may reproduce real edges or whole samples.",
+            "The node table, if there is one, whether or not it was declared public.",
+        ),
+        fit_for=(
+            "Flows, timing and the course of a sample, as closely as the model learned them.",
+        ),
+        not_fit_for=("Anything that links one sample to another: they are drawn independently.",),
+    )
+
+
+def private_statement(guarantee: Guarantee, population: PopulationTotal) -> Statement:
+    unit, accuracy = guarantee.unit, guarantee.accuracy
+    declared = ("The node table, which the owner declared public.",) * accuracy.public_nodes
+    return Statement(
+        basis="differential_privacy",
+        summary=f"This model, and any amount of data drawn from it, is differentially private "
+        f"with epsilon {guarantee.epsilon:g} and delta {guarantee.delta:g} for adding or removing "
+        f"{PROTECTED[unit]}. It learned only from counts to which OpenDP added noise. All "
+        f'measurements of the population "{population.name}" so far, released or not, come to '
+        f"epsilon {population.epsilon:.2f} at delta {population.delta:g}.",
+        not_protected=(BEYOND_THE_UNIT[unit], *NEVER_COVERED, *declared),
+        fit_for=_fit_for(unit, accuracy),
+        not_fit_for=_not_fit_for(unit, accuracy),
+        unit=unit,
+        epsilon=guarantee.epsilon,
+        delta=guarantee.delta,
+        steps=guarantee.steps,
+        population=population,
+    )
+
+
+def _fit_for(unit: Unit, accuracy: Accuracy) -> tuple[str, ...]:
+    window = _window(accuracy)
+    chains = f"How trips follow each other within a {window}: returns, chains and gaps."
+    return (
+        f"Totals over many {window}s, and the spread of trips within a {window}. One {window}'s "
+        f"total of about {_about(accuracy.volume)} trips has noise of about "
+        f"{_about(accuracy.volume_noise)}, before smoothing.",
+        "Which nodes are busy, and the large flows between them.",
+        *([] if unit == "row" else [chains]),
+        "Building and testing software against the owner's columns.",
+    )
+
+
+def _not_fit_for(unit: Unit, accuracy: Accuracy) -> tuple[str, ...]:
+    window, plural = _window(accuracy), PLURALS[unit]
+    rest = (
+        "a smooth model of distance"
+        if accuracy.all_pairs
+        else "how busy each node is, and any coordinates"
+    )
+    lasts = "rider-days" if window == "day" else "separate windows"
+    return (
+        f"Small flows. Those under about {_about(MOSTLY_NOISE * accuracy.flow_noise)} trips over "
+        f"the whole period, both ways together, are mostly noise, and follow {rest}.",
+        f"Retention, or how often someone travels. A synthetic person lasts one {window}, so the "
+        f"output is {lasts}, which cannot show who comes back.",
+        *(["Chains of trips. Each row was counted on its own."] if unit == "row" else []),
+        f"Rare nodes, dates and attribute values. Those that few {plural} share are left out, and "
+        f"{accuracy.nodes:,} nodes remain.",
+        "Flows on one date. Dates differ in their volume and kind of day, and no more.",
+        "How attributes differ between routes, or one route's exact travel time.",
+        f"The heaviest travellers. Each of the {plural} counts only up to a bound.",
+    )
+
+
+def _window(accuracy: Accuracy) -> str:
+    return "day" if accuracy.calendar and accuracy.window == DAY else "window"
+
+
+def _about(number: float) -> str:
+    return f"{max(float(f'{number:.2g}'), 1):,.0f}"

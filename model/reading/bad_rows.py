@@ -1,0 +1,112 @@
+"""Rows that cannot be used. Those with an empty cell are skipped; an unreadable one refuses."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tggan.model.core.arrays import Mask
+from tggan.model.reading.refusal import ReadError, counted, quoted
+from tggan.model.reading.table import Table
+
+_SHOWN = 5
+_LISTED = 100
+_FULL = "a full row"
+_SKIP = {"skip_bad_rows": "true"}
+
+
+@dataclass(frozen=True)
+class SkippedRow:
+    line: int
+    reason: str
+
+
+@dataclass(frozen=True)
+class _Fault:
+    column: int
+    rows: Mask
+    expected: str | None  # None for an empty cell
+
+
+class Faults:
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self._faults: list[_Fault] = []
+
+    def empty(self, column: int, rows: Mask) -> None:
+        if rows.any():
+            self._faults.append(_Fault(column, rows, None))
+
+    def unreadable(self, column: int, rows: Mask, expected: str) -> None:
+        """`expected` completes "which is not"."""
+        if rows.any():
+            self._faults.append(_Fault(column, rows, expected))
+
+    def short_rows(self) -> None:
+        """Between spaces, nothing shows which cell a row lacks, so the others may have moved up."""
+        table = self._table
+        if table.separator == " ":
+            last = table.columns[-1]
+            rows = np.concatenate([cells.is_null().to_numpy() for cells in table.batches(last)])
+            self.unreadable(last, rows, _FULL)
+
+    def usable(self, skip_bad_rows: bool) -> Mask:
+        """The rows to keep, unless the file is refused."""
+        table = self._table
+        if table.overlong and not skip_bad_rows:
+            lines = table.overlong[:_LISTED]
+            raise ReadError(
+                f"The table has {len(table.names)} columns, but there are more cells on "
+                f"{counted(len(table.overlong), table.counts)}: "
+                f"{', '.join(map(str, lines[:_SHOWN]))}. Put quotes around cells that hold the "
+                "separator, or add skip_bad_rows=true to the call.",
+                options=_SKIP,
+                lines=lines,
+            )
+        usable = np.ones(table.height, bool)
+        for fault in sorted(self._faults, key=lambda fault: fault.expected is not None):
+            bad = fault.rows & usable
+            if fault.expected and bad.any() and not (skip_bad_rows and (usable & ~bad).any()):
+                raise self._refusal(fault, bad, skippable=bool((usable & ~bad).any()))
+            usable &= ~bad
+            if not usable.any():
+                raise table.refusal(
+                    f"No row is complete: {table.title(fault.column)} is empty in "
+                    f"{counted(int(fault.rows.sum()), 'row')} of {table.height:,}."
+                )
+        return usable
+
+    def skipped(self) -> list[SkippedRow]:
+        """The first rows that are left out, with the reason for each."""
+        table = self._table
+        reasons = dict.fromkeys(table.overlong[:_LISTED], "The row has too many cells.")
+        for fault in self._faults:
+            what = f"is not {fault.expected}" if fault.expected else "is empty"
+            reason = f"{table.title(fault.column)} {what}."
+            for line in table.lines[np.flatnonzero(fault.rows)[:_LISTED]].tolist():
+                reasons.setdefault(
+                    line, "The row lacks a cell." if fault.expected == _FULL else reason
+                )
+        return [SkippedRow(*each) for each in sorted(reasons.items())[:_LISTED]]
+
+    def _refusal(self, fault: _Fault, bad: Mask, skippable: bool) -> ReadError:
+        table, rows = self._table, np.flatnonzero(bad)
+        examples = ", ".join(
+            f"{quoted(text)} on {table.counts} {table.lines[row]}"
+            for row, text in zip(rows, table.cells(fault.column, rows[:_SHOWN]), strict=False)
+        )
+        more = f" and {len(rows) - _SHOWN:,} more" * (len(rows) > _SHOWN)
+        fix = "Mend the file, or add skip_bad_rows=true to the call."
+        fix = fix if skippable else "Name another column."
+        message = (
+            f"{table.title(fault.column)} has what is not {fault.expected}: {examples}{more}. {fix}"
+        )
+        if fault.expected == _FULL:
+            message = (
+                f"A cell is missing on {table.line_list(rows)}, and spaces do not show which. "
+                f"Write NA in its place{', or add skip_bad_rows=true to the call' * skippable}."
+            )
+        return ReadError(
+            message,
+            options=_SKIP if skippable else None,
+            lines=table.lines[rows[:_LISTED]].tolist(),
+        )

@@ -1,0 +1,37 @@
+"""Bytes as text: UTF-8 with plain line ends, whatever was uploaded."""
+
+from pathlib import Path
+
+from w3lib.encoding import html_encoding
+
+from tggan.model.reading import limits
+from tggan.model.reading.formats.unpacking import BLOCK
+from tggan.model.reading.refusal import ReadError, quoted
+
+_HEAD = 16 * 2**20  # bytes from which the encoding is told
+# Browsers settle a doubt by the page's country. Edges have few letters beyond ASCII, and without a
+# country a lone £ reads as Polish. With this one, Latin text that is not Unicode is cp1252.
+_WESTERN = "https://example.fr"
+
+
+def decode(path: Path, target: Path, encoding: str | None) -> tuple[str, int]:
+    """Write the text to `target`. Gives the encoding that it had, and its number of lines."""
+    with path.open("rb") as raw:
+        encoding = encoding or html_encoding(None, raw.read(_HEAD), url=_WESTERN)
+    lines = 0
+    try:
+        with (
+            path.open(encoding=encoding.replace("\0", "?")) as text,
+            target.open("w", encoding="utf-8", newline="") as file,
+        ):
+            while block := text.read(BLOCK):
+                file.write(block if file.tell() else block.removeprefix("\ufeff"))
+                lines += block.count("\n")
+                limits.check_rows(lines - 1)
+    except (LookupError, UnicodeError) as error:
+        raise ReadError(
+            f"The file is not text in the encoding {quoted(encoding)}. Save it as UTF-8, or name "
+            "its encoding, as in encoding=cp1252.",
+            options={"encoding": "cp1252"},
+        ) from error
+    return encoding, lines

@@ -1,0 +1,170 @@
+"""JSON and JSON Lines."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from tggan.model.reading import limits
+from tggan.model.reading.formats.raw_cells import BATCH_CELLS, Grid, numbered
+from tggan.model.reading.formats.unpacking import BLOCK
+from tggan.model.reading.refusal import ReadError, which_sheet
+
+_START = re.compile(r'\s*(?:(?://|```).*\n\s*)*(?:\{\s*["}]|\[\s*[\[\]{]|\[.*\]\s*\n\s*\[)')
+_EDGE_KEYS = ("edges", "links", "trips", "data", "rows", "records")
+_STEPS = np.zeros(256, np.int8)
+_STEPS[list(b"[{")], _STEPS[list(b"]}")] = 1, -1
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
+
+
+def is_json(path: Path) -> bool:
+    return bool(_START.match(_head(path)))
+
+
+def read_json(path: Path, member: str | None) -> Grid:
+    """Records in an array or on lines of their own stream. Other shapes are read whole."""
+    _check_nesting(path)
+    head = _head(path).lstrip()
+    if re.match(r"\[\s*\{", head):
+        return _stream(path, "array")
+    first, _, rest = head.partition("\n")
+    one_record = "[" not in first and first.count("{") == 1
+    if first[0] == "{" and first.rstrip().endswith("}") and (rest.strip() or one_record):
+        return _stream(path, "newline_delimited")
+    limits.check(
+        path.stat().st_size,
+        limits.JSON_DOCUMENT,
+        "JSON that is not a plain list of records has more than {} bytes",
+        "Write it as JSON Lines, or as one array of objects.",
+    )
+    try:
+        text = path.read_text("utf-8")
+        if re.match(r"\[[^\[\]]*\]\s*\[", head):
+            text = "[" + re.sub(r"\]\s*\n\s*\[", "],\n[", text) + "]"
+        document = json.loads(text, parse_int=str, parse_float=str, parse_constant=lambda _: None)
+    except json.JSONDecodeError as error:
+        raise ReadError(
+            f"The JSON is not valid at line {error.lineno:,}, column {error.colno:,}: "
+            f"{error.msg}. JSON allows no comments, code fences or commas after a last item.",
+            lines=[error.lineno],
+        ) from error
+    return _grid(document, member)
+
+
+def _head(path: Path) -> str:
+    with path.open(encoding="utf-8") as file:
+        return file.read(limits.LINE)
+
+
+def _check_nesting(path: Path) -> None:
+    depth = quotes = 0
+    with path.open("rb") as file:
+        while block := file.read(BLOCK):
+            while block.endswith(b"\\") and len(block) < 2 * BLOCK and (more := file.read(999)):
+                block += more
+            bare = block.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE)
+            marks = np.frombuffer(b" " + bare, np.uint8)
+            opened = quotes + np.cumsum(marks == ord('"'))
+            depths = depth + np.cumsum(_STEPS[marks] * (opened % 2 == 0))
+            limits.check(
+                int(depths.max()),
+                limits.JSON_DEPTH,
+                "The JSON is nested more than {} levels deep",
+                "Write a flat record for each edge.",
+            )
+            depth, quotes = int(depths[-1]), int(opened[-1])
+
+
+def _stream(path: Path, shape: str) -> Grid:
+    import duckdb  # slow to import, and most uploads are not JSON
+
+    connection = duckdb.connect(
+        config={"autoinstall_known_extensions": False, "threads": 1, "temp_directory": ""}
+    )
+    objects = "read_json_objects($path, format = $shape, compression = 'uncompressed')"
+    given = {"path": str(path), "shape": shape}
+    keys = f"SELECT unnest(json_keys(json)) AS key FROM {objects}"
+    try:  # the first keys in their order, then any that only later records have
+        first, every = (
+            [key for (key,) in connection.execute(query, given).fetchall()]
+            for query in (
+                f"{keys} LIMIT 10000",
+                f"SELECT DISTINCT key FROM ({keys}) LIMIT {limits.COLUMNS + 1}",
+            )
+        )
+    except duckdb.Error as error:
+        raise _malformed(error) from error
+    names = list(dict.fromkeys([*first, *sorted(every)]))
+    limits.check_columns(len(names))
+    pointers = ["/" + name.replace("~", "~0").replace("/", "~1") for name in names]
+
+    def batches() -> Iterator[pl.DataFrame]:
+        line = 1
+        query = f"SELECT json_extract_string(json, $pointers) FROM {objects}"
+        with connection:
+            result = connection.sql(query, params=given | {"pointers": pointers})
+            for batch in result.to_arrow_reader(BATCH_CELLS // max(len(names), 16)):
+                lists = pl.DataFrame(batch).to_series()
+                cells = {str(i): lists.list.get(i, null_on_oob=True) for i in range(len(names))}
+                yield numbered(pl.DataFrame(cells), line)
+                line += len(lists)
+
+    return Grid(batches() if names else iter(()), names, "record")
+
+
+def _malformed(error: Exception) -> ReadError:
+    place = re.search(r"in (line|record/value) (\d+): (.*?)\.", str(error))
+    where = f" near {place[1].split('/')[0]} {int(place[2]) - 1}: {place[3]}" if place else ""
+    return ReadError(
+        f"The JSON is cut short or not valid{where}. JSON allows no comments, and no commas "
+        "after a last item."
+    )
+
+
+def _grid(document: Any, member: str | None) -> Grid:
+    """From a list of records or of rows, an object that holds one, or an object of columns."""
+    names = None
+    if isinstance(document, dict):
+        lists = [key for key, value in document.items() if _is_table(value)]
+        chosen = [key for key in (member, *_EDGE_KEYS) if key in lists][:1] or lists
+        if len(chosen) > 1:
+            raise which_sheet("The JSON holds several lists", lists)
+        if chosen:
+            columns, document = document.get("columns"), document[chosen[0]]
+            names = [str(name) for name in columns] if isinstance(columns, list) else None
+        else:
+            names, document = list(document), _transposed(list(document.values()))
+    if not _is_table(document):
+        raise ReadError("The JSON holds no rows. Write one object for each edge, in an array.")
+    if isinstance(document[0], dict):
+        names = list(dict.fromkeys(key for record in document for key in record))
+    width = len(names) if names else max(map(len, document))
+    limits.check_columns(width)
+    limits.check(width * len(document), limits.SHEET_CELLS, "The JSON has over {} cells", "")
+    places: list[Any] = list(names or ()) if isinstance(document[0], dict) else list(range(width))
+    records = [row if isinstance(row, dict) else dict(enumerate(row)) for row in document]
+    cells = {
+        str(i): pl.Series([_text(record.get(place)) for record in records], dtype=pl.String)
+        for i, place in enumerate(places)
+    }
+    return Grid(iter([numbered(pl.DataFrame(cells), 1)] if cells else []), names, "record")
+
+
+def _is_table(value: Any) -> bool:
+    return isinstance(value, list) and {type(row) for row in value} in ({dict}, {list})
+
+
+def _transposed(columns: list[Any]) -> list[list[Any]]:
+    lists = [list(each.values()) if isinstance(each, dict) else each for each in columns]
+    if not all(isinstance(each, list) and len(each) == len(lists[0]) for each in lists):
+        return []
+    return [list(row) for row in zip(*lists, strict=True)]
+
+
+def _text(value: Any) -> str | None:
+    text = value if value is None or isinstance(value, str) else json.dumps(value)
+    return text and text.encode(errors="replace").decode()  # JSON can spell half a character

@@ -1,0 +1,131 @@
+"""From a file of any kind to a table."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from tggan.model.options.reading import ReadOptions
+from tggan.model.reading import limits
+from tggan.model.reading.formats import trimming
+from tggan.model.reading.formats.csv import read_delimited
+from tggan.model.reading.formats.decoding import decode
+from tggan.model.reading.formats.header import Row, find_top
+from tggan.model.reading.formats.json import is_json, read_json
+from tggan.model.reading.formats.parquet import read_parquet
+from tggan.model.reading.formats.raw_cells import Grid
+from tggan.model.reading.formats.unpacking import unpack
+from tggan.model.reading.formats.workbook import read_workbook
+from tggan.model.reading.prefetch import map_ahead
+from tggan.model.reading.table import Table
+from tggan.model.reading.values.patterns import kind_of
+
+_SAMPLE_CELLS = 200_000
+_TOP_ROWS = 100
+
+
+def open_table(
+    path: Path, options: ReadOptions, scratch: Path, nodes: set[str] | None = None
+) -> Table:
+    """A table of nodes may hold no numbers, so that only its `nodes` tell rows from a header."""
+    grid = _open_grid(path, options, scratch, nodes)
+    batches: Iterator[pl.DataFrame] = filter(len, map_ahead(trimming.tidy, grid.batches))
+    first = next(batches, None)
+    if first is None:
+        raise trimming.no_rows()
+    names: Row | None = None if grid.names is None else [n.strip() or None for n in grid.names]
+    comments: list[str] = []
+    columns = first.columns[1:]
+    if grid.names is None:
+        top = first.head(_TOP_ROWS).drop("line")
+        rows = [list(row) for row in top.iter_rows()]
+        found = find_top(rows, options.header, grid.separator == " ", nodes or set())
+        comments = [" ".join(filter(None, row)) for row in rows[: found.first]]
+        first, names = first.slice(found.first), found.names
+        if names and trimming.has_row_names(first.head(1000).drop("line"), names):
+            names = [None, *names[:-1]]
+        span = trimming.span(first.head(1000).drop("line"), names, grid)
+        columns, names = columns[span], names and names[span]
+        batches = trimming.data_rows(chain([first], batches), columns, names, grid)
+    else:
+        batches = chain([first], batches)
+    parts, lines, sample, step = _spill(batches, scratch)
+    return Table(
+        _distinct_names(names or [None] * len(columns)),
+        names is not None,
+        parts,
+        lines.to_numpy(),
+        sample,
+        np.arange(0, len(lines), step),
+        [kind_of(cells) for cells in sample],
+        grid.counts,
+        grid.separator,
+        grid.timezone,
+        comments,
+        sorted(grid.overlong),
+        grid.notes,
+    )
+
+
+def _open_grid(path: Path, options: ReadOptions, scratch: Path, nodes: set[str] | None) -> Grid:
+    path, kind = unpack(path, scratch, options.sheet)
+    if kind == "parquet":
+        return read_parquet(path)
+    if kind == "workbook":
+        return read_workbook(path, options.sheet)
+    text = scratch / "text"
+    encoding, lines = decode(path, text, options.encoding)
+    if path.parent == scratch:
+        path.unlink()
+    if is_json(text):
+        grid = read_json(text, "nodes" if nodes else options.sheet)
+    else:
+        grid = read_delimited(text, options.separator, nodes)
+    limits.check_cells(lines * grid.width)
+    if not options.encoding and not encoding.lower().startswith("utf"):
+        grid.notes.append(
+            f"The text was read as {encoding}. If names look wrong, save the file as UTF-8 or add "
+            "the encoding: encoding=cp1250 for Central Europe, encoding=cp1254 for Turkish, or "
+            "encoding=cp1257 for the Baltic."
+        )
+    return grid
+
+
+def _spill(
+    batches: Iterator[pl.DataFrame], scratch: Path
+) -> tuple[list[Path], pl.Series, list[pl.Series], int]:
+    """Write the rows to disk, and keep every so many as the sample."""
+    parts: list[Path] = []
+    lines: list[pl.Series] = []
+    sample: list[pl.DataFrame] = []
+    height, size, step = 0, 0.0, 1
+    for batch in filter(len, batches):
+        cells = batch.drop("line")
+        parts.append(scratch / f"part-{len(parts)}")
+        cells.write_parquet(parts[-1], compression="lz4", statistics=False)
+        lines.append(batch["line"])
+        # Through Arrow's plain strings, since a slice would keep the whole batch's text alive.
+        some = cells.gather_every(step, -height % step)
+        sample.append(pl.DataFrame(some.to_arrow(compat_level=pl.CompatLevel.oldest())))
+        height += batch.height
+        size += cells.estimated_size()
+        limits.check_rows(height)
+        limits.check_unpacked(int(size), int(size))
+        while height // step > max(2 * _SAMPLE_CELLS // max(cells.width, 10), 1):
+            sample, step = [pl.concat(sample).gather_every(2)], step * 2
+    if not parts:
+        raise trimming.no_rows()
+    return parts, pl.concat(lines), pl.concat(sample).rechunk().get_columns(), step
+
+
+def _distinct_names(names: Row) -> list[str]:
+    distinct: dict[str, None] = {}
+    for place, given in enumerate(names):
+        name = re.sub(r"\s*\n\s*", " ", given or f"column_{place}")
+        while name in distinct:
+            name = f"{name}_{place}"
+        distinct[name] = None
+    return list(distinct)

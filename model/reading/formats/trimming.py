@@ -1,0 +1,97 @@
+"""Take away what surrounds a table's cells: padding, margins, comments and repeated headers."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from tggan.model.reading import limits
+from tggan.model.reading.formats.header import Row
+from tggan.model.reading.formats.raw_cells import COMMENT, MAYBE_COMMENT, Grid
+from tggan.model.reading.refusal import ReadError, counted
+
+_PADDING = " \t\n\0\x1a\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
+
+
+def no_rows() -> ReadError:
+    return ReadError("The file has no rows of data. Check the export that wrote it.")
+
+
+def tidy(batch: pl.DataFrame) -> pl.DataFrame:
+    """Cells without the spaces around them, and no blank rows."""
+    cells = pl.exclude("line")
+    longest = batch.select(pl.max_horizontal(cells.str.len_bytes()).fill_null(0)).to_series()
+    for row in (longest > limits.CELL).arg_true():
+        limits.check(
+            max(len(cell or "") for cell in batch.row(row)[1:]),
+            limits.CELL,
+            f"A cell in row {batch['line'][row]} has more than {{}} characters",
+            "Leave that column out of the export, or close the quote that opens it.",
+        )
+    # Looking at both ends takes a fifth of the time that stripping does.
+    visible = pl.lit("!"), pl.lit("~")
+    trim = (cells == "") | (cells.is_between(*visible) & cells.str.tail(1).is_between(*visible))
+    padded = [column.name for column in batch.select(trim.all()) if not column.item()]
+    batch = batch.with_columns(pl.col(padded).str.strip_chars(_PADDING))
+    batch = batch.with_columns(pl.when(cells != "").then(cells))
+    return batch.filter(pl.any_horizontal(cells.is_not_null()))
+
+
+def has_row_names(rows: pl.DataFrame, names: Row) -> bool:
+    """R numbers the rows in a first column, and leaves that column out of the header."""
+    filled = sum(cells.count() > len(cells) / 2 for cells in rows)
+    counted_up = rows["0"].to_list() == [str(row + 1) for row in range(max(len(rows), 10))]
+    return counted_up and None in names and names.index(None) == filled - 1
+
+
+def span(rows: pl.DataFrame, names: Row | None, grid: Grid) -> slice:
+    """The columns of the table, without the margins around it."""
+    rows = rows.filter(~pl.col("0").str.contains(COMMENT).fill_null(False))
+    shares = [1 - cells.null_count() / max(len(cells), 1) for cells in rows] if len(rows) else []
+    named = [place for place, name in enumerate(names or ()) if name]
+    used = [place for place, share in enumerate(shares) if share > 0]
+    usual = [place for place, share in enumerate(shares) if share >= 0.5]
+    if not used:
+        raise no_rows()
+    if grid.separator is None:  # in a sheet, a cell cannot slip into the next column
+        return slice(min(named + used), max(named + used) + 1)
+    if named and usual and usual[-1] > named[-1]:
+        raise ReadError(
+            f"The header names {counted(named[-1] + 1, 'column')}, but the rows have "
+            f"{usual[-1] + 1} cells. Name every column, and put quotes around cells that hold "
+            "the separator."
+        )
+    return slice(min(named + used), max(named or usual or used) + 1)
+
+
+def data_rows(
+    batches: Iterator[pl.DataFrame], columns: list[str], names: Row | None, grid: Grid
+) -> Iterator[pl.DataFrame]:
+    """Without comments and repeated headers. Rows that reach past the table are set aside."""
+    start = pl.col("0")
+    aside = start.str.contains(COMMENT)
+    if names and names[0] == "#":
+        aside = start.str.contains("^```")
+    if names:
+        repeats = [pl.col(key) == name for key, name in zip(columns, names, strict=True) if name]
+        ruled = pl.all_horizontal(pl.col(columns).str.starts_with("--"))  # as SQL shells print
+        aside |= pl.all_horizontal(repeats) | ruled
+    passed = 0
+    for batch in batches:
+        kept = batch.filter(~aside.fill_null(False))
+        kept = kept.filter(~_wordy_comments(kept))
+        passed += batch.height - kept.height
+        if margin := [key for key in kept.columns[1:] if key not in columns]:
+            overlong = pl.any_horizontal(pl.col(margin).is_not_null())
+            grid.overlong += kept.filter(overlong)["line"].to_list()
+            kept = kept.filter(~overlong)
+        yield kept.select("line", *(pl.col(key).alias(str(i)) for i, key in enumerate(columns)))
+    if passed:
+        grid.notes.append(f"Passed over {counted(passed, 'line')} of comments or repeated headers.")
+
+
+def _wordy_comments(batch: pl.DataFrame) -> pl.Series:
+    """Such as "#first day". An edge from "#tag" has other cells, and digits in one of them."""
+    marked = pl.col("0").str.contains(MAYBE_COMMENT).fill_null(False)
+    if batch.width > 2 and batch.select(marked.any()).item():
+        marked &= ~pl.any_horizontal(pl.exclude("line", "0").str.contains(r"\d")).fill_null(False)
+    return batch.select(marked).to_series()

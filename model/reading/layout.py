@@ -1,0 +1,74 @@
+"""The layout of an upload, from what was found out about its columns."""
+
+from tggan.model.core.layout import Column, Layout, Role
+from tggan.model.options.reading import ReadOptions
+from tggan.model.reading.roles.column_names import PERSON, VEHICLE
+from tggan.model.reading.roles.other_columns import Extra
+from tggan.model.reading.roles.roles import Roles
+from tggan.model.reading.table import Table
+from tggan.model.reading.times.edge_times import Timing
+
+_START: tuple[Role, Role] = ("time", "time_part")
+_END: tuple[Role, Role] = ("end_time", "end_time_part")
+
+
+def lay_out(
+    table: Table, roles: Roles, timing: Timing, extras: dict[int, Extra], options: ReadOptions
+) -> Layout:
+    """A column with two roles is there twice, and only the first is written."""
+    held: list[tuple[int | None, Role]] = [
+        (roles.ends[0], "source"),
+        (roles.ends[1], "target"),
+        (roles.person, "person"),
+        (roles.sample, "sample"),
+        *zip(reversed(roles.time), _START, strict=False),
+        *zip(reversed(roles.end_time), _END, strict=False),
+    ]
+    columns = []
+    for place, name in enumerate(table.names):
+        if extra := extras.get(place):
+            columns.append(Column(name, extra.role, key_of(place), extra.form, extra.numeric))
+            if extra.role == "duration" and timing.ends is None:
+                form = timing.forms[roles.time[0]]
+                columns.append(Column("end_time", "end_time", "end_time", form, written=False))
+        for count, role in enumerate(role for column, role in held if column == place):
+            key = key_of(place) if role.endswith("_part") else role
+            if place == roles.place:
+                columns.append(Column(_unused(f"{role}_{name}", table), role, key))
+            else:
+                columns.append(Column(name, role, key, timing.forms.get(place), written=not count))
+    return Layout(
+        tuple(columns),
+        timing.axis,
+        timing.local.timezone,
+        roles.directed,
+        timing.local.utc_offset,
+        _is_vehicle(table, roles, options),
+        _is_node(table, roles),
+    )
+
+
+def key_of(column: int) -> str:
+    return f"column_{column}"
+
+
+def _unused(name: str, table: Table) -> str:
+    return _unused(f"{name}_", table) if name in table.names else name
+
+
+def _is_vehicle(table: Table, roles: Roles, options: ReadOptions) -> bool:
+    if roles.person is None or options.unit in ("person", "vehicle"):
+        return options.unit == "vehicle"
+    return table.name(roles.person).has(VEHICLE) and not table.name(roles.person).has(PERSON)
+
+
+def _is_node(table: Table, roles: Roles) -> bool:
+    """Whether the person column is a node column, or a copy of one."""
+    if roles.person is None:
+        return False
+    people = table.sample[roles.person]
+    for end in roles.ends:
+        nodes = table.sample[end]
+        if end == roles.person or (people == nodes).sum() > 0.9 * len(people):
+            return True
+    return False

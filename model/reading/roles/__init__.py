@@ -1,0 +1,1 @@
+"""Decide each column's role: node, time, person, sample, attribute or ignored."""

@@ -1,0 +1,93 @@
+"""Give columns their roles: as the options say, then by their names or by a known convention."""
+
+from tggan.model.options.reading import ReadOptions
+from tggan.model.reading.refusal import ReadError
+from tggan.model.reading.roles.headerless import apply_convention, name_by_role
+from tggan.model.reading.roles.nodes import find_nodes, find_place
+from tggan.model.reading.roles.person import check_people, find_person
+from tggan.model.reading.roles.proposals import unclear
+from tggan.model.reading.roles.roles import Roles
+from tggan.model.reading.roles.times import find_times
+from tggan.model.reading.table import Table
+
+_OPTIONAL = ("end_time", "person", "sample", "attributes")
+
+
+def assign_roles(table: Table, options: ReadOptions) -> Roles:
+    roles = _given(table, options)
+    if table.headed:
+        find_nodes(table, roles)
+        _find_sample(table, roles)
+        find_times(table, roles)
+        find_person(table, roles)
+        find_place(table, roles)
+        # Gephi's edge tables say so in a column.
+        types = [table.sample[c] for c in table.columns if table.name(c).words == {"type"}]
+        roles.directed = not any(set(cells.drop_nulls()) == {"Undirected"} for cells in types)
+    else:
+        apply_convention(table, roles)
+    if roles.missing:
+        raise unclear(table, roles)
+    check_people(table, roles)
+    if not table.headed:
+        name_by_role(table, roles)
+    if options.unit in ("person", "vehicle") and roles.person is None:
+        raise table.refusal(f"unit={options.unit} needs a person column. Name it.", "person")
+    if options.directed is not None:
+        roles.directed = options.directed
+    return roles
+
+
+def _given(table: Table, options: ReadOptions) -> Roles:
+    roles = Roles()
+    given = {
+        role: text
+        for role in ("source", "target", "place", "time", *_OPTIONAL)
+        if (text := getattr(options, role)) is not None
+    }
+    used: dict[int, str] = {}
+    for role, text in given.items():
+        if role in _OPTIONAL and text.strip().lower() in ("none", "") and text not in table.names:
+            roles.declined.add(role)
+            continue
+        several = role in ("time", "end_time", "attributes")
+        columns = _columns(table, text, role) if several else [table.find(text, role)]
+        for column in columns:
+            other = used.setdefault(column, role)
+            if other != role and not _may_share(other, role, len(columns)):
+                raise table.refusal(f"{table.title(column)} is both {other} and {role}.", role)
+        if role == "attributes":
+            roles.attributes = columns
+        elif not several:
+            setattr(roles, role, columns[0])
+        elif len(columns) <= 2:
+            setattr(roles, role, tuple(sorted(columns, key=lambda c: table.kinds[c] == "clock")))
+        else:
+            raise table.refusal(f"{role} takes one column, or a date and a clock time.", role)
+    if "attributes" in roles.declined:
+        roles.attributes = []
+    if len(roles.time) == len(roles.end_time) == 2 and roles.time[0] == roles.end_time[0]:
+        roles.end_time = roles.end_time[1:]
+    if roles.place is not None and (given.keys() & {"source", "target"} or roles.end_time):
+        raise ReadError("place is for taps, which have no source, target or end_time.", "place")
+    return roles
+
+
+def _may_share(first: str, second: str, width: int) -> bool:
+    """A sender is a person too, a person may be a sample, and an end may share a start's date."""
+    pair = (first, second)
+    shared = (("source", "person"), ("target", "person"), ("person", "sample"))
+    return pair in shared or (pair == ("time", "end_time") and width == 2)
+
+
+def _columns(table: Table, text: str, option: str) -> list[int]:
+    names = [text] if text.strip() in table.names else [n for n in text.split(",") if n.strip()]
+    return list(dict.fromkeys(table.find(name, option) for name in names or [text]))
+
+
+def _find_sample(table: Table, roles: Roles) -> None:
+    if roles.sample is None and "sample" not in roles.declined:
+        found = [c for c in table.columns if c not in roles.taken and table.name(c).is_sample]
+        if len(found) > 1:
+            raise table.choice(found, "sample")
+        roles.sample = next(iter(found), None)

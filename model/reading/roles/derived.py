@@ -1,0 +1,93 @@
+"""Columns that only follow from the times, and so are rebuilt and not modelled."""
+
+import numpy as np
+
+from tggan.model.core.arrays import Floats
+from tggan.model.core.layout import Role, TimeForm
+from tggan.model.reading.roles.column_names import DURATION, SECONDS, TIME
+from tggan.model.reading.table import Table
+from tggan.model.reading.times.clocks import split_clock
+from tggan.model.reading.times.edge_times import Timing
+from tggan.model.reading.values.numbers import decimals_of, parse_numbers
+from tggan.model.time.spelling import spell
+
+_AGREEMENT = 0.95
+_LOOKED_AT = 2000
+_MEASURED = ("number", "clock")
+_UNITS = ((1, 1), (60, 1), (3600, 1), (86_400, 1), (1, 1000))  # (seconds, per second)
+_PARTS = {
+    "date": ("%Y-%m-%d", "%Y%m%d", "%d/%m/%Y", "%m/%d/%Y", "%-m/%-d/%Y", "%d.%m.%Y", "%Y-%m"),
+    "weekday dow day": ("%A", "%a", "%u", "%w", "%-w"),
+    "day": ("%-d", "%d", "%-j", "%Y-%m-%d"),
+    "week": ("%-V", "%V"),
+    "month": ("%-m", "%m", "%B", "%b", "%Y-%m", "%Y%m"),
+    "year": ("%Y",),
+    "hour": ("%-H", "%H", "%H:00"),
+    "minute": ("%-M", "%M"),
+    "time": ("%H:%M:%S", "%H:%M", "%-H:%M"),
+}
+
+
+def duration_form(table: Table, column: int, timing: Timing) -> TimeForm | None:
+    """How the column spells the time from start to end, if that is what it holds."""
+    name = table.name(column)
+    if timing.ends is None or timing.axis == "months" or table.kinds[column] not in _MEASURED:
+        return None
+    starts, ends = timing.starts[table.sample_rows], timing.ends[table.sample_rows]
+    lengths = ends - starts
+    # Times may be cut to the minute where durations are not, or be taken by another clock.
+    on_minutes = timing.axis == "calendar" and not np.nan_to_num(starts % 60).any()
+    blur = 60.0 if on_minutes else 10.0 if timing.axis == "calendar" else 0.0
+    if table.kinds[column] == "clock":
+        clocks = split_clock(table.sample[column])["seconds"].to_numpy()
+        with_seconds = table.sample[column].str.contains(":.*:").fill_null(False).to_numpy()
+        pattern = "%q:%M" + ":%S" * timing.voters.many_have(table.sample_rows[with_seconds])
+        return TimeForm("text", pattern, 0) if _agree(clocks, lengths, blur) else None
+    named = name.has(DURATION | TIME | frozenset(SECONDS))
+    for decimal_comma in (False, True):
+        values = parse_numbers(table.sample[column], decimal_comma).to_numpy()
+        decimals = decimals_of(values)
+        for seconds, per_second in _UNITS:
+            unit = seconds / per_second
+            slack = max(blur, unit * 10.0 ** -(9 if decimals is None else decimals))
+            telling = named or np.nanstd(np.r_[lengths, 0]) > 10 * slack
+            if telling and _agree(values * unit, lengths, slack) and (values > 0).any():
+                return TimeForm("number", decimals=decimals, seconds=seconds, per_second=per_second)
+    return None
+
+
+def stated_unit(table: Table, column: int) -> int | None:
+    """The seconds in one unit of a column such as "duration_min"."""
+    name = table.name(column)
+    units = [SECONDS[word] for word in name.words if word in SECONDS]
+    plain = name.only(DURATION, frozenset(SECONDS), frozenset({"time", "in"})) and name.has(
+        DURATION
+    )
+    return units[0] if plain and len(units) == 1 and table.kinds[column] == "number" else None
+
+
+def time_part(table: Table, column: int, timing: Timing) -> tuple[Role, TimeForm] | None:
+    """Such as the weekday of the start."""
+    words = table.name(column).words
+    patterns = [p for names, each in _PARTS.items() if words & set(names.split()) for p in each]
+    if timing.axis != "calendar" or not patterns:
+        return None
+    cells = table.sample[column][:: table.sample[column].len() // _LOOKED_AT + 1]
+    rows = table.sample_rows[:: len(table.sample_rows) // _LOOKED_AT + 1]
+    sides: dict[Role, Floats | None] = {"time_part": timing.starts, "end_time_part": timing.ends}
+    for role in reversed(sides) if table.name(column).side == "end" else sides:
+        if (times := sides[role]) is None:
+            continue
+        known = np.isfinite(times[rows])
+        for pattern in patterns:
+            form = TimeForm("text", pattern, 0)
+            spelled = spell(times[rows][known], form)
+            if (spelled == cells.filter(known)).sum() >= 0.99 * len(spelled) > 0:
+                return role, form
+    return None
+
+
+def _agree(values: Floats, lengths: Floats, slack: float) -> bool:
+    both = np.isfinite(values) & np.isfinite(lengths)
+    close = abs(values[both] - lengths[both]) <= slack
+    return bool(both.any() and close.mean() >= _AGREEMENT)

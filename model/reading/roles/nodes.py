@@ -1,0 +1,92 @@
+"""Find the columns of the nodes by their names."""
+
+from itertools import product
+
+from tggan.model.reading.roles.column_names import COORDINATE, ID, PLACE, QUANTITY, Side
+from tggan.model.reading.roles.roles import Roles
+from tggan.model.reading.table import Table
+from tggan.model.reading.values.patterns import TEMPORAL, follows, overlap
+
+_PAIRS = (
+    ("1", "2"),
+    ("a", "b"),
+    ("u", "v"),
+    ("i", "j"),
+    ("source", "target"),
+    ("from", "to"),
+    ("o", "d"),
+)
+_WEAK = frozenset({"start", "begin", "end", "finish", "in", "out", "on", "off"})  # or a time's
+
+
+def find_nodes(table: Table, roles: Roles) -> None:
+    if roles.place is not None or (roles.source is not None and roles.target is not None):
+        return
+    given = roles.source is not None or roles.target is not None
+    free = [c for c in table.columns if c not in roles.taken - {roles.person}]
+    free = [column for column in free if table.kinds[column] not in (*TEMPORAL, "empty")]
+    sources = _sided(table, free, "start") if roles.source is None else [roles.source]
+    targets = _sided(table, free, "end") if roles.target is None else [roles.target]
+    if not sources and not targets:
+        roles.source, roles.target = _twins(table, free)
+    elif not sources or not targets:
+        # One side alone is no edge list: a table of taps may say from which "source" they came.
+        return
+    else:
+        pairs = list(product(sources, targets))
+        shared = [
+            (s, t) for s, t in pairs if overlap(table.sample[s], table.sample[t]) > 0
+        ] or pairs
+        sources, targets = (list(dict.fromkeys(side)) for side in zip(*shared, strict=True))
+        roles.source = _finest(table, sources, "source")
+        twins = [t for t in targets if (roles.source, t) in shared]
+        same = [t for t in twins if table.name(t).sideless == table.name(roles.source).sideless]
+        roles.target = _finest(table, same or twins, "target")
+        # Riders go in and then out, but bikes go out and then in.
+        if not given and roles.target < roles.source and "out" in table.name(roles.target).words:
+            roles.source = roles.target = None
+
+
+def find_place(table: Table, roles: Roles) -> None:
+    """A person, a place and a time, with no other nodes, are taps."""
+    if roles.person is None or (roles.source, roles.target, roles.place) != (None, None, None):
+        return
+    places = [c for c in table.columns if c not in roles.taken and table.name(c).is_place]
+    names = [table.name(column) for column in table.columns]
+    # Such as "station 2", which is also what a second "station" is called.
+    second = any(name.has(PLACE) and any(map(str.isdecimal, name.words)) for name in names)
+    if places and not (roles.end_time or second or any(name.is_node for name in names)):
+        roles.place = _finest(table, places, "place")
+
+
+def _sided(table: Table, free: list[int], side: Side) -> list[int]:
+    sided = [column for column in free if table.name(column).side == side]
+    found = [column for column in sided if table.name(column).is_node]
+    strong = [column for column in found if not table.name(column).only(_WEAK)]
+    places = [column for column in sided if table.name(column).is_sided_place]
+    return strong or places or found
+
+
+def _twins(table: Table, free: list[int]) -> tuple[int, int] | tuple[None, None]:
+    """Two columns that share values, and whose names differ in one word."""
+    plain = [column for column in free if not table.name(column).has(COORDINATE | QUANTITY)]
+    words = {table.name(column).words: column for column in plain}
+    found = [
+        (column, words[twin])
+        for one, other in _PAIRS
+        for name, column in words.items()
+        if one in name
+        and (twin := name - {one} | {other}) in words
+        and overlap(table.sample[column], table.sample[words[twin]]) > 0
+    ]
+    return found[0] if len(found) == 1 else (None, None)
+
+
+def _finest(table: Table, columns: list[int], role: str) -> int:
+    """The column from which the others follow: a station's id, and not its name or its zone."""
+    sample = table.sample
+    ranked = sorted(columns, key=lambda c: (not table.name(c).has(ID), table.kinds[c] != "number"))
+    for column in ranked:
+        if all(other == column or follows(sample[other], sample[column]) for other in columns):
+            return column
+    raise table.choice(ranked, role)

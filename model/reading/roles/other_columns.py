@@ -1,0 +1,146 @@
+"""What becomes of the columns that are no node, time, person or sample."""
+
+from dataclasses import dataclass
+
+from tggan.model.core.layout import Role, TimeForm
+from tggan.model.reading.refusal import call
+from tggan.model.reading.roles.column_names import (
+    CATEGORY,
+    COORDINATE,
+    FREE_TEXT,
+    ID,
+    PERSONAL,
+    QUANTITY,
+)
+from tggan.model.reading.roles.derived import duration_form, stated_unit, time_part
+from tggan.model.reading.roles.person import looks_personal
+from tggan.model.reading.roles.roles import Roles
+from tggan.model.reading.table import Table
+from tggan.model.reading.times.edge_times import Timing
+from tggan.model.reading.values.numbers import decimals_of, sample_numbers
+from tggan.model.reading.values.patterns import TEMPORAL, follows, is_missing
+
+MOST_ATTRIBUTES = 8  # by default
+MOST_CATEGORIES = 50  # by default, under a name such as "route" or "type"
+_FEW_CATEGORIES = 12  # under any other name, where more values may be a small group of people
+_WORDY = 40  # characters in a value that is more likely a sentence than a category
+_ID = "it looks like an id"
+_VARIED = "it has too many different values for a category"
+
+
+@dataclass(frozen=True)
+class Extra:
+    role: Role
+    reason: str = ""  # why it is ignored
+    form: TimeForm | None = None
+    numeric: bool = False
+
+
+def sort_extras(table: Table, roles: Roles, timing: Timing) -> dict[int, Extra]:
+    extras = {
+        column: Extra("attribute", numeric=is_numeric(table, column))
+        for column in roles.attributes or ()
+    }
+    for column in table.columns:
+        if column not in roles.taken:
+            chosen = [extra.role for extra in extras.values()]
+            extras[column] = _rebuilt(table, column, roles, timing, chosen) or _other(
+                table, column, roles, chosen.count("attribute")
+            )
+    return extras
+
+
+def is_numeric(table: Table, column: int) -> bool:
+    """Quantities, and not codes such as 007 or the routes 1, 2 and N5."""
+    cells = table.sample[column]
+    cells = cells.filter(~is_missing(cells))
+    numbers = sample_numbers(cells)
+    if table.name(column).has(ID) or not len(cells) or cells.str.contains(r"^0\d").any():
+        return False
+    if not numbers.has_nulls():
+        return bool((numbers.abs() < 2**53).all())
+    quantity = table.name(column).has(QUANTITY)
+    many = numbers.n_unique() > MOST_CATEGORIES
+    return numbers.count() >= (0.5 if quantity else 0.9) * len(cells) and (quantity or many)
+
+
+def _rebuilt(
+    table: Table, column: int, roles: Roles, timing: Timing, chosen: list[Role]
+) -> Extra | None:
+    name, cells = table.name(column), table.sample[column]
+    if table.kinds[column] == "empty":
+        return None
+    if form := duration_form(table, column, timing):
+        return Extra("duration", form=form)
+    implies_end = timing.ends is None and timing.axis == "calendar" and roles.place is None
+    wanted = implies_end and "duration" not in chosen and "end_time" not in roles.declined
+    if wanted and (seconds := stated_unit(table, column)):
+        decimals = decimals_of(sample_numbers(cells).to_numpy())
+        return Extra("duration", form=TimeForm("number", decimals=decimals, seconds=seconds))
+    if part := time_part(table, column, timing):
+        return Extra(part[0], form=part[1])
+    source, target = (table.sample[end] for end in roles.ends)
+    of_place = roles.place is not None and (name.is_place or name.has(COORDINATE))
+    if (name.side == "start" or of_place) and follows(cells, source):
+        return Extra("source_label")
+    if name.side == "end" and roles.place is None and follows(cells, target):
+        return Extra("target_label")
+    return None
+
+
+def _other(table: Table, column: int, roles: Roles, attributes: int) -> Extra:
+    numeric = is_numeric(table, column)
+    if looks_personal(table, column):
+        reason = "it may identify a person or a vehicle"
+        protected = "No column" if roles.person is None else "Only the person column"
+        table.notes.append(
+            f"{table.title(column)} may identify a person or a vehicle, and is left out. "
+            f"{protected} is protected. To protect this one, add "
+            f"{call(person=table.option(column))}."
+        )
+    elif roles.attributes is not None:
+        reason = "it is not among the attributes"
+    else:
+        reason = _reason_to_ignore(table, column, numeric)
+        if not reason and attributes >= MOST_ATTRIBUTES:
+            reason = f"only {MOST_ATTRIBUTES} attributes are modelled by default"
+    if reason and roles.person is None and "person" not in roles.declined:
+        _note_recurring_ids(table, column, reason)
+    return Extra("ignored", reason) if reason else Extra("attribute", numeric=numeric)
+
+
+def _reason_to_ignore(table: Table, column: int, numeric: bool) -> str:
+    """Empty if the column is a category or a quantity."""
+    name, kind = table.name(column), table.kinds[column]
+    cells = table.sample[column].drop_nulls()
+    distinct = cells.n_unique()
+    if kind == "empty":
+        return "it is empty"
+    if name.has(FREE_TEXT) and not name.has(QUANTITY | {"type"}):
+        return "it is free text"
+    if name.has(PERSONAL - {"name"}) or name.only(PERSONAL, frozenset({"first", "last", "full"})):
+        return "it is a personal detail"
+    if name.has(COORDINATE):
+        return "it is a position, which does not follow from the node"
+    if kind in TEMPORAL or name.is_time or name.is_period:
+        return "it is another time"
+    if numeric and name.has(QUANTITY):
+        return ""
+    if name.has(ID) or name.is_sample or name.words & {"index", "unnamed"}:
+        return _ID
+    if numeric and (sample_numbers(cells) % 1 != 0).any():
+        return ""
+    most = MOST_CATEGORIES if name.has(CATEGORY) else _FEW_CATEGORIES
+    if distinct > min(most, max(len(cells) / 2, 1)):
+        return _ID if kind == "number" else _VARIED
+    return "it is free text" if (cells.str.len_chars() > _WORDY).any() else ""
+
+
+def _note_recurring_ids(table: Table, column: int, reason: str) -> None:
+    """Under a name that says nothing, ids that come back again and again may be people's."""
+    cells = table.sample[column].drop_nulls()
+    if reason in (_ID, _VARIED) and 1 < cells.n_unique() < len(cells):
+        table.notes.append(
+            f"{table.title(column)} holds values that recur. If they "
+            f"stand for people or vehicles, add {call(person=table.option(column))}."
+        )

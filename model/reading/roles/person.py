@@ -1,0 +1,150 @@
+"""Find the column that says whose edge it is. Privacy hangs on it, so doubt is a refusal."""
+
+from tggan.model.reading.refusal import call
+from tggan.model.reading.roles.column_names import (
+    CATEGORY,
+    HINT,
+    ID,
+    MAYBE_PERSON,
+    PERSON,
+    PERSONAL,
+    PLACE,
+    QUANTITY,
+    TIME,
+    VEHICLE,
+)
+from tggan.model.reading.roles.roles import Roles
+from tggan.model.reading.table import Table
+from tggan.model.reading.values.numbers import sample_numbers
+from tggan.model.reading.values.patterns import TEMPORAL, follows
+
+_FEW = 5  # so few values under a name such as "member" are kinds of people
+_KINDS = CATEGORY | {"casual", "is", "has"}
+_BARE = frozenset({"id", "uid"})  # if it recurs, it is not the edge's own
+_CONTACT = frozenset({"email", "phone", "msisdn", "ssn", "surname", "lastname", "plate"})
+_NAME = frozenset({"name", "first", "last", "full", "firstname"})
+_UNNAMED = frozenset({"column", "unnamed", "0"})  # a data frame's index
+_CORRESPONDENTS = frozenset({"sender", "caller"})
+_KIND = (
+    r"(?i)^(true|false|yes|no|y|n|subscriber|customer|member|casual|registered|guest|adult|child"
+    r"|youth|student|senior|concession|unknown|other)$"
+)
+_EMAIL = r"^[^@\s]+@[^@\s]+\.\w+$"
+_TOKEN = r"^(?i:[0-9a-f][:-]?){12,}$"  # a hash, a UUID, a MAC address or a card's number
+
+
+def find_person(table: Table, roles: Roles) -> None:
+    """A person's id before a vehicle's. Of two ids, the one that covers the other."""
+    if roles.person is not None or "person" in roles.declined:
+        return
+    free = _free(table, roles)
+    people = [column for column in free if _is_person(table, column)]
+    if not people and not any(_may_be_person(table, column) for column in free):
+        people = [c for c in free if table.name(c).is_id_of(VEHICLE) and _has_ids(table, c)]
+    people.sort(
+        key=lambda column: (not table.name(column).has(ID), table.sample[column].n_unique())
+    )
+    if not all(_same_people(table, people[0], other) for other in people[1:]):
+        raise table.choice(people, "person")
+    roles.person = next(iter(people), None)
+
+
+def check_people(table: Table, roles: Roles) -> None:
+    """Refuse to pass over a column that may identify people, unless the owner says so."""
+    for column in roles.attributes or ():
+        if _is_person(table, column):
+            raise table.refusal(
+                f"{table.title(column)} holds people's ids, which no output may show. Leave it out "
+                "of the attributes.",
+                "attributes",
+            )
+    if roles.person is not None or "person" in roles.declined:
+        return
+    doubtful = [
+        column
+        for column in _free(table, roles)
+        if (_may_be_person if column == roles.sample else looks_personal)(table, column)
+        and not _describes_node(table, column, roles)
+    ]
+    doubtful.sort(key=lambda c: (table.name(c).has(VEHICLE), not table.name(c).has(ID)))
+    if doubtful:
+        first, *others = ({"person": table.option(column)} for column in doubtful)
+        raise table.refusal(
+            f"{table.title(doubtful[0])} may identify a person or a vehicle. If it does, add "
+            f"{call(**first)} and models will be private. If no column does, add person=none "
+            "instead.",
+            options=first,
+            others=[*others, {"person": "none"}],
+        )
+    for end in roles.ends:
+        if table.name(end).has(PERSON | MAYBE_PERSON | _CORRESPONDENTS) or _mostly(
+            table, end, _EMAIL
+        ):
+            table.notes.append(
+                f"{table.title(end)} may hold people. As nodes, their ids are in the output, and "
+                "no guarantee covers them as people. To model what each of them does, without "
+                f"privacy, add {call(person=table.option(end))}."
+            )
+            break
+
+
+def _describes_node(table: Table, column: int, roles: Roles) -> bool:
+    """Such as "sender name"."""
+    side = table.name(column).side
+    end = roles.ends[side == "end"]
+    return side is not None and follows(table.sample[column], table.sample[end])
+
+
+def looks_personal(table: Table, column: int) -> bool:
+    name = table.name(column)
+    vehicle = name.has(VEHICLE) and _identifies(table, column)
+    cells = table.sample[column].drop_nulls()
+    bare = table.names[column].lower() in _BARE or ("name" in name.words and name.only(_NAME))
+    bare |= table.headed and table.kinds[column] == "text" and name.only(_UNNAMED)
+    unexplained = not name.has(PLACE | TIME | QUANTITY | CATEGORY) and cells.n_unique() > _FEW
+    tokens = unexplained and _mostly(table, column, _TOKEN)
+    nameless = (bare or tokens) and 1 < cells.n_unique() < 0.9 * len(cells)
+    return _is_person(table, column) or _may_be_person(table, column) or vehicle or nameless
+
+
+def _free(table: Table, roles: Roles) -> list[int]:
+    usable = [c for c in table.columns if table.kinds[c] not in (*TEMPORAL, "empty")]
+    # A sample may be a person too.
+    return [column for column in usable if column not in roles.taken - {roles.sample}]
+
+
+def _is_person(table: Table, column: int) -> bool:
+    name = table.name(column)
+    if name.is_id_of(PERSON):
+        return not table.sample[column].str.contains(_KIND).all()
+    return name.is_id_of(PERSON | MAYBE_PERSON) and _has_ids(table, column)
+
+
+def _may_be_person(table: Table, column: int) -> bool:
+    """Such as "rider name", "anonymous user ref" and a column of email addresses."""
+    name = table.name(column)
+    if name.has(PERSON | MAYBE_PERSON | HINT) and _identifies(table, column):
+        return True
+    return name.has(_CONTACT) or _mostly(table, column, _EMAIL)
+
+
+def _mostly(table: Table, column: int, pattern: str) -> bool:
+    return table.sample[column].str.contains(pattern).sum() > table.sample[column].count() / 2
+
+
+def _identifies(table: Table, column: int) -> bool:
+    name = table.name(column)
+    described = name.has(_KINDS | PERSONAL - {"name", "surname", "lastname", "address"})
+    if not name.has(ID):
+        described |= name.has(QUANTITY) or (sample_numbers(table.sample[column]) % 1 != 0).any()
+    return not described and (name.has(_CONTACT | {"name"}) or _has_ids(table, column))
+
+
+def _has_ids(table: Table, column: int) -> bool:
+    return table.name(column).has(ID) or table.sample[column].n_unique() > _FEW
+
+
+def _same_people(table: Table, column: int, other: int) -> bool:
+    """Whether protecting `column` protects `other`, as a rider's id does for their cards."""
+    first, second = table.sample[column], table.sample[other]
+    return second.n_unique() < len(second) and follows(first, second) and not first.has_nulls()

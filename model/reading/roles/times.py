@@ -1,0 +1,177 @@
+"""Find the columns of the times by their names and their values."""
+
+from tggan.model.reading.refusal import ReadError, call, listed, quoted
+from tggan.model.reading.roles.column_names import DURATION, END, PERSONAL, START
+from tggan.model.reading.roles.roles import Roles
+from tggan.model.reading.table import Table
+from tggan.model.reading.times.bare_clocks import HOUR, find_bare_clock
+from tggan.model.reading.times.numeric import find_unit, is_compact_date
+from tggan.model.reading.values.numbers import sample_numbers
+from tggan.model.reading.values.patterns import TEMPORAL
+
+# From the column that says most about when an edge was, to the one that says least.
+_SORTS = ("timestamp", "date", "clock", "number", "period")
+
+
+def find_times(table: Table, roles: Roles) -> None:
+    _mark_bare_clocks(table, roles)
+    sorts = {c: sort for c in table.columns if c not in roles.taken and (sort := _sort(table, c))}
+    ends = {column for column in sorts if _is_end(table, column, sorts)}
+    if not roles.time:
+        starts = {column: sort for column, sort in sorts.items() if column not in ends}
+        named = [c for c in table.columns if c not in roles.taken and table.name(c).is_time]
+        roles.time = _choose(table, starts or sorts, "time") or tuple(named[:1])
+        _check_days(table, roles)
+        _check_clocks(table, roles)
+    elif [table.kinds[column] for column in roles.time] == ["clock"]:
+        dates = {c: sort for c, sort in sorts.items() if sort == "date" and c not in ends}
+        roles.time = (*_choose(table, dates, "time"), *roles.time)
+    if (
+        roles.time
+        and not roles.end_time
+        and roles.place is None
+        and "end_time" not in roles.declined
+    ):
+        fine = any(_sort(table, column) in ("timestamp", "clock") for column in roles.time)
+        like_start = {table.name(column).sideless for column in roles.time}
+        left = {
+            column: sorts[column]
+            for column in sorted(ends - set(roles.time))
+            if _is_plain_name(table, column) or table.name(column).sideless in like_start
+        }
+        end = _choose(table, left, "end_time")
+        # A date alone, beside times of day, is the end of something else, such as a pass.
+        if end and not (fine and left[end[-1]] in ("date", "number", "period")):
+            roles.end_time = end
+
+
+def _mark_bare_clocks(table: Table, roles: Roles) -> None:
+    """Only beside a date, and for want of a timestamp, is 815 a time of day."""
+    others = roles.taken - ({*roles.time, *roles.end_time} if len(roles.time) == 2 else set())
+    bare = [c for c in table.columns if c not in others and find_bare_clock(table, c)]
+    sorts = {_sort(table, column) for column in table.columns if column not in bare}
+    if "date" in sorts and not sorts & {"timestamp", "clock"}:
+        for column in bare:
+            table.kinds[column] = "clock"
+
+
+def _check_clocks(table: Table, roles: Roles) -> None:
+    """A time of day in an unknown spelling would leave every edge at midnight."""
+    if [_sort(table, column) for column in roles.time] != ["date"]:
+        return
+    for column in sorted(set(table.columns) - roles.taken):
+        name, cells = table.name(column), table.sample[column].drop_nulls()
+        named = name.has(HOUR | {"time"}) and _is_plain_name(table, column)
+        if named and table.kinds[column] not in TEMPORAL and cells.n_unique() > 1:
+            proposal = {"time": table.option(roles.time[0])}
+            raise table.refusal(
+                f"{table.title(column)} has times such as {quoted(cells[0])}. Write them as in "
+                f"08:15 or, if the dates are enough, add {call(**proposal)} to the call.",
+                options=proposal,
+            )
+
+
+def _check_days(table: Table, roles: Roles) -> None:
+    """Times within a day would lay all days on top of each other."""
+    if len(roles.time) != 1 or roles.sample is not None:
+        return
+    time = roles.time[0]
+    for column in sorted(set(table.columns) - roles.taken):
+        if table.name(column).words & {"day", "date", "weekday"} and _starts_anew(
+            table, time, column
+        ):
+            proposal = {"sample": table.option(column)}
+            raise table.refusal(
+                f"{table.title(column)} holds no dates to go with the times of day. To make each "
+                f"of its values a sample, add {call(**proposal)} to the call.",
+                options=proposal,
+                others=[{"time": table.option(time)}],
+            )
+
+
+def _starts_anew(table: Table, time: int, day: int) -> bool:
+    if _sort(table, time) != "number":
+        return table.kinds[time] == "clock"
+    days = table.sample[day].gather(sample_numbers(table.sample[time]).arg_sort())
+    return table.name(day).words == {"day"} and days.rle().len() > 2 * days.n_unique()
+
+
+def _sort(table: Table, column: int) -> str | None:
+    name, kind = table.name(column), table.kinds[column]
+    if name.has(PERSONAL) or name.has(DURATION):
+        return None
+    if kind in TEMPORAL:
+        return kind
+    if kind != "number" or not (name.is_time or name.is_period or name.only(START, END)):
+        return None
+    cells = table.sample[column].drop_nulls()
+    if is_compact_date(table, column):
+        return "timestamp" if len(cells[0]) > len("20240506") else "date"
+    unit = find_unit(table, column)
+    if unit == "spreadsheet" and not cells.str.contains(r"[.,]\d*[1-9]").any():
+        return "date"
+    return "timestamp" if unit != "plain" else "period" if name.is_period else "number"
+
+
+def _is_end(table: Table, column: int, sorts: dict[int, str]) -> bool:
+    """Beside "starttime", "stoptime" is an end."""
+    name = table.name(column)
+    started = any(table.name(other).side == "start" for other in sorts)
+    return name.side == "end" or (name.side is None and "stop" in name.words and started)
+
+
+def _is_plain_name(table: Table, column: int) -> bool:
+    name = table.name(column)
+    return name.is_time or name.is_period or name.only(START, END)
+
+
+def _choose(table: Table, sorts: dict[int, str], option: str) -> tuple[int, ...]:
+    found = {
+        sort: _preferred(table, [column for column in sorts if sorts[column] == sort])
+        for sort in _SORTS
+    }
+    stamps, dates, clocks, numbers, periods = found.values()
+    minutes = [column for column in periods if "minute" in table.name(column).words]
+    if dates and minutes and not stamps and all(table.name(c).has(HOUR) for c in clocks):
+        raise _spread(table, [*dates, *clocks, *minutes], option)
+    if dates and clocks and not any(_is_plain_name(table, column) for column in stamps):
+        if len(dates) > 1 or len(clocks) > 1:
+            pair = {option: f"{table.option(dates[0])},{table.option(clocks[0])}"}
+            raise table.refusal(
+                f"Several dates and clock times may be the {option}. For the first of each, add "
+                f"{call(**pair)} to the call.",
+                options=pair,
+            )
+        return dates[0], clocks[0]
+    if len(periods) > 1 and not (stamps or dates or clocks or numbers):
+        raise _spread(table, periods, option)
+    best = stamps or dates or clocks or numbers or periods
+    if not best:
+        return ()
+    if not stamps and numbers and best is not numbers:
+        raise table.choice(best + numbers, option)
+    if not _is_plain_name(table, best[0]) and (rivals := [*dates, *clocks, *numbers, *periods]):
+        rivals = [c for c in rivals if c not in best and _is_plain_name(table, c)]
+        if rivals:
+            raise table.choice(rivals + best, option)
+    return (_only(table, best, option),)
+
+
+def _spread(table: Table, columns: list[int], option: str) -> ReadError:
+    return table.refusal(
+        f"The {option} is spread over {listed(table.names[column] for column in columns)}. "
+        "Join them into one column, or name the one that is enough.",
+        option,
+    )
+
+
+def _preferred(table: Table, columns: list[int]) -> list[int]:
+    """Plain names such as "time" before others, and "start time" before "time"."""
+    plain = [column for column in columns if _is_plain_name(table, column)] or columns
+    return [column for column in plain if table.name(column).side] or plain
+
+
+def _only(table: Table, columns: list[int], option: str) -> int:
+    if len(columns) > 1:
+        raise table.choice(columns, option)
+    return columns[0]

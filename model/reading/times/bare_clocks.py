@@ -1,0 +1,63 @@
+"""Clock times that only the date beside them shows as such: 8, 0815, 81500, 8.15 and 8h15."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from tggan.model.reading.roles.column_names import DURATION, END, PERIOD, START, TIME
+from tggan.model.reading.table import Table
+from tggan.model.reading.values.patterns import is_missing
+
+HOUR = frozenset({"hour", "hr", "hora", "heure"})
+
+# On a program's day zero, or at the start of a band such as 08:00-08:59, whose end is no offset.
+_WRAPPED = (
+    r"^(?:(?:1899-12-3[01]|1900-01-01|1970-01-01|0 days)[ T](\d\d:\d\d:\d\d)(?:\.0+)?"
+    r"|(\d\d?:\d\d)(?: ?- ?\d\d?:\d\d| Uhr))$"
+)
+_TELLING = 20  # so many counts of minutes or seconds would not all look like clock times
+
+
+@dataclass(frozen=True)
+class BareClock:
+    mark: str
+    fields: int  # hours, then minutes, then seconds
+
+    def fits(self, cells: pl.Series) -> bool:
+        pattern = rf"^[0-2]?\d(:[0-5]\d){{{max(self.fields - 1, 1)}}}$"
+        marked = cells.str.contains(self.mark or "^[^:]*$", literal=bool(self.mark))
+        return (marked & self.with_colons(cells).str.contains(pattern)).sum() > 0.99 * len(cells)
+
+    def with_colons(self, cells: pl.Series) -> pl.Series:
+        if self.mark == ":":
+            return cells.str.replace(_WRAPPED, "${1}${2}")
+        if self.mark:
+            return cells.str.replace_all(self.mark, ":", literal=True)
+        if self.fields == 1:
+            return cells.str.replace(r"^(\d\d?)$", "$1:00")
+        # As a number, five past midnight has lost its leading zeros.
+        digits = cells.str.strip_suffix(".0").str.zfill(2 * self.fields - 1)
+        pattern = r"^(\d\d?)" + r"(\d\d)" * (self.fields - 1) + "$"
+        spelled = digits.str.replace(pattern, "$1:$2:$3"[: 3 * self.fields - 1])
+        return spelled.zip_with(~is_missing(cells), cells)
+
+
+def find_bare_clock(table: Table, column: int) -> BareClock | None:
+    name, cells = table.name(column), table.sample[column]
+    cells = cells.filter(~is_missing(cells))
+    if not len(cells) or name.has(DURATION):
+        return None
+    if cells.str.contains(_WRAPPED).all():
+        return BareClock(":", 2)
+    if not name.only(TIME, PERIOD, START, END):
+        return None
+    forms = [BareClock(mark, fields) for mark in ".h" for fields in (2, 3)]
+    if not cells.str.contains(r"h|^0\d").any() and cells.n_unique() < _TELLING:
+        forms = []
+    elif cells.str.contains(r"^\d{4}").any():
+        forms += [BareClock("", 2), BareClock("", 3)]
+    if name.has(HOUR):
+        forms.insert(0, BareClock("", 1))
+    elif not name.has(TIME):
+        return None
+    return next((form for form in forms if form.fits(cells)), None)

@@ -1,0 +1,145 @@
+"""Take the clock time out of each cell of a column, and leave what surrounds it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from tggan.model.core.arrays import Floats, Ints, Mask
+from tggan.model.reading import limits
+from tggan.model.reading.prefetch import map_ahead
+from tggan.model.reading.table import Table, encode
+from tggan.model.reading.times.bare_clocks import find_bare_clock
+from tggan.model.reading.times.format_vote import Voters
+from tggan.model.reading.values.patterns import CLOCK_MARKS, is_missing
+
+_DIGITS = "0123456789"
+_JOINT = "\x1f"
+_WIDEST = len("MM:SS.123456789")
+
+
+@dataclass(frozen=True)
+class ClockForm:
+    """How most people write the clock times of a column."""
+
+    mark: str  # between hours and minutes
+    fields: int  # hours, then minutes, then seconds
+    short_hours: bool  # 7:05 for 07:05
+    decimals: int
+
+    def pattern(self, hours: str) -> str:
+        """`hours` is H, I or q."""
+        return self.mark.join([f"%{'-' * self.short_hours}{hours}", "%M", "%S"][: self.fields])
+
+
+@dataclass(frozen=True)
+class Clocks:
+    seconds: Floats  # after midnight; 0 where there is no clock time, and NaN for a faulty one
+    present: Mask  # whether the cell has a clock time
+    form: ClockForm
+    # Each distinct text before and after a clock time, or None for no value; and each row's.
+    around: list[tuple[str, str] | None]
+    place: Ints
+
+
+def read_clocks(table: Table, column: int, voters: Voters) -> Clocks:
+    sample = table.sample[column]
+    mark = next((m for m, form in CLOCK_MARKS.items() if sample.str.contains(form).any()), ":")
+    with_colons: Callable[[pl.Series], pl.Series] = partial(_with_colons, mark=mark)
+    if table.kinds[column] == "clock" and (bare := find_bare_clock(table, column)):
+        written, minutes, with_colons = bare.mark, bare.fields > 1, bare.with_colons
+    else:
+        written, minutes = _usual_mark(table, column, mark, voters)
+    seconds, short = np.empty(table.height), np.empty(table.height, bool)
+    widths = np.empty(table.height, np.uint8)  # of what follows the hour's colon
+
+    def surroundings() -> Iterator[pl.Series]:
+        start = 0
+        for parts in map_ahead(lambda c: split_clock(with_colons(c)), table.batches(column)):
+            rows = slice(start, start := start + len(parts))
+            seconds[rows] = parts["seconds"].to_numpy()
+            widths[rows] = parts["width"].clip(1, _WIDEST).fill_null(0).to_numpy()
+            short[rows] = parts["short"].fill_null(False).to_numpy()
+            yield parts["around"]
+
+    texts, places = encode(surroundings())
+    limits.check(
+        len(texts),
+        limits.DATES,
+        "A column of times has more than {} different dates",
+        "Check that it is the right column.",
+    )
+    missing = is_missing(texts.str.strip_suffix(_JOINT)) & ~texts.str.starts_with(_JOINT)
+    around = [
+        None if text is None or absent else text.partition(_JOINT)[::2]
+        for text, absent in zip(texts, missing, strict=True)
+    ] + [None]
+    present = widths > 0
+    timed = voters.having(present)
+    fields = 1 + minutes + voters.often_have(widths > len("MM"), timed)
+    # Some programs leave out trailing zeros, so decimals are the most that many people write.
+    often = (
+        width
+        for width in range(widths.max(), len("MM:SS."), -1)
+        if voters.often_have(widths == width, timed)
+    )
+    decimals = next(often, len("MM:SS.")) - len("MM:SS.")
+    form = ClockForm(written, fields, voters.many_have(short), decimals)
+    return Clocks(seconds, present, form, around, places.fill_null(len(texts)).to_numpy())
+
+
+def split_clock(cells: pl.Series) -> pl.DataFrame:
+    """By plain string operations, which are many times faster than a pattern's groups."""
+    before, after, hour, rest = map(pl.col, ("before", "after", "hour", "rest"))
+    timed = after.is_not_null()
+    minute = rest.str.head(2).cast(pl.UInt8, strict=False)
+    second = rest.str.slice(3).str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    width = rest.str.len_bytes()
+    second = pl.when(width == 2).then(0.0).when(rest.str.slice(2, 1) == ":").then(second)
+    valid = (minute < 60) & (pl.col("second") < 61) & (width != 1) & (width != 4)
+    seconds = hour.cast(pl.UInt16, strict=False) * 3600.0 + minute * 60.0 + pl.col("second")
+    return (
+        cells.str.splitn(":", 2)
+        .struct.rename_fields(["before", "after"])
+        .struct.unnest()
+        .lazy()
+        .with_columns(
+            day=pl.when(timed).then(before.str.strip_chars_end(_DIGITS)).otherwise(before),
+            suffix=after.str.strip_chars_start(_DIGITS + ":.,"),
+        )
+        .with_columns(hour=before.str.strip_prefix(pl.col("day")))
+        .with_columns(rest=after.str.strip_suffix(pl.col("suffix")))
+        .with_columns(second=second)
+        .select(
+            around=pl.concat_str("day", pl.col("suffix").fill_null(""), separator=_JOINT),
+            seconds=pl.when(~timed).then(0.0).when(valid).then(seconds),
+            width=width,
+            short=hour.str.len_bytes() == 1,
+        )
+        .collect(engine="in-memory")
+    )
+
+
+def _usual_mark(table: Table, column: int, mark: str, voters: Voters) -> tuple[str, bool]:
+    """`mark` if it outvotes the colon, and whether clock times then have minutes."""
+    if mark == ":":
+        return mark, True
+    sample = table.sample[column]
+
+    def having(cells: pl.Series) -> int:
+        return voters.having(table.sample_rows[cells.fill_null(False).to_numpy()])
+
+    marked = sample.str.contains(CLOCK_MARKS[mark])
+    if having(marked) < having(~marked & sample.str.contains(":")):
+        return ":", True
+    minutes = sample.str.extract(CLOCK_MARKS[mark], 3).is_not_null()
+    return mark, having(minutes) >= having(marked) / 10
+
+
+def _with_colons(cells: pl.Series, mark: str) -> pl.Series:
+    if mark == ":":
+        return cells
+    spelled = cells.str.replace(CLOCK_MARKS[mark], "${1}_${2}:${3}:${4}${5}")
+    return spelled.str.replace("::", ":00:", literal=True).str.replace(r":(\D|$)", "$1")

@@ -1,0 +1,163 @@
+"""Times that are spelled as dates and clock times."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from datetime import date
+
+import numpy as np
+
+from tggan.model.core.arrays import Floats
+from tggan.model.core.layout import Axis, TimeForm
+from tggan.model.core.timeline import DAY, HOUR
+from tggan.model.reading.refusal import ReadError, quoted
+from tggan.model.reading.table import Table
+from tggan.model.reading.times.clocks import Clocks
+from tggan.model.reading.times.dates import CLOCK, Order, Surroundings, read_surroundings
+from tggan.model.reading.times.format_vote import Voters
+from tggan.model.reading.times.time_column import Moments
+
+_EPOCH = date(1970, 1, 1)
+_NOON = 12 * HOUR
+_LATEST_HOUR = 72  # of a service day
+
+Readings = list[Surroundings | None]
+
+
+def settle_order(table: Table, columns: dict[int, Clocks], day_first: bool | None) -> Order:
+    """Day against month, from every date in the columns."""
+    if day_first is not None:
+        return "dmy" if day_first else "mdy"
+    texts = {
+        around: column for column, clocks in columns.items() for around in clocks.around if around
+    }
+    days = {order: [_day(text, order) for text in texts] for order in ("dmy", "mdy", "ymd")}
+    pairs = list(zip(texts, days["dmy"], days["mdy"], strict=True))
+    only_day_first = [text for text, dmy, mdy in pairs if dmy and not mdy]
+    only_month_first = [text for text, dmy, mdy in pairs if mdy and not dmy]
+    either = [text for text, dmy, mdy in pairs if dmy and mdy and dmy != mdy]
+    order: Order = "dmy" if len(only_day_first) > len(only_month_first) else "mdy"
+
+    def shown(text: tuple[str, str]) -> str:
+        return quoted("".join(text).strip(" T,"))
+
+    if only_day_first and only_month_first:
+        one, other = only_day_first[0], only_month_first[0]
+        raise ReadError(
+            f"{table.title(texts[one])} has dates with the day first, such as {shown(one)}, and "
+            f"dates with the month first, such as {shown(other)}. Mend the file, or add "
+            "day_first=true or day_first=false to see the lines.",
+            "day_first",
+        )
+    if either and not only_day_first and not only_month_first:
+        text = either[0]
+        # The reading that keeps the dates closer together is proposed first.
+        likelier = _span(days["dmy"]) <= _span(days["mdy"])
+        raise ReadError(
+            f"{table.title(texts[text])} has dates such as {shown(text)} that read as "
+            f"{_day(text, 'mdy'):%B} or as {_day(text, 'dmy'):%B}. Add day_first=true or "
+            "day_first=false.",
+            options={"day_first": str(likelier).lower()},
+            others=[{"day_first": str(not likelier).lower()}],
+        )
+    if days["ymd"].count(None) <= days[order].count(None) and (
+        10 * _span(days["ymd"]) < _span(days[order])
+    ):
+        text = next(text for text in texts if _day(text, order))
+        raise ReadError(
+            f"{table.title(texts[text])} has dates such as {shown(text)} that may start or end "
+            "with the year. Write years with four digits or, if the year is last, add "
+            f"day_first={str(order == 'dmy').lower()}",
+            "day_first",
+        )
+    return order
+
+
+def read_text_times(clocks: Clocks, order: Order, voters: Voters) -> Moments:
+    readings = [around and read_surroundings(*around, order) for around in clocks.around]
+    votes = voters.tally(clocks.place, len(readings))
+    usual = _most(readings, votes, _sort)
+    readings = [each if each and _sort(each) == usual else None for each in readings]
+
+    def for_rows(value: Callable[[Surroundings], float | None]) -> Floats:
+        return np.array([each and value(each) for each in readings], float)[clocks.place]
+
+    values = clocks.seconds
+    if any(each and each.afternoon is not None for each in readings):
+        afternoon = for_rows(lambda each: each.afternoon)
+        halves = np.where(values < _NOON + HOUR, values % _NOON + afternoon * _NOON, np.nan)
+        values = np.where(np.isnan(afternoon), values, halves)
+    past_24 = voters.many_have(values >= DAY)
+    if usual == "day":
+        values[values >= _LATEST_HOUR * HOUR] = np.nan
+    elif usual == "month":
+        values[clocks.present] = np.nan
+    values += for_rows(_position)
+    empty = np.array([around is None for around in clocks.around])[clocks.place]
+    zoned = any(each and each.offset is not None for each in readings)
+    axis: Axis = "calendar" if usual == "day" else "months" if usual == "month" else "plain"
+    return Moments(
+        values,
+        np.isnan(values) & ~empty,
+        {"month": "a month", "clock": "a clock time"}.get(usual or "", "a date or time"),
+        axis,
+        _form(clocks, readings, votes, voters, past_24 and usual == "clock"),
+        for_rows(lambda each: each.offset) if zoned else None,
+        clock_only=usual == "clock",
+    )
+
+
+def _day(text: tuple[str, str], order: Order) -> date | None:
+    read = read_surroundings(*text, order)
+    return read.day if read else None
+
+
+def _span(days: list[date | None]) -> int:
+    numbers = [day.toordinal() for day in days if day] or [0]
+    return max(numbers) - min(numbers)
+
+
+def _sort(read: Surroundings) -> str:
+    return "clock" if read.day is None else "month" if read.whole_month else "day"
+
+
+def _position(read: Surroundings) -> float:
+    if read.day is None:
+        return 0
+    if read.whole_month:
+        return (read.day.year - _EPOCH.year) * 12 + read.day.month - 1
+    return (read.day - _EPOCH).days * DAY
+
+
+def _most(readings: Readings, votes: Floats, key: Callable[[Surroundings], str]) -> str | None:
+    counts: dict[str, float] = defaultdict(float)
+    for read, count in zip(readings, votes.tolist(), strict=True):
+        if read:
+            counts[key(read)] += count
+    return min(counts, key=lambda each: (-round(counts[each], 6), -len(each), each), default=None)
+
+
+def _form(
+    clocks: Clocks, readings: Readings, votes: Floats, voters: Voters, past_24: bool
+) -> TimeForm:
+    """The spelling of most people. Only some dates show that zeros are left out."""
+
+    def many_write(shown: list[bool]) -> bool:
+        return any(shown) and voters.many_have(np.array(shown)[clocks.place])
+
+    pattern = (
+        _most(readings, votes, lambda read: read.pattern.replace("%-", "%")) or "%Y-%m-%d" + CLOCK
+    )
+    for short in ("%-d", "%-m"):
+        if many_write([read is not None and short in read.pattern for read in readings]):
+            pattern = pattern.replace(short.replace("-", ""), short)
+    if pattern.endswith("Z") and many_write([bool(read and read.offset) for read in readings]):
+        pattern = pattern.removesuffix("Z") + "%:z"
+    if not voters.many_have(clocks.present):
+        return TimeForm("text", pattern.replace(CLOCK, ""), 0)
+    if clocks.form.mark != ":":
+        pattern = pattern.replace("_", "")
+    elif pattern.endswith(CLOCK) and pattern[-3:-1].startswith("%"):  # most rows are midnights
+        pattern = pattern.replace(CLOCK, f" {CLOCK}")
+    hours = "I" if "%p" in pattern.lower() else "q" if past_24 else "H"
+    pattern = pattern.replace(CLOCK, clocks.form.pattern(hours))
+    return TimeForm("text", pattern, clocks.form.decimals)

@@ -1,0 +1,1 @@
+"""Parse columns of numbers and of names."""

@@ -1,0 +1,97 @@
+"""Numbers, with a decimal point or a decimal comma."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from tggan.model.core.arrays import Floats, Mask
+from tggan.model.reading.refusal import ReadError, quoted
+from tggan.model.reading.table import Table
+from tggan.model.reading.values.patterns import is_missing
+
+_MOST_DECIMALS = 10
+
+
+@dataclass(frozen=True)
+class Numbers:
+    values: Floats  # NaN where empty or unreadable
+    unreadable: Mask
+
+
+def read_numbers(table: Table, column: int, decimal_comma: bool | None) -> Numbers:
+    if decimal_comma is None:
+        decimal_comma = _has_decimal_comma(table, column)
+    values, unreadable = np.empty(table.height), np.zeros(table.height, bool)
+    start = 0
+    for cells in table.batches(column):
+        parsed = parse_numbers(cells, decimal_comma)
+        rows = slice(start, start := start + len(cells))
+        values[rows] = parsed.to_numpy()
+        if parsed.null_count() > cells.null_count():
+            unreadable[rows] = (parsed.is_null() & ~is_missing(cells)).to_numpy()
+    return Numbers(values, unreadable)
+
+
+def parse_numbers(cells: pl.Series, decimal_comma: bool) -> pl.Series:
+    """Null where a cell is no finite number."""
+    numbers = cells.cast(pl.Float64, strict=False)
+    if decimal_comma or numbers.null_count() > cells.null_count():
+        point, group = (",", ".") if decimal_comma else (".", ",")
+        text = _bare(cells)
+        grouped = text.str.contains(rf"^[-+]?[1-9]\d{{0,2}}([{group}]\d{{3}})+([{point}]\d*)?$")
+        valid = grouped | ~text.str.contains(group, literal=True)
+        plain = text.str.replace_all(group, "", literal=True).str.replace(point, ".", literal=True)
+        numbers = plain.cast(pl.Float64, strict=False).set(~valid.fill_null(False), None)
+    return numbers.set(~numbers.is_finite().fill_null(False), None)
+
+
+def sample_numbers(cells: pl.Series) -> pl.Series:
+    """For a look at a column before it is read: by whichever mark reads more of it."""
+    both = (parse_numbers(cells, decimal_comma) for decimal_comma in (False, True))
+    return min(both, key=pl.Series.null_count)
+
+
+def decimals_of(values: Floats) -> int | None:
+    """The fewest that spell every value. None if they are as fine as floats go."""
+    left = values[np.isfinite(values)]
+    if len(left) and max(-left.min(), left.max()) >= 2**62:
+        return None
+    for decimals in range(_MOST_DECIMALS + 1):
+        head = left[:1000]
+        if (head.round(decimals) == head).all():
+            left = left[left.round(decimals) != left]
+            if not len(left):
+                return decimals
+    return None
+
+
+def _bare(cells: pl.Series) -> pl.Series:
+    """Without currency signs, and without spaces or apostrophes between thousands."""
+    text = cells.str.normalize("NFKC").str.replace("\u2212", "-").str.strip_chars("$€£¥ ")
+    spaced = text.str.contains(r"^[-+]?\d{1,3}([ '\u2019]\d{3})+([.,]\d*)?$").fill_null(False)
+    return text.str.replace_all(r"[ '\u2019]", "").zip_with(spaced, text)
+
+
+def _has_decimal_comma(table: Table, column: int) -> bool:
+    """Settled by the numbers that only one mark can read."""
+    for_comma = for_point = 0
+    unsettled = None
+    marks = "[.,]" if table.separator == ";" else ","  # semicolons suggest 1.234 for 1234
+    if not any(cells.str.contains(marks).any() for cells in table.batches(column)):
+        return False
+    for cells in table.batches(column):
+        marked = cells.filter(cells.str.contains("[.,]"))
+        by_point, by_comma = (parse_numbers(marked, comma).is_not_null() for comma in (False, True))
+        for_point += int((by_point & ~by_comma).sum())
+        for_comma += int((by_comma & ~by_point).sum())
+        unsettled = unsettled or next(iter(marked.filter(by_point & by_comma)), None)
+    if unsettled and not for_comma and not for_point:
+        raise ReadError(
+            f"{table.title(column)} has numbers such as {quoted(unsettled)}, whose mark may set "
+            "off decimals or thousands. Add decimal_comma=true if decimals follow a comma, or "
+            "decimal_comma=false if they follow a point.",
+            options={"decimal_comma": str(table.separator == ";").lower()},
+            others=[{"decimal_comma": str(table.separator != ";").lower()}],
+        )
+    return for_comma > for_point

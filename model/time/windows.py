@@ -1,0 +1,72 @@
+"""Cutting a dataset into samples. This compares rows of different people, so it is not private."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from tggan.model.core.arrays import Ints, Mask
+from tggan.model.core.dataset import Dataset
+from tggan.model.core.ordering import firsts_of_runs, order_by
+from tggan.model.core.timeline import DAY, Timeline
+from tggan.model.time.window_lengths import fit_timeline
+
+STRAY_DAYS, STRAY_SHARE = 3653, 0.25
+
+
+@dataclass(frozen=True)
+class Cut:
+    timeline: Timeline
+    rows: Ints  # (edges,) positions in the dataset, by sample and then time; ties keep their order
+    tick: Ints  # (edges,)
+    window: Ints  # (samples,) ascending
+    lengths: Ints  # (samples,)
+    unit: Ints | None  # (samples,) the person's code
+
+
+def strays(dataset: Dataset) -> Mask:
+    """The few rows that lie ten years or more from the rest, such as 1970 for an unknown date."""
+    times = dataset.rows["time"]
+    if dataset.layout.axis != "calendar" or np.ptp(times.to_numpy()) < STRAY_DAYS * DAY:
+        return np.zeros(len(times), dtype=bool)
+    days = (times // DAY).unique().sort().to_numpy()
+    breaks = days[1:][np.diff(days) >= STRAY_DAYS] * DAY
+    era = np.searchsorted(breaks, times.to_numpy(), side="right")
+    sizes = np.bincount(era)
+    stray_eras: Mask = (sizes <= STRAY_SHARE * len(times)) & (sizes < sizes.max())
+    return stray_eras[era]
+
+
+def choose_timeline(dataset: Dataset) -> Timeline:
+    return fit_timeline(dataset, _kept_rows(dataset))
+
+
+def cut(dataset: Dataset) -> Cut:
+    rows = _kept_rows(dataset)
+    timeline = fit_timeline(dataset, rows)
+    rows = in_windows(rows, timeline, "sample" in rows)
+    keys = {key: rows[key].to_numpy() for key in ("window", *dataset.ids)}
+    tick = rows["position"].to_numpy() - keys["window"] * timeline.stride
+    order = order_by(*keys.values(), tick)
+    firsts = firsts_of_runs(*(key[order] for key in keys.values()))
+    return Cut(
+        timeline,
+        rows=rows["row"].to_numpy()[order].astype(np.int64),
+        tick=tick[order],
+        window=keys["window"][order[firsts]],
+        lengths=np.diff(firsts, append=len(rows)),
+        unit=keys["person"][order[firsts]].astype(np.int64) if "person" in keys else None,
+    )
+
+
+def in_windows(rows: pl.DataFrame, timeline: Timeline, by_sample: bool) -> pl.DataFrame:
+    """With each row's `position` and `window`. `by_sample`, it is where its sample starts."""
+    position = pl.col("position")
+    anchor = position.min().over("sample") if by_sample else position
+    placed = rows.with_columns(position=timeline.position(rows["time"].to_numpy()))
+    return placed.with_columns(window=anchor // timeline.stride)
+
+
+def _kept_rows(dataset: Dataset) -> pl.DataFrame:
+    rows, stray = dataset.rows.select("time", *dataset.ids).with_row_index("row"), strays(dataset)
+    return rows.filter(~stray) if stray.any() else rows

@@ -1,0 +1,99 @@
+"""Between local wall-clock seconds and instants."""
+
+from collections.abc import Callable
+from datetime import UTC, timedelta
+from functools import cache
+from zoneinfo import ZoneInfo, available_timezones
+
+import numpy as np
+
+from tggan.model.core.arrays import Floats, Ints
+from tggan.model.core.timeline import DAY
+from tggan.model.errors import InputError
+from tggan.model.time.period import EPOCH
+
+# Python's dates end at the years 1 and 9999, and no zone has rules anywhere near them.
+_FIRST, _LAST = -62_000_000_000, 253_000_000_000
+_QUARTER = 900  # clocks change on a quarter of an hour
+
+# Many zones keep the same clocks. Of those, these are named first.
+_FAMILIAR = (
+    "Europe/London",
+    "Europe/Berlin",
+    "Europe/Helsinki",
+    "America/New_York",
+    "America/Chicago",
+    "America/Denver",
+    "America/Los_Angeles",
+    "Australia/Sydney",
+    "Pacific/Auckland",
+)
+
+
+@cache
+def _names() -> dict[str, str]:
+    return {name.lower(): name for name in sorted(available_timezones() - {"localtime", "Factory"})}
+
+
+def zone_name(text: str) -> str:
+    """The database's spelling of a zone that a user names."""
+    name = _names().get(text.strip().lower().replace(" ", "_"))
+    if name is None:
+        raise InputError(
+            f'There is no timezone "{text[:40]}". Use a name such as Europe/Berlin.', "timezone"
+        )
+    return name
+
+
+def offsets_at_local(local: Floats, timezone: str) -> Ints:
+    """A time that a clock change repeats or skips takes the offset from before the change."""
+    zone = ZoneInfo(timezone)
+    return _look_up(local, lambda time: zone.utcoffset(EPOCH + timedelta(seconds=time)))
+
+
+def offsets_at_instant(instants: Floats, timezone: str) -> Ints:
+    zone = ZoneInfo(timezone)
+    start = EPOCH.replace(tzinfo=UTC)
+    return _look_up(
+        instants, lambda time: (start + timedelta(seconds=time)).astimezone(zone).utcoffset()
+    )
+
+
+def zone_with(instants: Floats, offsets: Ints) -> str | None:
+    """A zone that has each of these offsets at its instant."""
+    few = slice(None, None, max(len(instants) // 4, 1))
+    for name in (*_FAMILIAR, *_names().values()):
+        if all(
+            np.array_equal(offsets_at_instant(instants[part], name), offsets[part])
+            for part in (few, slice(None))
+        ):
+            return name
+    return None
+
+
+def distinct(values: Ints) -> tuple[Ints, Ints]:
+    """A short list that holds every value, and each value's place in it."""
+    if len(values) and np.ptp(values) < len(values):
+        low = values.min()
+        present = np.bincount(values - low) > 0
+        return np.flatnonzero(present) + low, (np.cumsum(present) - 1)[values - low]
+    found, places = np.unique(values, return_inverse=True)
+    return found, places
+
+
+def _look_up(times: Floats, offset: Callable[[int], timedelta | None]) -> Ints:
+    """Ask twice for each day, and for each quarter of an hour only on days of a change."""
+
+    def ask(moments: Ints) -> Ints:
+        return np.array(
+            [(offset(time) or timedelta()).total_seconds() for time in moments.tolist()], np.int64
+        )
+
+    seconds = np.floor(np.nan_to_num(times).clip(_FIRST, _LAST)).astype(np.int64)
+    days, day = distinct(seconds // DAY)
+    early, late = ask(days * DAY), ask(days * DAY + DAY - 1)
+    offsets = early[day]
+    changing = np.flatnonzero((early != late)[day])
+    quarters, quarter = distinct(seconds[changing] // _QUARTER)
+    offsets[changing] = ask(quarters * _QUARTER)[quarter]
+    return offsets

@@ -1,6 +1,0 @@
-"""Times as people write them: the upload's spelling for synthetic rows, and a request's dates."""
-
-from tggan.model.times.bounds import parse_bound
-from tggan.model.times.restyling import restyle
-
-__all__ = ["parse_bound", "restyle"]

@@ -1,0 +1,1 @@
+"""Send synthetic edges to a client."""

@@ -1,0 +1,1 @@
+"""What every route shares: authentication, request bodies, errors and paging."""

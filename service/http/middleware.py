@@ -1,0 +1,93 @@
+"""Around every request: its id, its line in the log, its metrics, and its answer if it fails."""
+
+import re
+import secrets
+import time
+from typing import NoReturn
+
+import structlog
+from fastapi import Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from tggan.service.http.exceptions import as_problem
+from tggan.service.http.problems import Problem
+from tggan.service.metrics import Metrics
+
+log = structlog.get_logger("tggan.api")
+
+SAFE_ID = re.compile(r"[\w.:-]{1,100}", re.ASCII)
+UNFORESEEN = "The service failed. Try again, or give its operator this request_id."
+
+
+async def pass_on(_: Request, error: Exception) -> NoReturn:
+    """Takes the place of the framework's exception handlers, so that `Observer` sees all errors."""
+    raise error
+
+
+class Observer:
+    def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
+        self._app, self._metrics = app, metrics
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        request, began, status = Request(scope), time.perf_counter(), None
+        given = request.headers.get("x-request-id", "")
+        request_id = given if SAFE_ID.fullmatch(given) else secrets.token_hex(8)
+
+        async def observed(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                message["headers"] = [*message["headers"], *_headers(scope, request_id)]
+            await send(message)
+
+        with structlog.contextvars.bound_contextvars(request_id=request_id):
+            try:
+                await self._app(scope, receive, observed)
+            except Exception as error:
+                if status is None:
+                    await _refusal(error, request).response(request_id)(scope, receive, observed)
+                else:
+                    _note_break(error, request)  # the server breaks an unfinished answer off
+            finally:
+                self._note(request, status or 499, time.perf_counter() - began)
+        return None
+
+    def _note(self, request: Request, status: int, seconds: float) -> None:
+        """A query can hold a ticket or a row's value, and a path any text: neither is kept."""
+        route = getattr(request.scope.get("route"), "path", "other")
+        self._metrics.count_request(request.method, route, status, seconds)
+        key = getattr(request.state, "key", None)
+        log.info(
+            "request",
+            method=request.method,
+            route=route,
+            status=status,
+            milliseconds=round(seconds * 1000, 1),
+            key_id=key and key.id,
+        )
+
+
+def _refusal(error: Exception, request: Request) -> Problem:
+    problem = as_problem(error, request)
+    if problem is None:
+        log.error("request failed", exc_info=error)
+    return problem or Problem(500, UNFORESEEN)
+
+
+def _note_break(error: Exception, request: Request) -> None:
+    """Starlette wraps some of the errors that come after an answer has begun."""
+    if problem := as_problem(error, request) or as_problem(error.__cause__, request):
+        log.warning("download broken", cause=problem.status_code)
+    else:
+        log.error("download broken", exc_info=error)
+
+
+def _headers(scope: Scope, request_id: str) -> list[tuple[bytes, bytes]]:
+    private = [(b"cache-control", b"no-store")] if scope["path"].startswith("/v1/") else []
+    return [
+        (b"x-request-id", request_id.encode()),
+        (b"x-content-type-options", b"nosniff"),
+        *private,
+    ]

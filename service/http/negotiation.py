@@ -1,0 +1,66 @@
+"""What the Accept and Range headers ask for."""
+
+import re
+from collections.abc import Mapping
+from typing import TypeVar
+
+from fastapi import Request
+from python_multipart.multipart import parse_options_header
+
+from tggan.service.http.problems import Problem
+
+Choice = TypeVar("Choice", bound=str)
+
+ONE_RANGE = re.compile(r"bytes=(\d{0,20})-(\d{0,20})", re.IGNORECASE | re.ASCII)
+QUALITY = re.compile(rb"[01](\.\d*)?")
+# Neither format has one settled media type.
+ALIASES = {
+    **dict.fromkeys(("application/ndjson", "application/jsonl"), "application/x-ndjson"),
+    **dict.fromkeys(
+        ("application/parquet", "application/x-parquet"), "application/vnd.apache.parquet"
+    ),
+}
+
+
+def choose_format(request: Request, offered: Mapping[str, Choice]) -> Choice:
+    """The format that Accept likes best. `offered` is by media type, with the default first."""
+    accept = request.headers.get("accept")
+    if not accept:
+        return next(iter(offered.values()))
+    wishes = dict(map(_wish, accept.lower().split(",")))
+
+    def liking(media_type: str) -> tuple[float, int]:
+        patterns = (media_type, media_type.partition("/")[0] + "/*", "*/*")
+        matches = [(wishes[each], -rank) for rank, each in enumerate(patterns) if each in wishes]
+        return matches[0] if matches else (0, 0)
+
+    best = max(offered, key=liking)
+    if not liking(best)[0]:
+        detail = f"No format fits the Accept header. Accept one of {', '.join(offered)}"
+        raise Problem(406, f"{detail}, or add format={next(iter(offered.values()))}.", "format")
+    return offered[best]
+
+
+def _wish(text: str) -> tuple[str, float]:
+    media_type, parameters = parse_options_header(text.strip())
+    quality = parameters.get(b"q", b"1")
+    name = media_type.decode("latin-1")
+    return ALIASES.get(name, name), float(quality) if QUALITY.fullmatch(quality) else 1.0
+
+
+def byte_range(header: str | None, size: int) -> range | None:
+    """The bytes asked for. None means all of them, which RFC 9110 allows for any odd request."""
+    match = ONE_RANGE.fullmatch(header or "")
+    if match is None or not any(match.groups()):
+        return None
+    first, last = match.groups()
+    if first and last and int(last) < int(first):
+        return None
+    if first:
+        wanted = range(int(first), min(int(last) + 1, size) if last else size)
+    else:
+        wanted = range(max(size - int(last), 0), size)
+    if not wanted:
+        detail = f"The file has {size:,} bytes, so that range is empty. Ask for one inside it."
+        raise Problem(416, detail, "Range", headers={"Content-Range": f"bytes */{size}"})
+    return wanted

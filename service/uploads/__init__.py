@@ -1,0 +1,1 @@
+"""Receive an upload, parse it in a subprocess and store it."""

@@ -1,0 +1,81 @@
+"""Running a function in a process of its own.
+
+Reading a large file takes gigabytes and many seconds. Apart, it holds no lock that other requests
+need, gives all its memory back, and cannot take the service down when it runs out.
+"""
+
+import errno
+import multiprocessing
+import os
+import signal
+import tempfile
+from collections.abc import Callable
+from multiprocessing import forkserver
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any, TypeVar
+
+import anyio
+import structlog
+from anyio import to_thread
+
+from tggan.model.errors import InputError
+from tggan.service.http.problems import Problem
+from tggan.store.errors import DiskFullError, UnavailableError
+from tggan.store.logs import configure_logging
+
+Result = TypeVar("Result")
+
+NICENESS = 5
+
+_context = multiprocessing.get_context("forkserver")
+
+
+def warm_up(module: str) -> None:
+    """Start the process that the others are forked from, so that they need not import `module`."""
+    _context.set_forkserver_preload([__name__, module])
+    forkserver.ensure_running()
+
+
+async def run_apart(function: Callable[[], Result], scratch: Path) -> Result:
+    """What `function` returns or raises. Its temporary files go to `scratch`, even if it dies."""
+    receiver, sender = _context.Pipe(duplex=False)
+    process = _context.Process(target=_answer, args=(function, scratch, sender), daemon=True)
+    with receiver:
+        with sender:
+            await to_thread.run_sync(process.start)
+        try:
+            await anyio.wait_readable(receiver)
+            result, error = await to_thread.run_sync(receiver.recv)
+        except EOFError:
+            raise Problem(
+                413,
+                "The process that read the file died, most likely for want of memory. Nothing "
+                "was stored. Send fewer rows or columns, or give the service more memory.",
+            ) from None
+        finally:
+            process.kill()
+            with anyio.CancelScope(shield=True):
+                await to_thread.run_sync(process.join)
+    if error:
+        raise error
+    return result  # type: ignore[no-any-return]
+
+
+def _answer(function: Callable[[], Any], scratch: Path, sender: Connection) -> None:
+    tempfile.tempdir = str(scratch)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.nice(NICENESS)
+    try:
+        sender.send((function(), None))
+    except (InputError, UnavailableError, FileNotFoundError) as error:
+        sender.send((None, error))
+    except MemoryError:
+        return  # no answer says just that
+    except Exception as error:
+        if os.strerror(errno.ENOSPC) in str(error):
+            sender.send((None, DiskFullError()))
+            return
+        configure_logging()
+        structlog.get_logger("tggan.api").error("reading failed", exc_info=error)
+        sender.send((None, RuntimeError("The process apart failed, and has logged why.")))

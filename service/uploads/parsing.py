@@ -1,0 +1,36 @@
+"""What the process apart does with an upload. It imports little, since each upload forks it."""
+
+from pathlib import Path
+
+from tggan.model.options.reading import ReadOptions
+from tggan.model.reading import Summary, read, read_nodes
+from tggan.store.backend import documents
+from tggan.store.backend.database import Store
+from tggan.store.records import datasets
+from tggan.store.records.datasets import Saved
+from tggan.store.settings import Settings
+from tggan.store.tables import DatasetRow
+
+
+def read_edges(
+    settings: Settings, path: Path, options: ReadOptions, dataset_id: str
+) -> tuple[Saved, Summary]:
+    dataset, summary = read(path, options)
+    return datasets.save(Store(settings), dataset, dataset_id), summary
+
+
+def try_edges(path: Path, options: ReadOptions) -> DatasetRow:
+    """The row that an upload would make. Nothing is stored."""
+    dataset, summary = read(path, options)
+    return DatasetRow(
+        layout=documents.dump(dataset.layout),
+        options=documents.dump(dataset.options),
+        summary=documents.dump(summary),
+        nodes_public=False,
+    )
+
+
+def read_node_table(settings: Settings, path: Path, row: DatasetRow, public: bool) -> Saved:
+    store = Store(settings)
+    dataset = read_nodes(path, datasets.load(store, row.folder), public)
+    return datasets.save(store, dataset, row.id)

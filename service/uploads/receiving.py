@@ -1,0 +1,137 @@
+"""An upload from first byte to stored dataset. However it fails, it leaves nothing behind."""
+
+import hashlib
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypeVar
+
+from anyio import to_thread
+from fastapi import Request
+from starlette.requests import ClientDisconnect
+
+from tggan.model.reading import Summary
+from tggan.service import training
+from tggan.service.dependencies import Service
+from tggan.service.http.bodies import receive_file
+from tggan.service.http.idempotency import Creation
+from tggan.service.schemas.datasets import DatasetOut, UploadOut, UploadQuery
+from tggan.service.schemas.models import learns_from
+from tggan.service.uploads import parsing
+from tggan.service.uploads.isolation import run_apart
+from tggan.store.backend.database import Database, Store
+from tggan.store.backend.files import explained
+from tggan.store.errors import UnavailableError
+from tggan.store.records import datasets, ledger, measurements
+from tggan.store.records.datasets import Saved
+from tggan.store.records.events import record
+from tggan.store.records.names import name_of_file
+from tggan.store.tables import DatasetRow, KeyRow, new_id
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A file that has arrived whole."""
+
+    request: Request
+    service: Service
+    owner: KeyRow
+    path: Path
+    name: str
+
+    async def try_out(self, query: UploadQuery) -> UploadOut:
+        row = await self._read(partial(parsing.try_edges, self.path, query.reading()))
+        row.name, row.population = query.name or self.name, query.population
+        answer = UploadOut.show(row, links={"upload": "/v1/datasets"})
+        if query.train:
+            answer.privacy = await self.service.read(
+                measurements.quote, row, query.recipe().privacy
+            )
+            answer.learns_from = learns_from(answer.privacy)
+        return answer
+
+    async def store(self, query: UploadQuery, create: Creation) -> UploadOut:
+        store, dataset_id = self.service.store, new_id("dataset")
+        if create.repeatable:
+            create.covers(await to_thread.run_sync(self._digest))
+            if earlier := await self.service.read(lambda db: create.earlier(db, UploadOut)):
+                return earlier
+        options = query.reading()
+        try:
+            saved, summary = await self._read(
+                partial(parsing.read_edges, store.settings, self.path, options, dataset_id)
+            )
+            add = partial(self._add, saved, summary, query, create)
+            return await to_thread.run_sync(create.once, UploadOut, add)
+        finally:
+            await to_thread.run_sync(_discard_unless_added, store, dataset_id)
+
+    async def attach_as_nodes(self, dataset: DatasetRow, public: bool) -> DatasetOut:
+        store = self.service.store
+        saved = await self._read(
+            partial(parsing.read_node_table, store.settings, self.path, dataset, public)
+        )
+
+        def attach() -> DatasetOut:
+            with store.write() as db:
+                record(db, self.owner.name, "dataset.nodes_uploaded", saved.id, public=public)
+                return DatasetOut.show(datasets.replace(db, saved))
+
+        try:
+            return await to_thread.run_sync(attach)
+        finally:
+            await to_thread.run_sync(_discard_unless_added, store, dataset.id)
+
+    async def _read(self, function: Callable[[], Result]) -> Result:
+        async with self.service.readers:
+            result = await run_apart(function, self.path.parent)
+        # An owner who gave up meanwhile must not find a dataset, nor a budget that was spent.
+        if await self.request.is_disconnected():
+            raise ClientDisconnect
+        return result
+
+    def _digest(self) -> str:
+        with self.path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+    def _add(
+        self, saved: Saved, summary: Summary, query: UploadQuery, create: Creation, db: Database
+    ) -> UploadOut:
+        actor, population = self.owner.name, query.population
+        ledger.add_population(db, population, actor)
+        dataset = datasets.add(db, saved, summary, query.name or self.name, population)
+        record(db, actor, "dataset.uploaded", dataset.id, name=dataset.name, population=population)
+        answer = UploadOut.show(dataset)
+        if query.train:
+            model = training.start(db, self.owner, create, dataset.id, query.recipe())
+            answer.model_id, answer.job_id = model.id, model.job_id
+            answer.learns_from, answer.privacy = model.learns_from, model.privacy
+            answer.links |= {"job": model.links["job"], "model": model.links["self"]}
+            answer.links["edges"] = model.links["edges"]
+        return answer
+
+
+@asynccontextmanager
+async def receive(request: Request, service: Service, owner: KeyRow) -> AsyncIterator[Upload]:
+    with service.uploads.hold(owner.id):
+        with explained():
+            folder = TemporaryDirectory(dir=service.store.settings.scratch())
+        try:
+            path = Path(folder.name, "upload")
+            with explained():
+                file_name = await receive_file(request, path, service.limits)
+            yield Upload(request, service, owner, path, name_of_file(file_name))
+        finally:
+            await to_thread.run_sync(folder.cleanup)
+
+
+def _discard_unless_added(store: Store, dataset_id: str) -> None:
+    """The database decides, since a commit can succeed and still raise. Else the sweep does."""
+    with suppress(UnavailableError), store.read() as db:
+        if db.get(DatasetRow, dataset_id) is None:
+            store.files.delete_folder(f"datasets/{dataset_id}")

@@ -1,0 +1,1 @@
+"""The database, the file storage and the broker."""

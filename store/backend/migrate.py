@@ -1,0 +1,58 @@
+"""Bringing the database up to this release."""
+
+import fcntl
+
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+from sqlalchemy import select
+
+from tggan.store.backend.database import Database, Store
+from tggan.store.backend.files import MARKS
+from tggan.store.errors import UnavailableError
+from tggan.store.tables import DatasetRow, InstallationRow, ModelRow, new_id
+
+
+def alembic_config() -> Config:
+    config = Config()
+    config.set_main_option("script_location", "tggan.migrations:.")
+    return config
+
+
+def migrate(store: Store) -> None:
+    """Any number of processes may call this at once. It changes all or nothing."""
+    if store.engine.name == "sqlite":
+        _use_write_ahead_log(store)
+    with store.write() as db:
+        db.lock("migrate")
+        config = alembic_config()
+        config.attributes["connection"] = db.connection()
+        try:
+            command.upgrade(config, "head")
+        except CommandError as error:
+            raise UnavailableError(
+                "The database was made by a later release of tggan. Upgrade this installation."
+            ) from error
+        _mark_storage(db)
+
+
+def _mark_storage(db: Database) -> None:
+    """Leave this database's id in the storage, or refuse a storage that lacks its files."""
+    installation = db.scalar(select(InstallationRow)) or InstallationRow(id=new_id("tggan"))
+    db.add(installation)
+    mark = f"{MARKS}/{installation.id}"
+    if mark in db.store.files.names(MARKS):
+        return
+    if any(db.scalar(select(table.id).limit(1)) for table in (DatasetRow, ModelRow)):
+        raise UnavailableError(
+            "The storage does not hold the files of this database. Give every process the same "
+            "TGGAN_STORAGE_URL, or restore the files."
+        )
+    db.store.files.put(mark, b"")
+
+
+def _use_write_ahead_log(store: Store) -> None:
+    # SQLite does not wait for a lock when it changes its journal, so callers take turns.
+    with (store.settings.home / "migrate.lock").open("w") as lock, store.read() as db:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        db.connection().exec_driver_sql("PRAGMA journal_mode = WAL")

@@ -1,0 +1,1 @@
+"""What users create: datasets, models, releases, keys and the privacy ledger."""

@@ -1,0 +1,109 @@
+"""Uploads. Their files are written first, so that a row never names what is not there."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+from sqlalchemy import select
+
+from tggan.store.backend import documents
+from tggan.store.backend.database import Database, Store
+from tggan.store.backend.files import explained
+from tggan.store.errors import ConflictError
+from tggan.store.queue import jobs
+from tggan.store.records import forecasters
+from tggan.store.records.ledger import DEFAULT_POPULATION
+from tggan.store.tables import UNFINISHED, DatasetRow, ForecasterRow, JobRow, Json, ModelRow, new_id
+
+if TYPE_CHECKING:
+    from tggan.model.core.dataset import Dataset
+
+
+@dataclass(frozen=True)
+class Saved:
+    """A dataset whose files are stored. They are swept unless a row soon names them."""
+
+    id: str
+    folder: str
+    personal: bool
+    layout: Json
+    options: Json
+    listed_nodes: int | None
+    nodes_public: bool
+
+
+def save(store: Store, dataset: "Dataset", dataset_id: str | None = None) -> Saved:
+    """Needs no database. With an id, these files are to replace those of that dataset."""
+    dataset_id = dataset_id or new_id("dataset")
+    folder = f"datasets/{dataset_id}/{new_id('revision')}"
+    with explained(), TemporaryDirectory(dir=store.settings.scratch()) as scratch:
+        dataset.save(Path(scratch))
+        store.files.put_folder(folder, Path(scratch))
+    return Saved(
+        id=dataset_id,
+        folder=folder,
+        personal=bool(dataset.layout.having("person")),
+        layout=documents.dump(dataset.layout),
+        options=documents.dump(dataset.options),
+        listed_nodes=None if dataset.nodes is None else len(dataset.nodes),
+        nodes_public=dataset.nodes_public,
+    )
+
+
+def load(store: Store, folder: str) -> "Dataset":
+    """`folder` is a dataset's, or a model's `dataset_folder`."""
+    from tggan.model.core.dataset import Dataset
+
+    with TemporaryDirectory(dir=store.settings.scratch()) as scratch:
+        store.files.get_folder(folder, Path(scratch))
+        return Dataset.load(Path(scratch))
+
+
+def add(
+    db: Database, saved: Saved, summary: object, name: str, population: str = DEFAULT_POPULATION
+) -> DatasetRow:
+    dataset = DatasetRow(
+        **vars(saved), summary=documents.dump(summary), name=name, population=population
+    )
+    db.add(dataset)
+    db.flush()
+    return dataset
+
+
+def replace(db: Database, saved: Saved) -> DatasetRow:
+    """Point at files with a new node table. The earlier ones stay only for what uses them."""
+    dataset = db.find(DatasetRow, saved.id, lock=True)
+    readers = (
+        select(ModelRow.id).filter_by(dataset_folder=dataset.folder),
+        select(ForecasterRow.id).filter_by(dataset_id=dataset.id, folder=None),
+    )
+    if not any(db.scalar(reader.limit(1)) for reader in readers):
+        db.discard(dataset.folder)
+    for name, value in vars(saved).items():
+        setattr(dataset, name, value)
+    dataset.digest = None
+    return dataset
+
+
+def get(db: Database, dataset_id: str) -> DatasetRow:
+    return db.find(DatasetRow, dataset_id)
+
+
+def delete(db: Database, dataset_id: str) -> DatasetRow:
+    """Its models stay, and still generate. Its forecasters go, since they hold its links."""
+    dataset = db.find(DatasetRow, dataset_id, lock=True)
+    model_ids = db.scalars(select(ModelRow.id).where(ModelRow.dataset_id == dataset.id)).all()
+    if training := db.scalar(
+        select(JobRow.id).where(
+            JobRow.subject_id.in_(model_ids), JobRow.kind == "train", JobRow.status.in_(UNFINISHED)
+        )
+    ):
+        raise ConflictError(
+            "A model is training on this dataset. Wait for its job, or cancel it.", training
+        )
+    jobs.cancel_all(db, model_ids, "The dataset was deleted before the report was made.")
+    forecasters.delete_made_from(db, dataset)
+    db.delete(dataset)
+    db.discard(f"datasets/{dataset.id}")
+    return dataset

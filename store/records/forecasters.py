@@ -1,0 +1,59 @@
+"""Forecasters, each with the job that trains it."""
+
+from sqlalchemy import select
+
+from tggan.store.backend import documents
+from tggan.store.backend.database import Database
+from tggan.store.errors import ConflictError
+from tggan.store.queue import jobs
+from tggan.store.tables import UNFINISHED, DatasetRow, ForecasterRow, ModelRow, new_id
+
+
+def add(
+    db: Database,
+    source: DatasetRow | ModelRow,
+    options: object,
+    name: str | None = None,
+    key_id: str | None = None,
+) -> ForecasterRow:
+    """Queue one that learns from a dataset, or from the output of a trained model."""
+    db.find(type(source), source.id, lock=True)
+    forecaster_id = new_id("forecaster")
+    forecaster = ForecasterRow(
+        id=forecaster_id,
+        name=name,
+        dataset_id=source.id if isinstance(source, DatasetRow) else None,
+        model_id=source.id if isinstance(source, ModelRow) else None,
+        job=jobs.add(db, "forecast", forecaster_id, key_id),
+        options=documents.dump(options),
+    )
+    db.add(forecaster)
+    db.flush()
+    return forecaster
+
+
+def get(db: Database, forecaster_id: str) -> ForecasterRow:
+    return db.find(ForecasterRow, forecaster_id)
+
+
+def trained_folder(forecaster: ForecasterRow, for_owner: bool) -> str:
+    """Where its files are, or a ConflictError. Only an owner is told of its job."""
+    if forecaster.folder:
+        return forecaster.folder
+    state = "is still training" if forecaster.status in UNFINISHED else "did not finish training"
+    raise ConflictError(f"The forecaster {state}.", forecaster.job_id if for_owner else None)
+
+
+def delete(db: Database, forecaster_id: str) -> ForecasterRow:
+    forecaster = get(db, forecaster_id)
+    jobs.cancel_all(db, [forecaster.id], "The forecaster was deleted.")
+    db.delete(db.find(ForecasterRow, forecaster_id, lock=True))
+    db.flush()
+    db.discard(f"forecasters/{forecaster.id}")
+    return forecaster
+
+
+def delete_made_from(db: Database, source: DatasetRow | ModelRow) -> None:
+    column = ForecasterRow.dataset_id if isinstance(source, DatasetRow) else ForecasterRow.model_id
+    for forecaster_id in db.scalars(select(ForecasterRow.id).where(column == source.id)).all():
+        delete(db, forecaster_id)

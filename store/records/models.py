@@ -1,0 +1,120 @@
+"""Named models, each version with the job that trains it."""
+
+import secrets
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+
+from sqlalchemy import select
+
+from tggan.model.core.schema import Schema
+from tggan.model.core.stored import from_json
+from tggan.model.options.adversarial import check_nodes
+from tggan.model.options.privacy import PrivacyOptions
+from tggan.model.options.training import MAX_SEED, EngineOptions, TrainingOptions
+from tggan.store.backend import documents
+from tggan.store.backend.database import Database, Store
+from tggan.store.errors import ConflictError
+from tggan.store.queue import jobs
+from tggan.store.records import forecasters, measurements
+from tggan.store.tables import (
+    UNFINISHED,
+    DatasetRow,
+    GenerationRow,
+    ModelNameRow,
+    ModelRow,
+    new_id,
+)
+
+WEIGHTS, SCHEMA = "weights.safetensors", "schema.json"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What an owner asks for. The name is by default the dataset's."""
+
+    name: str | None = None
+    training: TrainingOptions = field(default_factory=TrainingOptions)
+    options: EngineOptions | None = None
+    privacy: PrivacyOptions = field(default_factory=PrivacyOptions)
+
+
+def add_version(
+    db: Database, dataset_id: str, recipe: Recipe, actor: str, key_id: str | None = None
+) -> ModelRow:
+    """Queue the training of the next version. A private one reserves its budget here."""
+    dataset = db.find(DatasetRow, dataset_id, lock=True)
+    model_id, name = new_id("model"), recipe.name or dataset.name
+    job = jobs.add(db, "train", model_id, key_id)
+    # A later attempt must draw the same stand-ins, or its checkpoint would not fit them.
+    training = recipe.training
+    if training.seed is None:
+        training = replace(training, seed=secrets.randbelow(MAX_SEED))
+    model = ModelRow(
+        id=model_id,
+        name=name,
+        version=_next_version(db, name),
+        dataset_id=dataset.id,
+        dataset_folder=dataset.folder,
+        personal=dataset.personal,
+        job=job,
+        training=documents.dump(training),
+        options=documents.dump(recipe.options) if recipe.options else {},
+        waives_privacy=recipe.privacy.epsilon is None,
+    )
+    db.add(model)
+    db.flush()
+    measurements.reserve(db, model, dataset, recipe.privacy, actor)
+    if training.engine == "adversarial" and model.privacy is None:  # privacy can drop nodes
+        check_nodes(dataset.summary["nodes"])
+    return model
+
+
+def _next_version(db: Database, name: str) -> int:
+    db.lock(f"model {name}")
+    last = db.get(ModelNameRow, name) or ModelNameRow(name=name, last_version=0)
+    last.last_version += 1
+    db.add(last)
+    return last.last_version
+
+
+def get(db: Database, model_id: str) -> ModelRow:
+    return db.find(ModelRow, model_id)
+
+
+def trained_folder(model: ModelRow) -> str:
+    """Where its files are, or a ConflictError that names the job that was to make them."""
+    if model.folder:
+        return model.folder
+    if model.status in UNFINISHED:
+        raise ConflictError("The model is still training. Wait for its job.", model.job_id)
+    ending = "was cancelled" if model.status == "cancelled" else "failed"
+    raise ConflictError(f"The model's training {ending}. Train it again.", model.job_id)
+
+
+def schema(store: Store, model: ModelRow) -> Schema:
+    return _schema(store, trained_folder(model))
+
+
+@lru_cache(maxsize=16)
+def _schema(store: Store, folder: str) -> Schema:
+    return from_json(Schema, store.files.get(f"{folder}/{SCHEMA}"))
+
+
+def delete(db: Database, model_id: str) -> ModelRow:
+    """With it go its release, report, forecasters and stored results. Open streams break."""
+    model = get(db, model_id)
+    # Once before the lock, for the order of locks, and once for what was added meanwhile.
+    _stop_work(db, model)
+    db.find(ModelRow, model_id, lock=True)
+    _stop_work(db, model)
+    db.delete(model)
+    db.discard(f"models/{model.id}")
+    return model
+
+
+def _stop_work(db: Database, model: ModelRow) -> None:
+    made = db.scalars(select(GenerationRow.id).where(GenerationRow.model_id == model.id)).all()
+    jobs.cancel_all(db, [model.id, *made], "The model was deleted.")
+    forecasters.delete_made_from(db, model)
+    for generation_id in made:
+        db.discard(f"generations/{generation_id}")

@@ -1,0 +1,121 @@
+"""Releases, and what they let a key see. Every consumer's query starts from a filter here."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import ColumnElement, Select, delete, func, or_, select, true
+
+from tggan.model.core.layout import Column
+from tggan.model.errors import InputError
+from tggan.model.privacy.accounting.budget import rounded_up
+from tggan.model.privacy.accounting.cost import LIFETIME_DELTA
+from tggan.model.privacy.release.guarantee import Guarantee
+from tggan.model.privacy.release.statement import (
+    Basis,
+    PopulationTotal,
+    Statement,
+    not_personal_statement,
+    private_statement,
+)
+from tggan.store.backend import documents
+from tggan.store.backend.clock import NOW
+from tggan.store.backend.database import Database
+from tggan.store.records import generations, ledger
+from tggan.store.records.measurements import Order
+from tggan.store.tables import (
+    GenerationRow,
+    GrantRow,
+    JobRow,
+    Json,
+    KeyRow,
+    ModelRow,
+    ReleaseRow,
+)
+
+
+def statement(
+    db: Database, model: ModelRow, people: Column | None, basis: Basis | None
+) -> Statement:
+    """For a trained model, and its column of people. InputError if that basis does not hold."""
+    if model.guarantee is None:
+        return not_personal_statement(people, basis)
+    if basis == "not_personal" and people:
+        raise InputError(
+            "This model's dataset has a person column. The model is private, so leave basis out.",
+            "basis",
+        )
+    name = Order.of(model).population
+    drawn = ledger.total([row for row, state in ledger.standing(db, name) if state != "reserved"])
+    total = PopulationTotal(name, rounded_up(drawn.epsilon(LIFETIME_DELTA)))
+    return private_statement(documents.load(Guarantee, model.guarantee), total)
+
+
+def release(
+    db: Database, model: ModelRow, to: Sequence[KeyRow], basis: str, statement: Json, by: KeyRow
+) -> ReleaseRow:
+    """Takes the place of an earlier release, so exactly these keys may use the model."""
+    withdraw(db, model, sparing=to)
+    row = ReleaseRow(model_id=model.id, basis=basis, statement=statement, released_by=by.name)
+    db.add(row)
+    db.flush()
+    db.add_all(GrantRow(model_id=model.id, key_id=key.id) for key in to)
+    db.flush()
+    return row
+
+
+def withdraw(db: Database, model: ModelRow, sparing: Sequence[KeyRow] = ()) -> bool:
+    """Whether there was a release. Consumers' results go with it, but for those of `sparing`."""
+    lost = (GenerationRow.model_id == model.id) & KeyRow.id.not_in([key.id for key in sparing])
+    # Once before the lock, for the order of locks, and once for what was added meanwhile.
+    delete_results(db, lost)
+    db.find(ModelRow, model.id, lock=True)
+    delete_results(db, lost)
+    withdrawal = delete(ReleaseRow).where(ReleaseRow.model_id == model.id)
+    return db.scalar(withdrawal.returning(ReleaseRow.model_id)) is not None
+
+
+def delete_results(db: Database, which: ColumnElement[bool]) -> None:
+    """Consumers' stored results, finished or not. An open stream checks its own key."""
+    stored = select(GenerationRow.id).join(KeyRow, KeyRow.id == GenerationRow.key_id)
+    stored = stored.where(GenerationRow.stored, KeyRow.role == "consumer", which)
+    for generation_id in db.scalars(stored.order_by(GenerationRow.job_id)).all():
+        generations.delete(db, generation_id)
+
+
+def recipients(db: Database, model: ModelRow) -> list[str]:
+    granted = select(KeyRow.name).join(GrantRow).where(GrantRow.model_id == model.id)
+    return list(db.scalars(granted.where(KeyRow.revoked_at.is_(None)).order_by(KeyRow.name)))
+
+
+def models_of(key: KeyRow) -> ColumnElement[bool]:
+    return true() if key.role == "owner" else ModelRow.id.in_(_granted(key))
+
+
+def _granted(key: KeyRow) -> Select[str]:
+    return select(GrantRow.model_id).where(GrantRow.key_id == key.id)
+
+
+def generations_of(key: KeyRow) -> ColumnElement[bool]:
+    """Stored results. A consumer's are their own, for as long as the model is released to them."""
+    kept = GenerationRow.stored & (func.coalesce(GenerationRow.expires_at, NOW) >= NOW)
+    if key.role == "owner":
+        return kept
+    return kept & (GenerationRow.key_id == key.id) & GenerationRow.model_id.in_(_granted(key))
+
+
+def jobs_of(key: KeyRow) -> ColumnElement[bool]:
+    if key.role == "owner":
+        return true()
+    return JobRow.id.in_(select(GenerationRow.job_id).where(generations_of(key)))
+
+
+def find_model(db: Database, key: KeyRow, reference: str) -> ModelRow | None:
+    """By id, name@3, name@latest or name. The latest is the newest that is trained, if any is."""
+    name, _, version = reference.partition("@")
+    found = select(ModelRow).where(models_of(key))
+    if version.isascii() and version.isdecimal() and len(version) < 10:
+        return db.scalar(found.where(ModelRow.name == name, ModelRow.version == int(version)))
+    if reference not in (name, f"{name}@latest"):
+        return None
+    best_first = ModelRow.id != reference, ModelRow.folder.is_(None), ModelRow.version.desc()
+    matches = found.where(or_(ModelRow.id == reference, ModelRow.name == name))
+    return db.scalar(matches.order_by(*best_first).limit(1))

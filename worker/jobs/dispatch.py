@@ -1,0 +1,30 @@
+"""What each kind of job does. Imports are late, so that a worker is heard before torch loads."""
+
+from tggan.store.tables import Kind
+from tggan.worker.jobs.attempt import Attempt
+from tggan.worker.jobs.joining import MakeChunk, join
+
+WRITES_TO: dict[Kind, str] = {
+    "train": "models",
+    "report": "models",
+    "forecast": "forecasters",
+    "generate": "generations",
+}
+
+
+def do(attempt: Attempt, make_chunk: MakeChunk) -> None:
+    match attempt.job.kind:
+        case "train":
+            from tggan.worker.jobs.training import train
+
+            train(attempt)
+        case "report":
+            from tggan.worker.jobs.reporting import report
+
+            report(attempt)
+        case "forecast":
+            from tggan.worker.jobs.forecasting import forecast
+
+            forecast(attempt)
+        case "generate":
+            join(attempt, make_chunk)

@@ -1,0 +1,44 @@
+"""The job that trains a forecaster and stores what its routes serve."""
+
+from tggan.model.forecasting.evolution import Evolution
+from tggan.model.forecasting.saving import forecaster_files
+from tggan.model.forecasting.stage import Stage
+from tggan.model.forecasting.synthetic import synthetic_dataset
+from tggan.model.forecasting.training import begin
+from tggan.model.options.forecasting import ForecastOptions
+from tggan.store.backend import documents
+from tggan.store.backend.database import Store
+from tggan.store.records import datasets, forecasters, models
+from tggan.store.tables import ForecasterRow
+from tggan.worker.jobs import model_cache
+from tggan.worker.jobs.attempt import Attempt
+
+
+def forecast(attempt: Attempt) -> None:
+    store, job = attempt.store, attempt.job
+    with store.read() as db:
+        forecaster = forecasters.get(db, job.subject_id)
+    options = documents.load(ForecastOptions, forecaster.options)
+    stage = begin(options, attempt)
+    evolution = _evolution(store, forecaster, options, stage.part(0, 0.05))
+    folder = f"forecasters/{forecaster.id}/{job.attempt}"
+    for name, content in forecaster_files(evolution, options, stage.part(0.05, 1)):
+        store.files.put(f"{folder}/{name}", content)
+    with attempt.finish() as db:
+        forecaster = forecasters.get(db, forecaster.id)
+        forecaster.folder = folder
+        forecaster.summary = documents.dump(evolution.summary(stage.run.seed))
+
+
+def _evolution(
+    store: Store, forecaster: ForecasterRow, options: ForecastOptions, stage: Stage
+) -> Evolution:
+    if forecaster.model_id is None:
+        assert forecaster.dataset_id is not None
+        with store.read() as db:
+            folder = datasets.get(db, forecaster.dataset_id).folder
+        return Evolution.of(datasets.load(store, folder), options)
+    with store.read() as db:
+        folder = models.trained_folder(models.get(db, forecaster.model_id))
+    synthesizer = model_cache.load(store, folder)
+    return Evolution.of(synthetic_dataset(synthesizer, stage), options, synthesizer.schema.timeline)

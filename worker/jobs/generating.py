@@ -1,0 +1,38 @@
+"""Making one chunk of a generation."""
+
+from functools import lru_cache
+
+from tggan.model.generation.plan import Plan
+from tggan.model.options.generation import GenerationOptions
+from tggan.model.writing import encode
+from tggan.store.backend import documents
+from tggan.store.backend.database import Store
+from tggan.store.errors import GenerationError
+from tggan.store.queue.chunks import Claim
+from tggan.store.records import models
+from tggan.worker.jobs import model_cache
+
+
+def make(store: Store, claim: Claim) -> int:
+    """Write the chunk's file, and give the number of its edges."""
+    generation = claim.generation
+    if claim.chunk.deaths >= store.settings.max_attempts:
+        raise GenerationError(
+            f"{claim.chunk.deaths} workers were lost while making the same part of this request. "
+            "They may need more memory."
+        )
+    options = documents.load(GenerationOptions, generation.options)
+    folder, plan = _planned(store, generation.model_id, options)
+    synthesizer = model_cache.load(store, folder)
+    rows = synthesizer.rows(plan, claim.chunk.number, label=generation.model_id)
+    content = encode(rows, synthesizer.schema, generation.format)
+    store.files.put(claim.file, content, durable=generation.stored)
+    return len(rows)
+
+
+@lru_cache(maxsize=32)
+def _planned(store: Store, model_id: str, options: GenerationOptions) -> tuple[str, Plan]:
+    """The model's folder, and not the model, which would outstay its own cache here."""
+    with store.read() as db:
+        folder = models.trained_folder(models.get(db, model_id))
+    return folder, Plan(model_cache.load(store, folder).schema, options)

@@ -1,0 +1,63 @@
+"""The job of a stored generation: its chunks become one file, while the last are still made."""
+
+import time
+from collections.abc import Iterator
+from typing import Protocol
+
+from tggan.model.core.progress import Progress
+from tggan.model.writing import Joiner
+from tggan.store.errors import LeaseLostError
+from tggan.store.queue import chunks
+from tggan.store.queue.streams import joined
+from tggan.store.records import models
+from tggan.store.tables import GenerationRow
+from tggan.worker.jobs.attempt import Attempt
+
+TURN_SECONDS = 0.1
+WAIT_SECONDS = 0.02
+
+
+class MakeChunk(Protocol):
+    def __call__(self, generation_id: str | None = None, streams_only: bool = False) -> bool: ...
+
+
+def join(attempt: Attempt, make_chunk: MakeChunk) -> None:
+    store = attempt.store
+    with store.read() as db:
+        generation = db.find(GenerationRow, attempt.job.subject_id)
+        model = models.get(db, generation.model_id)
+    joiner = Joiner(models.schema(store, model), generation.format)
+
+    def pieces() -> Iterator[bytes]:
+        for file in _files_in_order(attempt, generation, make_chunk):
+            with store.files.open(file) as chunk:
+                yield from joined(joiner, chunk, generation.format)
+        yield joiner.finish()
+
+    name = f"generations/{generation.id}/result-{attempt.job.attempt}"
+    size = store.files.put_pieces(name, pieces())
+    with attempt.finish() as db:
+        done = db.find(GenerationRow, generation.id, lock=True)
+        done.file, done.size = name, size
+
+
+def _files_in_order(
+    attempt: Attempt, generation: GenerationRow, make_chunk: MakeChunk
+) -> Iterator[str]:
+    number, turn_began = 0, time.monotonic()
+    while number < generation.chunks:
+        with attempt.store.read() as db:
+            if not attempt.lease.is_held(db):
+                raise LeaseLostError
+            made = db.find(GenerationRow, generation.id).made
+            file = chunks.file(db, generation.id, number)
+        attempt.report(Progress(chunks.share(generation, made, number), "generating"))
+        if file:
+            yield file
+            number += 1
+        elif not make_chunk(generation.id):
+            time.sleep(WAIT_SECONDS)
+        # A large result takes minutes, and streams must not wait for it.
+        if time.monotonic() - turn_began > TURN_SECONDS:
+            make_chunk(streams_only=True)
+            turn_began = time.monotonic()

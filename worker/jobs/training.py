@@ -1,0 +1,49 @@
+"""The job that trains a model."""
+
+from functools import partial
+
+from tggan.model.core.progress import Progress
+from tggan.model.core.samples import Samples
+from tggan.model.core.schema import Schema
+from tggan.model.core.stored import to_json
+from tggan.model.errors import InputError
+from tggan.model.options.training import ENGINE_OPTIONS, TrainingOptions
+from tggan.model.preparation import prepare
+from tggan.model.synthesizer import Synthesizer
+from tggan.store.backend import documents
+from tggan.store.records import datasets, models, reports
+from tggan.store.tables import Json, ModelRow
+from tggan.worker.jobs.attempt import Attempt
+
+
+def train(attempt: Attempt) -> None:
+    store = attempt.store
+    with store.read() as db:
+        model = models.get(db, attempt.job.subject_id)
+    training = documents.load(TrainingOptions, model.training)
+    options = documents.load(ENGINE_OPTIONS[training.engine], model.options)
+    schema, samples, guarantee = _material(attempt, model)
+    synthesizer = Synthesizer.train(schema, samples, training, options, attempt)
+    folder = f"models/{model.id}/{attempt.job.attempt}"
+    store.files.put(f"{folder}/{models.WEIGHTS}", synthesizer.to_bytes())
+    store.files.put(f"{folder}/{models.SCHEMA}", to_json(synthesizer.schema))
+    with attempt.finish() as db:
+        model = db.find(ModelRow, model.id, lock=True)
+        model.folder, model.guarantee = folder, guarantee
+        model.history = documents.dump(synthesizer.history)
+        reports.add(db, model.id, {})
+
+
+def _material(attempt: Attempt, model: ModelRow) -> tuple[Schema, Samples, Json | None]:
+    """What the engine learns from, and the guarantee that comes with it."""
+    store, job = attempt.store, attempt.job
+    load = partial(datasets.load, store, model.dataset_folder)
+    if model.privacy is not None:
+        from tggan.worker.jobs.measuring import stand_ins
+
+        return stand_ins(store, model, job.id, job.attempt, load, attempt)
+    attempt.report(Progress(0.0, "preparing"))
+    dataset = load()
+    if dataset.layout.having("person") and not model.waives_privacy:
+        raise InputError("Real rows of people are learned from only with epsilon null.", "epsilon")
+    return *prepare(dataset), None

@@ -1,0 +1,1 @@
+"""Worker processes: claiming work, heartbeats, wake-ups and supervision."""

@@ -1,0 +1,88 @@
+"""One worker process: `python -m tggan.worker.runtime.process QUEUE WORKER_ID PARENT_PID`."""
+
+import gc
+import importlib
+import os
+import signal
+import sys
+import threading
+import time
+from contextlib import suppress
+from typing import NoReturn, cast
+
+import structlog
+
+from tggan.store.backend.database import Store
+from tggan.store.errors import UnavailableError
+from tggan.store.logs import configure_logging, get_logger
+from tggan.store.queue import leases, workers
+from tggan.store.settings import Settings
+from tggan.store.tables import Queue
+from tggan.worker.runtime import wakeup
+from tggan.worker.runtime.worker import Worker
+
+NEEDED = {"train": ("worker.training", "worker.measuring"), "generate": ("worker.generating",)}
+GRACE_SECONDS = 1.0
+MEASURING_GRACE_SECONDS = 120.0  # its budget is spent already, and would be lost
+
+log = get_logger("tggan.worker.runtime.process")
+
+
+def main(queue: Queue, worker_id: str, parent: int) -> NoReturn:
+    configure_logging()
+    structlog.contextvars.bind_contextvars(worker_id=worker_id)
+    worker = Worker(Store(Settings()), worker_id, queue)
+    signal.signal(signal.SIGTERM, lambda *_: worker.stop())
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C too, and decides
+    threading.Thread(target=_guard, args=(worker, parent), daemon=True).start()
+    worker.heartbeat.start()
+    _warm_up(queue)
+    rest = wakeup.listen(worker.store.broker, queue, worker_id)
+    log.info("worker ready", queue=queue)
+    while not worker.stopped_at:
+        try:
+            if not worker.look(queue):
+                rest()
+        except UnavailableError:
+            time.sleep(wakeup.TICK_SECONDS)
+    _leave(worker)
+
+
+def _warm_up(queue: Queue) -> None:
+    """Pay for the imports now, and not during the first request."""
+    gc.disable()  # the libraries' objects last, and walking them takes long
+    from tggan.model.synthesizer import use_one_thread
+
+    use_one_thread()
+    for module in (*NEEDED[queue], "model.engines.likelihood"):
+        importlib.import_module(f"tggan.{module}")
+    gc.freeze()
+    gc.enable()
+
+
+def _guard(worker: Worker, parent: int) -> None:
+    """Stop with the parent. End the process where its work does not heed a stop or a cancel."""
+    while True:
+        time.sleep(0.2)
+        if os.getppid() != parent:
+            worker.stop()
+        attempt = worker.heartbeat.attempt
+        told_at = worker.stopped_at or (attempt and attempt.interrupted_at)
+        measuring = attempt and attempt.progress.stage == "measuring"
+        grace = MEASURING_GRACE_SECONDS if measuring else GRACE_SECONDS
+        if told_at and time.monotonic() - told_at > grace:
+            _leave(worker)
+
+
+def _leave(worker: Worker) -> NoReturn:
+    threading.Timer(2 * GRACE_SECONDS, os._exit, [0]).start()  # the database may hang
+    worker.stop()
+    worker.heartbeat.stop()
+    with suppress(UnavailableError), worker.store.write() as db:
+        leases.hand_back_all(db, worker.id, death=None)
+        workers.sign_off(db, worker.id)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main(cast(Queue, sys.argv[1]), sys.argv[2], int(sys.argv[3]))

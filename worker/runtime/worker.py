@@ -1,0 +1,148 @@
+"""A worker: it claims a job or a chunk, does it, and settles how it ended."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+import structlog
+from sqlalchemy import false, select
+
+from tggan.model.core.progress import Progress
+from tggan.store import health, sweep
+from tggan.store.backend.database import Database, Store
+from tggan.store.errors import DiskFullError, LeaseLostError, UnavailableError
+from tggan.store.logs import get_logger
+from tggan.store.queue import chunks, jobs, leases
+from tggan.store.queue.failures import Failure
+from tggan.store.tables import JobRow, Queue
+from tggan.worker.jobs import dispatch
+from tggan.worker.jobs.attempt import RETRY_SECONDS, Attempt
+from tggan.worker.runtime.heartbeat import Heartbeat
+
+_WAITING = {
+    "train": select(leases.waiting("train").exists(), false()),
+    "generate": select(
+        leases.waiting("generate").exists(), chunks.OPEN.exists() | chunks.ABANDONED.exists()
+    ),
+}
+
+log = get_logger(__name__)
+
+
+class Worker:
+    def __init__(self, store: Store, worker_id: str, queue: Queue | None = None) -> None:
+        self.store, self.id = store, worker_id
+        self.heartbeat = Heartbeat(store, worker_id, queue)
+        self.stopped_at: float | None = None
+        self._turn: chunks.Turn = "streams"
+
+    def stop(self) -> None:
+        """Take no more work, and hand back the job in hand. Safe in a signal handler."""
+        self.stopped_at = self.stopped_at or time.monotonic()
+        if attempt := self.heartbeat.attempt:
+            attempt.interrupt()
+
+    def look(self, queue: Queue) -> bool:
+        """Do one piece of the queue's work. False if there is none, which takes one cheap read."""
+        with self.store.read() as db:
+            job_waits, chunk_waits = db.connection().execute(_WAITING[queue]).one()
+        if job_waits:
+            with self.store.write() as db:
+                job = leases.claim(db, queue, self.id)
+            if job:
+                self.run_job(job)
+                return True
+        return bool(chunk_waits) and self.make_chunk()
+
+    def run_job(
+        self, job: JobRow, on_progress: Callable[[Progress], None] | None = None
+    ) -> Exception | None:
+        """Do a job that this worker has claimed. Gives the error that ended the attempt, if any."""
+        attempt = self.heartbeat.attempt = Attempt(self.store, job, on_progress)
+        told = {"job_id": job.id, "kind": job.kind, "attempt": job.attempt}
+        with structlog.contextvars.bound_contextvars(**told), self.heartbeat.keeping(attempt.lease):
+            log.info("job started")
+            try:
+                dispatch.do(attempt, self.make_chunk)
+                log.info("job succeeded")
+            except Exception as error:
+                self._settle_job(attempt, error)
+                with suppress(UnavailableError):
+                    sweep.remove_unowned(self.store, "jobs", [job.id])
+                    sweep.remove_unowned(self.store, dispatch.WRITES_TO[job.kind], [job.subject_id])
+                return error
+            finally:
+                self.heartbeat.attempt = None
+        return None
+
+    def _settle_job(self, attempt: Attempt, error: Exception) -> None:
+        if isinstance(error, LeaseLostError):
+            log.info("job interrupted")
+            self._insist(lambda db: leases.hand_back(db, attempt.lease))
+        elif isinstance(error, UnavailableError) and not isinstance(error, DiskFullError):
+            log.warning("job postponed", exc_info=error)
+            # An outage is not the job's fault. An error that no ping shows may be.
+            outage = True
+            with suppress(LeaseLostError):
+                outage = attempt.outlast(health.ping_store)
+            cause = None if outage else str(error)
+            self._insist(lambda db: leases.hand_back(db, attempt.lease, cause))
+        else:
+            log.error("job failed", exc_info=error)
+
+            def fail(db: Database) -> None:
+                attempt.lease.fence(db)
+                failure = Failure.of(error, for_owner=attempt.job.kind != "generate")
+                jobs.end(db, jobs.get(db, attempt.job.id), "failed", failure.message)
+
+            self._insist(fail)
+
+    def make_chunk(self, generation_id: str | None = None, streams_only: bool = False) -> bool:
+        """False if none is wanted."""
+        with self.store.write() as db:
+            claim = chunks.claim(
+                db, self.id, "streams only" if streams_only else self._turn, generation_id
+            )
+        if claim:
+            self._turn = "streams" if claim.generation.stored else "stored"
+            self.finish_chunk(claim)
+        return claim is not None
+
+    def finish_chunk(self, claim: chunks.Claim) -> None:
+        from tggan.worker.jobs import generating
+
+        with self.heartbeat.keeping(claim.lease):
+            try:
+                edges = generating.make(self.store, claim)
+                kept = self._insist(lambda db: chunks.finish(db, claim, edges))
+            except Exception as error:
+                kept = False
+                self._settle_chunk(claim, error)
+        if not kept:
+            sweep.remove_unowned(self.store, "generations", [claim.generation.id])
+
+    def _settle_chunk(self, claim: chunks.Claim, error: Exception) -> None:
+        failure = Failure.of(error, for_owner=False)
+        if isinstance(error, UnavailableError) and not isinstance(error, DiskFullError):
+            outage = health.problem(lambda: health.ping_store(self.store))
+            cause = None if outage else failure.message
+            self._insist(lambda db: leases.hand_back(db, claim.lease, cause))
+            time.sleep(RETRY_SECONDS)
+        elif self._insist(lambda db: chunks.fail(db, claim, failure)):
+            told = {"generation_id": claim.generation.id, "job_id": claim.generation.job_id}
+            log.error("chunk failed", exc_info=error, **told)
+
+    def _insist(self, change: Callable[[Database], None]) -> bool:
+        """Make a fenced change, however long the database is away. False if the lease is lost."""
+        while True:
+            try:
+                with self.store.write() as db:
+                    change(db)
+            except LeaseLostError:
+                return False
+            except UnavailableError:
+                if self.stopped_at:
+                    raise
+                time.sleep(RETRY_SECONDS)
+            else:
+                return True
