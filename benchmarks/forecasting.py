@@ -25,12 +25,11 @@ import numpy as np
 import polars as pl
 
 from benchmarks.baselines.forecasters import DynGem, optimal_svd
-from tggan.model.forecasting.accuracy import Method, evaluate
-from tggan.model.forecasting.baselines import simple_baselines
-from tggan.model.forecasting.evolution import Evolution
-from tggan.model.forecasting.report import Accuracy
+from tggan.model.forecasting.accuracy import Method, evaluate, simple_baselines
+from tggan.model.forecasting.graphs.evolution import Evolution
+from tggan.model.forecasting.graphs.snapshots import SnapshotSequence
+from tggan.model.forecasting.report import LinkAccuracy
 from tggan.model.forecasting.saving import forecaster_files
-from tggan.model.forecasting.snapshots import Snapshots
 from tggan.model.forecasting.training import begin, fit, held_back, method
 from tggan.model.options.forecasting import ForecastOptions, Variant
 from tggan.model.options.reading import ReadOptions
@@ -57,7 +56,7 @@ Check = tuple[str, bool]
 
 
 @cache
-def load(data: Path, graph: str) -> Snapshots:
+def load(data: Path, graph: str) -> SnapshotSequence:
     file, reading, options = GRAPHS[graph]
     if file is None:
         return evolution_of(simulate_blocks().edges, options).snapshots
@@ -70,13 +69,13 @@ def evolution_of(edges: pl.DataFrame, options: ForecastOptions) -> Evolution:
         return Evolution.of(read(file, ENDS)[0], options)
 
 
-def trained(snapshots: Snapshots, options: ForecastOptions) -> tuple[Method, float]:
+def trained(snapshots: SnapshotSequence, options: ForecastOptions) -> tuple[Method, float]:
     began = time.perf_counter()
     forecaster = fit(snapshots.head(held_back(snapshots, options).start), options, begin(options))
     return method(forecaster, snapshots), time.perf_counter() - began
 
 
-def score(data: Path, graph: str, methods: dict[str, Method]) -> dict[str, Accuracy]:
+def score(data: Path, graph: str, methods: dict[str, Method]) -> dict[str, LinkAccuracy]:
     snapshots = load(data, graph)
     figures = evaluate(snapshots, methods, held_back(snapshots, GRAPHS[graph][2]))
     for name, each in figures.items():

@@ -18,18 +18,18 @@ from tggan.model.core.progress import History, Watcher
 from tggan.model.core.samples import Samples
 from tggan.model.core.schema import Schema
 from tggan.model.core.stored import from_json, to_json
-from tggan.model.engines.attributes import Marks
+from tggan.model.engines.attributes import AttributeModel
 from tggan.model.engines.layers import keep_freed_memory
 from tggan.model.engines.protocol import Engine, Weights, named
 from tggan.model.engines.run import Run, best_device
-from tggan.model.engines.split import rehearsal
+from tggan.model.engines.split import calibration_samples
 from tggan.model.errors import InputError
 from tggan.model.generation.plan import Plan
 from tggan.model.generation.rows import to_rows
 from tggan.model.options.training import ENGINE_OPTIONS, EngineName, EngineOptions, TrainingOptions
 
 FORMAT = 1
-MARKS_SHARE = 0.15  # of a training's time
+ATTRIBUTES_SHARE = 0.15  # of a training's time
 # Fifteen digits, which spreadsheets and JavaScript keep exact.
 FIRST_PERSON, PERSON_RANGE = 10**14, 8 * 10**14
 MOST_REDRAWS, REDRAW_EDGES = 200, 100_000
@@ -56,7 +56,7 @@ class Synthesizer:
     history: History
     engine_name: EngineName
     engine: Engine
-    marks: Marks | None
+    attributes: AttributeModel | None
     device: torch.device
 
     @classmethod
@@ -72,23 +72,28 @@ class Synthesizer:
         seed = secrets.randbits(32) if training.seed is None else training.seed
         run = Run(best_device(), seed, training.max_seconds, watcher or Watcher())
         torch.manual_seed(seed)
-        marks = None
-        if _has_marks(schema):
-            run.begin_stage(0, MARKS_SHARE)
-            marks = Marks.train(schema, samples, options.max_steps, run)
-            run.begin_stage(MARKS_SHARE, 1)
+        attributes = None
+        if _has_attributes(schema):
+            run.begin_stage(0, ATTRIBUTES_SHARE)
+            attributes = AttributeModel.train(schema, samples, options.max_steps, run)
+            run.begin_stage(ATTRIBUTES_SHARE, 1)
         engine = _engine_class(training.engine).train(schema, samples, options, run)
-        if marks and schema.durations and len((orders := rehearsal(samples)).lengths):
+        if (
+            attributes
+            and schema.durations
+            and len((orders := calibration_samples(samples)).lengths)
+        ):
             rng = torch.Generator(run.device).manual_seed(seed)
-            marks.rake(engine.generate(orders, rng), rng)
-        return cls(schema, run.history(), training.engine, engine, marks, run.device)
+            attributes.rake(engine.generate(orders, rng), rng)
+        return cls(schema, run.history(), training.engine, engine, attributes, run.device)
 
     def to_bytes(self) -> bytes:
         """One safetensors file. Its description is JSON in a tensor, which has no size limit."""
         weights = self.engine.weights()
         header = to_json(_Header(self.schema, self.history, self.engine_name, weights.design))
         tensors = named(
-            engine=weights.tensors, marks=self.marks.weights().tensors if self.marks else {}
+            engine=weights.tensors,
+            marks=self.attributes.weights().tensors if self.attributes else {},
         )
         tensors = {
             name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()
@@ -106,10 +111,12 @@ class Synthesizer:
         header = from_json(_Header, stored.tensors["header"].numpy().tobytes())
         schema, weights = header.schema, Weights(header.design, stored.part("engine", device))
         engine = _engine_class(header.engine).restore(schema, weights, device)
-        marks = None
-        if _has_marks(schema):
-            marks = Marks.restore(schema, Weights({}, stored.part("marks", device)), device)
-        return cls(schema, header.history, header.engine, engine, marks, device)
+        attributes = None
+        if _has_attributes(schema):
+            attributes = AttributeModel.restore(
+                schema, Weights({}, stored.part("marks", device)), device
+            )
+        return cls(schema, header.history, header.engine, engine, attributes, device)
 
     def rows(self, plan: Plan, chunk: int, label: str = "") -> pl.DataFrame:
         """One chunk in the form of `Dataset.rows`. `label` tells apart models that are alike."""
@@ -157,8 +164,8 @@ class Synthesizer:
         if not schema.layout.directed:
             ends = samples.source, samples.target
             samples = replace(samples, source=np.minimum(*ends), target=np.maximum(*ends))
-        if self.marks is not None:
-            samples = self.marks.add_to(samples, rng)
+        if self.attributes is not None:
+            samples = self.attributes.add_to(samples, rng)
         kept = plan.wanted(samples)
         if not schema.loops:
             kept &= samples.source != samples.target
@@ -174,7 +181,7 @@ class Synthesizer:
         return digest.hexdigest()
 
 
-def _has_marks(schema: Schema) -> bool:
+def _has_attributes(schema: Schema) -> bool:
     return schema.durations is not None or bool(schema.edge_attributes)
 
 

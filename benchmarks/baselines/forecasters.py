@@ -3,15 +3,15 @@
 from sklearn.utils.extmath import randomized_svd
 
 from tggan.model.forecasting.accuracy import Scorer
-from tggan.model.forecasting.dyngraph2vec import Published
-from tggan.model.forecasting.snapshots import Snapshots
+from tggan.model.forecasting.dyngraph2vec import Dyngraph2vec
+from tggan.model.forecasting.graphs.snapshots import SnapshotSequence
 from tggan.model.forecasting.stage import Stage
 from tggan.model.options.forecasting import ForecastOptions
 
 FIRST_STEPS, LATER_STEPS = 600, 30
 
 
-def optimal_svd(snapshots: Snapshots, snapshot: int, dimensions: int) -> Scorer:
+def optimal_svd(snapshots: SnapshotSequence, snapshot: int, dimensions: int) -> Scorer:
     """The best approximation of the last snapshot at this rank (Ou et al. 2016)."""
     graph, rank = snapshots.graph(snapshot - 1), min(dimensions, snapshots.nodes)
     left, values, right = randomized_svd(graph, rank, n_iter=4, random_state=0)
@@ -25,10 +25,10 @@ class DynGem:
     for snapshots in order.
     """
 
-    def __init__(self, snapshots: Snapshots, dimensions: int, stage: Stage) -> None:
+    def __init__(self, snapshots: SnapshotSequence, dimensions: int, stage: Stage) -> None:
         self._snapshots, self._stage, self._steps = snapshots, stage, FIRST_STEPS
         options = ForecastOptions("ae", lookback=1, dimensions=dimensions)
-        self._autoencoder = Published(options, snapshots.nodes, stage.run.device, stage.run.seed)
+        self._autoencoder = Dyngraph2vec(options, snapshots.nodes, stage.run.device, stage.run.seed)
 
     def __call__(self, snapshot: int) -> Scorer:
         last = self._snapshots.between(snapshot - 1, snapshot)

@@ -63,8 +63,8 @@ class _Fitting:
         run: Run,
     ) -> None:
         self.network, self.log_prob, self.schedule, self.run = network, log_prob, schedule, run
-        self.practised = torch.as_tensor(split.practised, device=run.device)
-        self.checked = torch.as_tensor(split.checked, device=run.device)
+        self.training = torch.as_tensor(split.training, device=run.device)
+        self.validation = torch.as_tensor(split.validation, device=run.device)
         # All weights are views of one vector, so each update is one operation.
         self.parameters = list(network.parameters())
         self.weights = nn.utils.parameters_to_vector(self.parameters).detach()
@@ -83,12 +83,12 @@ class _Fitting:
         if self.schedule.resumable and (state := self.run.resume()):
             self._restore(state)
         at, batch = self.at, self.schedule.batch
-        check_every = min(max(len(self.practised) // batch, 40), max(self.schedule.steps // 20, 40))
-        order, losses = self.practised[:0], []
+        check_every = min(max(len(self.training) // batch, 40), max(self.schedule.steps // 20, 40))
+        order, losses = self.training[:0], []
         in_time = True
         while in_time and at.step < at.last_step:
             if len(order) < batch:
-                order = self.practised[torch.randperm(len(self.practised), device=self.run.device)]
+                order = self.training[torch.randperm(len(self.training), device=self.run.device)]
             losses.append(self._step(order[:batch]))
             order = order[batch:]
             in_time = self.run.advance(at.step / at.last_step)
@@ -123,10 +123,10 @@ class _Fitting:
         self.weights.copy_(self.average)
         self.network.eval()
         with torch.no_grad():
-            total = sum(self.log_prob(edges).sum() for edges in self.checked.split(CHECK_BATCH))
+            total = sum(self.log_prob(edges).sum() for edges in self.validation.split(CHECK_BATCH))
         self.network.train()
         self.weights.copy_(current)
-        loss = -float(total) / len(self.checked)
+        loss = -float(total) / len(self.validation)
         self.run.record(at.step, training=training_loss, held_out=loss)
         if not math.isfinite(loss):
             self.run.stopped, at.last_step = "diverged", at.step

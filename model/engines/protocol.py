@@ -30,7 +30,7 @@ def named(**parts: Tensors) -> Tensors:
 
 
 class Engine(Protocol):
-    """Learns who meets whom, and when. End times and edge attributes are added by `Marks`."""
+    """Learns each edge's nodes and start. `AttributeModel` adds durations and attributes."""
 
     @classmethod
     def train(cls, schema: Schema, samples: Samples, options: Any, run: Run) -> Self:

@@ -9,9 +9,9 @@ from tggan.model.core.arrays import Ints, Mask
 from tggan.model.core.samples import HELD_OUT_EVERY, Samples
 
 # Training visits a few million edges, so more would add nothing. Count tables use them all.
-MOST_PRACTISED, MOST_CHECKED = 2_000_000, 16_000
+MOST_TRAINING, MOST_VALIDATION = 2_000_000, 16_000
 BLOCKS, FEWEST_EDGES_TO_HOLD_OUT = 100, 200
-REHEARSAL_EDGES, REHEARSAL_STEPS = 300_000, 500
+CALIBRATION_EDGES, CALIBRATION_STEPS = 300_000, 500
 
 
 @dataclass(frozen=True)
@@ -19,8 +19,8 @@ class Split:
     owner: Ints  # (edges,) the person, or else the sample or stretch of edges, that each is part of
     learned: Mask  # (edges,) all but the held-out ones
     seen: Ints  # the edges that a network is shown: learned ones, in whole owners, then held-out
-    practised: Ints  # positions in `seen` of those that the optimiser takes
-    checked: Ints  # and of those that stop it; the same, if the data is too small to spare any
+    training: Ints  # positions in `seen` of those that the optimiser takes
+    validation: Ints  # and of those that stop it; the same, if the data is too small to spare any
 
     @classmethod
     def of(cls, samples: Samples) -> Self:
@@ -31,15 +31,17 @@ class Split:
         else:
             owner = np.arange(edges) * BLOCKS // edges
             learned = (owner % HELD_OUT_EVERY != 4) | (edges < FEWEST_EDGES_TO_HOLD_OUT)
-        share = MOST_PRACTISED / np.count_nonzero(learned)
-        practised = np.flatnonzero(learned & (rng.random(owner.max() + 1) < share)[owner])
-        seen = np.r_[practised, np.sort(rng.permutation(np.flatnonzero(~learned))[:MOST_CHECKED])]
-        first, rest = np.split(np.arange(len(seen)), [len(practised)])
+        share = MOST_TRAINING / np.count_nonzero(learned)
+        training = np.flatnonzero(learned & (rng.random(owner.max() + 1) < share)[owner])
+        seen = np.r_[training, np.sort(rng.permutation(np.flatnonzero(~learned))[:MOST_VALIDATION])]
+        first, rest = np.split(np.arange(len(seen)), [len(training)])
         return cls(owner, learned, seen, first, rest if len(rest) else first)
 
 
-def rehearsal(samples: Samples) -> Samples:
+def calibration_samples(samples: Samples) -> Samples:
     """As many real samples as are quick to draw again, to see what a trained network gets wrong."""
-    short = np.random.default_rng(0).permutation(np.flatnonzero(samples.lengths <= REHEARSAL_STEPS))
-    kept = short[np.cumsum(samples.lengths[short]) <= REHEARSAL_EDGES]
+    short = np.random.default_rng(0).permutation(
+        np.flatnonzero(samples.lengths <= CALIBRATION_STEPS)
+    )
+    kept = short[np.cumsum(samples.lengths[short]) <= CALIBRATION_EDGES]
     return samples.keep_samples(np.isin(np.arange(len(samples.lengths)), kept))

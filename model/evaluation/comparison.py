@@ -10,7 +10,7 @@ from tggan.model.core.attributes import codes_of
 from tggan.model.core.dataset import ENDS, Dataset
 from tggan.model.core.layout import Layout
 from tggan.model.core.timeline import Timeline
-from tggan.model.evaluation.report import Sides, Words
+from tggan.model.evaluation.report import Sides, Terms
 from tggan.model.time.windows import choose_timeline, in_windows, strays
 
 MOST_REAL, MOST_HELD_OUT, MOST_SYNTHETIC = 400_000, 40_000, 100_000
@@ -36,16 +36,16 @@ class Comparison:
     real_edges: int  # before the bound
 
     @property
-    def words(self) -> Words:
+    def words(self) -> Terms:
         layout = self.layout
         if not layout.having("person"):
             trips = layout.directed and layout.having("end_time")
             return (
-                Words("trips", "stops", "samples") if trips else Words("edges", "nodes", "samples")
+                Terms("trips", "stops", "samples") if trips else Terms("edges", "nodes", "samples")
             )
         if layout.person_is_node:
-            return Words("edges", "nodes", "people")
-        return Words("trips", "stops", "vehicles" if layout.person_is_vehicle else "people")
+            return Terms("edges", "nodes", "people")
+        return Terms("trips", "stops", "vehicles" if layout.person_is_vehicle else "people")
 
 
 def compare(dataset: Dataset, synthetic: pl.DataFrame, unseen: Mask | None = None) -> Comparison:
@@ -56,23 +56,23 @@ def compare(dataset: Dataset, synthetic: pl.DataFrame, unseen: Mask | None = Non
     """
     timeline, kept = choose_timeline(dataset), ~strays(dataset)
     keys = dataset.ids
-    rows = _placed(dataset.rows.filter(kept), timeline, keys)
+    rows = _with_windows(dataset.rows.filter(kept), timeline, keys)
     known = unseen is not None and 0 < unseen[kept].sum() < len(rows)
     if unseen is not None and known:
         aside = pl.Series(unseen[kept])
     else:
         aside = _among_first_units(rows, min(len(rows) // 2, MOST_HELD_OUT), pl.col("until"))
     edges = Sides(
-        _arranged(rows.filter(~aside), MOST_REAL),
-        _arranged(rows.filter(aside), MOST_HELD_OUT),
-        _arranged(_placed(synthetic, timeline, keys), MOST_SYNTHETIC),
+        _sorted_and_capped(rows.filter(~aside), MOST_REAL),
+        _sorted_and_capped(rows.filter(aside), MOST_HELD_OUT),
+        _sorted_and_capped(_with_windows(synthetic, timeline, keys), MOST_SYNTHETIC),
     )
     nodes = _busiest_first(edges)
     coded = edges.each(lambda side: _coded(side, nodes, dataset.layout.directed))
     return Comparison(coded, nodes, dataset.layout, timeline, bool(known), len(rows))
 
 
-def _placed(rows: pl.DataFrame, timeline: Timeline, keys: list[str]) -> pl.DataFrame:
+def _with_windows(rows: pl.DataFrame, timeline: Timeline, keys: list[str]) -> pl.DataFrame:
     """Give each row its window and its unit. Units are hashed, which shuffles them."""
     tick = pl.col("position") - pl.col("window") * timeline.stride
     return in_windows(rows, timeline, "sample" in keys).with_columns(
@@ -88,7 +88,7 @@ def _among_first_units(rows: pl.DataFrame, edges: int, counted: pl.Expr) -> pl.S
     return rows["unit"].is_in(units.filter(counted <= edges)["unit"].implode())
 
 
-def _arranged(rows: pl.DataFrame, most: int) -> pl.DataFrame:
+def _sorted_and_capped(rows: pl.DataFrame, most: int) -> pl.DataFrame:
     """Whole samples, unless one alone is past the bound."""
     rows = rows.filter(_among_first_units(rows, most, pl.col("until") - pl.col("count")))
     rows = (

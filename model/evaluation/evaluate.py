@@ -11,7 +11,7 @@ from tggan.model.core.arrays import Mask
 from tggan.model.core.dataset import Dataset
 from tggan.model.core.samples import Samples
 from tggan.model.evaluation.comparison import MOST_SYNTHETIC
-from tggan.model.evaluation.files import read_like
+from tggan.model.evaluation.reading import read_like
 from tggan.model.evaluation.report import Report
 from tggan.model.evaluation.scoring import evaluate_rows
 from tggan.model.generation.plan import Plan

@@ -149,7 +149,7 @@ class Audit:
 
 
 @dataclass(frozen=True)
-class Words:
+class Terms:
     """What this data's parts are called, in the plural."""
 
     edges: str
@@ -169,7 +169,7 @@ class Report:
     verdict: Verdict
     private: bool | None
     unseen: bool
-    words: Words
+    words: Terms
     real_edges: int
     synthetic_edges: int
     compared: Sides[Size]

@@ -8,9 +8,8 @@ from tggan.model.evaluation.audit import audit
 from tggan.model.evaluation.comparison import compare
 from tggan.model.evaluation.fidelity.aspects import Aspects
 from tggan.model.evaluation.fidelity.detector import detector
-from tggan.model.evaluation.fidelity.discrepancies import discrepancies
-from tggan.model.evaluation.fidelity.flows import flows
-from tggan.model.evaluation.fidelity.nodes import coordinates, display_names
+from tggan.model.evaluation.fidelity.flows import coordinates, display_names, flows
+from tggan.model.evaluation.fidelity.mmd import discrepancies
 from tggan.model.evaluation.fidelity.overlap import distribution
 from tggan.model.evaluation.report import Report, Size
 from tggan.model.evaluation.verdict import verdict
@@ -29,10 +28,10 @@ def evaluate_rows(
     names = display_names(dataset, comparison.nodes)
     held_out_units = comparison.edges.held_out["unit"].n_unique()
     distributions = [distribution(each, held_out_units) for each in Aspects(comparison, names)]
-    told_apart, leaks = detector(comparison), audit(comparison)
+    detection, leaks = detector(comparison), audit(comparison)
     return Report(
         title=title,
-        verdict=verdict(comparison, distributions, told_apart, leaks, private),
+        verdict=verdict(comparison, distributions, detection, leaks, private),
         private=private,
         unseen=comparison.unseen,
         words=comparison.words,
@@ -42,7 +41,7 @@ def evaluate_rows(
         distributions=distributions,
         flows=flows(comparison, names, coordinates(dataset, comparison.nodes)),
         measures=discrepancies(comparison),
-        detector=told_apart,
+        detector=detection,
         audit=leaks,
     )
 

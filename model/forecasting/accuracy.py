@@ -1,13 +1,14 @@
 """The paper's evaluation: forecast each later snapshot from its past, and score the rankings."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 
 import numpy as np
 
 from tggan.model.core.arrays import Floats, Ints, places_in_runs
-from tggan.model.forecasting.matrices import columns_in, outside, rows_of
-from tggan.model.forecasting.report import Accuracy
-from tggan.model.forecasting.snapshots import Matrix, Singles, Snapshots
+from tggan.model.forecasting.graphs.matrices import columns_in, outside, rows_of
+from tggan.model.forecasting.graphs.snapshots import Matrix, Singles, SnapshotSequence
+from tggan.model.forecasting.report import LinkAccuracy
 
 Scorer = Callable[[Ints], Singles]  # sources -> (sources, nodes), higher for a likelier link
 Method = Callable[[int], Scorer]  # for one snapshot, from those before it
@@ -15,21 +16,23 @@ Method = Callable[[int], Scorer]  # for one snapshot, from those before it
 SAMPLED_NODES = 200
 TOPS = (1, 10, 100, 1000)
 
+DECAY = 0.8
+
 
 def evaluate(
-    snapshots: Snapshots, methods: Mapping[str, Method], tests: Iterable[int]
-) -> dict[str, Accuracy]:
+    snapshots: SnapshotSequence, methods: Mapping[str, Method], tests: Iterable[int]
+) -> dict[str, LinkAccuracy]:
     """All methods meet the same sampled nodes and the same random order among ties."""
     rng = np.random.default_rng(0)
     figures: dict[str, list[list[float]]] = {name: [] for name in methods}
     for snapshot in tests:
-        trial = Trial(snapshots.graph(snapshot), snapshots.known(snapshot), rng)
+        test = SnapshotTest(snapshots.graph(snapshot), snapshots.known(snapshot), rng)
         for name, method in methods.items():
-            figures[name].append(trial.score(method(snapshot)))
+            figures[name].append(test.score(method(snapshot)))
     return {name: _summary(np.array(rows)) for name, rows in figures.items()}
 
 
-class Trial:
+class SnapshotTest:
     """One snapshot's links, for a sample of the nodes that have any and of those with new ones."""
 
     def __init__(self, graph: Matrix, known: Matrix, rng: np.random.Generator) -> None:
@@ -82,12 +85,12 @@ def _mean_average_precision(
         return np.nan
     ranks = []
     for linked in np.flatnonzero(np.diff(links.indptr)).tolist():
-        rivals = keys[row := rows[linked]]
-        own = rivals[columns_in(links, linked)]
+        candidates = keys[row := rows[linked]]
+        own = candidates[columns_in(links, linked)]
         own.sort()
         if among is not None:
-            rivals = rivals[columns_in(among, row)]
-        ahead = rivals[rivals >= own[0]]
+            candidates = candidates[columns_in(among, row)]
+        ahead = candidates[candidates >= own[0]]
         ahead.sort()
         ranks.append(len(ahead) - ahead.searchsorted(own[::-1]))
     lengths = np.diff(links.indptr).astype(np.int64)
@@ -104,12 +107,40 @@ def _precisions(keys: Ints, links: Matrix) -> list[float]:
     return [(found >= best[-top]).sum() / top if top <= pairs else np.nan for top in TOPS]
 
 
-def _summary(figures: Floats) -> Accuracy:
-    """figures: (test snapshots, those of `Trial.score`)."""
+def _summary(figures: Floats) -> LinkAccuracy:
+    """figures: (test snapshots, those of `SnapshotTest.score`)."""
     means = [_mean(column) for column in figures.T]
     at = {str(top): mean for top, mean in zip(TOPS, means[3:], strict=True) if mean is not None}
-    return Accuracy(means[0], means[1], means[2], at, [_mean(row[:1]) for row in figures])
+    return LinkAccuracy(means[0], means[1], means[2], at, [_mean(row[:1]) for row in figures])
 
 
 def _mean(values: Floats) -> float | None:
     return None if np.isnan(values).all() else float(np.nanmean(values))
+
+
+def last_snapshot(snapshots: SnapshotSequence, snapshot: int) -> Scorer:
+    return _rows(snapshots.graph(snapshot - 1))
+
+
+def decayed_counts(snapshots: SnapshotSequence, snapshot: int) -> Scorer:
+    # The floor keeps a link above the pairs that never had one, however old it is.
+    counts = snapshots.present @ snapshots.decay(snapshot, DECAY)
+    return _rows(snapshots.weighted(counts + 1e-30 * (snapshots.first < snapshot)))
+
+
+def common_neighbours(snapshots: SnapshotSequence, snapshot: int) -> Scorer:
+    known = snapshots.known(snapshot)
+    linked = (known + known.T).sign()
+    return lambda sources: (linked[sources] @ linked).toarray()
+
+
+def simple_baselines(snapshots: SnapshotSequence) -> dict[str, Method]:
+    """Those that every report shows."""
+    return {
+        baseline.__name__: partial(baseline, snapshots)
+        for baseline in (last_snapshot, decayed_counts, common_neighbours)
+    }
+
+
+def _rows(matrix: Matrix) -> Scorer:
+    return lambda sources: matrix[sources].toarray()

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 from tggan.model.core.arrays import Ints
-from tggan.model.forecasting.snapshots import Singles, Snapshots
+from tggan.model.forecasting.graphs.snapshots import Singles, SnapshotSequence
 from tggan.model.forecasting.stage import Stage
 
 
@@ -18,9 +18,9 @@ class Forecast(Protocol):
         """The row in `sources`, target and score of all their earlier links and the best new."""
 
 
-class Forecaster(Protocol):
-    def fit(self, snapshots: Snapshots, stage: Stage) -> None:
+class ForecastModel(Protocol):
+    def fit(self, snapshots: SnapshotSequence, stage: Stage) -> None:
         """Learn from these snapshots. A second call goes on from the first."""
 
-    def forecasts(self, snapshots: Snapshots) -> Callable[[int], Forecast]:
+    def forecasts(self, snapshots: SnapshotSequence) -> Callable[[int], Forecast]:
         """The forecast of any of these snapshots, or of the next, each from its own past."""

@@ -6,7 +6,7 @@ from tggan.model.core.progress import History
 
 
 @dataclass(frozen=True)
-class Summary:
+class ForecastSummary:
     """`links` counts each pair once. `first` and `last` are the starts of those snapshots."""
 
     nodes: int
@@ -19,7 +19,7 @@ class Summary:
 
 
 @dataclass(frozen=True)
-class Accuracy:
+class LinkAccuracy:
     """Means over the test snapshots. A figure is None where they have no link of its kind."""
 
     map: float | None
@@ -30,13 +30,13 @@ class Accuracy:
 
 
 @dataclass(frozen=True)
-class Report:
+class ForecastReport:
     variant: str
     training_snapshots: int
     test_snapshots: int
     sampled_nodes: int  # at most, in each test snapshot
     verdict: str
-    methods: dict[str, Accuracy]  # `forecaster`, then the baselines
+    methods: dict[str, LinkAccuracy]  # `forecaster`, then the baselines
     history: History
 
 
@@ -52,7 +52,7 @@ class Transfer:
     test_snapshots: int
 
 
-def verdict(methods: dict[str, Accuracy]) -> str:
+def verdict(methods: dict[str, LinkAccuracy]) -> str:
     """The forecaster against the best baseline, in a sentence for each kind of link."""
     sentences = []
     for figure, links in (("map", "all links"), ("map_new", "new links")):
@@ -62,9 +62,9 @@ def verdict(methods: dict[str, Accuracy]) -> str:
             continue
         best = max(values, key=values.__getitem__)
         gap = round(own, 3) - round(values[best], 3)
-        standing = "above" if gap > 0 else "below" if gap < 0 else "level with"
+        relation = "above" if gap > 0 else "below" if gap < 0 else "level with"
         sentences.append(
-            f"On {links}, the forecaster's MAP of {own:.3f} is {standing} the best baseline "
+            f"On {links}, the forecaster's MAP of {own:.3f} is {relation} the best baseline "
             f"({best.replace('_', ' ')}, {values[best]:.3f})."
         )
     return " ".join(sentences)

@@ -12,10 +12,10 @@ from safetensors.numpy import load
 
 from tggan.model.core.stored import from_json
 from tggan.model.errors import InputError
-from tggan.model.forecasting.diffusion import diffuse, walk_matrix
+from tggan.model.forecasting.graphs.diffusion import diffuse, walk_matrix
+from tggan.model.forecasting.graphs.snapshots import Singles, SnapshotSequence
 from tggan.model.forecasting.limits import TOP_OF_NODE
-from tggan.model.forecasting.report import Report
-from tggan.model.forecasting.snapshots import Singles, Snapshots
+from tggan.model.forecasting.report import ForecastReport
 from tggan.model.options.forecasting import Variant
 
 FORMAT = 1
@@ -51,8 +51,8 @@ class Results:
             raise InputError(f"This forecaster has format {found}, which needs a newer tggan.")
         self.index = from_json(Index, index)
 
-    def report(self) -> Report:
-        return from_json(Report, self._read(REPORT))
+    def report(self) -> ForecastReport:
+        return from_json(ForecastReport, self._read(REPORT))
 
     def links(self, top: int, node: str | None = None, new: bool = False) -> pl.DataFrame:
         """`source`, `target`, `score` and `new`, best first."""
@@ -85,7 +85,7 @@ class Results:
         if self.index.variant == "hybrid":
             arrays = load(self._read(DIFFUSION))
             points = arrays.pop("points").astype(np.float32)
-            return diffuse(walk_matrix(Snapshots.from_arrays(arrays), snapshot + 1), points)
+            return diffuse(walk_matrix(SnapshotSequence.from_arrays(arrays), snapshot + 1), points)
         arrays = load(self._read(EMBEDDINGS.format(snapshot=snapshot)))
         values = np.tile(arrays["idle"], (len(self._names), 1))
         values[arrays["active"]] = arrays["values"]

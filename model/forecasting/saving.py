@@ -9,13 +9,13 @@ from safetensors.numpy import save
 from tggan.model.core.arrays import Ints
 from tggan.model.core.stored import to_json
 from tggan.model.forecasting import limits, results
-from tggan.model.forecasting.diffusion import directions
-from tggan.model.forecasting.dyngraph2vec import Published
+from tggan.model.forecasting.dyngraph2vec import Dyngraph2vec
 from tggan.model.forecasting.dyngraph2vec.neighbourhoods import Neighbourhoods
-from tggan.model.forecasting.evolution import Evolution
+from tggan.model.forecasting.graphs.diffusion import directions
+from tggan.model.forecasting.graphs.evolution import Evolution
+from tggan.model.forecasting.graphs.snapshots import SnapshotSequence, tally
 from tggan.model.forecasting.protocol import Forecast
 from tggan.model.forecasting.results import Index, SnapshotFacts
-from tggan.model.forecasting.snapshots import Snapshots, tally
 from tggan.model.forecasting.stage import Stage
 from tggan.model.forecasting.training import train
 from tggan.model.options.forecasting import ForecastOptions
@@ -38,7 +38,7 @@ def forecaster_files(
     yield results.INDEX, to_json(Index(options.variant, snapshots.directed, describe(evolution)))
     following = forecaster.forecasts(snapshots)(len(snapshots))
     yield from _links(following, snapshots, stage.part(0.8, 0.95))
-    if isinstance(forecaster, Published):
+    if isinstance(forecaster, Dyngraph2vec):
         yield from _embeddings(forecaster, snapshots, stage.part(0.95, 1))
     else:
         points = directions(snapshots.nodes, options.dimensions, stage.run.seed)
@@ -55,7 +55,7 @@ def describe(evolution: Evolution) -> list[SnapshotFacts]:
     return [SnapshotFacts(snapshot, *row) for snapshot, row in enumerate(rows)]
 
 
-def _links(forecast: Forecast, snapshots: Snapshots, stage: Stage) -> Iterator[File]:
+def _links(forecast: Forecast, snapshots: SnapshotSequence, stage: Stage) -> Iterator[File]:
     """Each node's best links and best new ones, and the same for the whole graph."""
     best: list[pl.DataFrame] = []
     for start in stage.through(range(0, snapshots.nodes, results.BLOCK)):
@@ -74,7 +74,7 @@ def _links(forecast: Forecast, snapshots: Snapshots, stage: Stage) -> Iterator[F
     yield results.BEST_LINKS, encode_table(_leading(links, limits.TOP_OVERALL), "parquet")
 
 
-def _shortlist(forecast: Forecast, snapshots: Snapshots, sources: Ints) -> pl.DataFrame:
+def _shortlist(forecast: Forecast, snapshots: SnapshotSequence, sources: Ints) -> pl.DataFrame:
     row, target, score = forecast.shortlist(sources)
     new = ~snapshots.find(sources[row], target)[1]
     return pl.DataFrame({"source": sources[row], "target": target, "score": score, "new": new})
@@ -86,7 +86,9 @@ def _leading(links: pl.DataFrame, count: int, *groups: str) -> pl.DataFrame:
     return ordered.filter(pl.int_range(pl.len()).over("new", *groups) < count)
 
 
-def _embeddings(forecaster: Published, snapshots: Snapshots, stage: Stage) -> Iterator[File]:
+def _embeddings(
+    forecaster: Dyngraph2vec, snapshots: SnapshotSequence, stage: Stage
+) -> Iterator[File]:
     """Nodes without a link in the lookback all have one embedding, which is stored once."""
     forecasts = forecaster.forecasts(snapshots)
     idle = forecasts(0).embeddings(np.zeros(1, np.int64)).astype(np.float16)

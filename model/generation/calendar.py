@@ -5,10 +5,10 @@ import numpy as np
 from tggan.model.core.arrays import Floats, Ints, places_in_runs
 from tggan.model.core.timeline import WEEK, Timeline
 
-NOBODY = -1  # the donor of a window that stays empty
+NO_DONOR = -1  # the donor of a window that stays empty
 SEEN_ENOUGH = 2  # a kind of window that was empty this often is taken to be always empty
-USUALLY = 0.7  # a kind that had edges this often always has: its empty ones were holidays
-HOLE = 20  # times the usual distance between windows with edges
+USUALLY_ACTIVE = 0.7  # a kind that had edges this often always has: its empty ones were holidays
+LONG_GAP = 20  # times the usual distance between windows with edges
 MOST_WINDOWS_TO_SURVEY = 1_000_000
 KINDS = 7 * 24
 
@@ -21,10 +21,10 @@ def typical_donors(
     It is one of the same kind, from the middle half by volume, so that no holiday is copied to an
     ordinary day.
     """
-    donors, waiting = np.full(len(wanted), NOBODY), np.ones(len(wanted), dtype=bool)
+    donors, waiting = np.full(len(wanted), NO_DONOR), np.ones(len(wanted), dtype=bool)
     period = _period(timeline, known)
-    likenesses = (_likenesses(timeline, windows) for windows in (known, period, wanted))
-    for of_known, of_period, of_wanted in zip(*likenesses, strict=True):
+    strata = (_strata(timeline, windows) for windows in (known, period, wanted))
+    for of_known, of_period, of_wanted in zip(*strata, strict=True):
         seen = np.bincount(of_period, minlength=KINDS)
         active = np.bincount(of_known, minlength=KINDS) / seen.clip(1)
         for kind in np.unique(of_wanted[waiting]):
@@ -33,7 +33,7 @@ def typical_donors(
                 continue
             those = np.flatnonzero(waiting & (of_wanted == kind))
             waiting[those] = False
-            if active[kind] < USUALLY:
+            if active[kind] < USUALLY_ACTIVE:
                 those = those[rng.random(len(those)) < active[kind]]
             pool = pool[np.argsort(edges[pool], kind="stable")]
             middle = pool[len(pool) // 4 : len(pool) - len(pool) // 4]
@@ -45,12 +45,14 @@ def _period(timeline: Timeline, known: Ints) -> Ints:
     """The training windows, empty ones too, but for long holes in the upload."""
     distances = np.diff(known, append=known[-1] + 1)
     weeks = 2 * WEEK / timeline.length if timeline.calendar else 0
-    longest = min(max(HOLE * np.median(distances), weeks), MOST_WINDOWS_TO_SURVEY / len(known) + 1)
+    longest = min(
+        max(LONG_GAP * np.median(distances), weeks), MOST_WINDOWS_TO_SURVEY / len(known) + 1
+    )
     distances[distances > longest] = 1
     return np.repeat(known, distances) + places_in_runs(distances)
 
 
-def _likenesses(timeline: Timeline, windows: Ints) -> list[Ints]:
+def _strata(timeline: Timeline, windows: Ints) -> list[Ints]:
     """Ever looser ways for windows to be alike: weekday and hour, weekend or not, hour, none."""
     kinds = np.pad(timeline.kinds(windows), ((0, 0), (0, 2 - len(timeline.kind_sizes))))
     weekday, hour = kinds.T

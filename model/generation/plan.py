@@ -10,7 +10,7 @@ from tggan.model.core.arrays import Floats, Ints, Mask
 from tggan.model.core.samples import Orders, Samples
 from tggan.model.core.schema import Schema
 from tggan.model.errors import InputError
-from tggan.model.generation.calendar import NOBODY, typical_donors
+from tggan.model.generation.calendar import NO_DONOR, typical_donors
 from tggan.model.generation.conditions import parse_conditions
 from tggan.model.generation.period import MOST_WINDOWS, check_spellable, requested_period
 from tggan.model.options.generation import GenerationOptions
@@ -133,11 +133,11 @@ class Plan:
 
         def with_donors(windows: Ints) -> tuple[Ints, Ints]:
             position = np.searchsorted(known, windows).clip(max=len(known) - 1)
-            donors = np.where(known[position] == windows, position, NOBODY)
+            donors = np.where(known[position] == windows, position, NO_DONOR)
             if (typical := self._typical(windows)).any():
                 like = typical_donors(timeline, known[whole], edges[whole], windows[typical], rng)
-                donors[typical] = np.where(like == NOBODY, NOBODY, whole[like])
-            kept = (donors != NOBODY) & (self._volume[donors] > 0)
+                donors[typical] = np.where(like == NO_DONOR, NO_DONOR, whole[like])
+            kept = (donors != NO_DONOR) & (self._volume[donors] > 0)
             if zone is not None and self.schema.spells_clock and timeline.length <= 3600:
                 check_spellable(self.schema, windows)
                 kept &= ~skipped(timeline.time(windows), zone)

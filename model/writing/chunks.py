@@ -14,7 +14,7 @@ from tggan.model.options.generation import EdgeFormat
 from tggan.model.time import restyle
 from tggan.model.writing.formats import Format
 from tggan.model.writing.graphs import node_link
-from tggan.model.writing.spreadsheets import csv_header, csv_lines
+from tggan.model.writing.safe_csv import csv_header, csv_lines
 
 
 def encode(rows: pl.DataFrame, schema: Schema, format: Format) -> bytes:

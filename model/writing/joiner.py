@@ -12,7 +12,7 @@ from tggan.model.generation.rows import to_rows
 from tggan.model.time import restyle
 from tggan.model.writing.chunks import arrow_stream
 from tggan.model.writing.formats import Format
-from tggan.model.writing.spreadsheets import csv_header
+from tggan.model.writing.safe_csv import csv_header
 
 # Room for thousands of node names, while Parquet soon gives up on a column of ids or times.
 DICTIONARY_BYTES = 2**17

@@ -11,7 +11,7 @@ from sqlalchemy import Select, select
 
 from tggan.model.core.layout import Layout
 from tggan.model.forecasting.limits import check_nodes
-from tggan.model.forecasting.report import Report
+from tggan.model.forecasting.report import ForecastReport
 from tggan.model.forecasting.results import Results
 from tggan.model.options.forecasting import ForecastOptions
 from tggan.model.options.generation import EdgeFormat
@@ -116,7 +116,7 @@ def get_snapshots(forecaster_id: Id, caller: Caller, store: Storage) -> Snapshot
 
 
 @router.get("/{id}/report")
-def get_forecaster_report(forecaster_id: Id, caller: Caller, store: Storage) -> Report:
+def get_forecaster_report(forecaster_id: Id, caller: Caller, store: Storage) -> ForecastReport:
     """Get the forecaster's accuracy on snapshots that it had not seen, beside simple baselines."""
     return _results(store, caller, forecaster_id).report()
 

@@ -6,7 +6,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from tggan.model.forecasting.limits import TOP_OF_NODE, TOP_OVERALL
-from tggan.model.forecasting.report import Summary
+from tggan.model.forecasting.report import ForecastSummary
 from tggan.model.forecasting.results import SnapshotFacts
 from tggan.model.options.forecasting import ForecastOptions
 from tggan.model.options.generation import EdgeFormat
@@ -41,7 +41,7 @@ class ForecasterOut(Answer):
     dataset_id: str | None = Field(description="Set if it learns from real rows.")
     model_id: str | None = Field(description="Set if it learns from synthetic output.")
     options: ForecastOptions
-    summary: Summary | None = Field(description="Its snapshots, once it is trained.")
+    summary: ForecastSummary | None = Field(description="Its snapshots, once it is trained.")
     created_at: datetime
     links: Links
 

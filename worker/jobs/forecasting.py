@@ -1,6 +1,6 @@
 """The job that trains a forecaster and stores what its routes serve."""
 
-from tggan.model.forecasting.evolution import Evolution
+from tggan.model.forecasting.graphs.evolution import Evolution
 from tggan.model.forecasting.saving import forecaster_files
 from tggan.model.forecasting.stage import Stage
 from tggan.model.forecasting.synthetic import synthetic_dataset

@@ -5,7 +5,7 @@ from dataclasses import replace
 from tggan.model.core.progress import Progress
 from tggan.model.core.stored import to_json
 from tggan.model.evaluation.evaluate import evaluate_model
-from tggan.model.forecasting.transfer import forecast_transfer
+from tggan.model.forecasting.synthetic import forecast_transfer
 from tggan.store.records import datasets, models
 from tggan.store.tables import ReportRow
 from tggan.worker.jobs import measuring, model_cache

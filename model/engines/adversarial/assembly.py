@@ -9,10 +9,10 @@ from torch import Tensor
 
 from tggan.model.core.arrays import run_starts
 from tggan.model.core.samples import Orders, Samples
-from tggan.model.engines.adversarial.chance import Chance
-from tggan.model.engines.adversarial.generator import Generator
-from tggan.model.engines.adversarial.walker import Walker
-from tggan.model.engines.adversarial.walks import Brief
+from tggan.model.engines.adversarial.networks.generator import Generator
+from tggan.model.engines.adversarial.networks.rollout import Rollout
+from tggan.model.engines.adversarial.sampling import RandomSource
+from tggan.model.engines.adversarial.walks import Condition
 
 MOST_WALKS, MOST_LOGITS = 1000, 2**21  # at once; larger blocks leave the cache
 
@@ -28,13 +28,17 @@ def assemble(
     size = torch.tensor(orders.lengths, device=rng.device)
     if clock.min_gap:
         size = size.clamp(max=(clock.ticks - 1) // clock.min_gap + 1)
-    brief = Brief(torch.tensor(orders.context, device=rng.device), size, torch.zeros_like(size))
+    condition = Condition(
+        torch.tensor(orders.context, device=rng.device), size, torch.zeros_like(size)
+    )
     block = min(MOST_WALKS, MOST_LOGITS // generator.shape.nodes)
     # Samples of similar size go together, so that few steps serve only a few of them.
     blocks = size.argsort(stable=True).split(block) if samples else ()
     edges = [size.new_zeros(5, 0)]
     for rows in blocks:
-        edges += _walk_to_the_end(Walker(generator, brief.take(rows), Chance(rng)), rows, most)
+        edges += _complete_walks(
+            Rollout(generator, condition.take(rows), RandomSource(rng)), rows, most
+        )
 
     drawn = torch.cat(edges, 1).cpu().numpy()
     sample, place, *columns = drawn.compress(drawn[-1] < clock.ticks, axis=1)
@@ -45,17 +49,17 @@ def assemble(
     return Samples(orders.window, orders.context, lengths, source, target, tick)
 
 
-def _walk_to_the_end(walker: Walker, sample: Tensor, most: float) -> list[Tensor]:
+def _complete_walks(rollout: Rollout, sample: Tensor, most: float) -> list[Tensor]:
     """(5, walks) for each step: sample, place, source, target, and a tick that may be too late."""
-    generator, edges = walker.generator, []
+    generator, edges = rollout.generator, []
     settings, ticks = generator.settings, generator.clock.ticks
-    walker.resume(0)
+    rollout.resume(0)
     for place in count():
-        edge = walker.extend()
+        edge = rollout.extend()
         tick, in_time = edge.tick, edge.tick < ticks
         if place == 0:
             # No sample is empty: a first edge with no time left falls anywhere, and is the last.
-            anywhere = (walker.chance.uniform(len(tick)).double() * ticks).long()
+            anywhere = (rollout.random.uniform(len(tick)).double() * ticks).long()
             tick = torch.where(in_time, tick, anywhere)
         ends = edge.source.index, edge.target.index
         edges.append(torch.stack([sample, torch.full_like(sample, place), *ends, tick]))
@@ -63,8 +67,8 @@ def _walk_to_the_end(walker: Walker, sample: Tensor, most: float) -> list[Tensor
         if not len(going) or place + 1 == most:
             break
         if len(going) < len(sample):
-            walker.keep(going)
+            rollout.keep(going)
             sample = sample[going]
-        if walker.length == settings.walk_length:
-            walker.resume(settings.overlap)
+        if rollout.length == settings.walk_length:
+            rollout.resume(settings.overlap)
     return edges

@@ -8,11 +8,11 @@ import torch
 from tggan.model.core.samples import Orders, Samples
 from tggan.model.core.schema import Schema
 from tggan.model.engines.adversarial.assembly import assemble
-from tggan.model.engines.adversarial.bins import Cuts
-from tggan.model.engines.adversarial.clock import Clock
-from tggan.model.engines.adversarial.generator import Generator, Shape
-from tggan.model.engines.adversarial.settings import Settings, choose_settings
-from tggan.model.engines.adversarial.training import Training
+from tggan.model.engines.adversarial.networks.generator import DataShape, Generator
+from tggan.model.engines.adversarial.settings import AdversarialSettings, choose_settings
+from tggan.model.engines.adversarial.time.bins import BinLimits
+from tggan.model.engines.adversarial.time.encoding import TimeScale
+from tggan.model.engines.adversarial.training_loop import TrainingLoop
 from tggan.model.engines.protocol import Weights
 from tggan.model.engines.run import Run
 from tggan.model.options.adversarial import AdversarialOptions
@@ -26,14 +26,14 @@ class AdversarialEngine:
     def train(cls, schema: Schema, samples: Samples, options: AdversarialOptions, run: Run) -> Self:
         seen = samples.keep_samples(~samples.held_out)
         settings = choose_settings(options, len(schema.nodes.names), seen)
-        cuts = Cuts.of(seen, _clock(schema, settings))
+        cuts = BinLimits.of(seen, _clock(schema, settings))
         shape = _shape(schema, settings, cuts, int(samples.lengths.max()))
-        return cls(Training(samples, shape, settings, run).finish())
+        return cls(TrainingLoop(samples, shape, settings, run).finish())
 
     @classmethod
     def restore(cls, schema: Schema, weights: Weights, device: torch.device) -> Self:
         design = weights.design
-        settings, cuts = Settings(**design["settings"]), Cuts(**design["cuts"])
+        settings, cuts = AdversarialSettings(**design["settings"]), BinLimits(**design["cuts"])
         generator = Generator(_shape(schema, settings, cuts, design["longest"]), settings)
         generator.load_state_dict(weights.tensors)
         return cls(generator.to(device))
@@ -51,11 +51,13 @@ class AdversarialEngine:
         return assemble(self.generator, orders, rng)
 
 
-def _shape(schema: Schema, settings: Settings, cuts: Cuts, longest: int) -> Shape:
+def _shape(
+    schema: Schema, settings: AdversarialSettings, cuts: BinLimits, longest: int
+) -> DataShape:
     nodes, clock = len(schema.nodes.names), _clock(schema, settings)
-    return Shape(nodes, schema.loops, schema.context_sizes, clock, cuts, longest)
+    return DataShape(nodes, schema.loops, schema.context_sizes, clock, cuts, longest)
 
 
-def _clock(schema: Schema, settings: Settings) -> Clock:
+def _clock(schema: Schema, settings: AdversarialSettings) -> TimeScale:
     timeline = schema.timeline
-    return Clock(timeline.ticks, timeline.cycle, schema.min_gap, settings.fine_time)
+    return TimeScale(timeline.ticks, timeline.cycle, schema.min_gap, settings.fine_time)

@@ -18,7 +18,7 @@ LARGE_DATA = 30_000  # edges
 
 
 @dataclass(frozen=True)
-class Settings:
+class AdversarialSettings:
     """`AdversarialOptions` with nothing left out, and four settings that only a preset changes.
 
     The defaults are the steady preset.
@@ -66,9 +66,9 @@ class Settings:
     max_steps: int = 10_000
 
 
-def published(nodes: int) -> Settings:
+def published(nodes: int) -> AdversarialSettings:
     """Appendix A.4. Where it is silent, the authors' setting for their authentication data."""
-    return Settings(
+    return AdversarialSettings(
         walk_length=4,
         overlap=choices.LONGEST_WALK,  # cut to all edges but one, whatever the walk's length
         by_size=False,
@@ -99,15 +99,17 @@ def published(nodes: int) -> Settings:
     )
 
 
-def steady(nodes: int, samples: Samples) -> Settings:
+def steady(nodes: int, samples: Samples) -> AdversarialSettings:
     """Walks are no longer than most samples. Batches grow with the edges and shrink with nodes."""
-    length = int(np.clip(np.quantile(samples.lengths, 0.99), 2, Settings.walk_length))
-    batch = Settings.batch_size * (2 if len(samples.tick) > LARGE_DATA else 1)
+    length = int(np.clip(np.quantile(samples.lengths, 0.99), 2, AdversarialSettings.walk_length))
+    batch = AdversarialSettings.batch_size * (2 if len(samples.tick) > LARGE_DATA else 1)
     affordable = max(STEP_CELLS // (2 * length * nodes), SMALLEST_BATCH)
-    return Settings(walk_length=length, batch_size=min(batch, affordable))
+    return AdversarialSettings(walk_length=length, batch_size=min(batch, affordable))
 
 
-def choose_settings(options: choices.AdversarialOptions, nodes: int, samples: Samples) -> Settings:
+def choose_settings(
+    options: choices.AdversarialOptions, nodes: int, samples: Samples
+) -> AdversarialSettings:
     given = {name: value for name, value in asdict(options).items() if value is not None}
     preset = published(nodes) if given.pop("preset") == "published" else steady(nodes, samples)
     if options.next_edge == "adjacent":
@@ -121,7 +123,7 @@ def choose_settings(options: choices.AdversarialOptions, nodes: int, samples: Sa
     return replace(settings, overlap=min(settings.overlap, settings.walk_length - 1))
 
 
-def _check_size(settings: Settings, nodes: int) -> None:
+def _check_size(settings: AdversarialSettings, nodes: int) -> None:
     choices.check_nodes(nodes)
     widths = sum(settings.generator_layers) + sum(settings.critic_layers)
     of_nodes = nodes + settings.critic_embedding + settings.node_projection

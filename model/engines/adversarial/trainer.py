@@ -8,22 +8,23 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from tggan.model.engines.adversarial.chance import Chance
-from tggan.model.engines.adversarial.critic import Critic, show_generated, show_real
-from tggan.model.engines.adversarial.generator import Generator, Shape
-from tggan.model.engines.adversarial.imitation import imitation_loss
-from tggan.model.engines.adversarial.settings import Settings
-from tggan.model.engines.adversarial.walks import Walks
+from tggan.model.engines.adversarial.networks.critic import Critic, generated_input, real_input
+from tggan.model.engines.adversarial.networks.generator import DataShape, Generator
+from tggan.model.engines.adversarial.sampling import RandomSource
+from tggan.model.engines.adversarial.settings import AdversarialSettings
+from tggan.model.engines.adversarial.walks import TruncatedWalks
 from tggan.model.engines.run import Tensors
 
 WARM_LEARNING_RATE, WARM_NORM = 8e-3, 2.0  # a longer gradient is cut to that norm
-COLDEST = 0.5  # Gumbel temperature
+LEAST_TEMPERATURE = 0.5  # Gumbel temperature
 
 
-class Rivals(nn.Module):
+class Trainer(nn.Module):
     """`average` follows the generator and is what gets checked; `best` is its best state."""
 
-    def __init__(self, shape: Shape, settings: Settings, device: torch.device) -> None:
+    def __init__(
+        self, shape: DataShape, settings: AdversarialSettings, device: torch.device
+    ) -> None:
         super().__init__()
         self.shape, self.settings = shape, settings
         self.generator = Generator(shape, settings)
@@ -43,23 +44,23 @@ class Rivals(nn.Module):
             "critic": _adam(self.critic, settings.critic_learning_rate, settings.critic_l2),
         }
 
-    def warm_step(self, walks: Walks, rng: torch.Generator, step: int) -> Tensors:
+    def warm_step(self, walks: TruncatedWalks, rng: torch.Generator, step: int) -> Tensors:
         """Like the other steps, it gives its losses without waiting for the device."""
-        loss = imitation_loss(self.generator, walks, Chance(rng))
+        loss = likelihood_loss(self.generator, walks, RandomSource(rng))
         gradient = _gradient(loss, self._weights)
         self._descend("warm", gradient / (gradient.norm() / WARM_NORM).clamp(min=1), step)
         return {"loss": loss.detach()}
 
-    def critic_steps(self, walks: Walks, rng: torch.Generator) -> Tensors:
+    def critic_steps(self, walks: TruncatedWalks, rng: torch.Generator) -> Tensors:
         """One step for each batch in `walks`. The generator makes all its walks at once."""
-        chance, size = Chance(rng), self.settings.batch_size
-        real = show_real(walks, self.shape.clock)
+        random, size = RandomSource(rng), self.settings.batch_size
+        real = real_input(walks, self.shape.clock)
         with torch.no_grad():
-            fake = show_generated(self.generator, walks.brief, chance)
+            fake = generated_input(self.generator, walks.condition, random)
         for first in range(0, len(walks.ticks), size):
             rows = slice(first, first + size)
-            distance, penalty = self.critic.judge(
-                real.take(rows), fake.take(rows), walks.brief.take(rows), chance
+            distance, penalty = self.critic.distance_and_penalty(
+                real.take(rows), fake.take(rows), walks.condition.take(rows), random
             )
             self.optimisers["critic"].zero_grad()
             loss = self.settings.gradient_penalty * penalty - distance
@@ -67,18 +68,18 @@ class Rivals(nn.Module):
             self.optimisers["critic"].step()
         return {"wasserstein": distance.detach(), "gradient_penalty": penalty.detach()}
 
-    def generator_step(self, walks: Walks, rng: torch.Generator, step: int) -> Tensors:
+    def generator_step(self, walks: TruncatedWalks, rng: torch.Generator, step: int) -> Tensors:
         """Follow the critic and, for the rest of the gradient's length, the likelihood."""
         settings = self.settings
         cooled = settings.temperature * math.exp(-settings.cooling * step)
-        temperature = max(cooled, min(COLDEST, settings.temperature))
-        fake = show_generated(
-            self.generator, walks.brief, Chance(rng, temperature, settings.relaxation)
+        temperature = max(cooled, min(LEAST_TEMPERATURE, settings.temperature))
+        fake = generated_input(
+            self.generator, walks.condition, RandomSource(rng, temperature, settings.relaxation)
         )
-        loss = -self.critic(fake, walks.brief).mean()
+        loss = -self.critic(fake, walks.condition).mean()
         losses, gradient = {"generator_loss": loss.detach()}, _gradient(loss, self._weights)
         if settings.critic_share < 1:
-            loss = imitation_loss(self.generator, walks, Chance(rng))
+            loss = likelihood_loss(self.generator, walks, RandomSource(rng))
             losses["loss"] = loss.detach()
             anchor = F.normalize(_gradient(loss, self._weights), dim=0)
             gradient = anchor.lerp(F.normalize(gradient, dim=0), settings.critic_share)
@@ -142,3 +143,48 @@ def _adam(
     dense = [w for w in network.parameters() if w.dim() > 1 and id(w) not in tables]
     groups: list[dict[str, Any]] = [{"params": dense, "weight_decay": l2}, {"params": spared}]
     return torch.optim.Adam(groups, rate, betas, fused=True)
+
+
+def likelihood_loss(generator: Generator, walks: TruncatedWalks, random: RandomSource) -> Tensor:
+    """The negative log likelihood, for each edge."""
+    condition, conditioning = walks.condition, generator.briefing(walks.condition)
+    inputs = generator.encode(
+        condition.starts, walks.nodes, walks.ticks, conditioning, generator.node_table()
+    )
+    outputs, _ = generator.recurrent(inputs, generator.begin(conditioning, random))
+    for_profile, for_edges, _ = outputs.split([2, outputs.shape[1] - 3, 1], 1)
+
+    for_start, for_start_time = for_profile.unbind(1)
+    total = _cross_entropy(generator.start_out(for_start), condition.starts)
+    start_loss = generator.time_out.loss(
+        for_start_time, generator.start_budget(condition), walks.ticks[:, 0], random
+    )
+    total = total + (start_loss * ~condition.starts).sum()
+
+    def real(values: Tensor) -> Tensor:
+        """(walks, length, ...) to (edges, ...), without the padding."""
+        return values.flatten(0, 1).index_select(0, walks.real)
+
+    for_source, for_target, for_time = real(for_edges.unflatten(1, (-1, 3))).unbind(1)
+    source, target = real(walks.nodes.unflatten(1, (-1, 2))).unbind(1)
+    recent = generator.recent(walks.nodes)
+    total = total + _cross_entropy(
+        generator.node_logits(for_source, real(recent[:, :-1:2])), source
+    )
+    logits = generator.node_logits(for_target, real(recent[:, 1::2]), source)
+    total = total + _cross_entropy(logits, target)
+
+    walk, step = walks.real // walks.ends.shape[1], walks.real % walks.ends.shape[1]
+    budget = generator.budget(
+        condition.size[walk], condition.place[walk] + step, real(walks.ticks[:, :-1])
+    )
+    total = (
+        total + generator.time_out.loss(for_time, budget, real(walks.ticks[:, 1:]), random).sum()
+    )
+    if not generator.counts:
+        total = total + _cross_entropy(generator.end_out(real(outputs[:, 5::3])), real(walks.ends))
+    return total / len(walks.real)
+
+
+def _cross_entropy(logits: Tensor, choice: Tensor) -> Tensor:
+    return F.cross_entropy(logits, choice.long(), reduction="sum")

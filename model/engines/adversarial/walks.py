@@ -8,11 +8,11 @@ from torch import Tensor
 
 from tggan.model.core.arrays import Floats, Ints
 from tggan.model.core.samples import Samples
-from tggan.model.engines.adversarial.settings import Settings
+from tggan.model.engines.adversarial.settings import AdversarialSettings
 
 
 @dataclass(frozen=True)
-class Brief:
+class Condition:
     """What the generator is told about each walk's sample."""
 
     context: Tensor  # (walks, columns)
@@ -24,15 +24,15 @@ class Brief:
         """(walks,) the start flag."""
         return self.place == 0
 
-    def take(self, rows: Tensor | slice) -> "Brief":
-        return Brief(self.context[rows], self.size[rows], self.place[rows])
+    def take(self, rows: Tensor | slice) -> "Condition":
+        return Condition(self.context[rows], self.size[rows], self.place[rows])
 
 
 @dataclass(frozen=True)
-class Walks:
+class TruncatedWalks:
     """A walk that ends early is padded with its last edge."""
 
-    brief: Brief
+    condition: Condition
     nodes: Tensor  # (walks, 2 * length) source, target, source, ...
     ticks: Tensor  # (walks, 1 + length) the tick before the walk (0 at a start), then each edge's
     ends: Tensor  # (walks, length) the end flag after each edge
@@ -41,7 +41,7 @@ class Walks:
 
 class WalkSampler:
     def __init__(
-        self, samples: Samples, ticks: int, settings: Settings, device: torch.device
+        self, samples: Samples, ticks: int, settings: AdversarialSettings, device: torch.device
     ) -> None:
         self.samples, self.settings, self.device = samples, settings, device
         self._last = (samples.starts + samples.lengths - 1)[samples.sample]
@@ -53,7 +53,7 @@ class WalkSampler:
         if settings.next_edge == "adjacent":
             self._index_departures(np.exp(settings.time_decay * budget))
 
-    def draw(self, count: int, rng: np.random.Generator) -> Walks:
+    def draw(self, count: int, rng: np.random.Generator) -> TruncatedWalks:
         samples, edges = self.samples, len(self.samples.tick)
         path = [_draw_between(self._start, np.zeros(count, int), np.full(count, edges), rng)]
         for _ in range(self.settings.walk_length - 1):
@@ -62,15 +62,15 @@ class WalkSampler:
         sample = samples.sample[first]
         place = first - samples.starts[sample]
         before = np.where(place > 0, samples.tick[first - 1], 0)
-        brief = (samples.context[sample], samples.lengths[sample], place)
+        condition = (samples.context[sample], samples.lengths[sample], place)
         parts = (
             np.stack([samples.source[rows], samples.target[rows]], -1).reshape(count, -1),
             np.column_stack([before, samples.tick[rows]]),
             rows == self._last[rows],
             np.flatnonzero(np.diff(rows, prepend=-1)),
         )
-        return Walks(
-            Brief(*(torch.as_tensor(part, device=self.device) for part in brief)),
+        return TruncatedWalks(
+            Condition(*(torch.as_tensor(part, device=self.device) for part in condition)),
             *(torch.as_tensor(part, device=self.device) for part in parts),
         )
 

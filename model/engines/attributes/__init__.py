@@ -1,5 +1,5 @@
 """End times and edge attributes, added to the edges that either engine draws."""
 
-from tggan.model.engines.attributes.marks import Marks
+from tggan.model.engines.attributes.model import AttributeModel
 
-__all__ = ["Marks"]
+__all__ = ["AttributeModel"]

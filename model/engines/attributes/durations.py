@@ -3,8 +3,8 @@
 import torch
 from torch import Generator, Tensor, nn
 
-from tggan.model.engines.draws import draw, uniform
 from tggan.model.engines.layers import NEVER, Layer, at_most, columns, pick
+from tggan.model.engines.sampling import draw, uniform
 
 # The tails are cut finer, since durations spread over orders of magnitude there.
 LEVELS = (0, 0.005, 0.02, *(step / 20 for step in range(1, 20)), 0.98, 0.995, 1)
@@ -16,8 +16,8 @@ class DurationHead(nn.Module):
     """Bins between the quantiles of the pair, cut to the room left before the next edge starts.
 
     Untrained, it gives each pair its own distribution. It learns what moves an edge within that.
-    `quantiles` is (len(LEVELS), pairs). It, `room` and durations are logarithms of a multiple of
-    the pair's usual duration, and `last` is the bin of `room`. `state` is (width, batch), and the
+    `quantiles` is (len(LEVELS), pairs). It, `limit` and durations are logarithms of a multiple of
+    the pair's usual duration, and `last` is the bin of `limit`. `state` is (width, batch), and the
     other arguments are (batch,).
     """
 
@@ -40,12 +40,18 @@ class DurationHead(nn.Module):
         return pick(logits.log_softmax(0), found.long()) * ~duration.isnan()
 
     def sample(
-        self, state: Tensor, pair: Tensor, room: Tensor, last: Tensor, share: Tensor, rng: Generator
+        self,
+        state: Tensor,
+        pair: Tensor,
+        limit: Tensor,
+        last: Tensor,
+        share: Tensor,
+        rng: Generator,
     ) -> Tensor:
         """`share` is uniform from 0 to 1, and settles the bin."""
         cell = draw(self._logits(state, pair, last), share) * self.quantiles.shape[1] + pair
         low, high = self.quantiles[:-1].take(cell), self.quantiles[1:].take(cell)
-        return low + uniform(room, rng) * (torch.minimum(high, room) - low)
+        return low + uniform(limit, rng) * (torch.minimum(high, limit) - low)
 
     def bin(self, pair: Tensor, duration: Tensor) -> Tensor:
         cuts = columns(self.quantiles[1:-1], pair)

@@ -7,7 +7,6 @@ from torch import Tensor, nn
 
 from tggan.model.core.schema import Schema
 from tggan.model.engines.attributes.durations import LEVELS, DurationHead
-from tggan.model.engines.groups import GroupEmbedding
 from tggan.model.engines.layers import (
     ContextEmbedding,
     Embedding,
@@ -17,28 +16,29 @@ from tggan.model.engines.layers import (
     pick,
     stack,
 )
+from tggan.model.engines.node_groups import GroupEmbedding
 from tggan.model.engines.run import Tensors
 
 WIDTH, PAIR_WIDTH = 32, 8
 CYCLES = (1, 2, 3)
 
 
-class Edges(NamedTuple):
+class EdgeFeatures(NamedTuple):
     """Each is (edges,), but for the context."""
 
     source: Tensor
     target: Tensor
     pair: Tensor  # its number among the common pairs
     usual: Tensor  # log of the pair's usual duration
-    room: Tensor  # log of the longest duration allowed, over the usual one; infinite for any
-    last: Tensor  # the bin of durations that `room` lies in
+    limit: Tensor  # log of the longest duration allowed, over the usual one; infinite for any
+    last: Tensor  # the bin of durations that `limit` lies in
     clock: Tensor  # the share of the day, or of the window, that has passed
     weekend: Tensor
     place: Tensor
     context: Tensor  # (columns, edges)
 
-    def part(self, which: Tensor) -> "Edges":
-        return Edges(*(columns(each, which) for each in self))
+    def part(self, which: Tensor) -> "EdgeFeatures":
+        return EdgeFeatures(*(columns(each, which) for each in self))
 
 
 class AttributeHead(nn.Module):
@@ -59,7 +59,7 @@ class AttributeHead(nn.Module):
         return logits.scatter_add_(0, before.clamp(max=self.none - 1)[None], stays[None])
 
 
-class MarkNetwork(nn.Module):
+class AttributeNetwork(nn.Module):
     def __init__(self, schema: Schema, tables: Tensors) -> None:
         super().__init__()
         self.group, self.typical = tables["group"], tables["usual"].median()
@@ -73,12 +73,12 @@ class MarkNetwork(nn.Module):
         self.registered = nn.ModuleList(self.attributes)  # the list keeps their type
         self.duration = DurationHead(WIDTH, tables["spread"])
 
-    def state(self, edges: Edges) -> Tensor:
+    def state(self, edges: EdgeFeatures) -> Tensor:
         """(WIDTH, batch), before its last nonlinearity: each attribute is added as it is drawn."""
         plain = stack(
             (edges.usual - self.typical).float(),
-            edges.room.clamp(-2, 5) / 2,
-            edges.room.isinf(),
+            edges.limit.clamp(-2, 5) / 2,
+            edges.limit.isinf(),
             edges.last / len(LEVELS),
             edges.source == edges.target,
             edges.pair == 0,
@@ -91,7 +91,9 @@ class MarkNetwork(nn.Module):
         state: Tensor = self.hidden(self.context(sums, edges.context).relu_())
         return state
 
-    def log_prob(self, edges: Edges, values: Tensor, before: Tensor, excess: Tensor) -> Tensor:
+    def log_prob(
+        self, edges: EdgeFeatures, values: Tensor, before: Tensor, excess: Tensor
+    ) -> Tensor:
         """values, and those of the edge before: (batch, attributes); excess: (batch,)."""
         state, total = self.state(edges), torch.zeros(len(excess), device=excess.device)
         for head, value, earlier in zip(self.attributes, values.T, before.T, strict=True):

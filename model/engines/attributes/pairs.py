@@ -47,7 +47,7 @@ def pair_tables(nodes: Nodes, source: Ints, target: Ints, log_duration: Floats) 
 
     # Around the usual duration, a common pair has a spread of its own and the others share one.
     excess = ordered - np.repeat(usual, counts)
-    sane = excess <= _sane_limit(excess)
+    sane = excess <= _outlier_limit(excess)
     shared = np.quantile(excess[sane], LEVELS) if sane.any() else np.zeros(len(LEVELS))
     known, levels = np.add.reduceat(sane, starts, dtype=np.int64), np.array(LEVELS)
     own = quantiles(common, known, levels) - usual[common, None]
@@ -59,7 +59,7 @@ def pair_tables(nodes: Nodes, source: Ints, target: Ints, log_duration: Floats) 
     return tables | {name: torch.tensor(table) for name, table in learned.items()}
 
 
-def _sane_limit(excess: Floats) -> float:
+def _outlier_limit(excess: Floats) -> float:
     """A duration this far beyond the tail of the others is a fault in the data."""
     if np.isnan(excess).all():
         return 0

@@ -15,20 +15,20 @@ from tggan.model.engines.fitting import BATCH, Schedule, fit
 from tggan.model.engines.layers import batch_size
 from tggan.model.engines.likelihood.habits import draw_habits, habits, profiles
 from tggan.model.engines.likelihood.network import FEWEST_SLOTS, Design, WalkNetwork
+from tggan.model.engines.likelihood.nodes.count_tables import CountFeatures
 from tggan.model.engines.likelihood.nodes.flows import corrections
-from tggan.model.engines.likelihood.nodes.lookups import Evidence
-from tggan.model.engines.likelihood.stretches import (
-    Stretches,
-    draw_stretches,
-    outlines,
-    real_stretches,
+from tggan.model.engines.likelihood.segments import (
+    Segments,
+    draw_segments,
+    real_segments,
+    time_quantiles,
 )
 from tggan.model.engines.likelihood.tables import count_tables
 from tggan.model.engines.likelihood.time.days import first_dates, raked
-from tggan.model.engines.likelihood.walks import LONGEST_REACH, TICK, Steps, Walks, exact_type
+from tggan.model.engines.likelihood.walks import LONGEST_REACH, TICK, Steps, WalkTable, exact_type
 from tggan.model.engines.protocol import Weights, named
 from tggan.model.engines.run import Run, Tensors
-from tggan.model.engines.split import REHEARSAL_EDGES, Split, rehearsal
+from tggan.model.engines.split import CALIBRATION_EDGES, Split, calibration_samples
 from tggan.model.options.likelihood import LikelihoodOptions
 
 MOST_SLOTS, MOST_COPIES, RAKING_ROUNDS = 16, 4, 2
@@ -46,14 +46,14 @@ class LikelihoodEngine:
     @classmethod
     def train(cls, schema: Schema, samples: Samples, options: LikelihoodOptions, run: Run) -> Self:
         split, device = Split.of(samples), run.device
-        stretches, known = real_stretches(schema, samples), outlines(schema, samples)
-        firsts = _first_steps(schema, samples, stretches, device)
-        whole, samples = samples, _as_walks(samples, stretches)
+        segments, known = real_segments(schema, samples), time_quantiles(schema, samples)
+        firsts = _first_steps(schema, samples, segments, device)
+        whole, samples = samples, _as_walks(samples, segments)
         design = _design(samples, options)
         tables, evidence = count_tables(schema, samples, split)
         tables["outlines"] = known
-        evidence = [Evidence(*(part.to(device) for part in each)) for each in evidence]
-        walks = Walks.of(samples, len(schema.nodes.names), design.reach, firsts.left)
+        evidence = [CountFeatures(*(part.to(device) for part in each)) for each in evidence]
+        walks = WalkTable.of(samples, len(schema.nodes.names), design.reach, firsts.left)
         if design.reach:
             lasts = walks.edges[:, firsts.at + firsts.left.long() - 1]
             firsts = firsts._replace(habits=habits(lasts, firsts.left, design.reach))
@@ -68,7 +68,7 @@ class LikelihoodEngine:
             steps = firsts.later(walk[batch], place[batch])
             return engine._network.log_prob(walks, steps, sources, targets)
 
-        fit(engine._network, log_prob, split, _schedule(len(split.practised), design, options), run)
+        fit(engine._network, log_prob, split, _schedule(len(split.training), design, options), run)
         engine._rake(whole, split, run)
         return engine
 
@@ -85,10 +85,10 @@ class LikelihoodEngine:
 
     def _rake(self, samples: Samples, split: Split, run: Run) -> None:
         """Small errors add up along a walk, so the tables are corrected on walks that it draws."""
-        schema, tables, real = self._schema, self._tables, rehearsal(samples)
+        schema, tables, real = self._schema, self._tables, calibration_samples(samples)
         if not len(real.lengths):
             return
-        copies = min(REHEARSAL_EDGES // len(real.tick), MOST_COPIES)
+        copies = min(CALIBRATION_EDGES // len(real.tick), MOST_COPIES)
         real, group = reduce(Samples.followed_by, [real] * copies), tables["group"].cpu().numpy()
         rng = torch.Generator(run.device).manual_seed(run.seed)
         for _ in range(RAKING_ROUNDS):
@@ -106,12 +106,14 @@ class LikelihoodEngine:
         device, network = self._device, self._network
         chance = torch.rand(len(orders.lengths), generator=rng, device=device).cpu().numpy()
         known = self._tables["outlines"].cpu().numpy()
-        stretches = draw_stretches(self._schema, orders, known, chance)
-        firsts, lengths = _first_steps(self._schema, orders, stretches, device), stretches.lengths
+        segments = draw_segments(self._schema, orders, known, chance)
+        firsts, lengths = _first_steps(self._schema, orders, segments, device), segments.lengths
         firsts = firsts.later(firsts.left.argsort(descending=True, stable=True), 0)
         if network.design.reach:
             firsts = firsts._replace(habits=draw_habits(self._tables["habits"], firsts.left, rng))
-        walks = Walks.blank(int(lengths.sum()), network.nodes, network.design.reach, firsts.left)
+        walks = WalkTable.blank(
+            int(lengths.sum()), network.nodes, network.design.reach, firsts.left
+        )
         batch = batch_size(device)
         for place, live in enumerate((len(lengths) - np.bincount(lengths).cumsum()[:-1]).tolist()):
             for first in range(0, live, batch):
@@ -124,11 +126,9 @@ class LikelihoodEngine:
         return samples if in_time.all() else samples.keep_edges(in_time)
 
 
-def _first_steps(
-    schema: Schema, orders: Orders, stretches: Stretches, device: torch.device
-) -> Steps:
+def _first_steps(schema: Schema, orders: Orders, segments: Segments, device: torch.device) -> Steps:
     """The first step of each walk, with no habits yet."""
-    sample, lengths, start, stop = stretches
+    sample, lengths, start, stop = segments
     exact = exact_type(schema.timeline.ticks, len(schema.nodes.names))
 
     def tensor(column: Ints, dtype: torch.dtype = torch.int64) -> Tensor:
@@ -147,13 +147,13 @@ def _first_steps(
     )
 
 
-def _as_walks(samples: Samples, stretches: Stretches) -> Samples:
+def _as_walks(samples: Samples, segments: Segments) -> Samples:
     """The same edges, with each stretch as a sample."""
-    sample = stretches.sample
+    sample = segments.sample
     if len(sample) == len(samples.lengths):
         return samples
     window, context = samples.window[sample], samples.context[sample]
-    return Samples(window, context, stretches.lengths, samples.source, samples.target, samples.tick)
+    return Samples(window, context, segments.lengths, samples.source, samples.target, samples.tick)
 
 
 def _design(samples: Samples, options: LikelihoodOptions) -> Design:

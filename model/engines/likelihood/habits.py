@@ -7,9 +7,9 @@ errors add up until nobody keeps a routine.
 import torch
 from torch import Tensor
 
-from tggan.model.engines.draws import uniform
 from tggan.model.engines.layers import stack
 from tggan.model.engines.likelihood.walks import HABIT, REPEATS, Steps
+from tggan.model.engines.sampling import uniform
 
 HABIT_FEATURES = 5
 MOST_PROFILES = 20_000
@@ -19,7 +19,7 @@ SIMILAR_LENGTH = 0.1
 def habits(last: Tensor, lengths: Tensor, reach: int) -> Tensor:
     """(2, walks): the share of edges that repeat a pair, and of looks back that find it.
 
-    `last` has the rows of `Walks` for each walk's last edge.
+    `last` has the rows of `WalkTable` for each walk's last edge.
     """
     return stack(last[REPEATS] / lengths, last[HABIT] / _looks(lengths, reach).clamp(min=1))
 

@@ -7,18 +7,22 @@ from torch import Tensor
 from tggan.model.core.arrays import Ints
 from tggan.model.core.samples import Samples
 from tggan.model.core.schema import Schema
-from tggan.model.engines.groups import group_tables
+from tggan.model.engines.likelihood.nodes.count_tables import (
+    CountFeatures,
+    CountTables,
+    TableCounter,
+)
 from tggan.model.engines.likelihood.nodes.flows import FOLDS, flows_by_fold, moves
-from tggan.model.engines.likelihood.nodes.lookups import Evidence, Lookups, Tally
 from tggan.model.engines.likelihood.time.days import date_weights, week_bins
 from tggan.model.engines.likelihood.time.mixture import CLOCK_BINS, GAP_BINS, time_bins
+from tggan.model.engines.node_groups import group_tables
 from tggan.model.engines.protocol import named
 from tggan.model.engines.run import Tensors
 from tggan.model.engines.split import Split
 
 PERIODS = 6  # parts of the day, or of the window, with equal numbers of edges
 SOURCE_TABLES, TARGET_TABLES = 2, 3
-CROWD_CELLS = 96  # of the window, for its profile of edges
+PROFILE_CELLS = 96  # of the window, for its profile of edges
 
 
 def source_keys(period: Tensor, last_target: Tensor) -> Tensor:
@@ -31,7 +35,9 @@ def target_keys(period: Tensor, source: Tensor, nodes: int) -> Tensor:
     return torch.stack([source, nodes + source * PERIODS + period, nodes * (1 + PERIODS) + source])
 
 
-def count_tables(schema: Schema, samples: Samples, split: Split) -> tuple[Tensors, list[Evidence]]:
+def count_tables(
+    schema: Schema, samples: Samples, split: Split
+) -> tuple[Tensors, list[CountFeatures]]:
     """The tables, and their evidence on the sources and on the targets of `split.seen`."""
     nodes, learned = len(schema.nodes.names), split.learned
     tables = group_tables(schema.nodes, samples.source[learned], samples.target[learned])
@@ -49,13 +55,13 @@ def count_tables(schema: Schema, samples: Samples, split: Split) -> tuple[Tensor
             lookups, count, support = _lookups(end, group[:-1], period, anchor, node, split)
             tables |= named(**{end: vars(lookups)})
         chance = count / support.clamp(min=1)
-        evidence.append(Evidence(chance, support, fold * flows.shape[2], flows.flatten(1)))
+        evidence.append(CountFeatures(chance, support, fold * flows.shape[2], flows.flatten(1)))
     return tables, evidence
 
 
 def _lookups(
     end: str, group: Ints, period: Tensor, anchor: Ints, node: Ints, split: Split
-) -> tuple[Lookups, Tensor, Tensor]:
+) -> tuple[CountTables, Tensor, Tensor]:
     """The lookups for one end, and the counts of each seen edge's cells and keys among others."""
     nodes = len(group)
     if end == "source":
@@ -69,10 +75,12 @@ def _lookups(
     for table, key in enumerate(keys):
         backwards = end == "target" and table == TARGET_TABLES - 1
         cells = (key - anchor + node) * nodes + anchor if backwards else key * nodes + node
-        tally = Tally(cells, nodes, split)
-        entries.append(tally.entries)
-        figures.append(tally.evidence(key[split.seen] * nodes + node[split.seen], split.seen))
-    lookups = Lookups.of(count, entries, group, np.bincount(node[split.learned], minlength=nodes))
+        counter = TableCounter(cells, nodes, split)
+        entries.append(counter.entries)
+        figures.append(counter.evidence(key[split.seen] * nodes + node[split.seen], split.seen))
+    lookups = CountTables.of(
+        count, entries, group, np.bincount(node[split.learned], minlength=nodes)
+    )
     of_cell, of_key = torch.tensor(np.array(figures), dtype=torch.float32).unbind(1)
     return lookups, of_cell, of_key
 
@@ -89,7 +97,7 @@ def _time_tables(schema: Schema, samples: Samples, split: Split) -> Tensors:
         "clock": time_bins(every % day, CLOCK_BINS),
         "periods": torch.tensor(np.quantile(every % day, np.arange(1, PERIODS) / PERIODS)).long(),
     }
-    cells = min(CROWD_CELLS, schema.timeline.ticks)
+    cells = min(PROFILE_CELLS, schema.timeline.ticks)
     crowd = np.histogram(every, cells, (0, schema.timeline.ticks))[0] + 1 + len(every) / cells / 200
     tables["crowd"] = torch.tensor(np.r_[0, np.cumsum(crowd / crowd.sum())]).float()
     if schema.timeline.day_ticks:

@@ -17,7 +17,7 @@ from tggan.model.engines.layers import columns
 
 LONGEST_REACH = 256
 
-# The rows of `Walks`: an edge, then running figures of its walk up to it.
+# The rows of `WalkTable`: an edge, then running figures of its walk up to it.
 SOURCE, TARGET, TICK = 0, 1, 2
 HIGHEST = 3  # the highest node so far
 EARLIER = 4  # how often its pair occurred within the reach of the urns
@@ -33,7 +33,7 @@ def exact_type(*largest: int) -> torch.dtype:
 class Steps(NamedTuple):
     """One step in each of a batch of walks."""
 
-    at: Tensor  # (batch,) the edge's position in `Walks.edges`
+    at: Tensor  # (batch,) the edge's position in `WalkTable.edges`
     place: Tensor  # (batch,) edges before it in its walk
     left: Tensor  # (batch,) edges from it to the walk's end, itself included
     start: Tensor  # (batch,) the earliest tick that the walk may use
@@ -56,7 +56,7 @@ class Steps(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Walks:
+class WalkTable:
     """Blank edges lead the table, so that a step can always look back."""
 
     padded: Tensor  # (rows, LONGEST_REACH + edges); without urns, the rows end with HIGHEST
@@ -93,9 +93,9 @@ class Walks:
 
     def ends_behind(self, steps: Steps, count: int) -> Tensor:
         """(2, batch, count): sources and targets, oldest first, whichever walk they are of."""
-        stretches = self.padded[:TICK, LONGEST_REACH - count :].unfold(1, count, 1)
-        ends = stretches.new_empty(2, len(steps.at), count)
-        for row, end in zip(stretches, ends, strict=True):
+        segments = self.padded[:TICK, LONGEST_REACH - count :].unfold(1, count, 1)
+        ends = segments.new_empty(2, len(steps.at), count)
+        for row, end in zip(segments, ends, strict=True):
             torch.index_select(row, 0, steps.at, out=end)
         return ends
 

@@ -36,7 +36,7 @@ def membership(
     spread = area * (1 - area) + (members - 1) * (area / (2 - area) - area**2)
     spread += (others - 1) * (2 * area**2 / (1 + area) - area**2)
     chance = (1 / members + 1 / others) / 12 if best < FAILS_FROM else 0
-    return _judged(best, math.sqrt(max(spread / (members * others), chance)))
+    return _with_outcome(best, math.sqrt(max(spread / (members * others), chance)))
 
 
 def closeness(real: Journeys, member: Mask, synthetic: Journeys) -> Attack:
@@ -66,13 +66,13 @@ def closeness(real: Journeys, member: Mask, synthetic: Journeys) -> Attack:
     unit = nearest.select(pl.coalesce("by route", "by pair")).to_series().drop_nulls().to_numpy()
     drawn, journeys = np.bincount(unit, minlength=len(member)), np.bincount(real.unit)
     if not len(unit):
-        return _judged(0.5, 0)
+        return _with_outcome(0.5, 0)
     (inside, inside_error), (outside, outside_error) = (
         _rate(drawn[group], journeys[group]) for group in (member, ~member)
     )
     error = math.hypot(outside * inside_error, inside * outside_error) / (inside + outside) ** 2
     matched = len(unit) / len(synthetic)
-    return _judged(0.5 + matched * (inside / (inside + outside) - 0.5), matched * error)
+    return _with_outcome(0.5 + matched * (inside / (inside + outside) - 0.5), matched * error)
 
 
 def _evidence(keys: Ints, unit: Ints, made: Ints) -> Floats:
@@ -96,7 +96,7 @@ def _rate(drawn: Ints, journeys: Ints) -> tuple[float, float]:
     return rate, max(float(np.linalg.norm(drawn - rate * journeys)), 1) / int(journeys.sum())
 
 
-def _judged(score: float, error: float) -> Attack:
+def _with_outcome(score: float, error: float) -> Attack:
     margin = STANDARD_ERRORS * error
     if score - margin > FAILS_FROM:
         return Attack(score, margin, "failed")

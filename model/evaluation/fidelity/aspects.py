@@ -13,7 +13,7 @@ from tggan.model.core.layout import Column
 from tggan.model.core.timeline import DAY, HOUR
 from tggan.model.evaluation.comparison import Comparison
 from tggan.model.evaluation.fidelity.motifs import NONE, motif_label, motifs
-from tggan.model.evaluation.fidelity.overlap import About, Aspect
+from tggan.model.evaluation.fidelity.overlap import Aspect, AspectInfo
 from tggan.model.evaluation.fidelity.ranges import number, ranges
 from tggan.model.evaluation.report import Sides
 
@@ -40,15 +40,21 @@ class Aspects:
         span = np.ptp(real["time"].to_numpy())
         if timeline.calendar and timeline.step < DAY and max(span, timeline.length) > HOUR:
             hours = [f"{hour:02}:00" for hour in range(24)]
-            about = About("hour", f"{edges} by hour", "time", "Peaks and lulls through the day")
+            about = AspectInfo(
+                "hour", f"{edges} by hour", "time", "Peaks and lulls through the day"
+            )
             yield self._ordered(about, time // HOUR % 24, hours)
         elif timeline.ticks > 1:
             parts = min(timeline.ticks, PARTS_OF_WINDOW)
             labels = [f"{part / parts:.0%}" for part in range(parts)]
-            about = About("moment", f"{edges} through the window", "time", "Timing within a window")
+            about = AspectInfo(
+                "moment", f"{edges} through the window", "time", "Timing within a window"
+            )
             yield self._ordered(about, pl.col("tick") * parts // timeline.ticks, labels)
         if timeline.calendar and timeline.step <= DAY and span >= DAY:
-            about = About("weekday", f"{edges} by weekday", "time", "Differences between weekdays")
+            about = AspectInfo(
+                "weekday", f"{edges} by weekday", "time", "Differences between weekdays"
+            )
             yield self._ordered(about, ((time - timeline.day_starts) // DAY + 3) % 7, WEEKDAYS)
         # Where a sample is a whole window, the held-out ones lie on other dates by construction.
         first, last = np.quantile(real["window"].to_numpy(), [0, 1]).astype(int)
@@ -57,19 +63,19 @@ class Aspects:
             each = -(-each // 7) * 7 if each > 1 and timeline.length == DAY else each
             starts = timeline.time(np.arange(first, last + 1 - each // 2, each))
             period = ((pl.col("window") - first) // each).clip(0, len(starts) - 1)
-            about = About("period", f"{edges} over the period", "time", "Busy and quiet dates")
+            about = AspectInfo("period", f"{edges} over the period", "time", "Busy and quiet dates")
             yield self._ordered(about, period, self._spell_times(starts))
 
     def _places(self) -> Iterator[Aspect]:
         names, nodes = self.names, self.comparison.words.nodes
         link = " → " if self.comparison.layout.directed else " and "
         yield Aspect(
-            About("nodes", f"Busiest {nodes}", "places", f"How busy each of the {nodes} is"),
+            AspectInfo("nodes", f"Busiest {nodes}", "places", f"How busy each of the {nodes} is"),
             self.comparison.edges.each(lambda side: side.select(ENDS).to_numpy().ravel()),
             names.__getitem__,
         )
         yield Aspect(
-            About("pairs", "Busiest pairs", "places", f"Flows between pairs of {nodes}"),
+            AspectInfo("pairs", "Busiest pairs", "places", f"Flows between pairs of {nodes}"),
             self._codes(pl.col("pair")),
             lambda pair: link.join(names[end] for end in divmod(pair, len(names))),
         )
@@ -81,7 +87,7 @@ class Aspects:
         window = "day" if seconds and timeline.length == DAY else "window"
         each = f"for each {person} in a {window}" if layout.having("person") else "in a sample"
         counted = f"{edges} {each}"
-        about = About("length", counted.capitalize(), "journeys", f"The number of {counted}")
+        about = AspectInfo("length", counted.capitalize(), "journeys", f"The number of {counted}")
         yield from self._quantity(about, pl.col("length").filter(pl.col("place") == 0))
         if layout.directed and layout.having("person", "sample"):
             source, target = pl.col("source"), pl.col("target")
@@ -95,12 +101,14 @@ class Aspects:
             )
             title = f"Chained and return {edges}"
             later = self._codes(follows.filter(pl.col("place") > 0))
-            yield Aspect(About("chains", title, "journeys", title), later, FOLLOWS.__getitem__)
+            yield Aspect(AspectInfo("chains", title, "journeys", title), later, FOLLOWS.__getitem__)
         if timeline.ticks > 1:
-            about = About("gap", f"Time between {edges}", "journeys", f"The time between {edges}")
+            about = AspectInfo(
+                "gap", f"Time between {edges}", "journeys", f"The time between {edges}"
+            )
             yield from self._quantity(about, (pl.col("gap") * timeline.step).round(9), seconds)
         if all("duration" in side.columns for side in self.comparison.edges):
-            about = About("duration", "Durations", "journeys", f"How long {edges} last")
+            about = AspectInfo("duration", "Durations", "journeys", f"How long {edges} last")
             yield from self._quantity(about, pl.col("duration"), seconds)
 
     def _attributes(self) -> Iterator[Aspect]:
@@ -108,7 +116,7 @@ class Aspects:
             if column.key not in self.comparison.edges.synthetic.columns:
                 continue
             use = f"The spread of “{column.name}”"
-            about = About(f"attribute:{column.name}", column.name, "attributes", use)
+            about = AspectInfo(f"attribute:{column.name}", column.name, "attributes", use)
             if column.numeric:
                 yield from self._quantity(about, pl.col(column.key))
             else:
@@ -120,7 +128,7 @@ class Aspects:
             lambda side: motifs(side.head(MOST_MOTIF_EDGES), directed)
         )
         yield Aspect(
-            About("motifs", "Temporal motifs", "graph", f"Patterns of two and three {edges}"),
+            AspectInfo("motifs", "Temporal motifs", "graph", f"Patterns of two and three {edges}"),
             codes.each(lambda side: side[side != NONE]),
             lambda code: motif_label(code, directed),
         )
@@ -130,10 +138,12 @@ class Aspects:
             lambda side: side.select(codes.cast(pl.Int64)).to_series().to_numpy()
         )
 
-    def _ordered(self, about: About, codes: pl.Expr, labels: list[str]) -> Aspect:
+    def _ordered(self, about: AspectInfo, codes: pl.Expr, labels: list[str]) -> Aspect:
         return Aspect(about, self._codes(codes), labels.__getitem__, len(labels))
 
-    def _quantity(self, about: About, value: pl.Expr, seconds: bool = False) -> Iterator[Aspect]:
+    def _quantity(
+        self, about: AspectInfo, value: pl.Expr, seconds: bool = False
+    ) -> Iterator[Aspect]:
         known = value.cast(pl.Float64).drop_nulls()
         values = self.comparison.edges.each(lambda side: side.select(known).to_series().to_numpy())
         if len(values.real):

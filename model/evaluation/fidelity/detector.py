@@ -26,7 +26,7 @@ def detector(comparison: Comparison) -> Figure:
     if size < FEWEST_EDGES or min(side["unit"].n_unique() for side in sides) < FEWEST_UNITS:
         return Figure("detector", title, None, None, "too_little_data")
     real, held_out, synthetic = (_describe(comparison, side, background, size) for side in sides)
-    found, usual = _contest(real, synthetic), _contest(real, held_out)
+    found, usual = _cross_validated_auc(real, synthetic), _cross_validated_auc(real, held_out)
     if found is None or usual is None:
         return Figure("detector", title, found, usual, "too_little_data")
     excess = found - max(usual, 0.5)
@@ -75,7 +75,7 @@ def _describe(
     return edges.select(**features).cast(pl.Float64).sample(size, seed=0)
 
 
-def _contest(real: pl.DataFrame, other: pl.DataFrame) -> float | None:
+def _cross_validated_auc(real: pl.DataFrame, other: pl.DataFrame) -> float | None:
     # Slow to import, and small data never gets here.
     from sklearn.ensemble import HistGradientBoostingClassifier
     from threadpoolctl import threadpool_limits

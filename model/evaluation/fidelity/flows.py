@@ -4,6 +4,8 @@ import numpy as np
 import polars as pl
 
 from tggan.model.core.arrays import Floats
+from tggan.model.core.dataset import Dataset
+from tggan.model.core.schema import Nodes
 from tggan.model.evaluation.comparison import Comparison
 from tggan.model.evaluation.fidelity.overlap import overlap, shares_of
 from tggan.model.evaluation.report import Flow, Flows
@@ -11,6 +13,8 @@ from tggan.model.measures.snapshots import SNAPSHOTS
 
 DRAWN_NODES, MAPPED_NODES = 20, 300
 MAPPED_FLOWS, ARCS_IN_SNAPSHOT = 150, 40
+
+NAME_COLUMNS = ("name", "stop_name", "station_name", "label")
 
 
 def flows(comparison: Comparison, names: list[str], coordinates: Floats | None) -> Flows:
@@ -64,3 +68,27 @@ def _commonest(edges: pl.DataFrame, total: int, most: int) -> list[Flow]:
     counts = edges.group_by("source", "target").len()
     top = counts.sort("len", "source", "target", descending=[True, False, False]).head(most)
     return [Flow(source, target, round(count / total, 6)) for source, target, count in top.rows()]
+
+
+def display_names(dataset: Dataset, nodes: list[str]) -> list[str]:
+    """A station's name, from the node table or a column of labels. Failing those, its id."""
+    table, labels = dataset.nodes, dataset.layout.having("source_label", "target_label")
+    columns = [] if table is None else table.columns
+    named = [column for column in columns if column.strip().lower() in NAME_COLUMNS]
+    if table is not None and named:
+        pairs = table.select("node", named[0])
+    elif labels:
+        end = labels[0].role.removesuffix("_label")
+        pairs = dataset.rows.select(end, labels[0].key).unique(maintain_order=True)
+    else:
+        return nodes
+    names = dict(pairs.cast(pl.String).drop_nulls().rows())
+    return [names.get(node, node) for node in nodes]
+
+
+def coordinates(dataset: Dataset, nodes: list[str]) -> Floats | None:
+    if dataset.nodes is None:
+        return None
+    wanted = pl.DataFrame({"node": nodes})
+    table = wanted.join(dataset.nodes, on="node", how="left", maintain_order="left")
+    return Nodes(nodes, table.drop("node").to_dict(as_series=False)).coordinates()

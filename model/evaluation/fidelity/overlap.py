@@ -15,11 +15,11 @@ LISTED = 10
 # How far an overlap may fall short of the held-out one. Noisy figures get more room.
 GOOD_SHORTFALL, FAIR_SHORTFALL, ROOM_FOR_NOISE = 0.02, 0.10, 0.15
 # Of the whole overlap. A very high one outweighs bad luck in the smaller draws.
-LEAST_TELLING, LEAST_GOOD, ALWAYS_GOOD = 0.5, 0.8, 0.96
+LEAST_INFORMATIVE, LEAST_GOOD, ALWAYS_GOOD = 0.5, 0.8, 0.96
 
 
 @dataclass(frozen=True)
-class About:
+class AspectInfo:
     name: str
     title: str
     topic: Topic
@@ -33,7 +33,7 @@ class Aspect:
     An ordered aspect's codes run from 0 to `bins` - 1. Those of any other may be any numbers.
     """
 
-    about: About
+    about: AspectInfo
     codes: Sides[Ints]
     label: Callable[[int], str]
     bins: int | None = None
@@ -89,6 +89,6 @@ def _grade(whole: float, synthetic: float, held_out: float) -> Grade:
     shortfall = held_out - synthetic - ROOM_FOR_NOISE * (1 - held_out)
     if shortfall > FAIR_SHORTFALL:
         return "poor"
-    if max(held_out, whole) < LEAST_TELLING:
+    if max(held_out, whole) < LEAST_INFORMATIVE:
         return "too_little_data"
     return "good" if shortfall <= GOOD_SHORTFALL and whole >= LEAST_GOOD else "fair"

@@ -10,10 +10,14 @@ from torch import Tensor
 
 from tggan.model.core.arrays import Ints
 from tggan.model.forecasting.dyngraph2vec.neighbourhoods import Neighbourhoods
-from tggan.model.forecasting.dyngraph2vec.networks import Lags, Network
-from tggan.model.forecasting.dyngraph2vec.sparse_layers import RowSteps, Table
+from tggan.model.forecasting.dyngraph2vec.networks import (
+    Autoencoder,
+    Lags,
+    NodeWeights,
+    RowwiseAdam,
+)
+from tggan.model.forecasting.graphs.snapshots import Matrix, Singles, SnapshotSequence
 from tggan.model.forecasting.limits import TOP_OF_NODE
-from tggan.model.forecasting.snapshots import Matrix, Singles, Snapshots
 from tggan.model.forecasting.stage import Stage
 from tggan.model.options.forecasting import ForecastOptions
 
@@ -26,23 +30,25 @@ DRAWN_TARGETS = 1024
 USUAL_STEPS, FEWEST_STEPS = 600, 50
 
 
-class Published:
+class Dyngraph2vec:
     def __init__(
         self, options: ForecastOptions, nodes: int, device: torch.device, seed: int
     ) -> None:
         self._options, self._rng = options, np.random.default_rng(seed)
-        self.network = Network(options.variant, nodes, options.lookback, options.dimensions)
+        self.network = Autoencoder(options.variant, nodes, options.lookback, options.dimensions)
         self.network.to(device)
-        tables = [module for module in self.network.modules() if isinstance(module, Table)]
+        tables = [module for module in self.network.modules() if isinstance(module, NodeWeights)]
         in_tables = {table.weight for table in tables}
         rest = [weight for weight in self.network.parameters() if weight not in in_tables]
         self._adam = torch.optim.Adam(rest, weight_decay=WEIGHT_DECAY, fused=True)
-        self._row_steps = RowSteps(tables)
+        self._row_adam = RowwiseAdam(tables)
 
-    def fit(self, snapshots: Snapshots, stage: Stage) -> None:
+    def fit(self, snapshots: SnapshotSequence, stage: Stage) -> None:
         self.learn(snapshots, self._options.steps, stage, ahead=1)
 
-    def learn(self, snapshots: Snapshots, steps: int | None, stage: Stage, ahead: int) -> None:
+    def learn(
+        self, snapshots: SnapshotSequence, steps: int | None, stage: Stage, ahead: int
+    ) -> None:
         """With `ahead` 0 it reconstructs the snapshot that it is given, as an autoencoder does."""
         rows, rng = Neighbourhoods(snapshots), self._rng
         usable = np.flatnonzero(rows.snapshot + ahead < len(snapshots))
@@ -65,22 +71,24 @@ class Published:
             self._adam.param_groups[0]["lr"] = STEP_SIZE * pace
             self._adam.step()
             self._adam.zero_grad()
-            self._row_steps.step(ROW_STEP_SIZE * pace)
+            self._row_adam.step(ROW_STEP_SIZE * pace)
             stage.record(step, steps, "reconstruction", loss)
 
-    def forecasts(self, snapshots: Snapshots) -> Callable[[int], "PublishedForecast"]:
+    def forecasts(self, snapshots: SnapshotSequence) -> Callable[[int], "Dyngraph2vecForecast"]:
         rows, lookback = Neighbourhoods(snapshots), self._options.lookback
-        return lambda snapshot: PublishedForecast(self.network, snapshots, rows, snapshot, lookback)
+        return lambda snapshot: Dyngraph2vecForecast(
+            self.network, snapshots, rows, snapshot, lookback
+        )
 
 
-def _persistence(snapshots: Snapshots) -> float:
+def _persistence(snapshots: SnapshotSequence) -> float:
     """The share of links that were also in the snapshot before."""
     later, earlier = snapshots.present[:, 1:], snapshots.present[:, :-1]
     return int(later.multiply(earlier).nnz) / max(later.nnz, 1)
 
 
 def sampled_loss(
-    network: Network, lags: Lags, truth: Matrix, nodes: Ints, rng: np.random.Generator
+    network: Autoencoder, lags: Lags, truth: Matrix, nodes: Ints, rng: np.random.Generator
 ) -> Tensor:
     """An unbiased estimate of a row's mean |(forecast - truth) * B|^2 over the targets `nodes`.
 
@@ -99,9 +107,9 @@ def sampled_loss(
 
 
 @dataclass(frozen=True)
-class PublishedForecast:
-    network: Network
-    snapshots: Snapshots
+class Dyngraph2vecForecast:
+    network: Autoencoder
+    snapshots: SnapshotSequence
     rows: Neighbourhoods
     snapshot: int
     lookback: int

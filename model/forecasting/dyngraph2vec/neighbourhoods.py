@@ -3,13 +3,13 @@
 import numpy as np
 
 from tggan.model.core.arrays import Ints
-from tggan.model.forecasting.snapshots import Matrix, Snapshots, tally
+from tggan.model.forecasting.graphs.snapshots import Matrix, SnapshotSequence, tally
 
 
 class Neighbourhoods:
     """Only rows with a link are stored."""
 
-    def __init__(self, snapshots: Snapshots) -> None:
+    def __init__(self, snapshots: SnapshotSequence) -> None:
         pair, snapshot = snapshots.present.nonzero()
         self._nodes = nodes = snapshots.nodes
         keys, row = np.unique(

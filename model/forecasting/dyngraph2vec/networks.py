@@ -5,7 +5,7 @@ links stay. From ordinary random weights it would spend most of its training on 
 ReLU units come in mirrored pairs for this, since relu(x) - relu(-x) is x (Balduzzi et al. 2017).
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import torch
@@ -14,8 +14,7 @@ from scipy import sparse
 from torch import Tensor, nn
 
 from tggan.model.core.arrays import Ints
-from tggan.model.forecasting.dyngraph2vec.sparse_layers import Table
-from tggan.model.forecasting.snapshots import Matrix
+from tggan.model.forecasting.graphs.snapshots import Matrix
 from tggan.model.options.forecasting import Variant
 
 WIDE, NARROW = 500, 300  # the hidden layers, as in the authors' code
@@ -24,7 +23,53 @@ SPREAD = 0.3  # of a first layer's weights
 Lags = Sequence[Matrix]  # (rows, nodes) neighbourhoods in each earlier snapshot, oldest first
 
 
-class Network(nn.Module):
+class NodeWeights(nn.Module):
+    """A row of weights for each node, with sparse gradients.
+
+    Call it at most once in a step: `RowwiseAdam` expects one gradient for each row.
+    """
+
+    def __init__(self, weight: Tensor) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(weight)
+
+    def rows(self, distinct: np.ndarray) -> Tensor:
+        return F.embedding(self._tensor(distinct), self.weight, sparse=True)
+
+    def forward(self, ones: Matrix) -> Tensor:
+        """`ones @ weight`: a dense layer without bias, for sparse input."""
+        used, compact = np.unique(ones.indices, return_inverse=True)
+        bags = self._tensor(compact), self.rows(used), self._tensor(ones.indptr)
+        return F.embedding_bag(*bags, mode="sum", include_last_offset=True)
+
+    def _tensor(self, positions: np.ndarray) -> Tensor:
+        return torch.as_tensor(positions, dtype=torch.int64, device=self.weight.device)
+
+
+class RowwiseAdam:
+    """Adam without momentum, with one scale for each row. Adam's own state would triple memory."""
+
+    MEMORY = 0.99
+
+    def __init__(self, tables: Iterable[NodeWeights]) -> None:
+        self._weights = [table.weight for table in tables]
+        self._squares = [weight.new_zeros(len(weight)) for weight in self._weights]
+        self._visits = [weight.new_zeros(len(weight)) for weight in self._weights]
+
+    @torch.no_grad()
+    def step(self, size: float) -> None:
+        for weight, squares, visits in zip(self._weights, self._squares, self._visits, strict=True):
+            assert weight.grad is not None
+            rows, gradient = weight.grad._indices()[0], weight.grad._values()
+            square = torch.linalg.vector_norm(gradient, dim=1).square() / gradient.shape[1]
+            squares[rows] = squares[rows].lerp(square, 1 - self.MEMORY)
+            visits[rows] += 1
+            scale = (squares[rows] / (1 - self.MEMORY ** visits[rows])).sqrt() + 1e-8
+            weight.index_add_(0, rows, gradient.mul_((-size / scale)[:, None]))
+            weight.grad = None
+
+
+class Autoencoder(nn.Module):
     def __init__(self, variant: Variant, nodes: int, lookback: int, dimensions: int) -> None:
         super().__init__()
         self.encoder = ENCODERS[variant](nodes, lookback, dimensions)
@@ -34,7 +79,7 @@ class Network(nn.Module):
             _rotation(NARROW, WIDE, mirrored_in=True, mirrored_out=True),
             nn.ReLU(),
         )
-        self.output = Table(torch.zeros(nodes, WIDE + 1))  # the last column is the bias
+        self.output = NodeWeights(torch.zeros(nodes, WIDE + 1))  # the last column is the bias
         self._start_by_copying(nodes)
 
     def forward(self, lags: Lags, targets: Ints | None = None) -> Tensor:
@@ -52,7 +97,7 @@ class Network(nn.Module):
             self.output.weight[start : start + 2048, :WIDE] = signal / hidden.square().sum(1, True)
 
 
-class Dense(nn.Module):
+class DenseEncoder(nn.Module):
     """dyngraph2vecAE: dense layers over the neighbourhoods, laid side by side."""
 
     def __init__(self, nodes: int, lookback: int, dimensions: int) -> None:
@@ -60,7 +105,7 @@ class Dense(nn.Module):
         weight = torch.zeros(lookback * nodes, WIDE)
         weight[:nodes, : WIDE // 2].normal_(std=SPREAD)
         weight[:nodes, WIDE // 2 :] = -weight[:nodes, : WIDE // 2]
-        self.first, self.bias = Table(weight), nn.Parameter(torch.zeros(WIDE))
+        self.first, self.bias = NodeWeights(weight), nn.Parameter(torch.zeros(WIDE))
         self.rest = nn.Sequential(
             nn.ReLU(),
             _rotation(WIDE, NARROW, mirrored_in=True, mirrored_out=True),
@@ -73,27 +118,27 @@ class Dense(nn.Module):
         return embeddings
 
 
-class Recurrent(nn.Module):
+class RecurrentEncoder(nn.Module):
     """dyngraph2vecRNN: two LSTM layers over the neighbourhoods."""
 
     def __init__(self, nodes: int, lookback: int, dimensions: int) -> None:
         super().__init__()
         weight = torch.zeros(nodes, 4 * WIDE)
         weight[:, :WIDE].normal_(std=SPREAD)
-        self.first, self.layers = Table(weight), Layers(dimensions)
+        self.first, self.layers = NodeWeights(weight), StackedLstm(dimensions)
 
     def forward(self, lags: Lags) -> Tensor:
         embeddings: Tensor = self.layers(self.first(sparse.vstack(lags, "csr")), len(lags))
         return embeddings
 
 
-class DenseRecurrent(nn.Module):
+class DenseRecurrentEncoder(nn.Module):
     """dyngraph2vecAERNN: dense layers shorten each neighbourhood, and LSTM layers follow."""
 
     def __init__(self, nodes: int, lookback: int, dimensions: int) -> None:
         super().__init__()
-        self.dense = Dense(nodes, 1, dimensions)
-        self.first, self.layers = _gates(dimensions, WIDE), Layers(dimensions)
+        self.dense = DenseEncoder(nodes, 1, dimensions)
+        self.first, self.layers = _gates(dimensions, WIDE), StackedLstm(dimensions)
 
     def forward(self, lags: Lags) -> Tensor:
         short = self.dense([sparse.vstack(lags, "csr")])
@@ -101,12 +146,12 @@ class DenseRecurrent(nn.Module):
         return embeddings
 
 
-class Layers(nn.Module):
+class StackedLstm(nn.Module):
     """Two LSTM layers, given the first one's weighted input: torch's LSTM takes no sparse input."""
 
     def __init__(self, dimensions: int) -> None:
         super().__init__()
-        self.lower, self.upper = Memory(WIDE), Memory(dimensions)
+        self.lower, self.upper = LstmLayer(WIDE), LstmLayer(dimensions)
         self.between = _gates(WIDE, dimensions)
 
     def forward(self, gates: Tensor, lags: int) -> Tensor:
@@ -115,7 +160,7 @@ class Layers(nn.Module):
         return states[-1]
 
 
-class Memory(nn.Module):
+class LstmLayer(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.again = nn.Parameter(torch.zeros(width, 4 * width))
@@ -135,7 +180,7 @@ class Memory(nn.Module):
         return torch.stack(states)
 
 
-ENCODERS = {"ae": Dense, "rnn": Recurrent, "aernn": DenseRecurrent}
+ENCODERS = {"ae": DenseEncoder, "rnn": RecurrentEncoder, "aernn": DenseRecurrentEncoder}
 
 
 @torch.no_grad()

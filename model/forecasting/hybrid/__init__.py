@@ -13,16 +13,20 @@ import numpy as np
 import torch
 
 from tggan.model.core.arrays import Ints
-from tggan.model.forecasting.hybrid.correction import Correction, Examples, SteadyCorrection
-from tggan.model.forecasting.hybrid.features import Candidates, Past, Series
-from tggan.model.forecasting.matrices import entries, outside
-from tggan.model.forecasting.snapshots import Singles, Snapshots
+from tggan.model.forecasting.graphs.matrices import entries, outside
+from tggan.model.forecasting.graphs.snapshots import Singles, SnapshotSequence
+from tggan.model.forecasting.hybrid.classifiers import (
+    Examples,
+    MonotoneClassifier,
+    ResidualClassifier,
+)
+from tggan.model.forecasting.hybrid.features import Candidates, PastFeatures, SnapshotTables
 from tggan.model.forecasting.stage import Stage
 from tggan.model.options.forecasting import ForecastOptions
 
 LATEST = 64  # snapshots to learn from
 SOURCES, SOURCES_IN_ONE = 24_000, 3000  # of each kind, in all of those and in any one
-MISSES_KEPT = 0.2  # of the new links that were offered and not made
+NEGATIVES_KEPT = 0.2  # of the new links that were offered and not made
 SLOPE = 2.0  # undoes the halving of features' logarithms
 
 
@@ -30,29 +34,35 @@ class Hybrid:
     def __init__(self, options: ForecastOptions, device: torch.device, seed: int) -> None:
         self._options, self._device = options, device
         self._rng = np.random.default_rng(seed)
-        self._parts: dict[str, Correction] = {}
+        self._parts: dict[str, ResidualClassifier] = {}
 
-    def fit(self, snapshots: Snapshots, stage: Stage) -> None:
-        series = Series(snapshots, self._options.lookback)
+    def fit(self, snapshots: SnapshotSequence, stage: Stage) -> None:
+        series = SnapshotTables(snapshots, self._options.lookback)
         targets = range(len(snapshots) - 1, 0, -1)[:LATEST]
         most = min(SOURCES // len(targets), SOURCES_IN_ONE)
-        lessons = [
-            self._lessons(series, targets[index], most)
+        by_snapshot = [
+            self._examples(series, targets[index], most)
             for index, _ in stage.part(0, 0.6).steps(len(targets))
         ]
-        examples = {name: Examples.join([each[name] for each in lessons]) for name in lessons[0]}
+        examples = {
+            name: Examples.join([each[name] for each in by_snapshot]) for name in by_snapshot[0]
+        }
         self._parts = self._parts or _untrained(examples, series)
         for index, (name, part) in enumerate(self._parts.items()):
             turn = stage.part(0.6, 1).part(index / len(examples), (index + 1) / len(examples))
             part.to(self._device).fit(examples[name], self._options.steps, turn, name)
 
-    def forecasts(self, snapshots: Snapshots) -> Callable[[int], "HybridForecast"]:
-        series = Series(snapshots, self._options.lookback)
-        return lambda snapshot: HybridForecast(self._parts, Past(series, snapshot))
+    def forecasts(self, snapshots: SnapshotSequence) -> Callable[[int], "HybridForecast"]:
+        series = SnapshotTables(snapshots, self._options.lookback)
+        return lambda snapshot: HybridForecast(self._parts, PastFeatures(series, snapshot))
 
-    def _lessons(self, series: Series, snapshot: int, most: int) -> dict[str, Examples]:
+    def _examples(self, series: SnapshotTables, snapshot: int, most: int) -> dict[str, Examples]:
         """What happened in one snapshot, beside what its past said."""
-        rng, past, graph = self._rng, Past(series, snapshot), series.snapshots.graph(snapshot)
+        rng, past, graph = (
+            self._rng,
+            PastFeatures(series, snapshot),
+            series.snapshots.graph(snapshot),
+        )
         links, fresh = graph.sum(1), outside(graph, past.known).sum(1)
         active, repeats, explores = links > 0, links > fresh, fresh > 0
 
@@ -65,29 +75,31 @@ class Hybrid:
 
         seen, busy = some(past.popularity > 0, 4 * most), some(active, 4 * most)
         repeating, exploring = some(repeats), some(explores)
-        novel = made(exploring, past.novelties(past.reach(exploring)))
+        novel = made(exploring, past.new_links(past.proximity(exploring)))
         return {
             "active": Examples(past.of_nodes[seen], active[seen]),
             "repeats": Examples(past.of_nodes[busy], repeats[busy]),
             "explores": Examples(past.of_nodes[busy], explores[busy]),
-            "repeat": made(repeating, past.repeats(past.reach(repeating), rng)),
-            "novelty": novel.thinned(MISSES_KEPT, rng),
+            "repeat": made(repeating, past.repeats(past.proximity(repeating), rng)),
+            "novelty": novel.subsampled(NEGATIVES_KEPT, rng),
         }
 
 
-def _untrained(examples: dict[str, Examples], series: Series) -> dict[str, Correction]:
+def _untrained(
+    examples: dict[str, Examples], series: SnapshotTables
+) -> dict[str, ResidualClassifier]:
     widths = series.history_width, examples["active"].features.shape[1]
     return {
-        **{name: Correction(examples[name]) for name in ("active", "repeats", "explores")},
-        "repeat": SteadyCorrection(examples["repeat"], SLOPE, *widths),
-        "novelty": Correction(examples["novelty"], SLOPE),
+        **{name: ResidualClassifier(examples[name]) for name in ("active", "repeats", "explores")},
+        "repeat": MonotoneClassifier(examples["repeat"], SLOPE, *widths),
+        "novelty": ResidualClassifier(examples["novelty"], SLOPE),
     }
 
 
 @dataclass(frozen=True)
 class HybridForecast:
-    parts: dict[str, Correction]
-    past: Past
+    parts: dict[str, ResidualClassifier]
+    past: PastFeatures
 
     def scores(self, sources: Ints) -> Singles:
         # Logarithms keep apart the chances that are too near to 0 for single precision.
@@ -102,13 +114,13 @@ class HybridForecast:
 
     def _log_chances(self, sources: Ints) -> tuple[Ints, Ints, Singles]:
         parts, own = self.parts, self.past.of_nodes[sources]
-        reach = self.past.reach(sources)
-        new, old = self.past.novelties(reach), self.past.repeats(reach)
+        proximity = self.past.proximity(sources)
+        new, old = self.past.new_links(proximity), self.past.repeats(proximity)
         active = parts["active"].log_chance(own)
         repeats = active + parts["repeats"].log_chance(own)
         explores = active + parts["explores"].log_chance(own)
         log_chances = [
             repeats[old.row] + parts["repeat"].log_chance(old.features),
-            explores[new.row] + parts["novelty"].log_chance(new.features, math.log(MISSES_KEPT)),
+            explores[new.row] + parts["novelty"].log_chance(new.features, math.log(NEGATIVES_KEPT)),
         ]
         return np.r_[old.row, new.row], np.r_[old.target, new.target], np.concatenate(log_chances)

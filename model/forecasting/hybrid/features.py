@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from tggan.model.core.arrays import Ints
-from tggan.model.forecasting.diffusion import diffuse, directions, walk_matrix
-from tggan.model.forecasting.matrices import entries, outside, rows_of, shares, strongest
-from tggan.model.forecasting.snapshots import Matrix, Singles, Snapshots, tally
+from tggan.model.forecasting.graphs.diffusion import diffuse, directions, walk_matrix
+from tggan.model.forecasting.graphs.matrices import entries, outside, rows_of, shares, strongest
+from tggan.model.forecasting.graphs.snapshots import Matrix, Singles, SnapshotSequence, tally
 
 RATES = (0.8, 0.5, 0.95, 1.0)  # the first is that of the decayed counts, which the hybrid corrects
 BRANCHES = 48  # a walk follows only so many of a node's links, which bounds the work at hubs
@@ -27,7 +27,7 @@ class Candidates:
 
 
 @dataclass(frozen=True)
-class Reach:
+class Proximity:
     """What lies near some sources. Each matrix is (sources, nodes)."""
 
     sources: Ints
@@ -42,21 +42,21 @@ class Reach:
         return np.column_stack([scale * entries(each, row, target) for scale, each in scaled])
 
 
-class Series:
+class SnapshotTables:
     """Sparse tables with a column for each snapshot. A kernel sums each into a few features."""
 
-    def __init__(self, snapshots: Snapshots, lookback: int) -> None:
+    def __init__(self, snapshots: SnapshotSequence, lookback: int) -> None:
         self.snapshots, self.lookback = snapshots, lookback
         nodes, every = snapshots.nodes, np.arange(len(snapshots.pairs))
         leaving = tally(snapshots.source, every, nodes, len(every))
         arriving = tally(snapshots.target, every, nodes, len(every))
         either = leaving + arriving if snapshots.directed else leaving
-        debuts = tally(every, snapshots.first, len(every), len(snapshots))
+        first_links = tally(every, snapshots.first, len(every), len(snapshots))
         degrees = [leaving @ snapshots.present, arriving @ snapshots.present]
         self.of_nodes = [
             *degrees[: 1 + snapshots.directed],
             (either @ snapshots.present).sign(),
-            either @ debuts,
+            either @ first_links,
         ]
         self.edges = either @ snapshots.counts
         self.history_width = 2 * (len(RATES) + 1) + lookback
@@ -73,65 +73,67 @@ class Series:
         return np.column_stack([*decays, cycle, *lags]).astype(np.float32)
 
 
-class Past:
+class PastFeatures:
     """Everything here is computed from the snapshots before `snapshot` alone."""
 
-    def __init__(self, series: Series, snapshot: int) -> None:
+    def __init__(self, series: SnapshotTables, snapshot: int) -> None:
         self._snapshots = snapshots = series.snapshots
         self._kernel = kernel = series.kernel(snapshot)
         self.known = snapshots.known(snapshot)
         self._linked = (self.known + self.known.T).sign() if snapshots.directed else self.known
         sums = [table @ kernel for table in series.of_nodes] + [series.edges @ kernel[:, :3]]
-        self.of_nodes = _squash(np.hstack(sums))  # (nodes, features)
+        self.of_nodes = _log_scale(np.hstack(sums))  # (nodes, features)
 
         # Who gains links: mostly those who lately had many, or gained some.
-        self._appeal = sums[0][:, 2] / 20 + sums[-3][:, 0] + sums[-2][:, 2]
+        self._link_rate = sums[0][:, 2] / 20 + sums[-3][:, 0] + sums[-2][:, 2]
         walk = walk_matrix(snapshots, snapshot, 0.93)
         self._embeddings = diffuse(walk, series.points)
         self._walk = strongest(walk, BRANCHES)
         self._neighbours = self._walk.sign()
         self._neighbour_shares = shares(self._neighbours)
 
-    def reach(self, sources: Ints) -> Reach:
+    def proximity(self, sources: Ints) -> Proximity:
         two = self._walk[sources] @ self._walk
         three = strongest(two, BRANCHES // 2) @ self._walk
         near = self._neighbours[sources]
-        return Reach(sources, two, three, near @ self._neighbours, near @ self._neighbour_shares)
+        return Proximity(
+            sources, two, three, near @ self._neighbours, near @ self._neighbour_shares
+        )
 
-    def repeats(self, reach: Reach, rng: np.random.Generator | None = None) -> Candidates:
+    def repeats(self, proximity: Proximity, rng: np.random.Generator | None = None) -> Candidates:
         """The sources' earlier links. With `rng`, a sample in which hubs do not drown the rest."""
-        known = self.known[reach.sources]
+        known = self.known[proximity.sources]
         row, target = rows_of(known), known.indices.astype(np.int64)
         if rng is not None:
             kept = rng.random(len(row)) * np.diff(known.indptr)[row] < 24
             row, target = row[kept], target[kept]
-        own = self._history(reach.sources[row], target)
-        near = reach.at(row, target)
-        return Candidates(row, target, self._describe(own, near, reach.sources[row], target))
+        own = self._history(proximity.sources[row], target)
+        near = proximity.at(row, target)
+        return Candidates(row, target, self._describe(own, near, proximity.sources[row], target))
 
-    def novelties(self, reach: Reach) -> Candidates:
+    def new_links(self, proximity: Proximity) -> Candidates:
         """Targets that the sources never had: the nearest by short walks, and the busiest."""
-        sources = reach.sources
+        sources = proximity.sources
         count, nodes = len(sources), self._snapshots.nodes
         taken = self.known[sources] + tally(np.arange(count), sources, count, nodes)
-        nearness = self._linked[sources] + reach.two + 0.3 * reach.three
+        nearness = self._linked[sources] + proximity.two + 0.3 * proximity.three
         row, target = np.divmod(np.arange(count * len(self._busiest)), len(self._busiest))
         busy = tally(row, self._busiest[target], count, nodes)
         offered = strongest(outside(nearness, taken), NEAR) + outside(busy, taken)
         row, target = rows_of(offered), offered.indices.astype(np.int64)
-        near = reach.at(row, target)
-        own = _squash(near[:, :1] + 0.1 * self.popularity[target, None])
+        near = proximity.at(row, target)
+        own = _log_scale(near[:, :1] + 0.1 * self.popularity[target, None])
         return Candidates(row, target, self._describe(own, near, sources[row], target))
 
     @cached_property
     def popularity(self) -> Singles:
         """(nodes,) from 0 to 1."""
-        return np.asarray(self._appeal / max(self._appeal.max(), 1e-30), np.float32)
+        return np.asarray(self._link_rate / max(self._link_rate.max(), 1e-30), np.float32)
 
     @cached_property
     def _busiest(self) -> Ints:
-        order: Ints = np.argsort(-self._appeal, kind="stable")
-        seen = order[: np.count_nonzero(self._appeal)]
+        order: Ints = np.argsort(-self._link_rate, kind="stable")
+        seen = order[: np.count_nonzero(self._link_rate)]
         return seen if len(seen) <= FEW_NODES else seen[:BUSY]
 
     def _history(self, source: Ints, target: Ints) -> Singles:
@@ -140,18 +142,18 @@ class Past:
         pair, found = snapshots.find(source, target)
         linked = snapshots.present[pair] @ self._kernel
         edges = snapshots.counts[pair] @ self._kernel[:, : len(RATES) + 1]
-        return _squash(np.hstack([linked, edges]) * found[:, None])
+        return _log_scale(np.hstack([linked, edges]) * found[:, None])
 
     def _describe(self, own: Singles, near: Singles, source: Ints, target: Ints) -> Singles:
         ends = (self._embeddings.take(end, 0) for end in (source, target))
         alike = 3 * np.einsum("pd,pd->p", *ends)
-        parts = [own, _squash(near), alike[:, None], self.of_nodes.take(target, 0)]
+        parts = [own, _log_scale(near), alike[:, None], self.of_nodes.take(target, 0)]
         if self._snapshots.directed:
             parts.append(self._history(target, source))
         return np.hstack([*parts, self.of_nodes.take(source, 0)])
 
 
-def _squash(sums: Singles) -> Singles:
+def _log_scale(sums: Singles) -> Singles:
     """A logarithm that keeps zero in reach. It is fixed, so weights carry over to other data."""
     squashed: Singles = np.log(sums + np.float32(0.01), dtype=np.float32) / 2
     return squashed

@@ -4,12 +4,11 @@ import numpy as np
 import polars as pl
 from hypothesis import strategies as st
 
-from tggan.model.forecasting.accuracy import evaluate
-from tggan.model.forecasting.baselines import simple_baselines
-from tggan.model.forecasting.evolution import Evolution
+from tggan.model.forecasting.accuracy import evaluate, simple_baselines
+from tggan.model.forecasting.graphs.evolution import Evolution
+from tggan.model.forecasting.graphs.snapshots import SnapshotSequence
 from tggan.model.forecasting.results import Results
 from tggan.model.forecasting.saving import forecaster_files
-from tggan.model.forecasting.snapshots import Snapshots
 from tggan.model.forecasting.training import begin, fit, held_back, method
 from tggan.model.options.forecasting import ForecastOptions
 from tggan.model.options.reading import ReadOptions
@@ -21,7 +20,7 @@ def snapshots_of(edges, nodes=None, directed=False, period=1):
     source, target, snapshot = np.asarray(edges, dtype=np.int64).T
     nodes = nodes or int(max(source.max(), target.max())) + 1
     phase = np.arange(snapshot.max() + 2) % period
-    return Snapshots.of(source, target, snapshot, nodes, phase, directed)
+    return SnapshotSequence.of(source, target, snapshot, nodes, phase, directed)
 
 
 @st.composite

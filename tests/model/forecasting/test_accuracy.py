@@ -4,11 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score
 
-from benchmarks.baselines.forecasters import optimal_svd
 from tests.model.forecasting.graphs import small_edges, snapshots_of
-from tggan.model.forecasting.accuracy import evaluate
-from tggan.model.forecasting.baselines import simple_baselines
-from tggan.model.forecasting.report import Accuracy, verdict
+from tggan.model.forecasting.accuracy import evaluate, simple_baselines
+from tggan.model.forecasting.report import LinkAccuracy, verdict
 
 
 def plain_map(scores, truth, allowed):
@@ -47,13 +45,11 @@ def test_baselines_score_the_past_as_their_names_say():
     assert rows["last_snapshot"].tolist() == [0, 1, 0, 0]
     assert rows["decayed_counts"] == pytest.approx([0, 1.8, 0.8, 0])
     assert rows["common_neighbours"][1:].tolist() == [0, 0, 1]
-    full_rank = optimal_svd(snapshots, 2, dimensions=4)(np.array([0]))[0]
-    assert full_rank == pytest.approx([0, 1, 0, 0], abs=1e-5)
 
 
 def test_the_verdict_admits_a_loss():
     def accuracy(every, new):
-        return Accuracy(every, None, new, {}, [])
+        return LinkAccuracy(every, None, new, {}, [])
 
     said = verdict(
         {

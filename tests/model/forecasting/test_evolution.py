@@ -5,7 +5,7 @@ import pytest
 
 from tests.model.forecasting.graphs import dataset_of
 from tggan.model.errors import InputError, TooLargeError
-from tggan.model.forecasting.evolution import Evolution
+from tggan.model.forecasting.graphs.evolution import Evolution
 from tggan.model.forecasting.limits import check_nodes
 from tggan.model.forecasting.saving import describe
 from tggan.model.forecasting.training import held_back

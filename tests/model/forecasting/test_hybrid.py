@@ -46,10 +46,10 @@ def test_scores_are_chances():
     snapshots, options = snapshots_of(habits(300, 1500, 31)), ForecastOptions(seed=0)
     forecaster = fit(snapshots.head(30), options, begin(options))
     row, target, chance = forecaster.forecasts(snapshots)(30).shortlist(np.arange(300))
-    happened = snapshots.graph(30).toarray()[row, target]
+    labels = snapshots.graph(30).toarray()[row, target]
     for low, high in ((0, 0.2), (0.2, 0.6), (0.6, 1)):
         band = (low < chance) & (chance <= high)
-        assert happened[band].mean() == pytest.approx(chance[band].mean(), abs=0.08)
+        assert labels[band].mean() == pytest.approx(chance[band].mean(), abs=0.08)
 
 
 @pytest.mark.parametrize("variant", ["hybrid", "ae", "rnn", "aernn"])

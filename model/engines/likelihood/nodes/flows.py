@@ -9,7 +9,7 @@ from tggan.model.core.samples import Samples
 from tggan.model.engines.split import Split
 
 FOLDS = 8
-STEADY_EDGES = 15  # a real flow needs about so many to be raked halfway
+PSEUDO_COUNT = 15  # a real flow needs about so many to be raked halfway
 
 
 def moves(samples: Samples, nodes: int) -> dict[str, tuple[Ints, Ints]]:
@@ -46,7 +46,7 @@ def corrections(group: Ints, real: Samples, learned: Mask, drawn: Samples) -> di
         wanted, made = _counts(group, *theirs, learned), _counts(group, *ours[end], np.True_)
         wanted = wanted * made.sum(0) / wanted.sum(0).clip(1)
         beyond_chance = max(np.sum((made - wanted) ** 2 - made), 1e-9)
-        steady = max(np.sum(wanted**2) / beyond_chance, STEADY_EDGES * times)
+        steady = max(np.sum(wanted**2) / beyond_chance, PSEUDO_COUNT * times)
         shift = np.log((wanted + steady) / (made + steady))
         # Centred, or the flows as a whole would gain on staying put.
         mean = (shift * wanted).sum(0) / wanted.sum(0).clip(1e-9)

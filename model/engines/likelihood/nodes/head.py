@@ -5,15 +5,15 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from tggan.model.engines.draws import draw, uniform
 from tggan.model.engines.layers import NEVER, TINY, Layer, at_most, columns, equal, pick
-from tggan.model.engines.likelihood.nodes.history import Urns, familiarity
-from tggan.model.engines.likelihood.nodes.lookups import Evidence, Lookups
+from tggan.model.engines.likelihood.nodes.count_tables import CountFeatures, CountTables
+from tggan.model.engines.likelihood.nodes.history import NodeHistory, familiarity
+from tggan.model.engines.sampling import draw, uniform
 
 NEAR = 4
 
 
-class Choices(NamedTuple):
+class NodeCandidates(NamedTuple):
     """What a node can be chosen from, and what speaks for each."""
 
     state: Tensor  # (width, batch)
@@ -22,20 +22,22 @@ class Choices(NamedTuple):
     hints: Tensor  # (hints, slots, batch): facts about slots that the step has just settled
     singles: Tensor  # (singles, batch) further nodes to point at; the number of nodes for none
     keys: Tensor  # (tables, batch)
-    urns: tuple[Urns, ...]  # all tell how well the walk knows a node; the last can be drawn from
+    histories: tuple[
+        NodeHistory, ...
+    ]  # all tell how well the walk knows a node; the last can be drawn from
     near: Tensor  # (NEAR, batch) the nodes just used; the first is the one that flows start from
 
 
-class Shape(NamedTuple):
+class HeadSizes(NamedTuple):
     width: int
     slot_width: int
     hints: int
     singles: int
     tables: int
-    urns: int  # how many of `Urns`
+    histories: int  # how many of `NodeHistory`
 
 
-class Ways(NamedTuple):
+class Components(NamedTuple):
     logits: Tensor  # (ways, batch): pointers, then urns, then tables, then the softmax of groups
     pointed: Tensor  # (pointers, batch) the node that each points at
     support: Tensor  # (urns and tables, batch) how many edges each holds
@@ -54,92 +56,112 @@ class NodeHead(nn.Module):
     """
 
     def __init__(
-        self, shape: Shape, group: Tensor, flows: Tensor, lookups: Lookups | None, stays: bool
+        self,
+        shape: HeadSizes,
+        group: Tensor,
+        flows: Tensor,
+        lookups: CountTables | None,
+        stays: bool,
     ) -> None:
-        """`stays` is whether the node may be the first of `Choices.near`."""
+        """`stays` is whether the node may be the first of `NodeCandidates.near`."""
         super().__init__()
         self.stays = stays
         self.group, self.flows, self.lookups = group, flows, lookups
         self.nodes, self.count = len(group) - 1, len(flows)
         self.alone = (torch.bincount(group) == 1).float()
         self.alone[-1] = 0
-        counted = 2 * (shape.urns > 0) + shape.tables
+        counted = 2 * (shape.histories > 0) + shape.tables
         self.parts = [2 * shape.slot_width, 2 * shape.hints, shape.singles, counted, 1]
-        self.parts.append(NEAR + 4 * shape.urns)
+        self.parts.append(NEAR + 4 * shape.histories)
         self.scores = Layer(shape.width, sum(self.parts))
         self.trust = nn.Parameter(torch.full((counted, 1), 0.3))
         self.groups = Layer(shape.width, self.count)
         self.groups.bias.data.zero_()
         self.flow_weight = nn.Parameter(torch.tensor([0.8]))
 
-    def log_prob(self, choices: Choices, node: Tensor, evidence: Evidence) -> Tensor:
-        ways, number = self._ways(choices, evidence.support), node.long()
-        groups = self._groups(choices, ways, slice(None), evidence.flows, evidence.fold)
+    def log_prob(self, candidates: NodeCandidates, node: Tensor, evidence: CountFeatures) -> Tensor:
+        components, number = self._components(candidates, evidence.support), node.long()
+        groups = self._groups(candidates, components, slice(None), evidence.flows, evidence.fold)
         by_group = pick(groups.softmax(0), self.group.take(number))
         if self.lookups is not None:
             by_group = by_group * self.lookups.in_group.take(number)
-        given = [equal(ways.pointed, node), evidence.chance, by_group[None]]
-        if choices.urns:
-            given.insert(1, choices.urns[-1].counts(node) / ways.support[:2].clamp(min=1))
-        return ((ways.logits.softmax(0) * torch.cat(given)).sum(0) + TINY).log()
+        given = [equal(components.pointed, node), evidence.chance, by_group[None]]
+        if candidates.histories:
+            given.insert(
+                1, candidates.histories[-1].counts(node) / components.support[:2].clamp(min=1)
+            )
+        return ((components.logits.softmax(0) * torch.cat(given)).sum(0) + TINY).log()
 
-    def sample(self, choices: Choices, rng: torch.Generator) -> Tensor:
-        keys, lookups = choices.keys, self.lookups
-        ways = self._ways(choices, (keys if lookups is None else lookups.support(keys)).float())
-        first_urn, by_group = len(ways.pointed), len(ways.logits) - 1
-        way, first_table = draw(ways.logits, uniform(keys, rng)), by_group - len(keys)
-        node = pick(ways.pointed, way.clamp(max=first_urn - 1))
+    def sample(self, candidates: NodeCandidates, rng: torch.Generator) -> Tensor:
+        keys, lookups = candidates.keys, self.lookups
+        components = self._components(
+            candidates, (keys if lookups is None else lookups.support(keys)).float()
+        )
+        first_history, by_group = len(components.pointed), len(components.logits) - 1
+        component, first_table = draw(components.logits, uniform(keys, rng)), by_group - len(keys)
+        node = pick(components.pointed, component.clamp(max=first_history - 1))
 
         def those(first: int, stop: int) -> Tensor:
-            return (way.clamp(first, stop - 1) == way).nonzero()[:, 0]
+            return (component.clamp(first, stop - 1) == component).nonzero()[:, 0]
 
-        if choices.urns and len(walk := those(first_urn, first_table)):
-            node[walk] = choices.urns[-1].sample(way[walk] - first_urn, walk, uniform(walk, rng))
+        if candidates.histories and len(walk := those(first_history, first_table)):
+            node[walk] = candidates.histories[-1].sample(
+                component[walk] - first_history, walk, uniform(walk, rng)
+            )
         if lookups is not None and len(walk := those(first_table, by_group)):
-            node[walk] = lookups.sample(keys[way[walk] - first_table, walk], rng).to(node.dtype)
+            node[walk] = lookups.sample(keys[component[walk] - first_table, walk], rng).to(
+                node.dtype
+            )
         if len(walk := those(by_group, by_group + 1)):
-            group = draw(self._groups(choices, ways, walk, self.flows, 0), uniform(walk, rng))
+            group = draw(
+                self._groups(candidates, components, walk, self.flows, 0), uniform(walk, rng)
+            )
             if lookups is not None:
                 group = lookups.sample(len(lookups.before) - len(self.alone) + group, rng)
             node.scatter_(0, walk, group.to(node.dtype))
         return node
 
-    def _ways(self, choices: Choices, support: Tensor) -> Ways:
-        query, hinted, singles, counted, grouped, shifts = self.scores(choices.state).split(
+    def _components(self, candidates: NodeCandidates, support: Tensor) -> Components:
+        query, hinted, singles, counted, grouped, shifts = self.scores(candidates.state).split(
             self.parts
         )
         # For each end, (features, 1, batch) against features of (features, slots, batch).
-        slots = (query.unflatten(0, (2, -1, 1)) * choices.slots).sum(1)
-        slots += (hinted.unflatten(0, (2, -1, 1)) * choices.hints).sum(1)
-        pointed = torch.cat([choices.ends.flatten(0, 1), choices.singles])
-        barred = 1 - at_most(pointed, self.nodes - 1)
+        slots = (query.unflatten(0, (2, -1, 1)) * candidates.slots).sum(1)
+        slots += (hinted.unflatten(0, (2, -1, 1)) * candidates.hints).sum(1)
+        pointed = torch.cat([candidates.ends.flatten(0, 1), candidates.singles])
+        masked = 1 - at_most(pointed, self.nodes - 1)
         if not self.stays:
-            barred += equal(pointed, choices.near[0])
-        if choices.urns:
-            support = torch.cat([choices.urns[-1].sizes(), support])
+            masked += equal(pointed, candidates.near[0])
+        if candidates.histories:
+            support = torch.cat([candidates.histories[-1].sizes(), support])
         if len(support):
             counted = torch.addcmul(counted, self.trust, support.log1p())
-            barred = torch.cat([barred, equal(support, 0)])
+            masked = torch.cat([masked, equal(support, 0)])
         logits = torch.cat([slots.flatten(0, 1), singles, counted, grouped])
-        logits[:-1].add_(barred, alpha=NEVER)
-        return Ways(logits, pointed, support, shifts)
+        logits[:-1].add_(masked, alpha=NEVER)
+        return Components(logits, pointed, support, shifts)
 
     def _groups(
-        self, choices: Choices, ways: Ways, walks: Tensor | slice, flows: Tensor, fold: Tensor | int
+        self,
+        candidates: NodeCandidates,
+        components: Components,
+        walks: Tensor | slice,
+        flows: Tensor,
+        fold: Tensor | int,
     ) -> Tensor:
         """Logits (groups, walks). A mixture only adds; here known nodes can also be shunned.
 
         `fold` is the column at which each walk's part of `flows` starts.
         """
         state, near, shifts = (
-            columns(each, walks) for each in (choices.state, choices.near, ways.shifts)
+            columns(each, walks) for each in (candidates.state, candidates.near, components.shifts)
         )
         near = near.long() if self.lookups is None else columns(self.group, near.long())
         shifts, weights = (2 * shifts).split([NEAR, len(shifts) - NEAR])
         logits: Tensor = self.groups(state)
         logits.addcmul_(columns(flows, near[0] + fold), self.flow_weight)
-        if choices.urns:
-            familiar = familiarity(choices.urns, self.group, self.count, walks)
+        if candidates.histories:
+            familiar = familiarity(candidates.histories, self.group, self.count, walks)
             for measure, weight in zip(familiar, weights, strict=True):
                 logits.addcmul_(measure, weight)
         if not self.stays:

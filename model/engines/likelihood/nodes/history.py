@@ -10,24 +10,24 @@ import torch
 from torch import Tensor
 
 from tggan.model.engines.layers import at_most, columns, equal
-from tggan.model.engines.likelihood.walks import Steps, Walks
+from tggan.model.engines.likelihood.walks import Steps, WalkTable
 
 
-class Urns(NamedTuple):
+class NodeHistory(NamedTuple):
     """Two urns, one filled from the earlier sources and one from the earlier targets."""
 
     nodes: Tensor  # (2, batch, reach)
     inside: Tensor  # the same shape: 1 for those that are in the urn, else 0
 
     @classmethod
-    def of(cls, walks: Walks, steps: Steps, reach: int) -> Self:
+    def of(cls, walks: WalkTable, steps: Steps, reach: int) -> Self:
         back = torch.arange(reach, 0, -1, device=steps.at.device, dtype=steps.place.dtype)
         inside = at_most(back, steps.place[:, None])
         return cls(walks.ends_behind(steps, reach), inside.expand(2, -1, -1))
 
-    def partners(self, source: Tensor) -> "Urns":
+    def partners(self, source: Tensor) -> "NodeHistory":
         """The nodes that have sent to `source`, and those that it has sent to."""
-        return Urns(self.nodes, equal(self.nodes, source[:, None]).flip(0).mul_(self.inside))
+        return NodeHistory(self.nodes, equal(self.nodes, source[:, None]).flip(0).mul_(self.inside))
 
     def sizes(self) -> Tensor:
         """(2, batch)."""
@@ -41,28 +41,28 @@ class Urns(NamedTuple):
         found = equal(self.nodes, pair[..., None])
         return found[0].mul_(found[1]).mul_(self.inside[0]).sum(1)
 
-    def sample(self, urn: Tensor, walk: Tensor, share: Tensor) -> Tensor:
+    def sample(self, history: Tensor, walk: Tensor, share: Tensor) -> Tensor:
         """For some walks, the node that lies this share of the way through one of their urns."""
-        until = self.inside[urn, walk].cumsum(1)
+        until = self.inside[history, walk].cumsum(1)
         position = torch.searchsorted(until, (share * until[:, -1]).floor_().float()[:, None] + 1)
-        return self.nodes[urn, walk, position[:, 0]]
+        return self.nodes[history, walk, position[:, 0]]
 
 
 def familiarity(
-    urns: tuple[Urns, ...], group: Tensor, count: int, walks: Tensor | slice
+    histories: tuple[NodeHistory, ...], group: Tensor, count: int, walks: Tensor | slice
 ) -> Iterator[Tensor]:
     """For each urn, whether each group is in it, and the log of how often. Each is (count, walks).
 
     The urns share their `nodes`, and `group` has the group of each node.
     """
 
-    def some(urn: Tensor) -> Tensor:
-        return urn[:, walks] if isinstance(walks, slice) else urn.index_select(1, walks)
+    def some(history: Tensor) -> Tensor:
+        return history[:, walks] if isinstance(walks, slice) else history.index_select(1, walks)
 
-    groups = some(urns[0].nodes).long()
+    groups = some(histories[0].nodes).long()
     if count < len(group) - 1:
         groups = columns(group, groups)
-    for each in urns:
+    for each in histories:
         counts = each.inside.new_zeros(2, count + 1, groups.shape[1])
-        for tally in counts.scatter_add_(1, groups.mT, some(each.inside).mT)[:, :count]:
-            yield from (tally.sign(), tally.log1p())
+        for counter in counts.scatter_add_(1, groups.mT, some(each.inside).mT)[:, :count]:
+            yield from (counter.sign(), counter.log1p())

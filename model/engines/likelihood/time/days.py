@@ -8,7 +8,6 @@ from tggan.model.core.arrays import Ints
 from tggan.model.core.samples import Orders, Samples
 from tggan.model.core.schema import Schema
 from tggan.model.core.timeline import Timeline
-from tggan.model.engines.draws import draw, uniform
 from tggan.model.engines.layers import TINY, columns, pick
 from tggan.model.engines.likelihood.time.mixture import (
     CLOCK_BINS,
@@ -16,9 +15,10 @@ from tggan.model.engines.likelihood.time.mixture import (
     TimeHead,
     mixture_log_prob,
 )
+from tggan.model.engines.sampling import draw, uniform
 
 EMPTY_DATE = 1e-6  # the weight of a date with no edges, where a usual one has 1
-STEADY_EDGES = 20  # added to both sides of a ratio of counts
+PSEUDO_COUNT = 20  # added to both sides of a ratio of counts
 
 
 def date_weights(timeline: Timeline, samples: Samples) -> Tensor:
@@ -49,7 +49,7 @@ def raked(until: Tensor, schema: Schema, real: Samples, drawn: Samples) -> Tenso
         dates = first_dates(schema, each)[each.sample] + each.tick // timeline.cycle
         edges = np.bincount(dates, minlength=size).astype(float)
         edges[:typical] = np.bincount(weekday, edges)[weekday[:typical]]
-        counts.append(edges + STEADY_EDGES)
+        counts.append(edges + PSEUDO_COUNT)
     weights = (until.diff() - EMPTY_DATE) * until.new_tensor(counts[0] / counts[1])
     return torch.cat([until[:1], (weights + EMPTY_DATE).cumsum(0)])
 

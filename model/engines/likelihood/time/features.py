@@ -15,7 +15,7 @@ TIME_FEATURES = 2 * len(CYCLES) + 2 * len(GAP_CYCLES) + 8
 CELLS_PER_NAT = 100  # a gap's features are looked up, to within a hundredth of it
 
 
-class Clock:
+class TimeFeatures:
     """Ticks and gaps are (batch,)."""
 
     def __init__(self, timeline: Timeline, tables: Tensors) -> None:
@@ -26,7 +26,10 @@ class Clock:
         self._typical_gap = float((ends.log() * counts).sum() / counts.sum())
         self._periods, self._waves = tables["periods"], Waves(CYCLES, self.day, starts.device)
         self._of_gap = self._gap_features(starts)
-        self._cells, self._crowding = len(tables["crowd"]) - 1, _crowding(tables["crowd"]).flatten()
+        self._cells, self._relative_density = (
+            len(tables["crowd"]) - 1,
+            _relative_density(tables["crowd"]).flatten(),
+        )
 
     def features(self, tick: Tensor, gap: Tensor, spacing: Tensor, stop: Tensor) -> list[Tensor]:
         """TIME_FEATURES rows in all, of an edge at `tick`, `gap` after the one before."""
@@ -42,7 +45,7 @@ class Clock:
         """The gap at which the edges left would follow the window's real profile to its end."""
         cells = self._cell(tick) * self._cells + self._cell(steps.stop - 1)
         even = (steps.stop - tick).clamp_(min=1) / steps.left
-        return even.mul_(self._crowding.index_select(0, cells))
+        return even.mul_(self._relative_density.index_select(0, cells))
 
     def period(self, tick: Tensor) -> Tensor:
         return torch.searchsorted(self._periods, tick.long() % self.day, right=True)
@@ -63,7 +66,7 @@ class Clock:
         return torch.cat([plain, Waves(GAP_CYCLES, 1, starts.device)(rank)])
 
 
-def _crowding(until: Tensor) -> Tensor:
+def _relative_density(until: Tensor) -> Tensor:
     """(cells, cells): how busy the window is from one cell through another, over the first alone.
 
     `until` is the running share of edges over the window's cells.

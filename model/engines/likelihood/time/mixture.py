@@ -8,9 +8,9 @@ from torch import Tensor, nn
 
 from tggan.model.core.arrays import Ints
 from tggan.model.core.bins import fit_bins
-from tggan.model.engines.draws import draw, uniform
 from tggan.model.engines.layers import TINY, Layer, at_most, columns, pick
 from tggan.model.engines.likelihood.walks import exact_type
+from tggan.model.engines.sampling import draw, uniform
 
 GAP_BINS, CLOCK_BINS = 40, 48
 VALUES_PER_BIN = 12  # at least; finer bins would replay the times of small datasets
@@ -88,7 +88,7 @@ class TimeHead(nn.Module):
     def ranges(self, state: Tensor, budget: Budget, extra: Ranges | None) -> tuple[Ranges, Tensor]:
         """The ranges once they are cut, and the share of each that is left."""
         now, stop, others = budget
-        haste, logits = self.scores(state).split([1, len(self.start)])
+        wait_penalty, logits = self.scores(state).split([1, len(self.start)])
         whole = Ranges(logits, (self.fixed * -now.to(self.exact)).add_(self.start), self.width)
         if extra is not None:
             pairs = zip(whole, extra, strict=True)
@@ -101,7 +101,9 @@ class TimeHead(nn.Module):
         # Without this, a long walk spends its time early and crowds the end of the window.
         middle = start.add(width, alpha=0.5)
         used = middle.div_((room - middle).clamp_(min=0.5)).float()  # over what would remain
-        logits = torch.addcmul(whole.logits, used, haste.sigmoid() * others.float(), value=-1)
+        logits = torch.addcmul(
+            whole.logits, used, wait_penalty.sigmoid() * others.float(), value=-1
+        )
         # However hasty the walk, the ranges that are left keep some chance.
         return Ranges(logits.clamp_(min=-50), start, width), (width / whole.width).float()
 

@@ -9,12 +9,12 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from tests.model.engines.adversarial.toys import samples_of
-from tggan.model.engines.adversarial.bins import Cuts
-from tggan.model.engines.adversarial.chance import Chance
-from tggan.model.engines.adversarial.clock import Clock
-from tggan.model.engines.adversarial.generator import Shape
-from tggan.model.engines.adversarial.settings import Settings, published
-from tggan.model.engines.adversarial.trainer import Rivals
+from tggan.model.engines.adversarial.networks.generator import DataShape
+from tggan.model.engines.adversarial.sampling import RandomSource
+from tggan.model.engines.adversarial.settings import AdversarialSettings, published
+from tggan.model.engines.adversarial.time.bins import BinLimits
+from tggan.model.engines.adversarial.time.encoding import TimeScale
+from tggan.model.engines.adversarial.trainer import Trainer
 from tggan.model.engines.adversarial.walks import WalkSampler
 
 META = torch.device("meta")
@@ -27,17 +27,19 @@ class OneDevice(TorchDispatchMode):
         return operation(*args, **kwargs or {})
 
 
-@pytest.mark.parametrize("preset", [Settings(), published(3)], ids=["steady", "published"])
+@pytest.mark.parametrize(
+    "preset", [AdversarialSettings(), published(3)], ids=["steady", "published"]
+)
 def test_a_step_stays_on_its_device_and_never_waits_for_it(preset, monkeypatch):
     # Neither random generators nor fused Adam exist for this device.
-    monkeypatch.setattr(Chance, "uniform", lambda _, *shape: torch.rand(shape, device=META))
+    monkeypatch.setattr(RandomSource, "uniform", lambda _, *shape: torch.rand(shape, device=META))
     monkeypatch.setattr(torch.optim.Adam, "step", lambda _: None)
     real = samples_of([[(0, 1, 5), (1, 2, 9), (2, 0, 50)]] * 2, context=[0, 1])
-    settings, clock = replace(preset, walk_length=2), Clock(100, 100, 1, preset.fine_time)
-    rivals = Rivals(Shape(3, False, [2], clock, Cuts.of(real, clock), 3), settings, META)
+    settings, clock = replace(preset, walk_length=2), TimeScale(100, 100, 1, preset.fine_time)
+    trainer = Trainer(DataShape(3, False, [2], clock, BinLimits.of(real, clock), 3), settings, META)
     sampler = WalkSampler(real, 100, settings, META)
     walks = sampler.draw(settings.batch_size, np.random.default_rng(0))
     with OneDevice():
-        losses = rivals.warm_step(walks, None, 0) | rivals.critic_steps(walks, None)
-        losses |= rivals.generator_step(walks, None, 0)
+        losses = trainer.warm_step(walks, None, 0) | trainer.critic_steps(walks, None)
+        losses |= trainer.generator_step(walks, None, 0)
     assert [loss.is_meta for loss in losses.values()] == [True] * 4

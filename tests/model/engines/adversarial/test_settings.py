@@ -3,7 +3,7 @@ from dataclasses import fields
 import pytest
 
 from tests.model.engines.adversarial.toys import scattered, schema_of, train
-from tggan.model.engines.adversarial.settings import Settings, choose_settings
+from tggan.model.engines.adversarial.settings import AdversarialSettings, choose_settings
 from tggan.model.errors import InputError
 from tggan.model.options.adversarial import AdversarialOptions
 
@@ -14,7 +14,7 @@ def settings_for(nodes=40, **options):
 
 def test_every_setting_but_four_is_an_option():
     options = {field.name for field in fields(AdversarialOptions)}
-    settings = {field.name for field in fields(Settings)}
+    settings = {field.name for field in fields(AdversarialSettings)}
     assert options ^ settings == {"preset", "by_size", "recall", "fine_time", "relaxation"}
 
 

@@ -16,7 +16,7 @@ from tests.model.engines.adversarial.toys import (
 )
 from tggan.model.core.progress import Watcher
 from tggan.model.engines import run as runs
-from tggan.model.engines.adversarial.trainer import Rivals
+from tggan.model.engines.adversarial.trainer import Trainer
 
 
 class KilledError(Exception):
@@ -111,7 +111,7 @@ def test_a_killed_training_resumes_to_the_same_weights(dies_at, monkeypatch):
 def test_a_run_that_diverges_falls_back_to_its_best_weights(victim, decoder, monkeypatch):
     options = {"warm_steps": 0, "check_every": 2, "walk_length": 2, "time_decoder": decoder}
     healthy, _ = train(scattered(), max_steps=4, **options)
-    step = Rivals.generator_step
+    step = Trainer.generator_step
 
     def poisoned(self, walks, rng, taken):
         if taken == 4:
@@ -119,7 +119,7 @@ def test_a_run_that_diverges_falls_back_to_its_best_weights(victim, decoder, mon
                 getattr(self, victim).node_in.weight.fill_(math.nan)
         return step(self, walks, rng, taken)
 
-    monkeypatch.setattr(Rivals, "generator_step", poisoned)
+    monkeypatch.setattr(Trainer, "generator_step", poisoned)
     engine, run = train(scattered(), **options)
     assert run.stopped == "diverged"
     assert same_weights(engine, healthy)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.model.engines.adversarial.toys import CPU, samples_of
-from tggan.model.engines.adversarial.settings import Settings
+from tggan.model.engines.adversarial.settings import AdversarialSettings
 from tggan.model.engines.adversarial.walks import WalkSampler
 
 DRAWS = 20_000
@@ -13,7 +13,7 @@ FORK = [(0, 1, 0), (5, 6, 10), (1, 2, 20), (1, 3, 70)]
 
 
 def draw(graphs, **settings):
-    sampler = WalkSampler(samples_of(graphs), 100, replace(Settings(), **settings), CPU)
+    sampler = WalkSampler(samples_of(graphs), 100, replace(AdversarialSettings(), **settings), CPU)
     return sampler.draw(DRAWS, np.random.default_rng(0))
 
 
@@ -24,7 +24,7 @@ def shares(values, among):
 def test_a_walk_has_its_flags_and_the_budget_of_the_edge_before():
     walks = draw([[(0, 1, 5), (1, 2, 7), (2, 3, 9)], [(4, 4, 50)]], walk_length=2)
     alive = walks.real.bincount(minlength=2 * DRAWS).view(-1, 2)
-    parts = (walks.brief.starts[:, None], walks.ticks, walks.nodes, alive, walks.ends)
+    parts = (walks.condition.starts[:, None], walks.ticks, walks.nodes, alive, walks.ends)
     rows = zip(*(map(tuple, part.long().tolist()) for part in parts), strict=True)
     assert set(rows) == {
         ((1,), (0, 5, 7), (0, 1, 1, 2), (1, 1), (0, 0)),

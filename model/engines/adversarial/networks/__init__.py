@@ -1,0 +1,1 @@
+"""The generator, the critic and their shared layers."""

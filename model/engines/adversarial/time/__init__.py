@@ -1,0 +1,1 @@
+"""How the networks encode times, and the decoders that draw them."""

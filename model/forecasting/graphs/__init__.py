@@ -1,0 +1,1 @@
+"""Evolving graphs as sequences of sparse snapshots, and operations on them."""
