@@ -4,7 +4,7 @@
 
 DATA holds raw/as733_last50.csv.gz, hepth_monthly.csv.gz, CollegeMsg.txt.gz and
 bayarea_2014.csv.gz. Each forecaster learns from the snapshots before the test ones, and is not
-changed afterwards. The files and the sampled nodes are not exactly the paper's.
+changed after_commit. The files and the sampled nodes are not exactly the paper's.
 
 Parts: default (the hybrid), published (the paper's variants), rivals (optimal SVD and dynGEM),
 lookback (the paper's sweep) and memory (50,000 nodes). A missed target fails the run.

@@ -18,7 +18,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import service
+from benchmarks.harness import measuring
 
 STREAM_EDGES = 300_000
 
@@ -70,15 +70,15 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=20)
     parser.add_argument("--pause", type=float, default=0.25, help="between a poller's calls")
     args = parser.parse_args()
-    with service.running(args.database_url) as tggan:
-        dataset = service.upload(tggan, args.file, args.query)
+    with measuring.running(args.database_url) as tggan:
+        dataset = measuring.upload(tggan, args.file, args.query)
         model = tggan.train(dataset, epsilon=None, options={"max_steps": args.max_steps})
-        service.settle(tggan)
+        measuring.settle(tggan)
         path = f"{model['links']['edges']}?scale={STREAM_EDGES / dataset['edges']}"
         streamers = Clients(tggan.port, tggan.key, path, args.streams, 0)
         with (
             ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as apart,
-            service.training_meanwhile(tggan, dataset) as job,
+            measuring.training_meanwhile(tggan, dataset) as job,
         ):
             apart.submit(streamers.run, 0).result()
             streaming = apart.submit(streamers.run, args.seconds)

@@ -13,7 +13,7 @@ from typing import Any
 import click
 import psutil
 
-from benchmarks.installation import Caller, installed
+from benchmarks.harness.installation import Caller, installed
 from tggan.model.simulation.city import simulate_city
 from tggan.worker.runtime import pool
 

@@ -16,23 +16,23 @@ from pathlib import Path
 import click
 import psutil
 
-from benchmarks.installation import installed
+from benchmarks.harness.installation import installed
 from tggan.model.simulation.city import simulate_city
 
 DAYS, TRIPS_A_DAY = 7, 5_000_000
 
 
 @dataclass
-class Cost:
+class StepUsage:
     cpu_seconds: float = 0.0
     gigabytes: float = 0.0  # of the process that grew most, at its peak
     growth: float = 0.0
 
 
 @contextmanager
-def measured(service: psutil.Process) -> Iterator[Cost]:
+def measured(service: psutil.Process) -> Iterator[StepUsage]:
     """Of all the service's processes, short-lived ones included."""
-    cost, done, spent = Cost(), threading.Event(), dict[int, float]()
+    cost, done, spent = StepUsage(), threading.Event(), dict[int, float]()
     at_first: dict[int, float] = {}
 
     def sample() -> float:

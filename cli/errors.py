@@ -20,7 +20,7 @@ class Exit(IntEnum):
     INTERRUPTED = 130
 
 
-class ExplainedGroup(click.Group):
+class ErrorHandlingGroup(click.Group):
     """An error that a user can act on is shown without a traceback."""
 
     def invoke(self, context: click.Context) -> Any:

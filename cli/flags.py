@@ -14,7 +14,7 @@ from tggan.model.errors import InputError
 from tggan.model.options.training import ENGINE_OPTIONS
 
 Command = Callable[..., None]
-Given = dict[str, Any]
+GivenOptions = dict[str, Any]
 Options = TypeVar("Options")
 
 
@@ -93,8 +93,10 @@ def _json_or_text(text: str) -> Any:
         return text
 
 
-def _settings(context: click.Context, flag: click.Parameter, texts: tuple[str, ...]) -> Given:
-    settings: Given = {}
+def _settings(
+    context: click.Context, flag: click.Parameter, texts: tuple[str, ...]
+) -> GivenOptions:
+    settings: GivenOptions = {}
     for text in texts:
         name, equals, value = text.partition("=")
         if isinstance(several := _json_or_text(text), dict):
@@ -121,7 +123,7 @@ engine_flag = click.option(
 )
 
 
-def checked(options: type[Options], given: Given) -> Options:
+def checked(options: type[Options], given: GivenOptions) -> Options:
     """The dataclass, held to the same limits as in the API."""
     from pydantic import TypeAdapter, ValidationError
 

@@ -13,7 +13,7 @@ from tggan.cli.commands import (
     simulating,
     training,
 )
-from tggan.cli.errors import ExplainedGroup
+from tggan.cli.errors import ErrorHandlingGroup
 
 SECTIONS: dict[str, list[click.Command]] = {
     "With no server": [demo.demo, local.synthesize, local.evaluate, simulating.simulate],
@@ -38,7 +38,7 @@ SECTIONS: dict[str, list[click.Command]] = {
 }
 
 
-class _SectionedGroup(ExplainedGroup):
+class _SectionedGroup(ErrorHandlingGroup):
     def format_commands(self, context: click.Context, formatter: click.HelpFormatter) -> None:
         for title, commands in SECTIONS.items():
             with formatter.section(title):

@@ -23,7 +23,7 @@ def say(text: str) -> None:
     click.echo(printable(text))
 
 
-def remark(text: str) -> None:
+def say_to_stderr(text: str) -> None:
     """On the error stream, where it does not mix with data."""
     click.echo(printable(text), err=True)
 

@@ -8,7 +8,7 @@ from typing import IO, Any
 
 import click
 
-from tggan.cli.files import NEW_FILE
+from tggan.cli.file_flags import NEW_FILE
 from tggan.cli.flags import Command
 from tggan.cli.output import json_flag
 
@@ -43,7 +43,7 @@ def remote(command: Command) -> Command:
     return url_flag(json_flag(connect))
 
 
-def deliver(
+def save_or_print(
     out: Path | None, save: Callable[[Path], object], write: Callable[[IO[bytes]], None]
 ) -> None:
     """To a file or, with none named, to standard output."""

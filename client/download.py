@@ -63,13 +63,13 @@ class Download:
         with closing(self._request(headers)) as response:
             pieces = response.iter_bytes()
             if response.status_code != httpx.codes.PARTIAL_CONTENT and self._position:
-                pieces = self._past_what_was_seen(pieces)
+                pieces = self._skip_received(pieces)
             for piece in pieces:
                 self._checksum = zlib.crc32(piece, self._checksum)
                 self._position += len(piece)
                 yield piece
 
-    def _past_what_was_seen(self, pieces: Iterator[bytes]) -> Iterator[bytes]:
+    def _skip_received(self, pieces: Iterator[bytes]) -> Iterator[bytes]:
         left, checksum, rest = self._position, 0, b""
         for piece in pieces:
             again, rest = piece[:left], piece[left:]

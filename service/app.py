@@ -13,7 +13,7 @@ from starlette.exceptions import HTTPException
 from tggan.service import web
 from tggan.service.dependencies import Service
 from tggan.service.http import openapi
-from tggan.service.http.middleware import Observer, pass_on
+from tggan.service.http.middleware import RequestMiddleware, reraise
 from tggan.service.limits import Limits
 from tggan.service.routes import (
     datasets,
@@ -32,7 +32,7 @@ from tggan.service.routes import (
 )
 from tggan.service.uploads import isolation, parsing
 from tggan.store.backend.database import Store
-from tggan.store.backend.retry import patiently
+from tggan.store.backend.retry import retry_at_startup
 from tggan.store.records.keys import provide_owner_key
 
 DESCRIPTION = """Private synthetic temporal graphs. An **owner** uploads an edge list, trains a \
@@ -54,7 +54,7 @@ def create_app(store: Store) -> FastAPI:
     Pass the store of `pool.embedded`, which has migrated it, so that new work wakes its workers.
     """
     service = Service(store, Limits())
-    patiently(provide_owner_key, store)
+    retry_at_startup(provide_owner_key, store)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -75,8 +75,8 @@ def create_app(store: Store) -> FastAPI:
     for resource in (*RESOURCES, web):
         app.include_router(resource.router)
     for kind in (HTTPException, RequestValidationError):
-        app.add_exception_handler(kind, pass_on)
-    app.add_middleware(Observer, metrics=service.metrics)
+        app.add_exception_handler(kind, reraise)
+    app.add_middleware(RequestMiddleware, metrics=service.metrics)
     describe = app.openapi
     app.openapi = cache(lambda: openapi.complete(describe()))  # type: ignore[method-assign]
     return app

@@ -7,7 +7,7 @@ from typing import get_args
 from sqlalchemy import func, select
 
 from tggan.store.backend.database import Database, Store
-from tggan.store.backend.files import MARKS
+from tggan.store.backend.files import MARKERS
 from tggan.store.errors import UnavailableError
 from tggan.store.queue import workers
 from tggan.store.tables import UNFINISHED, JobRow, Queue
@@ -33,7 +33,7 @@ def ping_database(store: Store) -> None:
 
 def ping_storage(store: Store) -> None:
     _reach_storage(store)
-    store.files.require_room(0)
+    store.files.require_space(0)
 
 
 def ping_store(store: Store) -> None:
@@ -56,7 +56,7 @@ def queue_depths(db: Database) -> dict[tuple[str, str], int]:
 
 
 def _reach_storage(store: Store) -> None:
-    if not store.files.names(MARKS):
+    if not store.files.names(MARKERS):
         raise UnavailableError("The storage has lost its files. Check that its disk is mounted.")
 
 

@@ -10,7 +10,7 @@ from sqlalchemy import Select, delete, select
 
 from tggan.store.backend.clock import NOW
 from tggan.store.backend.database import Store
-from tggan.store.backend.files import MARKS
+from tggan.store.backend.files import MARKERS
 from tggan.store.logs import get_logger
 from tggan.store.records import generations
 from tggan.store.tables import (
@@ -56,7 +56,7 @@ def remove_orphans(store: Store) -> None:
     """What a crash left between a file and its row."""
     _clear_scratch(store)
     if not _is_ours_alone(store):
-        log.warning("orphans are not swept, since another database uses this storage", see=MARKS)
+        log.warning("orphans are not swept, since another database uses this storage", see=MARKERS)
         return
     for kind in OWNERS:
         # Listed before the rows are read, so that a folder made in between is not seen at all.
@@ -78,7 +78,7 @@ def remove_unowned(store: Store, kind: str, ids: Iterable[str]) -> None:
 def _is_ours_alone(store: Store) -> bool:
     with store.read() as db:
         installation = db.execute(select(InstallationRow.id)).scalar_one()
-    return store.files.names(MARKS) == [f"{MARKS}/{installation}"]
+    return store.files.names(MARKERS) == [f"{MARKERS}/{installation}"]
 
 
 def _clear_scratch(store: Store) -> None:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.serving import Tggan
+from benchmarks.harness.service import Tggan
 from tggan.client import Client
 from tggan.model.simulation.city import simulate_city, simulate_stops
 

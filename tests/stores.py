@@ -20,10 +20,10 @@ from tggan.store.queue.streams import Stream
 from tggan.store.records import datasets, generations, models
 from tggan.store.settings import Settings
 from tggan.store.tables import UNFINISHED
-from tggan.worker.runtime.in_process import Solo
+from tggan.worker.runtime.in_process import LocalRunner
 from tggan.worker.runtime.worker import Worker
 
-QUICK = models.Recipe(
+QUICK = models.TrainingSpec(
     training=TrainingOptions(seed=1),
     options=LikelihoodOptions(width=8, max_steps=3),
     privacy=PrivacyOptions(epsilon=None),
@@ -59,19 +59,19 @@ def add_trips(store, people=60):
     dataset, summary = read(write_trips(store.settings.home / "trips.csv", people), ReadOptions())
     saved = datasets.save(store, dataset)
     with store.write() as db:
-        return datasets.add(db, saved, summary, "trips")
+        return datasets.add(db, saved, summary, "trips", "owner")
 
 
-def add_model(store, dataset, recipe=QUICK):
+def add_model(store, dataset, spec=QUICK):
     """One that is only queued."""
     with store.write() as db:
-        return models.add_version(db, dataset.id, recipe, "owner")
+        return models.add_version(db, dataset.id, spec, "owner")
 
 
 def trained(store):
     """A model, with no report to come."""
-    with closing(Solo(store)) as solo:
-        model = solo.train(add_trips(store).id, QUICK)
+    with closing(LocalRunner(store)) as runner:
+        model = runner.train(add_trips(store).id, QUICK)
     with store.write() as db:
         jobs.cancel_all(db, [model.id], "Not needed.")
     return model
@@ -81,10 +81,10 @@ def plan_of(store, model, **options):
     return Plan(models.schema(store, model), GenerationOptions(**{"seed": 1, **options}))
 
 
-def open_stream(store, model, format="csv", makers=1, **options):
+def open_stream(store, model, format="csv", worker_count=1, **options):
     plan = plan_of(store, model, **options)
     with store.write() as db:
-        generation = generations.add_stream(db, model, plan, format, makers=makers)
+        generation = generations.add_stream(db, model, plan, format, worker_count=worker_count)
     return Stream(store, generation, plan.schema)
 
 
@@ -101,14 +101,14 @@ def read_stream(stream, worker=None):
         while not stream.done:
             if (piece := stream.poll()) is not None:
                 content += piece
-            elif not (worker and worker.look("generate")):
+            elif not (worker and worker.work_once("generate")):
                 time.sleep(stream.pause)
     return bytes(content)
 
 
 def drain(store, queue):
     worker = Worker(store, "tester")
-    while worker.look(queue):
+    while worker.work_once(queue):
         pass
 
 

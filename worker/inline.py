@@ -31,7 +31,7 @@ from tggan.store.records import datasets, events, ledger, models, reports
 from tggan.store.records.names import checked_name, checked_population, name_of_file
 from tggan.store.settings import Settings
 from tggan.store.tables import ChargeRow, DatasetRow, ForecasterRow, ModelRow, ReportRow, new_id
-from tggan.worker.runtime.in_process import Solo
+from tggan.worker.runtime.in_process import LocalRunner
 
 
 @dataclass(frozen=True)
@@ -70,11 +70,14 @@ def synthesize(
     inputs, reading = [file, nodes] if nodes else [file], reading or ReadOptions()
     format, generation = format or _format_of(out), generation or GenerationOptions()
     name, population = None if name is None else checked_name(name), checked_population(population)
-    recipe = models.Recipe(
+    spec = models.TrainingSpec(
         name, training or TrainingOptions(), options, privacy or PrivacyOptions()
     )
-    with _replacing(out, inputs) as target, _solo(settings or Settings(), on_progress) as solo:
-        solo.tell(Progress(0.0, "reading"))
+    with (
+        _replacing(out, inputs) as target,
+        _local_runner(settings or Settings(), on_progress) as runner,
+    ):
+        runner.report(Progress(0.0, "reading"))
         dataset, summary = read(file, reading)
         if nodes:
             dataset = read_nodes(nodes, dataset, nodes_public)
@@ -82,28 +85,30 @@ def synthesize(
             if bound:  # a slip in a date should not cost a training
                 parse_bound(bound, dataset.layout.axis, field)
         digest = _digest(inputs, [dataset.options, dataset.layout, nodes_public, population])
-        row = _find(solo, digest) or _add(solo, dataset, summary, file, population, digest)
+        row = _find(runner, digest) or _add(runner, dataset, summary, file, population, digest)
         del dataset
         with _one_thread():
             try:
-                model = solo.train(row.id, recipe)
+                model = runner.train(row.id, spec)
             except (InputError, ConflictError):
-                _forget_if_unused(solo, row)
+                _forget_if_unused(runner, row)
                 raise
-            made = _report(solo, model, wanted=report)
-            plan = Plan(models.schema(solo.store, model), generation)
-            edges = solo.generate(model, plan, format, target.write)
+            made = _report(runner, model, wanted=report)
+            plan = Plan(models.schema(runner.store, model), generation)
+            edges = runner.generate(model, plan, format, target.write)
     return Synthesis(model, summary, edges, plan.seed, made)
 
 
 @contextmanager
-def _solo(settings: Settings, on_progress: Callable[[Progress], None] | None) -> Iterator[Solo]:
+def _local_runner(
+    settings: Settings, on_progress: Callable[[Progress], None] | None
+) -> Iterator[LocalRunner]:
     with closing(Store(settings)) as store:
         migrate(store)
         sweep.expire(store)
         sweep.remove_orphans(store)
-        with closing(Solo(store, on_progress)) as solo:
-            yield solo
+        with closing(LocalRunner(store, on_progress)) as runner:
+            yield runner
 
 
 @contextmanager
@@ -162,41 +167,44 @@ def _digest(paths: list[Path], settings: list[object]) -> str:
     return digest.hexdigest()
 
 
-def _find(solo: Solo, digest: str) -> DatasetRow | None:
-    with solo.store.read() as db:
+def _find(runner: LocalRunner, digest: str) -> DatasetRow | None:
+    with runner.store.read() as db:
         return db.scalar(select(DatasetRow).where(DatasetRow.digest == digest).limit(1))
 
 
-def _forget_if_unused(solo: Solo, dataset: DatasetRow) -> None:
+def _forget_if_unused(runner: LocalRunner, dataset: DatasetRow) -> None:
     """A refused request leaves no copy of the real rows."""
-    with solo.store.write() as db:
+    with runner.store.write() as db:
         uses = (
             select(table).filter_by(dataset_id=dataset.id)
             for table in (ModelRow, ChargeRow, ForecasterRow)
         )
         if not any(db.scalar(use.limit(1)) for use in uses):
             datasets.delete(db, dataset.id)
-            events.record(db, solo.actor, "dataset.deleted", dataset.id)
+            events.record(db, runner.actor, "dataset.deleted", dataset.id, name=dataset.name)
 
 
 def _add(
-    solo: Solo, dataset: Dataset, summary: Summary, file: Path, population: str, digest: str
+    runner: LocalRunner,
+    dataset: Dataset,
+    summary: Summary,
+    file: Path,
+    population: str,
+    digest: str,
 ) -> DatasetRow:
-    saved = datasets.save(solo.store, dataset)
-    with solo.store.write() as db:
-        ledger.add_population(db, population, solo.actor)
-        row = datasets.add(db, saved, summary, name_of_file(file.name), population)
+    saved = datasets.save(runner.store, dataset)
+    with runner.store.write() as db:
+        row = datasets.add(db, saved, summary, name_of_file(file.name), runner.actor, population)
         row.digest = digest
-        events.record(db, solo.actor, "dataset.uploaded", row.id, population=population)
     return row
 
 
-def _report(solo: Solo, model: ModelRow, wanted: bool) -> Report | None:
-    with solo.store.write() as db:
+def _report(runner: LocalRunner, model: ModelRow, wanted: bool) -> Report | None:
+    with runner.store.write() as db:
         job_id = str(db.find(ReportRow, model.id).job_id)
         if not wanted:
             jobs.cancel_all(db, [model.id], "None was asked for.")
             return None
-    solo.see_through(job_id)
-    with solo.store.read() as db:
+    runner.run_to_end(job_id)
+    with runner.store.read() as db:
         return from_json(Report, reports.read(db, model))

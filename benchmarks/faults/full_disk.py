@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from benchmarks.faults.errands import TINY
-from benchmarks.installation import TGGAN, Caller, Program, clean_environment, connect
-from tests.servers import free_port
+from benchmarks.faults.users import TINY
+from benchmarks.harness.installation import TGGAN, Caller, Program, clean_environment, connect
+from benchmarks.harness.servers import free_port
 from tggan.model.simulation.city import simulate_city
 
 # The disk is seen by this command alone, and goes with it. It needs Linux, and no privileges.

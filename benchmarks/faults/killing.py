@@ -1,4 +1,4 @@
-"""One run: errands go on side by side while parts of the installation are killed."""
+"""One run: users submit jobs while parts of the installation are killed."""
 
 import random
 import time
@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import psutil
 from sqlalchemy import func, select
 
-from benchmarks.faults import audit
-from benchmarks.faults.errands import MIX, Errands
-from benchmarks.installation import Installation, attempts, installed
+from benchmarks.faults import invariants
+from benchmarks.faults.users import MIX, Users
+from benchmarks.harness.installation import Installation, attempts, installed
 from tggan.store import health
 from tggan.store.tables import ChargeRow, JobRow, MeasurementRow
 
@@ -35,19 +35,19 @@ def run(distributed: bool, jobs: int, kills: int, seed: int) -> Outcome:
     mix = [kind for kind, share in MIX.items() for _ in range(share)]
     kinds = _shuffled(rng, [*MIX, *mix * jobs][:jobs])
     with installed(distributed, generators=1, lease_seconds=5) as installation:
-        errands = Errands(installation.owner)
+        users = Users(installation.owner)
         targets = ["worker", *installation.servers, *installation.programs, "worker"]
         victims = _shuffled(rng, (targets * kills)[:kills])
-        with ThreadPoolExecutor(USERS) as users:
-            running = [users.submit(errands.run, kind, rng.getrandbits(32)) for kind in kinds]
+        with ThreadPoolExecutor(USERS) as threads:
+            running = [threads.submit(users.run, kind, rng.getrandbits(32)) for kind in kinds]
             for number, victim in enumerate(victims):
-                # The kills keep pace with the errands, so that all of them land amid work.
+                # The kills keep pace with the users, so that all of them land amid work.
                 while sum(each.done() for each in running) < number * (jobs - USERS) // kills:
                     time.sleep(0.05)
                 time.sleep(rng.uniform(0.1, 1))
                 _kill(installation, victim, rng)
-        errands.faults += [repr(each.exception()) for each in running if each.exception()]
-        return _outcome(installation, errands, Counter(victims))
+        users.faults += [repr(each.exception()) for each in running if each.exception()]
+        return _outcome(installation, users, Counter(victims))
 
 
 def _shuffled(rng: random.Random, items: list[str]) -> list[str]:
@@ -67,7 +67,7 @@ def _kill(installation: Installation, victim: str, rng: random.Random) -> None:
     return part.start()
 
 
-def _outcome(installation: Installation, errands: Errands, kills: Counter[str]) -> Outcome:
+def _outcome(installation: Installation, users: Users, kills: Counter[str]) -> Outcome:
     installation.owner.call("GET", "/readyz")
     for _ in attempts():
         with installation.store.read() as db:
@@ -77,15 +77,15 @@ def _outcome(installation: Installation, errands: Errands, kills: Counter[str]) 
         jobs = db.scalars(select(JobRow)).all()
         return Outcome(
             faults=[
-                *errands.faults,
-                *audit.jobs_end_once(db, errands),
-                *audit.nothing_is_charged_twice(db),
-                *audit.nothing_is_lost(installation, db, errands),
+                *users.faults,
+                *invariants.jobs_end_once(db, users),
+                *invariants.nothing_is_charged_twice(db),
+                *invariants.nothing_is_lost(installation, db, users),
             ],
             kills=dict(kills),
             jobs=dict(Counter(job.status for job in jobs)),
             jobs_tried_again=sum(job.attempt > 1 for job in jobs),
-            downloads=dict(errands.downloads),
+            downloads=dict(users.downloads),
             draws=db.execute(select(func.count(ChargeRow.attempt))).scalar_one(),
             measurements=db.execute(select(func.count(MeasurementRow.key))).scalar_one(),
         )

@@ -20,8 +20,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from benchmarks.features import jobs, serverless, starting, streams
-from benchmarks.features.choices import Choices, choose
+from benchmarks.features import jobs, serverless, startup, streams
+from benchmarks.features.arguments import Arguments, parse_arguments
 from benchmarks.features.figures import Figures
 from benchmarks.features.inputs import Input, make_inputs
 from benchmarks.features.interfaces import Interface
@@ -29,10 +29,10 @@ from benchmarks.features.interfaces.client import PythonClient
 from benchmarks.features.interfaces.command import Command
 from benchmarks.features.interfaces.http import Http
 from benchmarks.features.tables import markdown
-from benchmarks.features.trial import Trial
+from benchmarks.features.workload import Workload
 from tggan.client import Client
 
-Features = dict[str, Callable[[Trial], None]]
+Features = dict[str, Callable[[Workload], None]]
 
 ON_EACH_INPUT: Features = {
     "upload": jobs.upload,
@@ -52,42 +52,45 @@ ON_ONE_INPUT: Features = {
 WITH_SERVICE = ("start-up", *ON_EACH_INPUT, *ON_ONE_INPUT)
 
 
-def with_service(inputs: list[Input], choices: Choices, figures: Figures, folder: Path) -> None:
+def with_service(inputs: list[Input], arguments: Arguments, figures: Figures, folder: Path) -> None:
     usual = next((input for input in inputs if input.name == "usual"), inputs[-1])
     with (
-        starting.warm_service(choices, figures, folder) as tggan,
+        startup.warm_service(arguments, figures, folder) as tggan,
         Client(tggan.url, tggan.key, progress=False) as client,
     ):
         http, command = Http(tggan), Command(folder, url=tggan.url, key=tggan.key)
         offered: list[Interface] = [http, PythonClient(client, folder), command]
-        interfaces = [each for each in offered if each.name in choices.interfaces]
-        if "start-up" in choices.features:
-            starting.programs(choices, figures, command)
+        interfaces = [each for each in offered if each.name in arguments.interfaces]
+        if "start-up" in arguments.features:
+            startup.programs(arguments, figures, command)
         for input in inputs:
-            trial = Trial(input, choices, figures, http, interfaces)
+            workload = Workload(input, arguments, figures, http, interfaces)
             for name, feature in (ON_EACH_INPUT | (ON_ONE_INPUT if input is usual else {})).items():
-                if name in choices.features:
-                    feature(trial)
+                if name in arguments.features:
+                    feature(workload)
 
 
-def measure(choices: Choices, figures: Figures, folder: Path) -> None:
-    inputs = make_inputs(choices, folder)
-    if set(choices.features) & set(WITH_SERVICE):
-        with_service(inputs, choices, figures, folder)
-    if "synthesize" in choices.features:
+def measure(arguments: Arguments, figures: Figures, folder: Path) -> None:
+    inputs = make_inputs(arguments, folder)
+    if set(arguments.features) & set(WITH_SERVICE):
+        with_service(inputs, arguments, figures, folder)
+    if "synthesize" in arguments.features:
         for input in inputs:
-            serverless.synthesize(input, choices, figures)
-    if "demo" in choices.features:
-        starting.demo(choices, figures, folder)
+            serverless.synthesize(input, arguments, figures)
+    if "demo" in arguments.features:
+        startup.demo(arguments, figures, folder)
 
 
 def main(words: Sequence[str]) -> None:
-    choices, figures = choose(__doc__, (*WITH_SERVICE, "synthesize", "demo"), words), Figures()
+    arguments, figures = (
+        parse_arguments(__doc__, (*WITH_SERVICE, "synthesize", "demo"), words),
+        Figures(),
+    )
     try:
         with tempfile.TemporaryDirectory() as folder:
-            measure(choices, figures, Path(folder))
+            measure(arguments, figures, Path(folder))
     finally:  # a late failure does not cost the figures before it
-        print(markdown(figures, choices))
+        print(markdown(figures, arguments))
 
 
 if __name__ == "__main__":

@@ -3,8 +3,8 @@
 import sys
 from dataclasses import dataclass, field
 
-from benchmarks.features.choices import Json
-from benchmarks.service import Cost
+from benchmarks.features.arguments import Json
+from benchmarks.harness.measuring import Usage
 
 Row = tuple[str, str]  # the work, and the interface
 
@@ -22,21 +22,21 @@ class Limited:
 @dataclass
 class Figures:
     datasets: dict[str, Json] = field(default_factory=dict)  # by input
-    start_up: dict[Row, Cost] = field(default_factory=dict)
-    work: dict[Row, dict[str, Cost]] = field(default_factory=dict)  # then by input
-    formats: dict[Row, Cost] = field(default_factory=dict)
+    start_up: dict[Row, Usage] = field(default_factory=dict)
+    work: dict[Row, dict[str, Usage]] = field(default_factory=dict)  # then by input
+    formats: dict[Row, Usage] = field(default_factory=dict)
     format_edges: int = 0
     others: list[Limited] = field(default_factory=list)
 
-    def add_start_up(self, row: Row, cost: Cost) -> None:
+    def add_start_up(self, row: Row, cost: Usage) -> None:
         self.start_up[row] = cost
         _tell(row, cost)
 
-    def add_work(self, row: Row, input: str, cost: Cost) -> None:
+    def add_work(self, row: Row, input: str, cost: Usage) -> None:
         self.work.setdefault(row, {})[input] = cost
         _tell((input, *row), cost)
 
-    def add_format(self, row: Row, cost: Cost) -> None:
+    def add_format(self, row: Row, cost: Usage) -> None:
         self.formats[row] = cost
         _tell(row, cost)
 
@@ -45,5 +45,5 @@ class Figures:
         print(f"{what}: {value:,.2f} {unit}", file=sys.stderr)
 
 
-def _tell(names: tuple[str, ...], cost: Cost) -> None:
+def _tell(names: tuple[str, ...], cost: Usage) -> None:
     print(f"{'; '.join(names)}: {cost.cpu:.2f} CPU s in {cost.seconds:.2f} s", file=sys.stderr)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import parse_qsl
 
-from benchmarks.features.choices import Choices
+from benchmarks.features.arguments import Arguments
 from tggan.model.simulation.city import simulate_city
 
 TRIPS_A_DAY = 1.15  # of one person in the simulated city
@@ -18,7 +18,7 @@ class Input:
 
 
 @dataclass(frozen=True)
-class City:
+class CitySize:
     trips: int
     days: int
     stops: int
@@ -29,21 +29,23 @@ class City:
         return Input(name, file, {})
 
 
-SMALL = City(trips=2000, days=7, stops=24)
+SMALL = CitySize(trips=2000, days=7, stops=24)
 
 
-def make_inputs(choices: Choices, folder: Path) -> list[Input]:
+def make_inputs(arguments: Arguments, folder: Path) -> list[Input]:
     """Smallest first, since a worker keeps some of the memory that it has once needed."""
-    if choices.file:
-        return [Input(choices.file.name, choices.file.absolute(), dict(parse_qsl(choices.query)))]
+    if arguments.file:
+        return [
+            Input(arguments.file.name, arguments.file.absolute(), dict(parse_qsl(arguments.query)))
+        ]
     cities = {
         "small": SMALL,
-        "usual": City(choices.rows, 28, choices.nodes),
-        "nodes": City(choices.rows, 28, 10 * choices.nodes),
-        "large": City(10 * choices.rows, 28, choices.nodes),
+        "usual": CitySize(arguments.rows, 28, arguments.nodes),
+        "nodes": CitySize(arguments.rows, 28, 10 * arguments.nodes),
+        "large": CitySize(10 * arguments.rows, 28, arguments.nodes),
     }
     return [
-        city.save(name, folder, choices.seed)
+        city.save(name, folder, arguments.seed)
         for name, city in cities.items()
-        if name in choices.inputs
+        if name in arguments.inputs
     ]

@@ -3,34 +3,34 @@
 import statistics
 import time
 
-from benchmarks import service
 from benchmarks.features.tables import CSV, MOST_GROWTH, growth
-from benchmarks.features.trial import Trial
+from benchmarks.features.workload import Workload
+from benchmarks.harness import measuring
 
 FLAT = 1.1  # the most that memory may grow and still count as flat
 FIRST_ROWS_TRIES, MOST_FIRST_ROWS_MS = 11, 250
 
 
-def formats(trial: Trial) -> None:
+def formats(workload: Workload) -> None:
     """One seed gives the same edges in every form, so they are counted once."""
-    model, request = _warm_model(trial), trial.request(trial.choices.edges)
-    with trial.measured() as cost:
-        trial.figures.format_edges = trial.http.count_edges(model, request)
-    trial.figures.add_format(CSV, cost)
-    for interface in trial.interfaces:
+    model, request = _warm_model(workload), workload.request(workload.arguments.edges)
+    with workload.measured() as cost:
+        workload.figures.format_edges = workload.http.count_edges(model, request)
+    workload.figures.add_format(CSV, cost)
+    for interface in workload.interfaces:
         for format, download in interface.downloads(model, request).items():
             if (format, interface.name) != CSV:
-                with trial.measured() as cost:
+                with workload.measured() as cost:
                     download()
-                trial.figures.add_format((format, interface.name), cost)
+                workload.figures.add_format((format, interface.name), cost)
 
 
-def output(trial: Trial) -> None:
+def output(workload: Workload) -> None:
     """A stream of CSV, and one that is ten times as long."""
-    model, figures, costs = _warm_model(trial), trial.figures, []
-    for wanted in (trial.choices.edges, 10 * trial.choices.edges):
-        with trial.measured() as cost:
-            edges = trial.http.count_edges(model, trial.request(wanted))
+    model, figures, costs = _warm_model(workload), workload.figures, []
+    for wanted in (workload.arguments.edges, 10 * workload.arguments.edges):
+        with workload.measured() as cost:
+            edges = workload.http.count_edges(model, workload.request(wanted))
         figures.add(f"Streaming {edges:,} edges: time", cost.cpu, "CPU s")
         figures.add(f"Streaming {edges:,} edges: the service's memory", cost.peak.total, "MB")
         costs.append(cost)
@@ -41,9 +41,9 @@ def output(trial: Trial) -> None:
     figures.add("Ten times the output: a worker's memory", worker, "times", FLAT)
 
 
-def first_rows(trial: Trial) -> None:
-    tggan, path, waits = trial.http.tggan, f"/v1/models/{_warm_model(trial)}/edges", []
-    with service.training_meanwhile(tggan, trial.dataset):
+def first_rows(workload: Workload) -> None:
+    tggan, path, waits = workload.http.tggan, f"/v1/models/{_warm_model(workload)}/edges", []
+    with measuring.training_meanwhile(tggan, workload.dataset):
         for _ in range(FIRST_ROWS_TRIES):
             time.sleep(0.5)  # workers finish the chunks of the stream that was left
             began = time.perf_counter()
@@ -53,10 +53,12 @@ def first_rows(trial: Trial) -> None:
                 waits.append(1000 * (time.perf_counter() - began))
     for name, pick in (("median", statistics.median), ("worst", max)):
         what = f"First rows while a training runs: the {name} of {FIRST_ROWS_TRIES}"
-        trial.figures.add(what, pick(waits), "ms", MOST_FIRST_ROWS_MS)
+        workload.figures.add(what, pick(waits), "ms", MOST_FIRST_ROWS_MS)
 
 
-def _warm_model(trial: Trial) -> str:
+def _warm_model(workload: Workload) -> str:
     """Once each worker has loaded it, and imported what writes graphs."""
-    trial.http.downloads(trial.model(), trial.request(trial.choices.edges // 2))["graphs, JSON"]()
-    return trial.model()
+    workload.http.downloads(workload.model(), workload.request(workload.arguments.edges // 2))[
+        "graphs, JSON"
+    ]()
+    return workload.model()

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from benchmarks.features.choices import Choices
+from benchmarks.features.arguments import Arguments
 from benchmarks.features.figures import Figures
-from benchmarks.service import Cost
+from benchmarks.harness.measuring import Usage
 
 MOST_GROWTH = 12  # of the time, for ten times the rows, nodes or output
 LEAST_SHARE, LEAST_SHARE_OF_GRAPHS = 0.5, 0.2  # of CSV's rate
@@ -13,25 +13,25 @@ CSV = ("CSV", "HTTP")
 COST = "CPU s / s / MB"
 
 
-def markdown(figures: Figures, choices: Choices) -> str:
+def markdown(figures: Figures, arguments: Arguments) -> str:
     tables = (_inputs, _start_up, _work, _formats, _others)
-    return "\n\n".join([*_method(choices), *filter(None, (table(figures) for table in tables))])
+    return "\n\n".join([*_method(arguments), *filter(None, (table(figures) for table in tables))])
 
 
-def growth(before: Cost, after: Cost) -> float:
+def growth(before: Usage, after: Usage) -> float:
     return max(after.cpu / max(before.cpu, 0.01), after.seconds / before.seconds)
 
 
-def _method(choices: Choices) -> Iterator[str]:
-    steps = choices.training("adversarial")["options"]["max_steps"]
+def _method(arguments: Arguments) -> Iterator[str]:
+    steps = arguments.training("adversarial")["options"]["max_steps"]
     yield (
-        f"Seed {choices.seed}. {COST} is the CPU time of all processes, the caller's included, the "
+        f"Seed {arguments.seed}. {COST} is the CPU time of all processes, the caller's too, the "
         "wall time, and the peak memory of the largest process that did a tenth of the work or "
         "more. Ten times the size is judged by CPU or wall time, whichever grew more. The "
         f"adversarial engine trains for {steps:,} steps, and not until it stops by itself."
     )
-    if choices.max_steps:
-        yield f"**A quick try:** every training was cut to {choices.max_steps:,} steps."
+    if arguments.max_steps:
+        yield f"**A quick try:** every training was cut to {arguments.max_steps:,} steps."
 
 
 def _inputs(figures: Figures) -> str:
@@ -51,7 +51,7 @@ def _work(figures: Figures) -> str:
     inputs = list(dict.fromkeys(name for costs in figures.work.values() for name in costs))
     grown = [name for name in TENFOLD if {name, "usual"} <= set(inputs)]
 
-    def cells(costs: dict[str, Cost]) -> Iterator[str]:
+    def cells(costs: dict[str, Usage]) -> Iterator[str]:
         yield from (_cost(costs[name]) if name in costs else "" for name in inputs)
         for name in grown:
             ratio = {name, "usual"} <= set(costs) and growth(costs["usual"], costs[name])
@@ -63,7 +63,7 @@ def _work(figures: Figures) -> str:
 
 
 def _formats(figures: Figures) -> str:
-    def cells(format: str, cost: Cost) -> list[str]:
+    def cells(format: str, cost: Usage) -> list[str]:
         share = figures.formats[CSV].cpu / cost.cpu
         least = LEAST_SHARE_OF_GRAPHS if "graphs" in format else LEAST_SHARE
         rate = f"{round(figures.format_edges / cost.cpu, -3):,.0f}"
@@ -86,7 +86,7 @@ def _others(figures: Figures) -> str:
     return _table(["Figure", "Measured", "At most"], rows)
 
 
-def _cost(cost: Cost) -> str:
+def _cost(cost: Usage) -> str:
     return f"{_number(cost.cpu)} / {_number(cost.seconds)} / {cost.peak.busy:,.0f}"
 
 

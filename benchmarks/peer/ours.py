@@ -3,7 +3,7 @@
 import statistics
 from pathlib import Path
 
-from benchmarks import service
+from benchmarks.harness import measuring
 from benchmarks.peer.costs import Costs
 
 DOWNLOADS = 3
@@ -11,11 +11,11 @@ DOWNLOADS = 3
 
 def run(train: Path, out: Path, samples: int) -> Costs:
     """`out` gets as many samples as `train` has, and a download of `samples` is timed."""
-    with service.running() as tggan:
-        with service.measured(tggan) as training:
-            dataset = service.upload(tggan, train)
+    with measuring.running() as tggan:
+        with measuring.measured(tggan) as training:
+            dataset = measuring.upload(tggan, train)
             model = tggan.train(dataset, options={}, epsilon=None, seed=0)
-        service.settle(tggan)
+        measuring.settle(tggan)
 
         def download(count: int, seed: int) -> bytes:
             query = {"format": "csv", "samples": count, "seed": seed}
@@ -24,7 +24,7 @@ def run(train: Path, out: Path, samples: int) -> Costs:
         out.write_bytes(download(dataset["samples"], 0))
         rates, megabytes = [], training.peak.total
         for seed in range(DOWNLOADS):
-            with service.measured(tggan) as cost:
+            with measuring.measured(tggan) as cost:
                 edges = download(samples, seed).count(b"\n") - 1
             rates.append(edges / cost.cpu)
             megabytes = max(megabytes, cost.peak.total)

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import click
 
-from tggan.cli.output import Json, json_flag, remark, say, say_json, say_list
+from tggan.cli.output import Json, json_flag, say, say_json, say_list, say_to_stderr
 from tggan.cli.remote import url_flag
 
 
@@ -47,7 +47,9 @@ def _own_ledger(population: str, new: float | None) -> Json:
     from tggan.store.settings import Settings
 
     with closing(Store(Settings())) as store:
-        remark(f"With no service to ask, this is the ledger of TGGAN_HOME, {store.settings.home}.")
+        say_to_stderr(
+            f"With no service to ask, this is the ledger of TGGAN_HOME, {store.settings.home}."
+        )
         migrate(store)
         with store.write() as db:
             if new is not None:

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import click
 
-from tggan.cli.files import NEW_FILE
-from tggan.cli.flags import Given, flags
+from tggan.cli.file_flags import NEW_FILE
+from tggan.cli.flags import GivenOptions, flags
 from tggan.cli.output import say
 from tggan.cli.summaries import describe_privacy
 from tggan.model.options.training import TrainingOptions
@@ -23,7 +23,7 @@ SHOWN_LINES = 6
 @click.command()
 @click.option("--report", type=NEW_FILE, help="Also save the quality report, as .html or .json.")
 @flags("training", TrainingOptions, rename={"engine": None})
-def demo(report: Path | None, training: Given) -> None:
+def demo(report: Path | None, training: GivenOptions) -> None:
     """Make private synthetic trips for a simulated city, in a temporary service.
 
     They are saved to synthetic_trips.csv.

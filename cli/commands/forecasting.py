@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tggan.cli.flags import Given, flags
-from tggan.cli.output import Json, remark, say, say_json, say_list, say_table
-from tggan.cli.remote import deliver, out_flag, remote, wait_flag
+from tggan.cli.flags import GivenOptions, flags
+from tggan.cli.output import Json, say, say_json, say_list, say_table, say_to_stderr
+from tggan.cli.remote import out_flag, remote, save_or_print, wait_flag
 from tggan.model.options.forecasting import ForecastOptions
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def train(
     dataset: str | None,
     model: str | None,
     name: str | None,
-    settings: Given,
+    settings: GivenOptions,
     wait: bool,
     as_json: bool,
 ) -> None:
@@ -39,9 +39,9 @@ def train(
     if (dataset is None) == (model is None):
         raise click.UsageError("Give one of --dataset and --model.")
     source = service.dataset(dataset) if dataset else service.model(str(model)).wait()
-    options: Given = {**settings, "name": name}
+    options: GivenOptions = {**settings, "name": name}
     forecaster = source.forecast(**options)
-    remark(f"Training {forecaster.id}, as the job {forecaster['job_id']}.")
+    say_to_stderr(f"Training {forecaster.id}, as the job {forecaster['job_id']}.")
     if wait:
         forecaster.wait()
     if as_json:
@@ -89,7 +89,7 @@ def embeddings(
 ) -> None:
     """Download the nodes' embeddings, by default those of the last snapshot."""
     table = service.forecaster(forecaster).wait().embeddings(snapshot, node=node)
-    deliver(out, table.save, lambda file: table.write(file, "json" if as_json else "csv"))
+    save_or_print(out, table.save, lambda file: table.write(file, "json" if as_json else "csv"))
 
 
 @forecast.command()

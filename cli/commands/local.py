@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from tggan.cli.files import (
+from tggan.cli.file_flags import (
     EXISTING_FILE,
     NEW_FILE,
     check_nodes,
@@ -16,9 +16,9 @@ from tggan.cli.files import (
     nodes_flag,
     population_flag,
     public_flag,
-    spare,
+    refuse_overwrite,
 )
-from tggan.cli.flags import Given, checked, engine_flag, flags
+from tggan.cli.flags import GivenOptions, checked, engine_flag, flags
 from tggan.cli.output import json_flag, say, say_json
 from tggan.cli.summaries import describe_privacy, say_dataset, say_verdict
 from tggan.model.options.generation import GenerationOptions
@@ -49,11 +49,11 @@ def synthesize(
     format: Any,
     report: Path | None,
     dry_run: bool,
-    reading: Given,
-    privacy: Given,
-    training: Given,
-    engine_options: Given,
-    generation: Given,
+    reading: GivenOptions,
+    privacy: GivenOptions,
+    training: GivenOptions,
+    engine_options: GivenOptions,
+    generation: GivenOptions,
     as_json: bool,
     **others: Any,
 ) -> None:
@@ -62,14 +62,14 @@ def synthesize(
     The model and its privacy cost are kept in TGGAN_HOME, as if the service had trained it.
     --seed serves both training and generation.
     """
-    spare([file, others["nodes"]], [out, report])
+    refuse_overwrite([file, others["nodes"]], [out, report])
     check_nodes(others["nodes"], others["nodes_public"])
-    recipe = checked(TrainingOptions, training)
-    options: Given = {
+    training_options = checked(TrainingOptions, training)
+    options: GivenOptions = {
         "reading": checked(ReadOptions, reading),
         "privacy": checked(PrivacyOptions, privacy),
-        "options": checked(ENGINE_OPTIONS[recipe.engine], engine_options),
-        "generation": checked(GenerationOptions, {**generation, "seed": recipe.seed}),
+        "options": checked(ENGINE_OPTIONS[training_options.engine], engine_options),
+        "generation": checked(GenerationOptions, {**generation, "seed": training_options.seed}),
     }
 
     if dry_run:
@@ -90,7 +90,7 @@ def synthesize(
             file,
             out,
             format=format_of(out, format),
-            training=recipe,
+            training=training_options,
             report=report is not None,
             on_progress=lambda progress: show(progress.share, progress.stage),
             **options,
@@ -133,11 +133,11 @@ def evaluate(
     out: Path,
     held_out: Path | None,
     nodes: Path | None,
-    reading: Given,
+    reading: GivenOptions,
     as_json: bool,
 ) -> None:
     """Make the quality report for any two files, whichever tool made them."""
-    spare([real, synthetic, held_out, nodes], [out])
+    refuse_overwrite([real, synthetic, held_out, nodes], [out])
     options = checked(ReadOptions, reading)
 
     from tggan.model.evaluation.evaluate import evaluate_files

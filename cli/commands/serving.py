@@ -39,10 +39,10 @@ def serve(host: str, port: int) -> None:
 
     store = _store()
     with pool.embedded(store):  # first, so that the workers load torch while the API loads
-        from tggan.service import serving
+        from tggan.service import server
         from tggan.service.app import create_app
 
-        serving.serve(create_app(store), host, port)
+        server.serve(create_app(store), host, port)
 
 
 @click.command()

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tggan.cli.files import format_flag
-from tggan.cli.flags import Given, flags
-from tggan.cli.output import remark, say, say_json, say_list
-from tggan.cli.remote import deliver, out_flag, remote
+from tggan.cli.file_flags import format_flag
+from tggan.cli.flags import GivenOptions, flags
+from tggan.cli.output import say, say_json, say_list, say_to_stderr
+from tggan.cli.remote import out_flag, remote, save_or_print
 from tggan.cli.summaries import say_statement
 from tggan.model.options.generation import GenerationOptions
 
@@ -33,7 +33,7 @@ def keys() -> None:
 def create_key(service: "Client", name: str, role: Any, expires: str | None, as_json: bool) -> None:
     """Make a key and print it. It is shown only this once."""
     made = service.create_key(name, role, expires)
-    remark(f"The {role} key {name} is shown only now. Its holder puts it in TGGAN_KEY.")
+    say_to_stderr(f"The {role} key {name} is shown only now. Its holder puts it in TGGAN_KEY.")
     say_json(made) if as_json else say(made["key"])
 
 
@@ -83,7 +83,7 @@ def release(
     (say_json if as_json else say_statement)(statement)
     if to:
         call = f"tggan generate {shlex.quote(found.reference)} --out synthetic.csv"
-        remark(f"Released to {', '.join(to)}. With their key in TGGAN_KEY: {call}")
+        say_to_stderr(f"Released to {', '.join(to)}. With their key in TGGAN_KEY: {call}")
 
 
 @click.command()
@@ -98,7 +98,7 @@ def generate(
     model: str,
     out: Path | None,
     format: "Format | None",
-    request: Given,
+    request: GivenOptions,
     stored: bool,
     as_json: bool,
 ) -> None:
@@ -114,18 +114,20 @@ def generate(
     if stored:
         result = found.store(chosen, **request)
         resume = shlex.join(["tggan", "download", result.id, "--out", str(out or "-")])
-        remark(f"If this is interrupted, go on with: {resume}")
-        deliver(out, result.save, result.write)
+        say_to_stderr(f"If this is interrupted, go on with: {resume}")
+        save_or_print(out, result.save, result.write)
         seed, note = result["seed"], result["note"]
     else:
         data = found.generate(**request)
-        deliver(out, lambda path: data.save(path, chosen), lambda file: data.write(file, chosen))
+        save_or_print(
+            out, lambda path: data.save(path, chosen), lambda file: data.write(file, chosen)
+        )
         seed, note = data.seed, data.note
     if as_json:
         say_json({"model": found.reference, "file": str(out), "seed": seed, "note": note})
     else:
         saved = f"Saved {out}" if out else "Drawn"
-        remark(f"{saved} from {found.reference}, with seed {seed}. {note or ''}".strip())
+        say_to_stderr(f"{saved} from {found.reference}, with seed {seed}. {note or ''}".strip())
 
 
 @click.command()
@@ -135,6 +137,6 @@ def generate(
 def download(service: "Client", generation: str, out: Path | None, as_json: bool) -> None:
     """Fetch a stored result, going on from an interrupted download."""
     result = service.generation(generation)
-    deliver(out, result.save, result.write)
+    save_or_print(out, result.save, result.write)
     if out:
-        say_json(result.data) if as_json else remark(f"Saved {out}.")
+        say_json(result.data) if as_json else say_to_stderr(f"Saved {out}.")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tggan.cli.files import NEW_FILE, spare
+from tggan.cli.file_flags import NEW_FILE, refuse_overwrite
 from tggan.cli.output import say
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def simulate(kind: str, out: Path, stops_out: Path | None, seed: int, **sizes: i
     from tggan.model.simulation.city import STOPS, simulate_city, simulate_stops
     from tggan.model.simulation.scale_free import simulate_scale_free
 
-    spare([], [out, stops_out])
+    refuse_overwrite([], [out, stops_out])
     given = {name: size for name, size in sizes.items() if size is not None}
     for name in [*given, *["stops-out"] * bool(stops_out)]:
         if name not in FLAGS[kind]:

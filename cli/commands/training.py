@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tggan.cli.files import (
+from tggan.cli.file_flags import (
     EXISTING_FILE,
     NEW_FILE,
     check_nodes,
@@ -15,8 +15,8 @@ from tggan.cli.files import (
     population_flag,
     public_flag,
 )
-from tggan.cli.flags import Given, engine_flag, flags
-from tggan.cli.output import remark, say, say_json
+from tggan.cli.flags import GivenOptions, engine_flag, flags
+from tggan.cli.output import say, say_json, say_to_stderr
 from tggan.cli.remote import remote, wait_flag
 from tggan.cli.summaries import describe_cost, say_dataset, say_verdict
 from tggan.model.options.privacy import PrivacyOptions
@@ -41,7 +41,7 @@ def upload(
     file: Path,
     name: str | None,
     dry_run: bool,
-    reading: Given,
+    reading: GivenOptions,
     nodes: Path | None,
     nodes_public: bool,
     population: str,
@@ -49,7 +49,7 @@ def upload(
 ) -> None:
     """Upload an edge list, and see how it was read."""
     check_nodes(nodes, nodes_public)
-    options: Given = {**reading, "name": name, "population": population}
+    options: GivenOptions = {**reading, "name": name, "population": population}
     if dry_run:
         (say_json if as_json else say_dataset)(service.preview(file, **options))
         return
@@ -80,20 +80,22 @@ def train(
     dataset: str,
     name: str | None,
     dry_run: bool,
-    settings: Given,
-    engine_options: Given,
+    settings: GivenOptions,
+    engine_options: GivenOptions,
     wait: bool,
     as_json: bool,
 ) -> None:
     """Train a model on DATASET, given by name or id."""
-    options: Given = {**settings, "name": name, "options": engine_options}
+    options: GivenOptions = {**settings, "name": name, "options": engine_options}
     if dry_run:
         cost = service.dataset(dataset).cost(**options)
         say_json(cost) if as_json else say(describe_cost(cost["privacy"]))
         return
     model = service.dataset(dataset).train(**options)
-    remark(describe_cost(model["privacy"]))
-    remark(f"Training {model.reference}. To look in later: tggan jobs {model['job_id']} --wait")
+    say_to_stderr(describe_cost(model["privacy"]))
+    say_to_stderr(
+        f"Training {model.reference}. To look in later: tggan jobs {model['job_id']} --wait"
+    )
     if wait:
         model.wait()
     if as_json:
@@ -117,6 +119,6 @@ def report(
         found.remake_report(forecast=forecast).wait()
     (say_json if as_json else say_verdict)(found.report())
     if out:
-        remark(f"The full report is in {found.save_report(out)}.")
+        say_to_stderr(f"The full report is in {found.save_report(out)}.")
     elif not as_json:
         say("For the figures and plots, add --out report.html. To share the model: tggan release")

@@ -12,9 +12,9 @@ from tggan.model.generation.plan import Plan
 from tggan.model.options.generation import GenerationOptions
 from tggan.model.writing import MEDIA_TYPES, SUFFIXES, Format
 from tggan.service.dependencies import Service
-from tggan.service.downloads.streaming import Download, attachment
+from tggan.service.downloads.response import DownloadResponse, attachment
 from tggan.service.http.negotiation import byte_range
-from tggan.service.references import find_generation, find_model
+from tggan.service.lookups import find_generation, find_model
 from tggan.service.schemas.generations import typical_note
 from tggan.store.backend.database import Store
 from tggan.store.queue.streams import Stream
@@ -32,7 +32,7 @@ HEADERS = {
 
 def stream(
     service: Service, caller: KeyRow, reference: str, options: GenerationOptions, format: Format
-) -> Download:
+) -> DownloadResponse:
     """Checks the whole request. Work starts only when the answer is being sent."""
     with service.store.read() as db:
         model = find_model(db, caller, reference)
@@ -42,12 +42,12 @@ def stream(
         headers |= {"Tggan-Typical-Windows": str(plan.typical_windows), "Tggan-Note": note}
     pieces = _pieces(service.store, caller, model, plan, format)
     check = partial(find_model, caller=caller, reference=model.id)
-    return Download(service, caller, pieces, check, MEDIA_TYPES[format], headers)
+    return DownloadResponse(service, caller, pieces, check, MEDIA_TYPES[format], headers)
 
 
 def stored(
     service: Service, caller: KeyRow, generation_id: str, asked: str | None, if_range: str | None
-) -> Download:
+) -> DownloadResponse:
     """A stored result, or the range of it that is asked for."""
     check = partial(find_generation, caller=caller, generation_id=generation_id)
     with service.store.read() as db:
@@ -61,7 +61,7 @@ def stored(
     if part:
         headers["Content-Range"] = f"bytes {part.start}-{part.stop - 1}/{size}"
     pieces = _stored_pieces(service.store, caller, generation, sent)
-    return Download(
+    return DownloadResponse(
         service, caller, pieces, check, MEDIA_TYPES[format], headers, 206 if part else 200
     )
 
@@ -71,17 +71,18 @@ def _file_headers(model: ModelRow, seed: int, format: Format) -> dict[str, str]:
     return {"Tggan-Seed": str(seed), "Tggan-Model": model.id, **attachment(name)}
 
 
-def logged_facts(plan: Plan, format: Format) -> dict[str, object]:
-    """`where` holds values of rows, so the log only counts its conditions."""
-    return vars(plan.options) | {"where": len(plan.options.where), "format": format}
-
-
 async def _pieces(
     store: Store, caller: KeyRow, model: ModelRow, plan: Plan, format: Format
 ) -> AsyncGenerator[bytes]:
     def begin() -> Stream:
         with store.write() as db:
-            record(db, caller.name, "model.downloaded", model.id, **logged_facts(plan, format))
+            record(
+                db,
+                caller.name,
+                "model.downloaded",
+                model.id,
+                **generations.event_details(plan, format),
+            )
             generation = generations.add_stream(db, model, plan, format, caller.id)
             return Stream(store, generation, plan.schema)
 
@@ -102,9 +103,9 @@ async def _stored_pieces(
     store: Store, caller: KeyRow, generation: GenerationRow, part: range
 ) -> AsyncGenerator[bytes]:
     def begin() -> None:
-        facts = {"model_id": generation.model_id, "first_byte": part.start, "bytes": len(part)}
+        details = {"model_id": generation.model_id, "first_byte": part.start, "bytes": len(part)}
         with store.write() as db:
-            record(db, caller.name, "generation.downloaded", generation.id, **facts)
+            record(db, caller.name, "generation.downloaded", generation.id, **details)
 
     await to_thread.run_sync(begin)
     pieces = generations.read(store, generation, part.start, part.stop)

@@ -21,7 +21,7 @@ Made = TypeVar("Made", bound=Answer)
 HEADER = "Idempotency-Key"
 
 
-class Creation:
+class IdempotentCall:
     def __init__(self, service: Service, key: KeyRow, response: Response, token: str | None):
         self._service, self._key, self._response, self._token = service, key, response, token
         self._fingerprint = hashlib.sha256()
@@ -30,7 +30,7 @@ class Creation:
     def repeatable(self) -> bool:
         return self._token is not None
 
-    def covers(self, content: object) -> None:
+    def add_to_fingerprint(self, content: object) -> None:
         """Add to what a repeated call must have in common with the first."""
         self._fingerprint.update(json.dumps(content, sort_keys=True).encode())
 
@@ -88,12 +88,12 @@ async def _creation(
             description="Any unique text. For a day, a repeat of the call gets the first answer.",
         ),
     ] = None,
-) -> Creation:
-    creation = Creation(await service_of(request), await key_of(request), response, token)
-    creation.covers([request.url.path, sorted(request.query_params.multi_items())])
+) -> IdempotentCall:
+    creation = IdempotentCall(await service_of(request), await key_of(request), response, token)
+    creation.add_to_fingerprint([request.url.path, sorted(request.query_params.multi_items())])
     if request.scope["route"].body_field and await request.body():
-        creation.covers(await request.json())
+        creation.add_to_fingerprint(await request.json())
     return creation
 
 
-Create = Annotated[Creation, Depends(_creation)]
+Create = Annotated[IdempotentCall, Depends(_creation)]

@@ -19,12 +19,12 @@ SAFE_ID = re.compile(r"[\w.:-]{1,100}", re.ASCII)
 UNFORESEEN = "The service failed. Try again, or give its operator this request_id."
 
 
-async def pass_on(_: Request, error: Exception) -> NoReturn:
-    """Takes the place of the framework's exception handlers, so that `Observer` sees all errors."""
+async def reraise(_: Request, error: Exception) -> NoReturn:
+    """Replaces the framework's exception handlers, so that the middleware sees all errors."""
     raise error
 
 
-class Observer:
+class RequestMiddleware:
     def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
         self._app, self._metrics = app, metrics
 

@@ -11,7 +11,7 @@ from tggan.service.http.idempotency import Create
 from tggan.service.http.paging import Page, Paging
 from tggan.service.http.problems import Problem
 from tggan.service.http.routing import make_router
-from tggan.service.references import Id
+from tggan.service.lookups import Id
 from tggan.service.schemas.datasets import DatasetOut, UploadOut, UploadQuery
 from tggan.service.uploads import receiving
 from tggan.store.records import datasets, idempotency
@@ -48,7 +48,7 @@ async def upload_dataset(
     async with receiving.receive(request, service, owner) as upload:
         if query.dry_run:
             response.status_code = 200
-            return await upload.try_out(query)
+            return await upload.dry_run(query)
         return await upload.store(query, create)
 
 

@@ -10,11 +10,11 @@ from tggan.model.options.generation import EdgeFormat, GenerationOptions
 from tggan.model.writing import MEDIA_TYPES, SUFFIXES, Format, encode_table
 from tggan.service.dependencies import App, Caller, Storage
 from tggan.service.downloads import delivery
-from tggan.service.downloads.streaming import attachment
+from tggan.service.downloads.response import attachment
 from tggan.service.http.negotiation import choose_format
 from tggan.service.http.openapi import file_answer
 from tggan.service.http.routing import make_router
-from tggan.service.references import ModelReference, find_model
+from tggan.service.lookups import ModelReference, find_model
 from tggan.service.schemas.generations import EdgesQuery, GraphsQuery
 from tggan.store.records import models
 from tggan.store.records.events import record

@@ -19,13 +19,13 @@ from tggan.model.options.reading import ReadOptions
 from tggan.model.time.window_options import declared_window
 from tggan.model.writing import MEDIA_TYPES, SUFFIXES, encode_table
 from tggan.service.dependencies import Caller, Owner, Storage
-from tggan.service.downloads.streaming import attachment
+from tggan.service.downloads.response import attachment
 from tggan.service.http.idempotency import Create
 from tggan.service.http.negotiation import choose_format
 from tggan.service.http.openapi import file_answer
 from tggan.service.http.paging import Page, Paging
 from tggan.service.http.routing import make_router
-from tggan.service.references import Id, find_model
+from tggan.service.lookups import Id, find_model
 from tggan.service.routes.edges import TABLES
 from tggan.service.schemas.forecasters import (
     EmbeddingsQuery,

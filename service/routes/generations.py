@@ -14,7 +14,7 @@ from tggan.service.http.idempotency import Create
 from tggan.service.http.openapi import file_answer
 from tggan.service.http.paging import Page, Paging
 from tggan.service.http.routing import make_router
-from tggan.service.references import Id, find_generation, find_model
+from tggan.service.lookups import Id, find_generation, find_model
 from tggan.service.schemas.generations import (
     GenerationOut,
     GenerationRequest,
@@ -44,8 +44,8 @@ def start_generation(
         create.admit_job(db)
         generation = generations.add_stored(db, model, plan, request.format, caller.id)
         find_model(db, caller, model.id, "model_id")  # under its lock, it cannot be withdrawn
-        facts = delivery.logged_facts(plan, request.format)
-        record(db, caller.name, "generation.requested", generation.id, model_id=model.id, **facts)
+        details = generations.event_details(plan, request.format)
+        record(db, caller.name, "generation.requested", generation.id, model_id=model.id, **details)
         return NewGenerationOut.show(
             generation, typical_windows=plan.typical_windows, note=typical_note(plan)
         )

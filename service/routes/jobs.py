@@ -8,7 +8,7 @@ from sqlalchemy import select
 from tggan.service.dependencies import App, Caller, Owner, Storage
 from tggan.service.http.paging import Page, Paging, given
 from tggan.service.http.routing import make_router
-from tggan.service.references import Id, find_job
+from tggan.service.lookups import Id, find_job
 from tggan.service.schemas.jobs import JobOut
 from tggan.store.queue import jobs
 from tggan.store.records import releases

@@ -11,7 +11,7 @@ from tggan.service.http.idempotency import Create
 from tggan.service.http.paging import Page, Paging
 from tggan.service.http.problems import Problem
 from tggan.service.http.routing import make_router
-from tggan.service.references import ModelReference, find_dataset, find_model
+from tggan.service.lookups import ModelReference, find_dataset, find_model
 from tggan.service.schemas.description import Description
 from tggan.service.schemas.models import (
     CostOut,
@@ -37,13 +37,13 @@ def train_model(
 
     A dataset with a person column trains privately, unless `epsilon` is null.
     """
-    recipe = request.recipe()
+    spec = request.spec()
     if not request.dry_run:
         return create.once(
-            NewModelOut, lambda db: training.start(db, owner, create, request.dataset_id, recipe)
+            NewModelOut, lambda db: training.start(db, owner, create, request.dataset_id, spec)
         )
     with store.read() as db:
-        quote = measurements.quote(db, find_dataset(db, request.dataset_id), recipe.privacy)
+        quote = measurements.quote(db, find_dataset(db, request.dataset_id), spec.privacy)
     response.status_code = 200
     links = {"train": "/v1/models"}
     return CostOut.of(request, learns_from=learns_from(quote), privacy=quote, links=links)

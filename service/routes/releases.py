@@ -6,7 +6,7 @@ from tggan.service.http.idempotency import Create
 from tggan.service.http.problems import Problem
 from tggan.service.http.routing import make_router
 from tggan.service.http.validation import quote, unknown
-from tggan.service.references import ModelReference, find_model
+from tggan.service.lookups import ModelReference, find_model
 from tggan.service.schemas.models import ReleaseOut, ReleaseRequest, StatementOut
 from tggan.store.backend import documents
 from tggan.store.backend.database import Database

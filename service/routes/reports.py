@@ -12,7 +12,7 @@ from tggan.service.dependencies import Owner, Storage
 from tggan.service.http.idempotency import Create
 from tggan.service.http.negotiation import choose_format
 from tggan.service.http.routing import make_router
-from tggan.service.references import ModelReference, find_model
+from tggan.service.lookups import ModelReference, find_model
 from tggan.service.schemas.jobs import JobOut
 from tggan.service.schemas.models import ReportRequest
 from tggan.store.backend.database import Database

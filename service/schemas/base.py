@@ -30,7 +30,7 @@ def explained(detail: str) -> PydanticCustomError:
     return PydanticCustomError("explained", "{detail}", {"detail": detail})
 
 
-def _keeping_to(rule: Callable[[str], str]) -> AfterValidator:
+def _validated_by(rule: Callable[[str], str]) -> AfterValidator:
     def check(text: str) -> str:
         try:
             return rule(text)
@@ -41,8 +41,8 @@ def _keeping_to(rule: Callable[[str], str]) -> AfterValidator:
 
 
 _Short = Annotated[str, Field(min_length=1, max_length=LONGEST_NAME)]
-Name = Annotated[_Short, _keeping_to(checked_name)]
-PopulationName = Annotated[_Short, _keeping_to(checked_population)]
+Name = Annotated[_Short, _validated_by(checked_name)]
+PopulationName = Annotated[_Short, _validated_by(checked_population)]
 Links = Annotated[
     dict[str, str],
     Field(
@@ -127,7 +127,7 @@ def _field(field: dataclasses.Field[Any]) -> Any:
     return Field(... if field.default is dataclasses.MISSING else field.default, **field.metadata)
 
 
-def like(value: object, description: str | None = None) -> Any:
+def with_example(value: object, description: str | None = None) -> Any:
     """A required field of an answer, which the OpenAPI document shows with this value."""
     return Field(examples=[value], description=description)
 

@@ -10,13 +10,13 @@ from pydantic import Field, ValidationInfo, WithJsonSchema, field_validator, mod
 from tggan.model.options.reading import ReadOptions
 from tggan.model.privacy.accounting.budget import Quote
 from tggan.model.reading import Summary
-from tggan.service.schemas.base import Answer, Links, Name, PopulationName, fields_of, like
-from tggan.service.schemas.training import Training, engine_options
+from tggan.service.schemas.base import Answer, Links, Name, PopulationName, fields_of, with_example
+from tggan.service.schemas.training import TrainingFields, engine_options
 from tggan.store.records.ledger import DEFAULT_POPULATION
 from tggan.store.tables import DatasetRow
 
 
-class UploadQuery(Training, fields_of(ReadOptions)):  # type: ignore[misc]
+class UploadQuery(TrainingFields, fields_of(ReadOptions)):  # type: ignore[misc]
     name: Name | None = Field(
         None, description="Of the dataset, and of its model. By default, the file's name."
     )
@@ -56,21 +56,21 @@ class UploadQuery(Training, fields_of(ReadOptions)):  # type: ignore[misc]
     def unused_settings(self) -> list[str]:
         """Settings of a training that was not asked for. Defaults pass: /docs sends them."""
         fields = type(self).model_fields
-        names = [] if self.train else [*Training.model_fields, "options"]
+        names = [] if self.train else [*TrainingFields.model_fields, "options"]
         return [name for name in names if getattr(self, name) != fields[name].default]
 
 
 class _Named(Answer):
     """A base of its own puts these fields first."""
 
-    id: str | None = like("dataset_3f9c1a7e5b2d8046c1aa", "Null after a dry run.")
-    name: str = like("trips")
+    id: str | None = with_example("dataset_3f9c1a7e5b2d8046c1aa", "Null after a dry run.")
+    name: str = with_example("trips")
 
 
 class DatasetOut(fields_of(Summary, base=_Named)):  # type: ignore[misc]
     """An upload, and how it was understood."""
 
-    population: str = like(DEFAULT_POPULATION)
+    population: str = with_example(DEFAULT_POPULATION)
     created_at: datetime | None
     options: ReadOptions = Field(description="The options with which it was read.")
     listed_nodes: int | None = Field(description="The rows of its node table, if it has one.")

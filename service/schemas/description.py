@@ -8,14 +8,14 @@ from pydantic import Field
 from tggan.model.core.layout import Axis, Column, Role
 from tggan.model.core.schema import Attribute, Schema
 from tggan.model.core.timeline import DAY, HOUR, WEEK
-from tggan.service.schemas.base import Answer, like
+from tggan.service.schemas.base import Answer, with_example
 
 MOST_VALUES = 100
 UNITS = {"week": WEEK, "day": DAY, "hour": HOUR, "minute": 60, "second": 1}
 
 
 class ColumnOut(Answer):
-    name: str = like("origin")
+    name: str = with_example("origin")
     role: Role = Field(description="A label or a duration is rebuilt from the other columns.")
     values: list[str | float | None] | None = Field(
         description=f"What `where` can fix it to, if it has at most {MOST_VALUES} such values."
@@ -24,13 +24,15 @@ class ColumnOut(Answer):
 
 class Description(Answer):
     columns: list[ColumnOut] = Field(description="The columns of the output, in order.")
-    not_modelled: list[str] = like(["notes"], "Columns of the upload that never appear.")
-    window: str = like("1 day", "How long a sample lasts.")
+    not_modelled: list[str] = with_example(["notes"], "Columns of the upload that never appear.")
+    window: str = with_example("1 day", "How long a sample lasts.")
     person_lasts: str | None = Field(description="How long a synthetic person lasts, if any do.")
     axis: Axis = Field(description="Whether times are dates, months or plain numbers.")
-    start: str = like("2024-05-06", "The first date that it learned. Earlier ones are typical.")
-    end: str = like("2024-05-19", "The last date that it learned. Later ones are typical.")
-    timezone: str | None = like("Europe/Berlin")
+    start: str = with_example(
+        "2024-05-06", "The first date that it learned. Earlier ones are typical."
+    )
+    end: str = with_example("2024-05-19", "The last date that it learned. Later ones are typical.")
+    timezone: str | None = with_example("Europe/Berlin")
     directed: bool
 
     @classmethod

@@ -8,29 +8,29 @@ from pydantic import Field
 from tggan.model.generation.plan import Plan
 from tggan.model.options.generation import EdgeFormat, GenerationOptions
 from tggan.model.writing import Format
-from tggan.service.schemas.base import Answer, Links, example, fields_of, like
+from tggan.service.schemas.base import Answer, Links, example, fields_of, with_example
 from tggan.store.tables import GenerationRow, Status
 
 OVERRIDES_ACCEPT = "It overrides the Accept header."
 
 
-class Generating(fields_of(GenerationOptions)):  # type: ignore[misc]
+class GenerationFields(fields_of(GenerationOptions)):  # type: ignore[misc]
     """What streams and stored results both take."""
 
 
-class EdgesQuery(Generating):
+class EdgesQuery(GenerationFields):
     format: EdgeFormat | None = Field(
         None, description=f"csv by default. {OVERRIDES_ACCEPT}", examples=["csv"]
     )
 
 
-class GraphsQuery(Generating):
+class GraphsQuery(GenerationFields):
     format: Literal["ndjson", "json"] | None = Field(
         None, description=f"A graph on each line by default, or one array. {OVERRIDES_ACCEPT}"
     )
 
 
-class GenerationRequest(Generating):
+class GenerationRequest(GenerationFields):
     model_config = example(model_id="city@latest", start="2025-01-01", end="2025-01-31", scale=10)
 
     model_id: str = Field(description="An id, name@3 or name@latest.", max_length=200)
@@ -42,9 +42,9 @@ class GenerationRequest(Generating):
 class GenerationOut(Answer):
     """A stored result."""
 
-    id: str = like("generation_8d2d22d4ebf07acf7b84")
-    model_id: str = like("model_051514e9c7740358330e")
-    job_id: str | None = like("job_15c4fe14f79b56065ced")
+    id: str = with_example("generation_8d2d22d4ebf07acf7b84")
+    model_id: str = with_example("model_051514e9c7740358330e")
+    job_id: str | None = with_example("job_15c4fe14f79b56065ced")
     status: Status
     progress: float = Field(description="From 0 to 1.")
     format: Format

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from pydantic import Field
 
-from tggan.service.schemas.base import Answer, Links, like
+from tggan.service.schemas.base import Answer, Links, with_example
 from tggan.store.tables import UNFINISHED, JobRow, KeyRow, Kind, Status
 
 # What each kind of job works on, and where its result is under that.
@@ -19,16 +19,16 @@ FOR_CONSUMERS = "It did not finish. Ask again, or give an owner this job's id."
 
 
 class JobOut(Answer):
-    id: str = like("job_15c4fe14f79b56065ced")
+    id: str = with_example("job_15c4fe14f79b56065ced")
     kind: Kind
-    subject_id: str = like(
+    subject_id: str = with_example(
         "model_051514e9c7740358330e", "The model, forecaster or generation that it works on."
     )
     status: Status
-    progress: float = like(0.4, "From 0 to 1.")
-    stage: str | None = like("training", "What it is doing.")
-    seconds_left: float | None = like(12.5, "An estimate, once there is one.")
-    losses: dict[str, float] = like({"held_out": 7.9})
+    progress: float = with_example(0.4, "From 0 to 1.")
+    stage: str | None = with_example("training", "What it is doing.")
+    seconds_left: float | None = with_example(12.5, "An estimate, once there is one.")
+    losses: dict[str, float] = with_example({"held_out": 7.9})
     error: str | None = Field(description="Why it failed or was stopped.")
     attempt: int = Field(description="How often a worker has started it.")
     created_at: datetime
@@ -51,7 +51,9 @@ class JobOut(Answer):
 class EventOut(Answer):
     id: int
     created_at: datetime
-    actor: str = like("owner", "The name of the key that acted.")
-    action: str = like("model.released")
-    subject: str = like("model_051514e9c7740358330e", "The id or name of what was acted on.")
-    details: dict[str, Any] = like({"to": ["planning"], "basis": "differential_privacy"})
+    actor: str = with_example("owner", "The name of the key that acted.")
+    action: str = with_example("model.released")
+    subject: str = with_example(
+        "model_051514e9c7740358330e", "The id or name of what was acted on."
+    )
+    details: dict[str, Any] = with_example({"to": ["planning"], "basis": "differential_privacy"})

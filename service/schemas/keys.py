@@ -6,7 +6,15 @@ from typing import Any, Self
 
 from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, field_validator
 
-from tggan.service.schemas.base import Answer, Links, Name, Request, example, explained, like
+from tggan.service.schemas.base import (
+    Answer,
+    Links,
+    Name,
+    Request,
+    example,
+    explained,
+    with_example,
+)
 from tggan.store.records.keys import TICKET_SECONDS, Role
 from tggan.store.tables import KeyRow
 
@@ -40,8 +48,8 @@ class KeyRequest(Request):
 
 
 class KeyOut(Answer):
-    id: str = like("key_e75af2f6697164d37248")
-    name: str = like("planning")
+    id: str = with_example("key_e75af2f6697164d37248")
+    name: str = with_example("planning")
     role: Role
     created_at: datetime
     expires: datetime | None
@@ -75,7 +83,7 @@ class TicketRequest(Request):
 
 
 class TicketOut(Answer):
-    url: str = like(
+    url: str = with_example(
         "/v1/models/city@latest/edges?format=csv&ticket=...",
         f"Works once with no key, within {TICKET_SECONDS} seconds.",
     )

@@ -8,11 +8,19 @@ from pydantic import Field
 from tggan.model.options.training import EngineName
 from tggan.model.privacy.accounting.budget import Quote
 from tggan.model.privacy.release.statement import Basis, Statement
-from tggan.service.schemas.base import Answer, Links, Name, Request, example, fields_of, like
+from tggan.service.schemas.base import (
+    Answer,
+    Links,
+    Name,
+    Request,
+    example,
+    fields_of,
+    with_example,
+)
 from tggan.service.schemas.description import Description
 from tggan.store.backend.database import Database
 from tggan.store.records import releases
-from tggan.store.records.measurements import Order
+from tggan.store.records.measurements import MeasurementSpec
 from tggan.store.tables import KeyRow, ModelRow, ReleaseRow, Status
 
 LearnsFrom = Literal["real_rows", "private_stand_ins"]
@@ -21,13 +29,13 @@ LearnsFrom = Literal["real_rows", "private_stand_ins"]
 class ModelOut(Answer):
     """A model, as a consumer sees it."""
 
-    id: str = like("model_051514e9c7740358330e")
-    name: str = like("city")
-    version: int = like(1)
+    id: str = with_example("model_051514e9c7740358330e")
+    name: str = with_example("city")
+    version: int = with_example(1)
     engine: EngineName
     status: Status
     learns_from: LearnsFrom
-    epsilon: float | None = like(3, "Null where it learns from the real rows.")
+    epsilon: float | None = with_example(3, "Null where it learns from the real rows.")
     created_at: datetime
     description: Description | None = Field(
         None, description="Once it is trained. Lists leave it out."
@@ -36,7 +44,7 @@ class ModelOut(Answer):
 
     @classmethod
     def show(cls, model: ModelRow, **more: Any) -> Self:
-        epsilon = Order.of(model).request.epsilon if model.privacy else None
+        epsilon = MeasurementSpec.of(model).request.epsilon if model.privacy else None
         return cls.of(model, epsilon=epsilon, links=cls._links(model), **more)
 
     @classmethod
@@ -49,17 +57,19 @@ class ModelOut(Answer):
 class OwnModelOut(ModelOut):
     """A model, as an owner sees it."""
 
-    dataset_id: str | None = like(
+    dataset_id: str | None = with_example(
         "dataset_3f9c1a7e5b2d8046c1aa", "Null once the dataset is deleted."
     )
-    job_id: str | None = like("job_15c4fe14f79b56065ced")
+    job_id: str | None = with_example("job_15c4fe14f79b56065ced")
     personal: bool = Field(description="Whether its dataset has a person column.")
     training: dict[str, Any] = Field(description="Its settings, with the seed that was used.")
     options: dict[str, Any] = Field(description="The settings of its engine.")
-    stopped: str | None = like("converged", "converged, max_seconds, max_steps or diverged.")
+    stopped: str | None = with_example(
+        "converged", "converged, max_seconds, max_steps or diverged."
+    )
     seconds: float | None = Field(description="How long it trained.")
     device: str | None
-    released_to: list[str] = like(["planning"], "The names of the keys that may use it.")
+    released_to: list[str] = with_example(["planning"], "The names of the keys that may use it.")
 
     @classmethod
     def show(cls, model: ModelRow, **more: Any) -> Self:
@@ -125,8 +135,8 @@ class ReleaseRequest(Request):
 class StatementOut(fields_of(Statement, base=Answer)):  # type: ignore[misc]
     """Why a model may be shared, what is not protected, and what its data is good for."""
 
-    model_id: str = like("model_051514e9c7740358330e")
-    model: str = like("city@1", "Its name and version.")
+    model_id: str = with_example("model_051514e9c7740358330e")
+    model: str = with_example("city@1", "Its name and version.")
     released_at: datetime
     links: Links
 
@@ -146,5 +156,5 @@ class StatementOut(fields_of(Statement, base=Answer)):  # type: ignore[misc]
 class ReleaseOut(StatementOut):
     """The statement, as an owner sees it."""
 
-    to: list[str] = like(["planning"])
-    released_by: str = like("owner")
+    to: list[str] = with_example(["planning"])
+    released_by: str = with_example("owner")

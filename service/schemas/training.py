@@ -13,7 +13,7 @@ from pydantic import (
 from tggan.model.options.privacy import PrivacyOptions
 from tggan.model.options.training import ENGINE_OPTIONS, EngineOptions, TrainingOptions
 from tggan.service.schemas.base import Name, example, explained, fields_of
-from tggan.store.records.models import Recipe
+from tggan.store.records.models import TrainingSpec
 
 ENGINE_FIELDS = {engine: fields_of(options) for engine, options in ENGINE_OPTIONS.items()}
 
@@ -31,7 +31,7 @@ def engine_options(value: Any, info: ValidationInfo) -> EngineOptions | None:
     return options
 
 
-class Training(fields_of(TrainingOptions, PrivacyOptions)):  # type: ignore[misc]
+class TrainingFields(fields_of(TrainingOptions, PrivacyOptions)):  # type: ignore[misc]
     @field_validator("epsilon", mode="wrap")
     @classmethod
     def _explain_epsilon(cls, value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
@@ -40,13 +40,13 @@ class Training(fields_of(TrainingOptions, PrivacyOptions)):  # type: ignore[misc
         except ValidationError:
             raise explained("epsilon should be a number, or null for the real rows.") from None
 
-    def recipe(self) -> Recipe:
-        return Recipe(
+    def spec(self) -> TrainingSpec:
+        return TrainingSpec(
             self.name, self.given(TrainingOptions), self.options, self.given(PrivacyOptions)
         )
 
 
-class TrainingRequest(Training):
+class TrainingRequest(TrainingFields):
     model_config = example(dataset_id="dataset_3f9c1a7e5b2d8046c1aa", name="city", epsilon=3)
 
     dataset_id: str = Field(description="The dataset to learn from.", max_length=100)

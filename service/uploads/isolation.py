@@ -37,7 +37,7 @@ def warm_up(module: str) -> None:
     forkserver.ensure_running()
 
 
-async def run_apart(function: Callable[[], Result], scratch: Path) -> Result:
+async def run_in_subprocess(function: Callable[[], Result], scratch: Path) -> Result:
     """What `function` returns or raises. Its temporary files go to `scratch`, even if it dies."""
     receiver, sender = _context.Pipe(duplex=False)
     process = _context.Process(target=_answer, args=(function, scratch, sender), daemon=True)

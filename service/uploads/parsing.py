@@ -19,7 +19,7 @@ def read_edges(
     return datasets.save(Store(settings), dataset, dataset_id), summary
 
 
-def try_edges(path: Path, options: ReadOptions) -> DatasetRow:
+def preview_edges(path: Path, options: ReadOptions) -> DatasetRow:
     """The row that an upload would make. Nothing is stored."""
     dataset, summary = read(path, options)
     return DatasetRow(

@@ -17,15 +17,15 @@ from tggan.model.reading import Summary
 from tggan.service import training
 from tggan.service.dependencies import Service
 from tggan.service.http.bodies import receive_file
-from tggan.service.http.idempotency import Creation
+from tggan.service.http.idempotency import IdempotentCall
 from tggan.service.schemas.datasets import DatasetOut, UploadOut, UploadQuery
 from tggan.service.schemas.models import learns_from
 from tggan.service.uploads import parsing
-from tggan.service.uploads.isolation import run_apart
+from tggan.service.uploads.isolation import run_in_subprocess
 from tggan.store.backend.database import Database, Store
-from tggan.store.backend.files import explained
+from tggan.store.backend.files import storage_errors
 from tggan.store.errors import UnavailableError
-from tggan.store.records import datasets, ledger, measurements
+from tggan.store.records import datasets, measurements
 from tggan.store.records.datasets import Saved
 from tggan.store.records.events import record
 from tggan.store.records.names import name_of_file
@@ -35,7 +35,7 @@ Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
-class Upload:
+class ReceivedFile:
     """A file that has arrived whole."""
 
     request: Request
@@ -44,21 +44,19 @@ class Upload:
     path: Path
     name: str
 
-    async def try_out(self, query: UploadQuery) -> UploadOut:
-        row = await self._read(partial(parsing.try_edges, self.path, query.reading()))
+    async def dry_run(self, query: UploadQuery) -> UploadOut:
+        row = await self._read(partial(parsing.preview_edges, self.path, query.reading()))
         row.name, row.population = query.name or self.name, query.population
         answer = UploadOut.show(row, links={"upload": "/v1/datasets"})
         if query.train:
-            answer.privacy = await self.service.read(
-                measurements.quote, row, query.recipe().privacy
-            )
+            answer.privacy = await self.service.read(measurements.quote, row, query.spec().privacy)
             answer.learns_from = learns_from(answer.privacy)
         return answer
 
-    async def store(self, query: UploadQuery, create: Creation) -> UploadOut:
+    async def store(self, query: UploadQuery, create: IdempotentCall) -> UploadOut:
         store, dataset_id = self.service.store, new_id("dataset")
         if create.repeatable:
-            create.covers(await to_thread.run_sync(self._digest))
+            create.add_to_fingerprint(await to_thread.run_sync(self._digest))
             if earlier := await self.service.read(lambda db: create.earlier(db, UploadOut)):
                 return earlier
         options = query.reading()
@@ -89,7 +87,7 @@ class Upload:
 
     async def _read(self, function: Callable[[], Result]) -> Result:
         async with self.service.readers:
-            result = await run_apart(function, self.path.parent)
+            result = await run_in_subprocess(function, self.path.parent)
         # An owner who gave up meanwhile must not find a dataset, nor a budget that was spent.
         if await self.request.is_disconnected():
             raise ClientDisconnect
@@ -100,15 +98,18 @@ class Upload:
             return hashlib.file_digest(file, "sha256").hexdigest()
 
     def _add(
-        self, saved: Saved, summary: Summary, query: UploadQuery, create: Creation, db: Database
+        self,
+        saved: Saved,
+        summary: Summary,
+        query: UploadQuery,
+        create: IdempotentCall,
+        db: Database,
     ) -> UploadOut:
-        actor, population = self.owner.name, query.population
-        ledger.add_population(db, population, actor)
-        dataset = datasets.add(db, saved, summary, query.name or self.name, population)
-        record(db, actor, "dataset.uploaded", dataset.id, name=dataset.name, population=population)
+        name = query.name or self.name
+        dataset = datasets.add(db, saved, summary, name, self.owner.name, query.population)
         answer = UploadOut.show(dataset)
         if query.train:
-            model = training.start(db, self.owner, create, dataset.id, query.recipe())
+            model = training.start(db, self.owner, create, dataset.id, query.spec())
             answer.model_id, answer.job_id = model.id, model.job_id
             answer.learns_from, answer.privacy = model.learns_from, model.privacy
             answer.links |= {"job": model.links["job"], "model": model.links["self"]}
@@ -117,15 +118,15 @@ class Upload:
 
 
 @asynccontextmanager
-async def receive(request: Request, service: Service, owner: KeyRow) -> AsyncIterator[Upload]:
+async def receive(request: Request, service: Service, owner: KeyRow) -> AsyncIterator[ReceivedFile]:
     with service.uploads.hold(owner.id):
-        with explained():
+        with storage_errors():
             folder = TemporaryDirectory(dir=service.store.settings.scratch())
         try:
             path = Path(folder.name, "upload")
-            with explained():
+            with storage_errors():
                 file_name = await receive_file(request, path, service.limits)
-            yield Upload(request, service, owner, path, name_of_file(file_name))
+            yield ReceivedFile(request, service, owner, path, name_of_file(file_name))
         finally:
             await to_thread.run_sync(folder.cleanup)
 

@@ -9,9 +9,9 @@ from typing import Any
 from tggan.store.errors import UnavailableError
 from tggan.store.tables import Queue
 
-LOOK = "tggan.look"
+WAKE_TASK = "tggan.look"
 TIMEOUT_SECONDS = 1.0
-REST_SECONDS = 5.0
+BACKOFF_SECONDS = 5.0
 
 
 class Broker:
@@ -19,7 +19,7 @@ class Broker:
 
     def __init__(self, url: str | None) -> None:
         self.url = url
-        self._resting_until = 0.0
+        self._backoff_until = 0.0
         self._pipes: dict[Queue, tuple[int, int]] = {}
 
     def pipe(self, queue: Queue) -> int:
@@ -51,18 +51,18 @@ class Broker:
         )
         return app
 
-    def ring(self, queue: Queue, times: int = 1) -> None:
+    def wake(self, queue: Queue, times: int = 1) -> None:
         """Wake so many workers. A broker that is down is left alone for a while."""
         if pipe := self._pipes.get(queue):
             with suppress(BlockingIOError):  # a full pipe wakes them all the same
                 os.write(pipe[1], bytes(times))
-        if self.url is None or time.monotonic() < self._resting_until:
+        if self.url is None or time.monotonic() < self._backoff_until:
             return
         try:
             for _ in range(times):
-                self.app.send_task(LOOK, queue=queue)
+                self.app.send_task(WAKE_TASK, queue=queue)
         except Exception:
-            self._resting_until = time.monotonic() + REST_SECONDS
+            self._backoff_until = time.monotonic() + BACKOFF_SECONDS
 
     def ping(self) -> None:
         if self.url is not None:

@@ -20,7 +20,7 @@ from tggan.store.tables import Queue, Row
 
 AnyRow = TypeVar("AnyRow", bound=Row)
 # A machine that is lost in the middle of a transaction would keep its locks for hours.
-LET_GO_IF_SILENT = "SET LOCAL idle_in_transaction_session_timeout = '30s'"
+IDLE_TIMEOUT = "SET LOCAL idle_in_transaction_session_timeout = '30s'"
 
 
 class Database(Session):
@@ -29,7 +29,7 @@ class Database(Session):
     def __init__(self, store: "Store") -> None:
         super().__init__(store.engine, expire_on_commit=False)
         self.store = store
-        self.afterwards: list[Callable[[], object]] = []  # run once the commit has succeeded
+        self.after_commit: list[Callable[[], object]] = []  # run once the commit has succeeded
 
     def now(self) -> float:
         return self.execute(select(NOW)).scalar_one()
@@ -50,13 +50,13 @@ class Database(Session):
         if self.store.engine.name == "postgresql":
             self.execute(select(func.pg_advisory_xact_lock(zlib.crc32(name.encode()))))
 
-    def ring(self, queue: Queue, times: int = 1) -> None:
+    def wake(self, queue: Queue, times: int = 1) -> None:
         """Wake workers after the commit."""
-        self.afterwards.append(lambda: self.store.broker.ring(queue, times))
+        self.after_commit.append(lambda: self.store.broker.wake(queue, times))
 
     def discard(self, folder: str) -> None:
         """Delete a folder after the commit. If that fails, the sweep finds it."""
-        self.afterwards.append(lambda: self.store.files.delete_folder(folder))
+        self.after_commit.append(lambda: self.store.files.delete_folder(folder))
 
 
 class Store:
@@ -72,20 +72,20 @@ class Store:
     @contextmanager
     def read(self) -> Iterator[Database]:
         """A transaction that never waits for a writer, and never commits."""
-        with _explained(), Database(self) as db:
+        with _database_errors(), Database(self) as db:
             yield db
 
     @contextmanager
     def write(self) -> Iterator[Database]:
         """Commits if the block ends well. Keep it short: on SQLite, all other writers wait."""
-        with _explained(), Database(self) as db:
+        with _database_errors(), Database(self) as db:
             if self.engine.name == "sqlite":
                 db.connection().exec_driver_sql("BEGIN IMMEDIATE")
             else:
-                db.connection().exec_driver_sql(LET_GO_IF_SILENT)
+                db.connection().exec_driver_sql(IDLE_TIMEOUT)
             yield db
             db.commit()
-        for action in db.afterwards:
+        for action in db.after_commit:
             with suppress(UnavailableError, FileNotFoundError):
                 action()
 
@@ -95,12 +95,12 @@ class Store:
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def _database_errors() -> Iterator[None]:
     try:
         yield
     except (DBAPIError, PoolTimeoutError) as error:
-        passing = isinstance(error, OperationalError | PoolTimeoutError)
-        if not passing and not getattr(error, "connection_invalidated", False):
+        transient = isinstance(error, OperationalError | PoolTimeoutError)
+        if not transient and not getattr(error, "connection_invalidated", False):
             raise
         cause = getattr(error, "orig", None)
         code = getattr(cause, "sqlite_errorname", None) or getattr(cause, "sqlstate", None)

@@ -20,14 +20,14 @@ from obstore.store import LocalStore, S3Store
 from tggan.store.errors import DiskFullError, UnavailableError
 from tggan.store.settings import Settings
 
-MARKS = "installations"  # holds an empty file for each database that uses this storage
+MARKERS = "installations"  # holds an empty file for each database that uses this storage
 RESERVED_BYTES = 64 << 20
 PIECE_BYTES = 1 << 20
 PART_BYTES = 32 << 20  # S3 takes 10,000 parts, so a file can have 300 GB
 
 
 @contextmanager
-def explained() -> Iterator[None]:
+def storage_errors() -> Iterator[None]:
     """Turn a failure of the disk or the object store into an error that names it."""
     try:
         yield
@@ -60,8 +60,10 @@ class Files:
 
     def put(self, name: str, content: bytes | Path, durable: bool = True) -> None:
         """A durable file survives a power cut from the moment that this returns."""
-        with explained():
-            self.require_room(content.stat().st_size if isinstance(content, Path) else len(content))
+        with storage_errors():
+            self.require_space(
+                content.stat().st_size if isinstance(content, Path) else len(content)
+            )
             # Bytes go in one write. Parts would each be copied first.
             self._store.put(
                 name, content, use_multipart=None if isinstance(content, Path) else False
@@ -75,27 +77,27 @@ class Files:
         writer = obstore.open_writer(self._store, name, buffer_size=PART_BYTES, max_concurrency=2)
         for piece in pieces:
             size += len(piece)
-            with explained():
-                self.require_room(len(piece))
+            with storage_errors():
+                self.require_space(len(piece))
                 writer.write(piece)
-        with explained():
+        with storage_errors():
             writer.close()
             self._flush(name)
         return size
 
     def get(self, name: str) -> bytes:
-        with explained():
+        with storage_errors():
             return self._store.get(name).bytes().to_bytes()
 
     def open(self, name: str) -> BinaryIO:
         """It can be read to its end, however slowly, even if it is deleted meanwhile."""
-        with explained():
+        with storage_errors():
             return (self._root / name).open("rb") if self._root else BytesIO(self.get(name))
 
     def pieces(self, name: str, start: int, stop: int) -> Iterator[bytes]:
         """The bytes from `start` up to `stop`. No connection stays open for a slow reader."""
         for at in range(start, stop, PIECE_BYTES):
-            with explained():
+            with storage_errors():
                 piece = self._store.get_range(name, start=at, end=min(at + PIECE_BYTES, stop))
             yield piece.to_bytes()
 
@@ -104,7 +106,7 @@ class Files:
             self.put(f"{folder}/{path.name}", path)
 
     def get_folder(self, folder: str, target: Path) -> None:
-        with explained():
+        with storage_errors():
             names = self.names(folder)
             if not names:
                 raise FileNotFoundError(folder)
@@ -124,11 +126,11 @@ class Files:
         return max(self._written(folder).values(), default=time.time())
 
     def folders(self, folder: str) -> list[str]:
-        with explained():
+        with storage_errors():
             return list(self._store.list_with_delimiter(folder)["common_prefixes"])
 
     def delete(self, name: str) -> None:
-        with explained():
+        with storage_errors():
             self._store.delete(name)
 
     def delete_folder(self, folder: str) -> None:
@@ -136,10 +138,10 @@ class Files:
             # This also takes the half-written files of a killed process, which no listing shows.
             shutil.rmtree(self._root / folder, ignore_errors=True)
         elif names := self.names(folder):
-            with explained():
+            with storage_errors():
                 self._store.delete(names)
 
-    def require_room(self, size: int) -> None:
+    def require_space(self, size: int) -> None:
         """Files stop short of a full disk, so that a database beside them can record why."""
         if self._root:
             disk = shutil.disk_usage(self._root)
@@ -147,7 +149,7 @@ class Files:
                 raise DiskFullError
 
     def _written(self, folder: str) -> dict[str, float]:
-        with explained():
+        with storage_errors():
             listed = self._store.list(folder).collect()
         return {file["path"]: file["last_modified"].timestamp() for file in listed}
 

@@ -8,7 +8,7 @@ from alembic.util import CommandError
 from sqlalchemy import select
 
 from tggan.store.backend.database import Database, Store
-from tggan.store.backend.files import MARKS
+from tggan.store.backend.files import MARKERS
 from tggan.store.errors import UnavailableError
 from tggan.store.tables import DatasetRow, InstallationRow, ModelRow, new_id
 
@@ -33,15 +33,15 @@ def migrate(store: Store) -> None:
             raise UnavailableError(
                 "The database was made by a later release of tggan. Upgrade this installation."
             ) from error
-        _mark_storage(db)
+        _check_storage_marker(db)
 
 
-def _mark_storage(db: Database) -> None:
+def _check_storage_marker(db: Database) -> None:
     """Leave this database's id in the storage, or refuse a storage that lacks its files."""
     installation = db.scalar(select(InstallationRow)) or InstallationRow(id=new_id("tggan"))
     db.add(installation)
-    mark = f"{MARKS}/{installation.id}"
-    if mark in db.store.files.names(MARKS):
+    mark = f"{MARKERS}/{installation.id}"
+    if mark in db.store.files.names(MARKERS):
         return
     if any(db.scalar(select(table.id).limit(1)) for table in (DatasetRow, ModelRow)):
         raise UnavailableError(

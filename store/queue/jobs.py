@@ -37,7 +37,7 @@ def add(db: Database, kind: Kind, subject_id: str, key_id: str | None = None) ->
     )
     db.add(job)
     db.flush()
-    db.ring(queue)
+    db.wake(queue)
     return job
 
 

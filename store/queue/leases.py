@@ -11,7 +11,7 @@ from tggan.store.errors import LeaseLostError
 from tggan.store.queue import jobs
 from tggan.store.tables import UNFINISHED, ChunkRow, JobRow, Queue
 
-SILENCE = "Its worker stopped answering, as when its machine is lost or runs out of memory."
+LEASE_EXPIRED = "Its worker stopped answering, as when its machine is lost or runs out of memory."
 
 
 @dataclass(frozen=True)
@@ -65,14 +65,14 @@ def take(db: Database, row: JobRow | ChunkRow, worker_id: str) -> None:
     row.lease_until = db.now() + db.store.settings.lease_seconds
 
 
-def hand_back(db: Database, lease: Lease, death: str | None = None) -> None:
+def release(db: Database, lease: Lease, death: str | None = None) -> None:
     """Let another attempt begin. With the cause of a `death`, this one counts against the work."""
     held: Any = db.scalar(select(lease.table).where(lease.held).with_for_update())
     if held:
         _release(db, held, death)
 
 
-def hand_back_all(db: Database, worker_id: str, death: str | None) -> None:
+def release_all(db: Database, worker_id: str, death: str | None) -> None:
     for table in (JobRow, ChunkRow):
         _release_where(db, table, table.worker_id == worker_id, death)
 
@@ -84,7 +84,7 @@ def any_expired(db: Database) -> bool:
 
 def reclaim_expired(db: Database) -> None:
     for table in (JobRow, ChunkRow):
-        _release_where(db, table, table.lease_until < NOW, SILENCE)
+        _release_where(db, table, table.lease_until < NOW, LEASE_EXPIRED)
 
 
 def _release_where(
@@ -102,9 +102,9 @@ def _release(db: Database, row: JobRow | ChunkRow, death: str | None) -> None:
     row.lease_until = None
     row.deaths += death is not None
     if isinstance(row, ChunkRow):
-        db.ring("generate")
+        db.wake("generate")
     elif row.deaths >= db.store.settings.max_attempts:
         jobs.end(db, row, "failed", f"The job was tried {row.deaths} times. {death}")
     else:
         row.status, row.seconds_left = "queued", None
-        db.ring(row.queue)
+        db.wake(row.queue)

@@ -123,8 +123,8 @@ class Stream:
         with self.store.write() as db:
             self._renew(db, more=1)
             db.connection().execute(delete(ChunkRow).where(ChunkRow.file == file))
-            db.afterwards.append(lambda: self.store.files.delete(file))
-            db.ring("generate")
+            db.after_commit.append(lambda: self.store.files.delete(file))
+            db.wake("generate")
 
     def _renew(self, db: Database, more: int) -> None:
         wanted = GenerationRow.wanted

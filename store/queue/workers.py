@@ -10,11 +10,11 @@ from tggan.store.tables import Queue, WorkerRow
 PRESENCE_SECONDS = 8.0
 
 
-def sign_on(db: Database, worker_id: str, queue: Queue, seconds: float = PRESENCE_SECONDS) -> None:
+def register(db: Database, worker_id: str, queue: Queue, seconds: float = PRESENCE_SECONDS) -> None:
     db.merge(WorkerRow(id=worker_id, queue=queue, alive_until=db.now() + seconds))
 
 
-def sign_off(db: Database, worker_id: str) -> None:
+def unregister(db: Database, worker_id: str) -> None:
     db.execute(delete(WorkerRow).where(WorkerRow.id == worker_id))
 
 

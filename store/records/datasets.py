@@ -9,11 +9,11 @@ from sqlalchemy import select
 
 from tggan.store.backend import documents
 from tggan.store.backend.database import Database, Store
-from tggan.store.backend.files import explained
+from tggan.store.backend.files import storage_errors
 from tggan.store.errors import ConflictError
 from tggan.store.queue import jobs
-from tggan.store.records import forecasters
-from tggan.store.records.ledger import DEFAULT_POPULATION
+from tggan.store.records import forecasters, ledger
+from tggan.store.records.events import record
 from tggan.store.tables import UNFINISHED, DatasetRow, ForecasterRow, JobRow, Json, ModelRow, new_id
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def save(store: Store, dataset: "Dataset", dataset_id: str | None = None) -> Sav
     """Needs no database. With an id, these files are to replace those of that dataset."""
     dataset_id = dataset_id or new_id("dataset")
     folder = f"datasets/{dataset_id}/{new_id('revision')}"
-    with explained(), TemporaryDirectory(dir=store.settings.scratch()) as scratch:
+    with storage_errors(), TemporaryDirectory(dir=store.settings.scratch()) as scratch:
         dataset.save(Path(scratch))
         store.files.put_folder(folder, Path(scratch))
     return Saved(
@@ -61,13 +61,21 @@ def load(store: Store, folder: str) -> "Dataset":
 
 
 def add(
-    db: Database, saved: Saved, summary: object, name: str, population: str = DEFAULT_POPULATION
+    db: Database,
+    saved: Saved,
+    summary: object,
+    name: str,
+    actor: str,
+    population: str = ledger.DEFAULT_POPULATION,
 ) -> DatasetRow:
+    """Add the row of saved files, start its population if that is new, and log the upload."""
+    ledger.add_population(db, population, actor)
     dataset = DatasetRow(
         **vars(saved), summary=documents.dump(summary), name=name, population=population
     )
     db.add(dataset)
     db.flush()
+    record(db, actor, "dataset.uploaded", dataset.id, name=name, population=population)
     return dataset
 
 

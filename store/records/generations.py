@@ -25,19 +25,19 @@ def add_stream(
     plan: Plan,
     format: Format,
     key_id: str | None = None,
-    makers: int | None = None,
+    worker_count: int | None = None,
 ) -> GenerationRow:
     """Start on the first chunks, for a `Stream` to read.
 
-    `makers` is by default the number of live workers, and then there must be one.
+    `worker_count` is by default the number of live workers, and then there must be one.
     """
-    db.store.files.require_room(0)
-    makers = makers or workers.require(db, "generate")
+    db.store.files.require_space(0)
+    worker_count = worker_count or workers.require(db, "generate")
     generation = _new(db, model, plan, format, key_id, stored=False)
-    generation.wanted = min(makers + SPARE_CHUNKS, plan.chunks)
+    generation.wanted = min(worker_count + SPARE_CHUNKS, plan.chunks)
     generation.expires_at = db.now() + db.store.settings.stream_idle_seconds
     db.flush()
-    db.ring("generate", min(makers, plan.chunks))
+    db.wake("generate", min(worker_count, plan.chunks))
     return generation
 
 
@@ -45,7 +45,7 @@ def add_stored(
     db: Database, model: ModelRow, plan: Plan, format: Format, key_id: str | None = None
 ) -> GenerationRow:
     """Queue a job that makes the same bytes as a stream would, and keeps them as one file."""
-    db.store.files.require_room(0)
+    db.store.files.require_space(0)
     limit = db.store.settings.max_stored_edges
     if plan.edges > limit:
         raise TooLargeError(
@@ -57,7 +57,7 @@ def add_stored(
     generation.wanted = plan.chunks
     generation.job = jobs.add(db, "generate", generation.id, key_id)
     db.flush()
-    db.ring("generate", min(workers.alive(db, "generate"), plan.chunks))
+    db.wake("generate", min(workers.alive(db, "generate"), plan.chunks))
     return generation
 
 
@@ -76,6 +76,11 @@ def _new(
     )
     db.add(generation)
     return generation
+
+
+def event_details(plan: Plan, format: Format) -> dict[str, object]:
+    """A request, for the event log. `where` holds values of rows, so it is only counted."""
+    return vars(plan.options) | {"where": len(plan.options.where), "format": format}
 
 
 def count_streams(db: Database) -> int:

@@ -52,7 +52,7 @@ def names(db: Database) -> list[str]:
 def view(db: Database, name: str) -> Ledger:
     if name not in names(db):
         raise NotFoundError("population", name)
-    counted, budget = standing(db, name), budget_of(db, name)
+    counted, budget = counted_charges(db, name), budget_of(db, name)
     # Reservations can pass the budget only where a charge was lost; they are refused in turn.
     spent = min(total([row for row, _ in counted]).epsilon(LIFETIME_DELTA), MAX_BUDGET)
     charges = tuple(
@@ -89,7 +89,7 @@ def change_budget(db: Database, name: str, budget: float, actor: str) -> Ledger:
     return view(db, name)
 
 
-def standing(db: Database, name: str) -> list[tuple[ChargeRow, State]]:
+def counted_charges(db: Database, name: str) -> list[tuple[ChargeRow, State]]:
     """What counts: every draw, and one live reservation for each measurement still to come."""
     drawing = (
         (JobRow.status == "running")

@@ -35,7 +35,7 @@ class BudgetError(ConflictError):
 
 
 @dataclass(frozen=True)
-class Order:
+class MeasurementSpec:
     """What `ModelRow.privacy` holds. Orders with the same key share one measurement."""
 
     request: PrivateRequest
@@ -45,78 +45,78 @@ class Order:
     requested_by: str
 
     @staticmethod
-    def of(model: ModelRow) -> "Order":
-        return documents.load(Order, model.privacy or {})
+    def of(model: ModelRow) -> "MeasurementSpec":
+        return documents.load(MeasurementSpec, model.privacy or {})
 
 
 def quote(db: Database, dataset: DatasetRow, options: PrivacyOptions) -> Quote | None:
     """None where it would train on the real rows. The dataset need not be saved."""
-    order = _order(dataset, options, by="")
-    return None if order is None else _quote(db, order)
+    spec = _spec(dataset, options, by="")
+    return None if spec is None else _quote(db, spec)
 
 
 def reserve(
     db: Database, model: ModelRow, dataset: DatasetRow, options: PrivacyOptions, by: str
 ) -> Quote | None:
     """Settle how a new model learns, in the transaction that adds it and its job."""
-    order = _order(dataset, options, by)
-    if order is None:
+    spec = _spec(dataset, options, by)
+    if spec is None:
         return None
-    ledger.open_population(db, order.population)
-    quoted = _quote(db, order)
+    ledger.open_population(db, spec.population)
+    quoted = _quote(db, spec)
     if quoted.refusal:
         raise BudgetError(quoted.refusal)
-    model.privacy = documents.dump(order)
-    if model.job_id and db.get(MeasurementRow, order.key) is None:
-        db.add(_new_charge(order, model.job_id))
+    model.privacy = documents.dump(spec)
+    if model.job_id and db.get(MeasurementRow, spec.key) is None:
+        db.add(_new_charge(spec, model.job_id))
     db.flush()
     return quoted
 
 
-def stored_tables(db: Database, order: Order) -> bytes | None:
-    return db.scalar(select(MeasurementRow.tables).where(MeasurementRow.key == order.key))
+def stored_tables(db: Database, spec: MeasurementSpec) -> bytes | None:
+    return db.scalar(select(MeasurementRow.tables).where(MeasurementRow.key == spec.key))
 
 
-def charge(db: Database, order: Order, job_id: str, attempt: int) -> int | None:
+def charge(db: Database, spec: MeasurementSpec, job_id: str, attempt: int) -> int | None:
     """Pay for one draw of noise, which may start once this is committed.
 
     Returns the charge's id, or None where the tables are stored or another job is drawing them.
     """
     job = db.find(JobRow, job_id, lock=True)
-    population = ledger.open_population(db, order.population)
+    population = ledger.open_population(db, spec.population)
     if (job.status, job.attempt) != ("running", attempt):
         raise LeaseLostError
     others = []
-    for row, state in ledger.standing(db, order.population):
-        if row.key == order.key and state in ("measuring", "measured"):
+    for row, state in ledger.counted_charges(db, spec.population):
+        if row.key == spec.key and state in ("measuring", "measured"):
             return None
-        if row.key != order.key or state != "reserved":
+        if row.key != spec.key or state != "reserved":
             others.append(row)
     reserved = db.scalar(select(ChargeRow).filter_by(job_id=job_id, attempt=None))
     # A reservation has its place before those that came later, but never beyond the budget.
     ahead = [row for row in others if row.attempt is not None or reserved is None]
-    if reason := refusal(population.name, population.budget, ledger.total(ahead), order.request):
+    if reason := refusal(population.name, population.budget, ledger.total(ahead), spec.request):
         raise BudgetError(reason)
-    drawn = reserved or _new_charge(order, job_id)
+    drawn = reserved or _new_charge(spec, job_id)
     drawn.attempt = attempt
     db.add(drawn)
     db.flush()
     return drawn.id
 
 
-def keep_tables(db: Database, order: Order, charge_id: int, tables: bytes) -> None:
+def keep_tables(db: Database, spec: MeasurementSpec, charge_id: int, tables: bytes) -> None:
     """They are paid for, so they are kept even if their job was cancelled. The first ones stay."""
-    db.find(DatasetRow, order.dataset_id, lock=True)
-    ledger.open_population(db, order.population)
-    if db.get(MeasurementRow, order.key) is None:
+    db.find(DatasetRow, spec.dataset_id, lock=True)
+    ledger.open_population(db, spec.population)
+    if db.get(MeasurementRow, spec.key) is None:
         db.add(
             MeasurementRow(
-                key=order.key, dataset_id=order.dataset_id, charge_id=charge_id, tables=tables
+                key=spec.key, dataset_id=spec.dataset_id, charge_id=charge_id, tables=tables
             )
         )
 
 
-def _order(dataset: DatasetRow, options: PrivacyOptions, by: str) -> Order | None:
+def _spec(dataset: DatasetRow, options: PrivacyOptions, by: str) -> MeasurementSpec | None:
     layout = documents.load(Layout, dataset.layout)
     reading = documents.load(ReadOptions, dataset.options)
     summary = dataset.summary
@@ -127,36 +127,38 @@ def _order(dataset: DatasetRow, options: PrivacyOptions, by: str) -> Order | Non
     # The folder changes with the node table, which is read only if it is public.
     nodes = dataset.folder if dataset.nodes_public else None
     key = hashlib.sha256(json.dumps([dataset.id, nodes, asdict(request)]).encode()).hexdigest()
-    return Order(request, dataset.population or ledger.DEFAULT_POPULATION, dataset.id, key, by)
+    return MeasurementSpec(
+        request, dataset.population or ledger.DEFAULT_POPULATION, dataset.id, key, by
+    )
 
 
-def _quote(db: Database, order: Order) -> Quote:
-    request, standing = order.request, ledger.standing(db, order.population)
-    budget = ledger.budget_of(db, order.population)
-    free = any(row.key == order.key and state != "spent" for row, state in standing)
-    before = ledger.total([row for row, _ in standing])
+def _quote(db: Database, spec: MeasurementSpec) -> Quote:
+    request, counted = spec.request, ledger.counted_charges(db, spec.population)
+    budget = ledger.budget_of(db, spec.population)
+    free = any(row.key == spec.key and state != "spent" for row, state in counted)
+    before = ledger.total([row for row, _ in counted])
     after = (before if free else Cost.total([before, request.cost])).epsilon(LIFETIME_DELTA)
     return Quote(
         unit=request.unit,
         epsilon=request.epsilon,
         delta=request.delta,
         reuses_tables=free,
-        population=order.population,
+        population=spec.population,
         budget=budget,
         spent_before=min(before.epsilon(LIFETIME_DELTA), ledger.MAX_BUDGET),
         spent_after=after if math.isfinite(after) else None,
-        refusal=None if free else refusal(order.population, budget, before, request),
+        refusal=None if free else refusal(spec.population, budget, before, request),
     )
 
 
-def _new_charge(order: Order, job_id: str) -> ChargeRow:
+def _new_charge(spec: MeasurementSpec, job_id: str) -> ChargeRow:
     return ChargeRow(
-        population=order.population,
-        dataset_id=order.dataset_id,
+        population=spec.population,
+        dataset_id=spec.dataset_id,
         job_id=job_id,
-        key=order.key,
-        epsilon=order.request.epsilon,
-        delta=order.request.delta,
-        requested_by=order.requested_by,
-        **asdict(order.request.cost),
+        key=spec.key,
+        epsilon=spec.request.epsilon,
+        delta=spec.request.delta,
+        requested_by=spec.requested_by,
+        **asdict(spec.request.cost),
     )

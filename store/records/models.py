@@ -16,6 +16,7 @@ from tggan.store.backend.database import Database, Store
 from tggan.store.errors import ConflictError
 from tggan.store.queue import jobs
 from tggan.store.records import forecasters, measurements
+from tggan.store.records.events import record
 from tggan.store.tables import (
     UNFINISHED,
     DatasetRow,
@@ -29,7 +30,7 @@ WEIGHTS, SCHEMA = "weights.safetensors", "schema.json"
 
 
 @dataclass(frozen=True)
-class Recipe:
+class TrainingSpec:
     """What an owner asks for. The name is by default the dataset's."""
 
     name: str | None = None
@@ -39,14 +40,14 @@ class Recipe:
 
 
 def add_version(
-    db: Database, dataset_id: str, recipe: Recipe, actor: str, key_id: str | None = None
+    db: Database, dataset_id: str, spec: TrainingSpec, actor: str, key_id: str | None = None
 ) -> ModelRow:
-    """Queue the training of the next version. A private one reserves its budget here."""
+    """Queue and log the training of the next version. A private one reserves its budget here."""
     dataset = db.find(DatasetRow, dataset_id, lock=True)
-    model_id, name = new_id("model"), recipe.name or dataset.name
+    model_id, name = new_id("model"), spec.name or dataset.name
     job = jobs.add(db, "train", model_id, key_id)
     # A later attempt must draw the same stand-ins, or its checkpoint would not fit them.
-    training = recipe.training
+    training = spec.training
     if training.seed is None:
         training = replace(training, seed=secrets.randbelow(MAX_SEED))
     model = ModelRow(
@@ -58,14 +59,25 @@ def add_version(
         personal=dataset.personal,
         job=job,
         training=documents.dump(training),
-        options=documents.dump(recipe.options) if recipe.options else {},
-        waives_privacy=recipe.privacy.epsilon is None,
+        options=documents.dump(spec.options) if spec.options else {},
+        waives_privacy=spec.privacy.epsilon is None,
     )
     db.add(model)
     db.flush()
-    measurements.reserve(db, model, dataset, recipe.privacy, actor)
+    quote = measurements.reserve(db, model, dataset, spec.privacy, actor)
     if training.engine == "adversarial" and model.privacy is None:  # privacy can drop nodes
         check_nodes(dataset.summary["nodes"])
+    record(
+        db,
+        actor,
+        "model.training_requested",
+        model.id,
+        name=name,
+        version=model.version,
+        dataset_id=dataset.id,
+        learns_from=model.learns_from,
+        epsilon=quote.epsilon if quote else None,
+    )
     return model
 
 

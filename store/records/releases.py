@@ -20,7 +20,7 @@ from tggan.store.backend import documents
 from tggan.store.backend.clock import NOW
 from tggan.store.backend.database import Database
 from tggan.store.records import generations, ledger
-from tggan.store.records.measurements import Order
+from tggan.store.records.measurements import MeasurementSpec
 from tggan.store.tables import (
     GenerationRow,
     GrantRow,
@@ -43,8 +43,10 @@ def statement(
             "This model's dataset has a person column. The model is private, so leave basis out.",
             "basis",
         )
-    name = Order.of(model).population
-    drawn = ledger.total([row for row, state in ledger.standing(db, name) if state != "reserved"])
+    name = MeasurementSpec.of(model).population
+    drawn = ledger.total(
+        [row for row, state in ledger.counted_charges(db, name) if state != "reserved"]
+    )
     total = PopulationTotal(name, rounded_up(drawn.epsilon(LIFETIME_DELTA)))
     return private_statement(documents.load(Guarantee, model.guarantee), total)
 
@@ -53,7 +55,7 @@ def release(
     db: Database, model: ModelRow, to: Sequence[KeyRow], basis: str, statement: Json, by: KeyRow
 ) -> ReleaseRow:
     """Takes the place of an earlier release, so exactly these keys may use the model."""
-    withdraw(db, model, sparing=to)
+    withdraw(db, model, except_keys=to)
     row = ReleaseRow(model_id=model.id, basis=basis, statement=statement, released_by=by.name)
     db.add(row)
     db.flush()
@@ -62,9 +64,9 @@ def release(
     return row
 
 
-def withdraw(db: Database, model: ModelRow, sparing: Sequence[KeyRow] = ()) -> bool:
-    """Whether there was a release. Consumers' results go with it, but for those of `sparing`."""
-    lost = (GenerationRow.model_id == model.id) & KeyRow.id.not_in([key.id for key in sparing])
+def withdraw(db: Database, model: ModelRow, except_keys: Sequence[KeyRow] = ()) -> bool:
+    """Whether there was a release. Consumers' results are deleted, but for `except_keys`."""
+    lost = (GenerationRow.model_id == model.id) & KeyRow.id.not_in([key.id for key in except_keys])
     # Once before the lock, for the order of locks, and once for what was added meanwhile.
     delete_results(db, lost)
     db.find(ModelRow, model.id, lock=True)

@@ -1,10 +1,10 @@
 import re
 
 from benchmarks.features.__main__ import main
-from benchmarks.features.choices import choose
+from benchmarks.features.arguments import parse_arguments
 from benchmarks.features.figures import Figures
 from benchmarks.features.tables import markdown
-from benchmarks.service import Cost
+from benchmarks.harness.measuring import Usage
 
 COST = re.compile(r"[\d.,]+ / [\d.,]+ / [1-9][\d,]*")
 
@@ -44,7 +44,7 @@ def test_the_tiniest_run_gives_a_cost_for_each_feature_through_each_interface(ca
 
 def test_only_the_figures_past_their_limits_are_marked():
     def cost(cpu, seconds=1):
-        return Cost(service_cpu=cpu / 2, caller_cpu=cpu / 2, seconds=seconds)
+        return Usage(service_cpu=cpu / 2, caller_cpu=cpu / 2, seconds=seconds)
 
     figures = Figures(format_edges=10**6)
     figures.work = {
@@ -62,7 +62,7 @@ def test_only_the_figures_past_their_limits_are_marked():
     figures.add("Quick", 250, "ms", 250)
     figures.add("Slow", 251, "ms", 250)
     figures.add("Free", 9000, "ms")
-    rows = rows_of(markdown(figures, choose(None, [], [])))
+    rows = rows_of(markdown(figures, parse_arguments(None, [], [])))
     assert [(row[0], cell) for row in rows for cell in row if "missed" in cell] == [
         ("Hungry", "**13.0, missed**"),
         ("Waiting", "**14.0, missed**"),

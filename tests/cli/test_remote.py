@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from click.testing import CliRunner
 
-from tests.servers import free_port
+from benchmarks.harness.servers import free_port
 from tggan.cli.main import main
 
 

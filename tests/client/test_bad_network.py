@@ -2,8 +2,8 @@ import re
 
 import pytest
 
+from benchmarks.harness.servers import free_port
 from tests.client.relay import Relay
-from tests.servers import free_port
 from tggan.client import Client, ProblemError, UnreachableError
 
 BUSY = b"HTTP/1.1 503 Busy\r\nRetry-After: 0\r\nConnection: close\r\nContent-Length: 0\r\n\r\n"

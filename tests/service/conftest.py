@@ -2,8 +2,8 @@
 
 import pytest
 
+from benchmarks.harness.service import Tggan, answer
 from tests.service.data import STOPS, city_csv, messages_csv
-from tests.serving import Tggan, answer
 
 
 @pytest.fixture(scope="session", params=["sqlite", "postgres"])

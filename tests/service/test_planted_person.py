@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 
 import polars as pl
 
+from benchmarks.harness.service import answer
 from tests.service.data import table
-from tests.serving import answer
 from tggan.model.simulation.city import simulate_city
 
 CARD, STOP, STREET, PASS, DATE = (

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from benchmarks.harness.service import answer
 from tests.service.data import LONERS_STOP, TINY, city_csv, files, items, problem, table
-from tests.serving import answer
 
 FEW_PEOPLE = "card_id,origin,destination,time\n" + "".join(
     f"{card},a,b,2024-05-06 08:0{card}\n" for card in range(9)

@@ -16,7 +16,7 @@ from tggan.model.options.forecasting import ForecastOptions
 from tggan.model.options.privacy import PrivacyOptions
 from tggan.model.options.training import TrainingOptions
 from tggan.store.records import forecasters
-from tggan.worker.runtime.in_process import Solo
+from tggan.worker.runtime.in_process import LocalRunner
 
 ARCHIVES = Path(__file__).parent / "released"
 PRIVATE = replace(QUICK, name="private", privacy=PrivacyOptions(epsilon=8))
@@ -31,10 +31,10 @@ ADVERSARIAL = replace(
 def make(home):
     with opened(home, result_seconds=1e10) as store:
         dataset = add_trips(store, people=600)
-        with closing(Solo(store)) as solo:
-            solo.actor = "owner"
-            for recipe in (PRIVATE, ADVERSARIAL, QUICK):
-                model = solo.train(dataset.id, recipe)
+        with closing(LocalRunner(store)) as runner:
+            runner.actor = "owner"
+            for spec in (PRIVATE, ADVERSARIAL, QUICK):
+                model = runner.train(dataset.id, spec)
         add_stored(store, model, samples=20)
         with store.write() as db:
             forecasters.add(db, dataset, ForecastOptions(max_seconds=1))

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.servers import SEARCH_PATH, program
+from benchmarks.harness.servers import SEARCH_PATH, program
 from tests.stores import add_model, fresh, open_stream, opened, read_stream, settings_at, trained
 from tggan.store import sweep
 from tggan.store.records import datasets
@@ -37,7 +37,7 @@ def back_up_lose_and_restore(folder, mode, old, new):
         sweep.remove_orphans(store)
         restored = fresh(store, model)
         assert read_stream(open_stream(store, restored), Worker(store, "tester")) == edges
-        Worker(store, "tester").look("train")
+        Worker(store, "tester").work_once("train")
         assert fresh(store, waiting).status == "succeeded"
 
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 from pydantic import ValidationError
 
-from tests.servers import Postgres, Redis
+from benchmarks.harness.servers import Postgres, Redis
 from tests.stores import opened
 from tggan.store import health
 from tggan.store.queue import jobs, workers
@@ -33,8 +33,8 @@ def test_each_part_that_is_down_is_named_until_it_is_back(tmp_path):
         with opened(tmp_path, **urls) as store:
             assert down(store) == {"train_workers", "generate_workers"}
             with store.write() as db:
-                workers.sign_on(db, "one", "train", 300)
-                workers.sign_on(db, "two", "generate", 300)
+                workers.register(db, "one", "train", 300)
+                workers.register(db, "two", "generate", 300)
             redis.kill()
             assert down(store) == {"broker"}
             with store.write() as db:

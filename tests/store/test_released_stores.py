@@ -7,7 +7,7 @@ from importlib.metadata import version
 import polars as pl
 import pytest
 
-from tests.serving import Tggan
+from benchmarks.harness.service import Tggan
 from tests.store.make_store import ARCHIVES
 
 COLUMNS = ["card_id", "pass_type", "origin", "destination", "started_at", "ended_at"]

@@ -1,10 +1,10 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.servers import program
-from tests.serving import PATIENCE_SECONDS
+from benchmarks.harness.servers import program
+from benchmarks.harness.service import TIMEOUT_SECONDS
 
-expect.set_options(timeout=PATIENCE_SECONDS * 500)
+expect.set_options(timeout=TIMEOUT_SECONDS * 500)
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +23,7 @@ def visit(browser, city):
     def open_page(key=city.key, place="", width=1200):
         contexts.append(browser.new_context(viewport={"width": width, "height": 800}))
         page = contexts[-1].new_page()
-        page.set_default_timeout(PATIENCE_SECONDS * 500)
+        page.set_default_timeout(TIMEOUT_SECONDS * 500)
         page.on("pageerror", faults.append)
         page.on("dialog", faults.append)
         page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))

@@ -8,8 +8,8 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 
-from benchmarks.installation import Program, clean_environment, connect
-from tests.servers import SEARCH_PATH, free_port, program
+from benchmarks.harness.installation import Program, clean_environment, connect
+from benchmarks.harness.servers import SEARCH_PATH, free_port, program
 from tests.stores import until
 from tggan.model.simulation.city import simulate_city
 

@@ -6,6 +6,7 @@ from sqlalchemy import select
 from tests.stores import QUICK, files_in, opened, settings_at, write_trips
 from tggan.model.errors import InputError
 from tggan.model.options.generation import GenerationOptions
+from tggan.model.options.privacy import PrivacyOptions
 from tggan.store.tables import ChargeRow, EventRow, JobRow
 from tggan.worker.inline import synthesize
 
@@ -37,6 +38,22 @@ def test_people_are_protected_by_default_and_a_second_run_is_free(run, tmp_path)
     assert len(pl.read_parquet(tmp_path / "second.parquet")) == second.edges == first.edges
     assert column(tmp_path, EventRow.action).count("model.training_requested") == 2
     assert set(column(tmp_path, JobRow.status)) == {"succeeded", "cancelled"}
+
+
+def test_it_logs_the_same_details_as_the_service(run, tmp_path):
+    trips = write_trips(tmp_path / "trips.csv", people=1500)
+    model = run(trips, "out.csv", privacy=PrivacyOptions(epsilon=4), name="May").model
+    with opened(tmp_path / "home") as store, store.read() as db:
+        logged = {event.action: event.details for event in db.scalars(select(EventRow))}
+    assert logged["dataset.uploaded"] == {"name": "trips", "population": "default"}
+    assert logged["model.training_requested"] == {
+        "name": "May",
+        "version": 1,
+        "dataset_id": model.dataset_id,
+        "learns_from": "private_stand_ins",
+        "epsilon": 4,
+    }
+    assert logged["model.downloaded"]["format"] == "csv"
 
 
 def test_a_refused_run_keeps_no_copy_of_the_real_rows(run, tmp_path):

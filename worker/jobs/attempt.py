@@ -7,13 +7,13 @@ from contextlib import contextmanager, suppress
 from tggan.model.core.progress import Progress, Watcher
 from tggan.store import health
 from tggan.store.backend.database import Database, Store
+from tggan.store.backend.retry import retry
 from tggan.store.errors import LeaseLostError, UnavailableError
 from tggan.store.queue import jobs
 from tggan.store.queue.leases import Lease
 from tggan.store.tables import JobRow
 
 SHARE_FOR_AN_ESTIMATE = 0.02
-RETRY_SECONDS = 0.25
 # An attempt that lives this long shows that the job is not what killed the earlier ones.
 PROVEN_SECONDS = 600
 
@@ -91,7 +91,7 @@ class Attempt(Watcher):
     @contextmanager
     def write(self) -> Iterator[Database]:
         """A transaction that only the job's present holder can make. It waits out an outage."""
-        self.outlast(health.ping_database)
+        self.wait_until_available(health.ping_database)
         with self.store.write() as db:
             self.lease.fence(db)
             yield db
@@ -105,11 +105,14 @@ class Attempt(Watcher):
             yield db
             jobs.end(db, job, "succeeded")
 
-    def outlast(self, ping: Callable[[Store], None]) -> bool:
+    def wait_until_available(self, ping: Callable[[Store], None]) -> bool:
         """Wait until `ping` passes. True if that took any waiting."""
         waited = False
-        while health.problem(lambda: ping(self.store)):
-            self.report(Progress(self.progress.share, "waiting for the database or the storage"))
-            time.sleep(RETRY_SECONDS)
+
+        def on_outage(_: UnavailableError) -> None:
+            nonlocal waited
             waited = True
+            self.report(Progress(self.progress.share, "waiting for the database or the storage"))
+
+        retry(lambda: ping(self.store), on_outage)
         return waited

@@ -12,7 +12,7 @@ WRITES_TO: dict[Kind, str] = {
 }
 
 
-def do(attempt: Attempt, make_chunk: MakeChunk) -> None:
+def run(attempt: Attempt, make_chunk: MakeChunk) -> None:
     match attempt.job.kind:
         case "train":
             from tggan.worker.jobs.training import train

@@ -35,5 +35,5 @@ def report(attempt: Attempt) -> None:
     with attempt.finish() as db:
         row = db.find(ReportRow, model.id, lock=True)
         if earlier := row.file:
-            db.afterwards.append(lambda: store.files.delete(earlier))
+            db.after_commit.append(lambda: store.files.delete(earlier))
         row.file = name

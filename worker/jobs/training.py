@@ -22,7 +22,7 @@ def train(attempt: Attempt) -> None:
         model = models.get(db, attempt.job.subject_id)
     training = documents.load(TrainingOptions, model.training)
     options = documents.load(ENGINE_OPTIONS[training.engine], model.options)
-    schema, samples, guarantee = _material(attempt, model)
+    schema, samples, guarantee = _training_data(attempt, model)
     synthesizer = Synthesizer.train(schema, samples, training, options, attempt)
     folder = f"models/{model.id}/{attempt.job.attempt}"
     store.files.put(f"{folder}/{models.WEIGHTS}", synthesizer.to_bytes())
@@ -34,7 +34,7 @@ def train(attempt: Attempt) -> None:
         reports.add(db, model.id, {})
 
 
-def _material(attempt: Attempt, model: ModelRow) -> tuple[Schema, Samples, Json | None]:
+def _training_data(attempt: Attempt, model: ModelRow) -> tuple[Schema, Samples, Json | None]:
     """What the engine learns from, and the guarantee that comes with it."""
     store, job = attempt.store, attempt.job
     load = partial(datasets.load, store, model.dataset_folder)

@@ -37,7 +37,7 @@ class Heartbeat:
         self._thread.join(timeout=1)
 
     @contextmanager
-    def keeping(self, lease: Lease) -> Iterator[None]:
+    def renewing(self, lease: Lease) -> Iterator[None]:
         outer, self._leases = self._leases, (*self._leases, lease)
         try:
             yield
@@ -64,7 +64,7 @@ class Heartbeat:
                 with suppress(LeaseLostError):
                     lease.fence(db)
             if self._queue:
-                workers.sign_on(db, self._worker_id, self._queue)
+                workers.register(db, self._worker_id, self._queue)
         self._renewed = time.monotonic()
         # After an outage every lease is late, and the living need a moment to renew theirs.
         if self._renewed - self._last_outage > self._store.settings.lease_seconds / 2:

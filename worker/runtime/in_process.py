@@ -17,48 +17,40 @@ from tggan.store.tables import UNFINISHED, GenerationRow, JobRow, ModelRow, new_
 from tggan.worker.runtime.worker import Worker
 
 
-class Solo:
+class LocalRunner:
     """A service on the same store may take some of the work. This then waits for it."""
 
     def __init__(self, store: Store, on_progress: Callable[[Progress], None] | None = None) -> None:
         self.store, self.actor = store, events.local_actor()
-        self.tell = on_progress or (lambda _: None)
+        self.report = on_progress or (lambda _: None)
         self._worker = Worker(store, new_id("worker"))
         self._worker.heartbeat.start()
 
     def close(self) -> None:
         self._worker.heartbeat.stop()
 
-    def train(self, dataset_id: str, recipe: models.Recipe) -> ModelRow:
+    def train(self, dataset_id: str, spec: models.TrainingSpec) -> ModelRow:
         with self.store.write() as db:
-            model = models.add_version(db, dataset_id, recipe, self.actor)
-            events.record(
-                db,
-                self.actor,
-                "model.training_requested",
-                model.id,
-                dataset_id=dataset_id,
-                learns_from=model.learns_from,
-            )
+            model = models.add_version(db, dataset_id, spec, self.actor)
             claimed = leases.claim(db, "train", self._worker.id, model.job_id)
-        self.see_through(str(model.job_id), claimed)
+        self.run_to_end(str(model.job_id), claimed)
         with self.store.read() as db:
             return models.get(db, model.id)
 
-    def see_through(self, job_id: str, claimed: JobRow | None = None) -> None:
+    def run_to_end(self, job_id: str, claimed: JobRow | None = None) -> None:
         """Return once the job has succeeded. If it has not, raise with its reason."""
         error = None
         with self._cancelling(job_id):
             while True:
                 if claimed:
-                    error = self._worker.run_job(claimed, self.tell)
+                    error = self._worker.run_job(claimed, self.report)
                 with self.store.write() as db:
                     job = jobs.get(db, job_id)
                     claimed = leases.claim(db, job.queue, self._worker.id, job_id)
                 if job.status not in UNFINISHED:
                     break
                 if not claimed:
-                    self.tell(Progress(job.progress, job.stage or job.status, job.losses))
+                    self.report(Progress(job.progress, job.stage or job.status, job.losses))
                     time.sleep(0.2)
         if isinstance(error, InputError):
             raise error
@@ -70,14 +62,15 @@ class Solo:
     ) -> int:
         """Pass the bytes of a stream to `write`, and give the number of its edges."""
         with self.store.write() as db:
-            generation = generations.add_stream(db, model, plan, format, makers=1)
-            events.record(db, self.actor, "model.downloaded", model.id, seed=plan.seed)
+            generation = generations.add_stream(db, model, plan, format, worker_count=1)
+            details = generations.event_details(plan, format)
+            events.record(db, self.actor, "model.downloaded", model.id, **details)
         schema = models.schema(self.store, model)
         with closing(Stream(self.store, generation, schema)) as stream:
             while not stream.done:
                 if (piece := stream.poll()) is not None:
                     write(piece)
-                    self.tell(Progress(stream.share, "generating"))
+                    self.report(Progress(stream.share, "generating"))
                 elif not self._worker.make_chunk(generation.id):
                     time.sleep(stream.pause)
             with self.store.read() as db:

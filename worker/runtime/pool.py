@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from tggan.store import sweep
 from tggan.store.backend.database import Store
 from tggan.store.backend.migrate import migrate
-from tggan.store.backend.retry import patiently
+from tggan.store.backend.retry import retry_at_startup
 from tggan.store.errors import UnavailableError
 from tggan.store.logs import get_logger
 from tggan.store.queue import leases, workers
@@ -30,11 +30,11 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_M
 log = get_logger(__name__)
 
 
-class Place:
-    """The place of one process in the pool."""
+class SupervisedProcess:
+    """The child of one process in the pool."""
 
-    def __init__(self, store: Store, queue: Queue, gpu: str | None, rung: bool) -> None:
-        self.store, self.queue, self._rung = store, queue, rung
+    def __init__(self, store: Store, queue: Queue, gpu: str | None, wake_by_pipe: bool) -> None:
+        self.store, self.queue, self._wake_by_pipe = store, queue, wake_by_pipe
         self._environment = {
             **os.environ,
             **ONE_THREAD,
@@ -46,72 +46,72 @@ class Place:
     def start(self) -> None:
         self.worker_id = new_id("worker")
         with suppress(UnavailableError), self.store.write() as db:
-            workers.sign_on(db, self.worker_id, self.queue, START_SECONDS)
+            workers.register(db, self.worker_id, self.queue, START_SECONDS)
         arguments = [self.queue, self.worker_id, str(os.getpid())]
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "tggan.worker.runtime.process", *arguments],
             env=self._environment,
-            stdin=self.store.broker.pipe(self.queue) if self._rung else subprocess.DEVNULL,
+            stdin=self.store.broker.pipe(self.queue) if self._wake_by_pipe else subprocess.DEVNULL,
         )
-        with suppress(OSError):  # tend() deals with a process that has ended already
+        with suppress(OSError):  # restart_if_ended() deals with a process that has ended already
             os.setpriority(os.PRIO_PROCESS, self.process.pid, os.nice(0) + NICENESS[self.queue])
         self._restart_at: float | None = None
 
-    def tend(self) -> None:
+    def restart_if_ended(self) -> None:
         """If the process has ended, hand its work on, and start another."""
         code = self.process.poll()
         if code is not None and self._restart_at is None:
             log.warning("worker ended", worker_id=self.worker_id, exit_code=code)
-            self.clear(_cause_of_death(code))
+            self.release_work(_cause_of_death(code))
             self._restart_at = time.monotonic() + (CRASH_PAUSE_SECONDS if code > 0 else 0)
         if self._restart_at is not None and time.monotonic() >= self._restart_at:
             self.start()
 
-    def clear(self, death: str | None) -> None:
+    def release_work(self, death: str | None) -> None:
         """Free what the ended process held. Failing that, its leases run out."""
         with suppress(UnavailableError), self.store.write() as db:
-            leases.hand_back_all(db, self.worker_id, death)
-            workers.sign_off(db, self.worker_id)
+            leases.release_all(db, self.worker_id, death)
+            workers.unregister(db, self.worker_id)
 
 
 @contextmanager
 def running(
-    store: Store, sizes: dict[Queue, int | None], rung: bool = False
-) -> Iterator[list[Place]]:
+    store: Store, sizes: dict[Queue, int | None], wake_by_pipe: bool = False
+) -> Iterator[list[SupervisedProcess]]:
     """Keep so many processes on each queue. None is one for each GPU, or else a few on the CPU.
 
-    They are `rung` if their work is added through this very `store`, which then wakes them.
+    They are `wake_by_pipe` if their work is added through this very `store`, which then wakes them.
     """
-    patiently(migrate, store)
+    retry_at_startup(migrate, store)
     gpus = _gpus()
     on_cpu: dict[Queue, int] = {"train": 1, "generate": min(_cores(), 4)}
-    places = [
-        Place(store, queue, gpus[number % len(gpus)] if gpus else None, rung)
+    children = [
+        SupervisedProcess(store, queue, gpus[number % len(gpus)] if gpus else None, wake_by_pipe)
         for queue, size in sizes.items()
         for number in range((len(gpus) or on_cpu[queue]) if size is None else size)
     ]
     stopped = threading.Event()
-    supervisor = threading.Thread(target=_supervise, args=(places, stopped), daemon=True)
+    supervisor = threading.Thread(target=_supervise, args=(children, stopped), daemon=True)
     supervisor.start()
     threading.Thread(target=_sweep, args=(store, stopped), daemon=True).start()
     try:
-        yield places
+        yield children
     finally:
         stopped.set()
         supervisor.join()
-        _stop(places)
+        _stop(children)
 
 
 @contextmanager
-def embedded(store: Store) -> Iterator[list[Place]]:
+def embedded(store: Store) -> Iterator[list[SupervisedProcess]]:
     """The workers of `tggan serve`. With a broker it has none."""
     settings = store.settings
     sizes: dict[Queue, int | None] = {
         "generate": settings.generate_workers,
         "train": settings.train_workers,
     }
-    with running(store, {} if settings.broker_url else sizes, rung=True) as places:
-        yield places
+    with running(store, {} if settings.broker_url else sizes, wake_by_pipe=True) as children:
+        yield children
 
 
 def run(store: Store, queues: Sequence[Queue], processes: int | None = None) -> None:
@@ -121,11 +121,11 @@ def run(store: Store, queues: Sequence[Queue], processes: int | None = None) -> 
         threading.Event().wait()
 
 
-def _supervise(places: list[Place], stopped: threading.Event) -> None:
+def _supervise(children: list[SupervisedProcess], stopped: threading.Event) -> None:
     while not stopped.wait(0.25):
-        for place in places:
+        for child in children:
             try:
-                place.tend()
+                child.restart_if_ended()
             except Exception:  # such as no memory for a process; the next round tries again
                 log.exception("a worker could not be replaced")
                 stopped.wait(1)
@@ -143,17 +143,17 @@ def _cause_of_death(code: int) -> str | None:
     return f"Its worker crashed, with {how}. The service's log may say more."
 
 
-def _stop(places: list[Place]) -> None:
+def _stop(children: list[SupervisedProcess]) -> None:
     deadline = time.monotonic() + STOP_SECONDS
-    for place in places:
-        place.process.terminate()
-    for place in places:
+    for child in children:
+        child.process.terminate()
+    for child in children:
         try:
-            place.process.wait(max(deadline - time.monotonic(), 0))
+            child.process.wait(max(deadline - time.monotonic(), 0))
         except subprocess.TimeoutExpired:
-            place.process.kill()
-            place.process.wait()
-        place.clear(death=None)
+            child.process.kill()
+            child.process.wait()
+        child.release_work(death=None)
 
 
 def _sweep(store: Store, stopped: threading.Event) -> None:

@@ -21,7 +21,13 @@ from tggan.store.tables import Queue
 from tggan.worker.runtime import wakeup
 from tggan.worker.runtime.worker import Worker
 
-NEEDED = {"train": ("worker.training", "worker.measuring"), "generate": ("worker.generating",)}
+NEEDED = {
+    "train": (
+        "worker.jobs.training",
+        "worker.jobs.measuring",
+    ),
+    "generate": ("worker.jobs.generating",),
+}
 GRACE_SECONDS = 1.0
 MEASURING_GRACE_SECONDS = 120.0  # its budget is spent already, and would be lost
 
@@ -34,18 +40,18 @@ def main(queue: Queue, worker_id: str, parent: int) -> NoReturn:
     worker = Worker(Store(Settings()), worker_id, queue)
     signal.signal(signal.SIGTERM, lambda *_: worker.stop())
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C too, and decides
-    threading.Thread(target=_guard, args=(worker, parent), daemon=True).start()
+    threading.Thread(target=_watchdog, args=(worker, parent), daemon=True).start()
     worker.heartbeat.start()
     _warm_up(queue)
-    rest = wakeup.listen(worker.store.broker, queue, worker_id)
+    wait_for_work = wakeup.listen(worker.store.broker, queue, worker_id)
     log.info("worker ready", queue=queue)
     while not worker.stopped_at:
         try:
-            if not worker.look(queue):
-                rest()
+            if not worker.work_once(queue):
+                wait_for_work()
         except UnavailableError:
-            time.sleep(wakeup.TICK_SECONDS)
-    _leave(worker)
+            time.sleep(wakeup.FALLBACK_POLL_SECONDS)
+    _exit(worker)
 
 
 def _warm_up(queue: Queue) -> None:
@@ -60,27 +66,27 @@ def _warm_up(queue: Queue) -> None:
     gc.enable()
 
 
-def _guard(worker: Worker, parent: int) -> None:
+def _watchdog(worker: Worker, parent: int) -> None:
     """Stop with the parent. End the process where its work does not heed a stop or a cancel."""
     while True:
         time.sleep(0.2)
         if os.getppid() != parent:
             worker.stop()
         attempt = worker.heartbeat.attempt
-        told_at = worker.stopped_at or (attempt and attempt.interrupted_at)
+        asked_at = worker.stopped_at or (attempt and attempt.interrupted_at)
         measuring = attempt and attempt.progress.stage == "measuring"
         grace = MEASURING_GRACE_SECONDS if measuring else GRACE_SECONDS
-        if told_at and time.monotonic() - told_at > grace:
-            _leave(worker)
+        if asked_at and time.monotonic() - asked_at > grace:
+            _exit(worker)
 
 
-def _leave(worker: Worker) -> NoReturn:
+def _exit(worker: Worker) -> NoReturn:
     threading.Timer(2 * GRACE_SECONDS, os._exit, [0]).start()  # the database may hang
     worker.stop()
     worker.heartbeat.stop()
     with suppress(UnavailableError), worker.store.write() as db:
-        leases.hand_back_all(db, worker.id, death=None)
-        workers.sign_off(db, worker.id)
+        leases.release_all(db, worker.id, death=None)
+        workers.unregister(db, worker.id)
     os._exit(0)
 
 

@@ -10,35 +10,35 @@ from contextlib import suppress
 from functools import partial
 from stat import S_ISFIFO
 
-from tggan.store.backend.broker import LOOK, Broker
+from tggan.store.backend.broker import WAKE_TASK, Broker
 from tggan.store.tables import Queue
 
-TICK_SECONDS = 0.5  # where a bell rings, looking unasked only makes up for lost messages
+FALLBACK_POLL_SECONDS = 0.5  # where a bell rings, looking unasked only makes up for lost messages
 POLL_SECONDS: dict[Queue, float] = {"generate": 0.025, "train": 0.1}
 
 
 def listen(broker: Broker, queue: Queue, worker_id: str) -> Callable[[], None]:
     """A function that rests until Celery or the parent's pipe rings. With neither, it polls."""
     if broker.url:
-        return _CeleryBell(broker, queue, worker_id).wait
+        return _CeleryListener(broker, queue, worker_id).wait
     if S_ISFIFO(os.fstat(sys.stdin.fileno()).st_mode):
         return _wait_for_parent
     return partial(time.sleep, POLL_SECONDS[queue])
 
 
 def _wait_for_parent() -> None:
-    if select.select([sys.stdin], [], [], TICK_SECONDS)[0]:
+    if select.select([sys.stdin], [], [], FALLBACK_POLL_SECONDS)[0]:
         with suppress(BlockingIOError):  # another worker was quicker
             os.read(sys.stdin.fileno(), 1)
 
 
-class _CeleryBell:
+class _CeleryListener:
     """The Celery worker inside a worker process. Its one task ends that process's rest."""
 
     def __init__(self, broker: Broker, queue: Queue, worker_id: str) -> None:
-        self._rung, self._idle = threading.Event(), threading.Event()
+        self._woken, self._idle = threading.Event(), threading.Event()
         broker.app.set_default()  # where the consumer's thread looks its tasks up
-        broker.app.task(name=LOOK, shared=False)(self._look)
+        broker.app.task(name=WAKE_TASK, shared=False)(self._wake)
         consumer = broker.app.WorkController(
             hostname=f"{queue}@{worker_id}",
             queues=[queue],
@@ -54,11 +54,11 @@ class _CeleryBell:
 
     def wait(self) -> None:
         self._idle.set()
-        if self._rung.wait(TICK_SECONDS):
-            self._rung.clear()
+        if self._woken.wait(FALLBACK_POLL_SECONDS):
+            self._woken.clear()
 
-    def _look(self) -> None:
+    def _wake(self) -> None:
         # The task lasts as long as the work, so that further messages go to idle workers.
         self._idle.clear()
-        self._rung.set()
+        self._woken.set()
         self._idle.wait()

@@ -10,13 +10,14 @@ from sqlalchemy import false, select
 from tggan.model.core.progress import Progress
 from tggan.store import health, sweep
 from tggan.store.backend.database import Database, Store
+from tggan.store.backend.retry import RETRY_SECONDS, retry
 from tggan.store.errors import DiskFullError, LeaseLostError, UnavailableError
 from tggan.store.logs import get_logger
 from tggan.store.queue import chunks, jobs, leases
 from tggan.store.queue.failures import Failure
 from tggan.store.tables import JobRow, Queue
 from tggan.worker.jobs import dispatch
-from tggan.worker.jobs.attempt import RETRY_SECONDS, Attempt
+from tggan.worker.jobs.attempt import Attempt
 from tggan.worker.runtime.heartbeat import Heartbeat
 
 _WAITING = {
@@ -42,7 +43,7 @@ class Worker:
         if attempt := self.heartbeat.attempt:
             attempt.interrupt()
 
-    def look(self, queue: Queue) -> bool:
+    def work_once(self, queue: Queue) -> bool:
         """Do one piece of the queue's work. False if there is none, which takes one cheap read."""
         with self.store.read() as db:
             job_waits, chunk_waits = db.connection().execute(_WAITING[queue]).one()
@@ -59,14 +60,17 @@ class Worker:
     ) -> Exception | None:
         """Do a job that this worker has claimed. Gives the error that ended the attempt, if any."""
         attempt = self.heartbeat.attempt = Attempt(self.store, job, on_progress)
-        told = {"job_id": job.id, "kind": job.kind, "attempt": job.attempt}
-        with structlog.contextvars.bound_contextvars(**told), self.heartbeat.keeping(attempt.lease):
+        context = {"job_id": job.id, "kind": job.kind, "attempt": job.attempt}
+        with (
+            structlog.contextvars.bound_contextvars(**context),
+            self.heartbeat.renewing(attempt.lease),
+        ):
             log.info("job started")
             try:
-                dispatch.do(attempt, self.make_chunk)
+                dispatch.run(attempt, self.make_chunk)
                 log.info("job succeeded")
             except Exception as error:
-                self._settle_job(attempt, error)
+                self._handle_job_error(attempt, error)
                 with suppress(UnavailableError):
                     sweep.remove_unowned(self.store, "jobs", [job.id])
                     sweep.remove_unowned(self.store, dispatch.WRITES_TO[job.kind], [job.subject_id])
@@ -75,18 +79,18 @@ class Worker:
                 self.heartbeat.attempt = None
         return None
 
-    def _settle_job(self, attempt: Attempt, error: Exception) -> None:
+    def _handle_job_error(self, attempt: Attempt, error: Exception) -> None:
         if isinstance(error, LeaseLostError):
             log.info("job interrupted")
-            self._insist(lambda db: leases.hand_back(db, attempt.lease))
+            self._commit_with_retry(lambda db: leases.release(db, attempt.lease))
         elif isinstance(error, UnavailableError) and not isinstance(error, DiskFullError):
             log.warning("job postponed", exc_info=error)
             # An outage is not the job's fault. An error that no ping shows may be.
             outage = True
             with suppress(LeaseLostError):
-                outage = attempt.outlast(health.ping_store)
+                outage = attempt.wait_until_available(health.ping_store)
             cause = None if outage else str(error)
-            self._insist(lambda db: leases.hand_back(db, attempt.lease, cause))
+            self._commit_with_retry(lambda db: leases.release(db, attempt.lease, cause))
         else:
             log.error("job failed", exc_info=error)
 
@@ -95,7 +99,7 @@ class Worker:
                 failure = Failure.of(error, for_owner=attempt.job.kind != "generate")
                 jobs.end(db, jobs.get(db, attempt.job.id), "failed", failure.message)
 
-            self._insist(fail)
+            self._commit_with_retry(fail)
 
     def make_chunk(self, generation_id: str | None = None, streams_only: bool = False) -> bool:
         """False if none is wanted."""
@@ -111,38 +115,40 @@ class Worker:
     def finish_chunk(self, claim: chunks.Claim) -> None:
         from tggan.worker.jobs import generating
 
-        with self.heartbeat.keeping(claim.lease):
+        with self.heartbeat.renewing(claim.lease):
             try:
                 edges = generating.make(self.store, claim)
-                kept = self._insist(lambda db: chunks.finish(db, claim, edges))
+                kept = self._commit_with_retry(lambda db: chunks.finish(db, claim, edges))
             except Exception as error:
                 kept = False
-                self._settle_chunk(claim, error)
+                self._handle_chunk_error(claim, error)
         if not kept:
             sweep.remove_unowned(self.store, "generations", [claim.generation.id])
 
-    def _settle_chunk(self, claim: chunks.Claim, error: Exception) -> None:
+    def _handle_chunk_error(self, claim: chunks.Claim, error: Exception) -> None:
         failure = Failure.of(error, for_owner=False)
         if isinstance(error, UnavailableError) and not isinstance(error, DiskFullError):
             outage = health.problem(lambda: health.ping_store(self.store))
             cause = None if outage else failure.message
-            self._insist(lambda db: leases.hand_back(db, claim.lease, cause))
+            self._commit_with_retry(lambda db: leases.release(db, claim.lease, cause))
             time.sleep(RETRY_SECONDS)
-        elif self._insist(lambda db: chunks.fail(db, claim, failure)):
-            told = {"generation_id": claim.generation.id, "job_id": claim.generation.job_id}
-            log.error("chunk failed", exc_info=error, **told)
+        elif self._commit_with_retry(lambda db: chunks.fail(db, claim, failure)):
+            context = {"generation_id": claim.generation.id, "job_id": claim.generation.job_id}
+            log.error("chunk failed", exc_info=error, **context)
 
-    def _insist(self, change: Callable[[Database], None]) -> bool:
+    def _commit_with_retry(self, change: Callable[[Database], None]) -> bool:
         """Make a fenced change, however long the database is away. False if the lease is lost."""
-        while True:
-            try:
-                with self.store.write() as db:
-                    change(db)
-            except LeaseLostError:
-                return False
-            except UnavailableError:
-                if self.stopped_at:
-                    raise
-                time.sleep(RETRY_SECONDS)
-            else:
-                return True
+
+        def commit() -> None:
+            with self.store.write() as db:
+                change(db)
+
+        def give_up_if_stopped(error: UnavailableError) -> None:
+            if self.stopped_at:
+                raise error
+
+        try:
+            retry(commit, give_up_if_stopped)
+        except LeaseLostError:
+            return False
+        return True

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Callable
 from typing import Protocol
 
-from benchmarks.features.choices import Json
+from benchmarks.features.arguments import Json
 from benchmarks.features.inputs import Input
 
 Downloads = dict[str, Callable[[], object]]

@@ -4,7 +4,7 @@ import importlib
 from collections import deque
 from pathlib import Path
 
-from benchmarks.features.choices import Json
+from benchmarks.features.arguments import Json
 from benchmarks.features.inputs import Input
 from benchmarks.features.interfaces import TOP_LINKS, Downloads, upload_options
 from tggan.client import Client

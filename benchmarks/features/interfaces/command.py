@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks.features.choices import Json
+from benchmarks.features.arguments import Json
 from benchmarks.features.inputs import Input
 from benchmarks.features.interfaces import TOP_LINKS, Downloads, upload_options
 

@@ -4,11 +4,11 @@ from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
-from benchmarks import service
-from benchmarks.features.choices import Json
+from benchmarks.features.arguments import Json
 from benchmarks.features.inputs import Input
 from benchmarks.features.interfaces import TOP_LINKS, Downloads, upload_options
-from tests.serving import Tggan, answer
+from benchmarks.harness import measuring
+from benchmarks.harness.service import Tggan, answer
 
 STREAMS = {
     "CSV": ("edges", "csv"),
@@ -27,7 +27,7 @@ class Http:
         self.tggan = tggan
 
     def upload(self, input: Input) -> str:
-        return str(service.upload(self.tggan, input.file, urlencode(upload_options(input)))["id"])
+        return str(measuring.upload(self.tggan, input.file, urlencode(upload_options(input)))["id"])
 
     def train(self, dataset: str, request: Json) -> str:
         return self._make("/v1/models", {"dataset_id": dataset, **request})

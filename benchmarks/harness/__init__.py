@@ -1,0 +1,1 @@
+"""Start and measure real servers and services. The tests use these too."""

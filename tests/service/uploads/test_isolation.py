@@ -1,0 +1,27 @@
+import os
+import signal
+import tempfile
+from functools import partial
+
+import anyio
+import pytest
+
+from tggan.service.http.problems import Problem
+from tggan.service.uploads.isolation import run_in_subprocess
+
+
+def test_a_reader_that_is_killed_for_memory_becomes_a_refusal(tmp_path):
+    with pytest.raises(Problem, match="memory") as raised:
+        anyio.run(run_in_subprocess, partial(signal.raise_signal, signal.SIGKILL), tmp_path)
+    assert raised.value.status_code == 413
+
+
+def test_a_reader_is_another_process_whose_temporary_files_go_with_the_upload(tmp_path):
+    assert anyio.run(run_in_subprocess, os.getpid, tmp_path) != os.getpid()
+    assert anyio.run(run_in_subprocess, tempfile.gettempdir, tmp_path) == str(tmp_path)
+
+
+def test_an_unforeseen_error_does_not_carry_a_value_out(tmp_path):
+    with pytest.raises(RuntimeError) as raised:
+        anyio.run(run_in_subprocess, partial(int, "card-4711"), tmp_path)
+    assert "4711" not in str(raised.value)
