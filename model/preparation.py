@@ -12,12 +12,12 @@ from tggan.model.core.arrays import Floats, Ints, run_starts
 from tggan.model.core.dataset import ENDS, Dataset
 from tggan.model.core.grid import common_step, find_grid
 from tggan.model.core.samples import Samples
-from tggan.model.core.schema import Durations, Nodes, Schema, Volumes
+from tggan.model.core.schema import INSTANT_SHARE, Durations, Nodes, Schema, Volumes
 from tggan.model.core.timeline import DAY, Timeline
 from tggan.model.time.windows import cut
 
 # Real tables hold a few slips. A rule counts as broken only beyond these shares of the rows.
-INSTANT_SHARE, OVERLAP_SHARE, BACK_TO_BACK_SHARE = 0.1, 0.1, 0.05
+OVERLAP_SHARE, BACK_TO_BACK_SHARE = 0.1, 0.05
 MOST_PARTS = 10**6
 ABSURD = 300  # times the median duration
 

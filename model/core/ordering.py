@@ -1,4 +1,4 @@
-"""Rows in the order of several keys, and the runs in which those keys stay the same."""
+"""Sort rows by several keys. This is not in `arrays`, since engines must not import polars."""
 
 import numpy as np
 import polars as pl

@@ -14,6 +14,7 @@ Value = str | float | None
 
 LATITUDES = ("lat", "latitude", "stop_lat")
 LONGITUDES = ("lon", "lng", "long", "longitude", "stop_lon")
+INSTANT_SHARE = 0.1  # edges may last no time only if more than this share of the real ones do
 
 
 @dataclass(frozen=True)

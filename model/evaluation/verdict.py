@@ -3,7 +3,7 @@
 from tggan.model.core.timeline import DAY
 from tggan.model.evaluation.comparison import Comparison
 from tggan.model.evaluation.report import Audit, Distribution, Figure, Grade, Release, Verdict
-from tggan.model.privacy.release.gate import person_column
+from tggan.model.privacy.release.gate import person_column, release_ruling
 
 
 def verdict(
@@ -45,7 +45,9 @@ def _summary(good: int, fair: int, poor: int, unjudged: int) -> str:
 def _release(comparison: Comparison, audit: Audit, private: bool | None) -> tuple[Release, str]:
     if audit.outcome == "failed" and not private:
         return "no", "Do not release it: it failed the leak audit."
-    if private:
+    people = person_column(comparison.layout)
+    ruling = release_ruling(people, bool(private))
+    if ruling == "private":
         doubt = " It failed the leak audit, so check that each id is one whole person."
         return "yes", (
             "It may be released. It is differentially private, and its release statement says what "
@@ -56,12 +58,12 @@ def _release(comparison: Comparison, audit: Audit, private: bool | None) -> tupl
             "A report cannot clear it for release. An audit finds some leaks, and only the "
             "generator's own guarantee rules out the others."
         )
-    if comparison.layout.having("person"):
+    if ruling == "person_column":
         return "no", (
             f"It may not be released: it learned from real {comparison.words.people}, with no "
             "privacy guarantee. To share the data, train a private model."
         )
-    if people := person_column(comparison.layout):
+    if people and ruling == "named_like_people":
         return "no", (
             f"It may not be released: it learned from real rows, and their column “{people.name}” "
             "is named like people's ids. To share the data, upload it with that column as the "

@@ -7,12 +7,13 @@ import numpy as np
 
 from tggan.model.core.arrays import Ints
 from tggan.model.core.schema import Schema
-from tggan.model.core.timeline import DAY
+from tggan.model.core.timeline import Timeline
 from tggan.model.errors import InputError
 from tggan.model.options.generation import GenerationOptions
-from tggan.model.time import parse_bound
+from tggan.model.time.period import Period
 
 MOST_WINDOWS = 1_000_000
+SLACK = 1e-3  # of a tick, for rounding errors
 # Within these years a time fits 64 bits even in nanoseconds, as data frames keep it.
 FIRST_YEAR, LAST_YEAR = 1680, 2260
 
@@ -23,10 +24,12 @@ def requested_period(schema: Schema, options: GenerationOptions) -> range | None
         return None
     timeline, windows = schema.timeline, schema.volumes.window
     start, stop = windows[0] * timeline.stride, (windows[-1] + 1) * timeline.stride
+    period = Period.parse(options.start, options.end, schema.layout.axis, timeline.day_starts)
     if options.start is not None:
-        start = _tick(schema, options.start, "start")
+        start = math.ceil(_ticks(timeline, period.start) - SLACK)
     if options.end is not None:
-        stop = _tick(schema, options.end, "end")
+        end = _ticks(timeline, period.end)
+        stop = math.floor(end + SLACK) + 1 if period.includes_end else math.ceil(end - SLACK)
     if stop <= start:
         if options.start is None or options.end is None:
             given, missing = ("end", "start") if options.start is None else ("start", "end")
@@ -64,17 +67,6 @@ def check_spellable(schema: Schema, windows: Ints, field: str = "samples") -> No
         )
 
 
-def _tick(schema: Schema, text: str, field: str) -> int:
-    """The first tick from a start on, or the first one after an end."""
-    timeline = schema.timeline
-    try:
-        time = parse_bound(text, schema.layout.axis)
-    except InputError as error:
-        raise InputError(str(error), field) from None
-    whole_day = timeline.calendar and time % DAY == 0 and ":" not in text
-    if whole_day:
-        time += timeline.day_starts + (DAY if field == "end" else 0)
-    ticks = float(np.clip((time - timeline.origin) / timeline.step, -(2.0**61), 2.0**61))
-    if field == "end" and not whole_day:
-        return math.floor(ticks + 1e-3) + 1
-    return math.ceil(ticks - 1e-3)
+def _ticks(timeline: Timeline, time: float) -> float:
+    """Ticks since the origin, clipped to fit 64 bits."""
+    return float(np.clip((time - timeline.origin) / timeline.step, -(2.0**61), 2.0**61))

@@ -14,7 +14,7 @@ from tggan.model.generation.calendar import NO_DONOR, typical_donors
 from tggan.model.generation.conditions import parse_conditions
 from tggan.model.generation.period import MOST_WINDOWS, check_spellable, requested_period
 from tggan.model.options.generation import GenerationOptions
-from tggan.model.time.clock_changes import skipped
+from tggan.model.time.zones import skipped
 
 MOST_EDGES = 10**11
 FIRST_CHUNK_EDGES = 4000

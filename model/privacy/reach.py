@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 
 from tggan.model.core.arrays import Floats, Ints
+from tggan.model.core.geo import to_km
 from tggan.model.core.schema import Nodes
 from tggan.model.privacy.noisy import Noisy
 
-KM_PER_DEGREE = 111.2
 KM_CUTS = np.geomspace(0.1, 3000, 31)
 PRIOR_SIGMAS = 3.0  # a pair's own count outweighs its distance beyond this
 
@@ -50,7 +50,7 @@ def public_places(nodes: Nodes) -> Floats | None:
     degrees = nodes.coordinates()
     if degrees is None or not (np.abs(degrees) <= 360).all() or not len(degrees):
         return None
-    return np.asarray(KM_PER_DEGREE * degrees * [1, np.cos(np.radians(degrees[:, 0].mean()))])
+    return to_km(degrees, degrees[:, 0].mean())
 
 
 def distances_between(places: Floats) -> Floats:

@@ -13,7 +13,6 @@ from tggan.model.options.reading import ReadOptions
 from tggan.model.reading.bad_rows import Faults
 from tggan.model.reading.formats.opening import open_table
 from tggan.model.reading.layout import key_of, lay_out
-from tggan.model.reading.period import within_period
 from tggan.model.reading.refusal import ReadError, counted
 from tggan.model.reading.roles.assigning import assign_roles
 from tggan.model.reading.roles.other_columns import Extra, sort_extras
@@ -31,6 +30,8 @@ from tggan.model.reading.values.categories import (
 )
 from tggan.model.reading.values.numbers import read_numbers
 from tggan.model.time import windows
+from tggan.model.time.period import Period
+from tggan.model.time.window_options import day_start
 
 
 def read(path: Path, options: ReadOptions | None = None) -> tuple[Dataset, Summary]:
@@ -48,7 +49,9 @@ def read(path: Path, options: ReadOptions | None = None) -> tuple[Dataset, Summa
         columns = _read_columns(table, roles, timing, ids, extras, options, faults)
         usable = faults.usable(options.skip_bad_rows)
     layout, absolute = lay_out(table, roles, timing, extras, options), timing.local.absolute
-    kept = usable & within_period(timing.starts, layout.axis, options)
+    day_starts = day_start(options) if layout.axis == "calendar" else 0
+    period = Period.parse(options.start, options.end, layout.axis, day_starts)
+    kept = usable & period.contains(timing.starts)
     if not kept.any():
         raise _empty_period(timing.starts[usable], layout, absolute, options)
     del timing, ids, voters  # or they would outlive their filtered copies

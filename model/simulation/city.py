@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 
 from tggan.model.core.arrays import Floats, Ints
+from tggan.model.core.geo import to_degrees
 from tggan.model.core.timeline import DAY, HOUR
 
 FIRST_DAY = datetime(2024, 5, 6)  # a Monday
 CENTRE = (47.0, 3.0)  # latitude and longitude
 STOPS = 24
-KM_PER_DEGREE = 111.2
 KM_PER_HOUR = 20
 
 # The share of riders, their chance to ride on a weekday, when they leave and how long they stay.
@@ -62,12 +62,12 @@ class _Map:
 def simulate_stops(stops: int = STOPS, seed: int = 0) -> pl.DataFrame:
     """The stops of the same city as `simulate_city`: stop, lat, lon, zone."""
     city = _Map.drawn(stops, seed)
-    north, east = city.place.T / KM_PER_DEGREE
+    north, east = to_degrees(city.place, CENTRE[0]).T
     return pl.DataFrame(
         {
             "stop": city.names,
             "lat": (CENTRE[0] + north).round(5),
-            "lon": (CENTRE[1] + east / np.cos(np.radians(CENTRE[0]))).round(5),
+            "lon": (CENTRE[1] + east).round(5),
             "zone": np.where(np.hypot(*city.place.T) < 3, "inner", "outer"),
         }
     )

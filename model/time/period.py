@@ -1,9 +1,13 @@
-"""The `start` and `end` of a period."""
+"""A period from `start` to `end`, with its end date included."""
 
 import math
+from dataclasses import dataclass
 from datetime import datetime
+from typing import Self
 
+from tggan.model.core.arrays import Floats, Mask
 from tggan.model.core.layout import Axis
+from tggan.model.core.timeline import DAY
 from tggan.model.errors import InputError
 
 EPOCH = datetime(1970, 1, 1)
@@ -15,8 +19,42 @@ _EXPECTED = {
 }
 
 
+@dataclass(frozen=True)
+class Period:
+    """Times on the layout's axis. A bound that was left out is infinite."""
+
+    start: float
+    end: float
+    includes_end: bool  # False where the end was a date: `end` is then the start of the next day
+
+    @classmethod
+    def parse(cls, start: str | None, end: str | None, axis: Axis, day_starts: int) -> Self:
+        """A date stands for its whole day, which starts `day_starts` seconds after midnight."""
+
+        def is_date(text: str) -> bool:
+            return axis == "calendar" and len(text.strip()) <= len("2024-05-06")
+
+        first, last, includes_end = -math.inf, math.inf, True
+        if start is not None:
+            first = parse_bound(start, axis, "start") + (day_starts if is_date(start) else 0)
+        if end is not None:
+            includes_end = not is_date(end)
+            last = parse_bound(end, axis, "end") + (0 if includes_end else day_starts + DAY)
+        return cls(first, last, includes_end)
+
+    def contains(self, times: Floats) -> Mask:
+        return (times >= self.start) & self._not_past_end(times)
+
+    def overlaps(self, starts: Floats, stops: Floats) -> Mask:
+        """Which intervals, each without its stop, share a time with the period."""
+        return (stops > self.start) & self._not_past_end(starts)
+
+    def _not_past_end(self, times: Floats) -> Mask:
+        return times <= self.end if self.includes_end else times < self.end
+
+
 def parse_bound(text: str, axis: Axis, field: str | None = None) -> float:
-    """A place on the axis. A date stands for its midnight."""
+    """A time on the axis. A date stands for its midnight."""
     try:
         return _parse(text.strip(), axis)
     except ValueError:

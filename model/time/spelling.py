@@ -6,10 +6,9 @@ from functools import lru_cache
 import numpy as np
 import polars as pl
 
-from tggan.model.core.arrays import Floats, Ints
+from tggan.model.core.arrays import Floats, Ints, distinct
 from tggan.model.core.layout import TimeForm
 from tggan.model.core.timeline import DAY, HOUR
-from tggan.model.time.zones import distinct
 
 HOURS_PAST_24 = re.compile(r"%-?q")
 

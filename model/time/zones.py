@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from datetime import UTC, timedelta
-from functools import cache
+from functools import cache, lru_cache
 from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 
-from tggan.model.core.arrays import Floats, Ints
+from tggan.model.core.arrays import Floats, Ints, Mask, distinct
 from tggan.model.core.timeline import DAY
 from tggan.model.errors import InputError
 from tggan.model.time.period import EPOCH
@@ -71,16 +71,6 @@ def zone_with(instants: Floats, offsets: Ints) -> str | None:
     return None
 
 
-def distinct(values: Ints) -> tuple[Ints, Ints]:
-    """A short list that holds every value, and each value's place in it."""
-    if len(values) and np.ptp(values) < len(values):
-        low = values.min()
-        present = np.bincount(values - low) > 0
-        return np.flatnonzero(present) + low, (np.cumsum(present) - 1)[values - low]
-    found, places = np.unique(values, return_inverse=True)
-    return found, places
-
-
 def _look_up(times: Floats, offset: Callable[[int], timedelta | None]) -> Ints:
     """Ask twice for each day, and for each quarter of an hour only on days of a change."""
 
@@ -97,3 +87,25 @@ def _look_up(times: Floats, offset: Callable[[int], timedelta | None]) -> Ints:
     quarters, quarter = distinct(seconds[changing] // _QUARTER)
     offsets[changing] = ask(quarters * _QUARTER)[quarter]
     return offsets
+
+
+def skipped(times: Floats, timezone: str) -> Mask:
+    """Which wall-clock times do not exist in the zone."""
+    days = np.unique((times // DAY).astype(np.int64)).tolist()
+    quarters = [quarter for day in days for quarter in _skipped_quarters(timezone, day)]
+    return np.isin(times // _QUARTER, quarters) if quarters else np.zeros(len(times), dtype=bool)
+
+
+@lru_cache(maxsize=100_000)
+def _skipped_quarters(timezone: str, day: int) -> list[int]:
+    zone = ZoneInfo(timezone)
+
+    def offset(quarter: int, fold: int) -> timedelta:
+        local = (EPOCH + timedelta(seconds=quarter * _QUARTER)).replace(fold=fold)
+        return zone.utcoffset(local) or timedelta()
+
+    quarters = range(day * DAY // _QUARTER, (day + 1) * DAY // _QUARTER)
+    if offset(quarters[0], 0) == offset(quarters[-1], 1):
+        return []
+    # In a skipped hour, fold 0 gives the offset before the change and fold 1 the one after.
+    return [quarter for quarter in quarters if offset(quarter, 0) < offset(quarter, 1)]

@@ -7,7 +7,8 @@ from pydantic import Field
 
 from tggan.model.options.training import EngineName
 from tggan.model.privacy.accounting.budget import Quote
-from tggan.model.privacy.release.statement import Basis, Statement
+from tggan.model.privacy.release.gate import Basis
+from tggan.model.privacy.release.statement import Statement
 from tggan.service.schemas.base import (
     Answer,
     Links,

@@ -8,9 +8,9 @@ from tggan.model.core.layout import Column
 from tggan.model.errors import InputError
 from tggan.model.privacy.accounting.budget import rounded_up
 from tggan.model.privacy.accounting.cost import LIFETIME_DELTA
+from tggan.model.privacy.release.gate import Basis
 from tggan.model.privacy.release.guarantee import Guarantee
 from tggan.model.privacy.release.statement import (
-    Basis,
     PopulationTotal,
     Statement,
     not_personal_statement,

@@ -5,6 +5,7 @@ import torch
 from torch import Tensor
 
 from tggan.model.core.arrays import Floats, Ints, run_starts
+from tggan.model.core.geo import to_km
 from tggan.model.core.schema import Nodes
 from tggan.model.engines.attributes.durations import LEVELS
 from tggan.model.engines.run import Tensors
@@ -82,8 +83,7 @@ def _flat_map(degrees: Floats) -> Floats:
     """Kilometres north and east. A node with no position lies in the middle."""
     degrees = degrees.clip(-360, 360)
     middle = np.ma.masked_invalid(degrees).mean(0).filled(0)
-    flat: Floats = np.nan_to_num(degrees - middle) * 111 * [1, np.cos(np.radians(middle[0]))]
-    return flat
+    return to_km(np.nan_to_num(degrees - middle), middle[0])
 
 
 def _distance_terms(tables: Tensors, source: Tensor, target: Tensor) -> Tensor:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tggan.model.core.geo import to_km
 from tggan.model.core.progress import History
 from tggan.model.evaluation.report import Flow, Flows
 
 MAP_SIZE, MAP_MARGIN = 320, 18
-KM_PER_DEGREE = 111.2
 MOST_POINTS = 120
 CURVE_TITLES = {
     "training": "Training loss",
@@ -57,7 +57,7 @@ def project(flows: Flows) -> Map | None:
     if not ends:
         return None
     places = np.array([place or (np.nan, np.nan) for place in flows.coordinates])
-    km = places[:, ::-1] * [math.cos(math.radians(places[ends[0], 0])), -1] * KM_PER_DEGREE
+    km = to_km(places, places[ends[0], 0])[:, ::-1] * [1, -1]
     away = np.linalg.norm(km[ends] - np.median(km[ends], axis=0), axis=1)
     core = km[ends][away <= 4 * np.quantile(away, 0.7)]
     width = float(np.ptp(core, axis=0).max()) or 1

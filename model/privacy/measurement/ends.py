@@ -4,8 +4,7 @@ import numpy as np
 from scipy.constants import golden
 
 from tggan.model.core.arrays import Floats, Ints, Mask
-from tggan.model.core.schema import Durations, Nodes
-from tggan.model.preparation import INSTANT_SHARE
+from tggan.model.core.schema import INSTANT_SHARE, Durations, Nodes
 from tggan.model.privacy.flows import estimate_flows, node_sizes
 from tggan.model.privacy.hops import DURATION_BINS, Hops, bin_of, duration_cuts
 from tggan.model.privacy.measurement.counter import UNITS_FOR_EACH_CLASS, Counter

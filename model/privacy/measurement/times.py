@@ -14,7 +14,7 @@ from tggan.model.core.layout import Column, Layout
 from tggan.model.core.timeline import DAY, HOUR, Timeline
 from tggan.model.privacy.measurement.curator import Curator
 from tggan.model.privacy.measurement.units import public_origin, public_window
-from tggan.model.time import parse_bound
+from tggan.model.time.period import Period
 
 ROUND_LENGTHS = [k * Fraction(10) ** power for power in range(-6, 13) for k in (1, 2, 5)]
 CALENDAR_STEPS = [
@@ -73,12 +73,8 @@ def select_windows(
     around = np.unique(periods["period"].to_numpy()[:, None] + np.arange(-1, 2))
     windows: Ints = (around[:, None] * size + np.arange(size)).ravel()
     options, axis = dataset.options, dataset.layout.axis
-    if options.start is not None:
-        windows = windows[timeline.time(windows + 1) > parse_bound(options.start, axis)]
-    if options.end is not None:
-        slack = DAY - 1 if timeline.calendar else 0  # the last date is included
-        windows = windows[timeline.time(windows) <= parse_bound(options.end, axis) + slack]
-    return windows
+    period = Period.parse(options.start, options.end, axis, timeline.day_starts)
+    return windows[period.overlaps(timeline.time(windows), timeline.time(windows + 1))]
 
 
 def spelled_by_step(layout: Layout, step: float) -> Layout:

@@ -1,18 +1,15 @@
 """The release statement: what a privacy officer files, and what an analyst reads first."""
 
 from dataclasses import MISSING, dataclass
-from typing import Literal
 
 from tggan.model.core.layout import Column
 from tggan.model.core.timeline import DAY
-from tggan.model.errors import InputError
 from tggan.model.options.fields import option
 from tggan.model.options.reading import Unit
 from tggan.model.privacy.accounting.cost import LIFETIME_DELTA
 from tggan.model.privacy.accounting.request import PLURALS
+from tggan.model.privacy.release.gate import Basis, check_not_personal
 from tggan.model.privacy.release.guarantee import Accuracy, Guarantee, Step
-
-Basis = Literal["differential_privacy", "not_personal"]
 
 PROTECTED: dict[Unit, str] = {
     "person": "one person, with all their rows",
@@ -69,27 +66,7 @@ class Statement:
 
 def not_personal_statement(people: Column | None, basis: Basis | None) -> Statement:
     """For a model of real rows, which has only this one way to be released."""
-    if people and people.role != "person":
-        raise InputError(
-            f'This model learned from real rows, and their column "{people.name}" is named like '
-            f"people's ids, so it stays with the owner. Upload with person={people.name}, and "
-            "release a private model. If the column is about no people, rename it and upload "
-            "again.",
-            "basis",
-        )
-    if people:
-        raise InputError(
-            "This model learned from real rows that have a person column, so it stays with the "
-            "owner. Train a private one, by leaving epsilon out, and release that.",
-            "basis",
-        )
-    if basis != "not_personal":
-        raise InputError(
-            "This model learned from real rows, with no privacy guarantee. If they are not "
-            'personal data, release it with "basis": "not_personal". Otherwise train with an '
-            "epsilon, and release that model.",
-            "basis",
-        )
+    check_not_personal(people, basis)
     return Statement(
         basis="not_personal",
         summary="The owner declares that this model's data is not personal, and it has no person "
