@@ -1,4 +1,4 @@
-"""The one error that the caller can mend."""
+"""Errors for bad input, which the caller can fix."""
 
 
 class InputError(ValueError):

@@ -1,4 +1,4 @@
-"""From a dataset's real rows to the schema and samples that training takes, without privacy."""
+"""Encode a dataset's real rows as a schema and samples, for training without privacy."""
 
 import itertools
 from dataclasses import replace
@@ -16,10 +16,10 @@ from tggan.model.core.schema import INSTANT_SHARE, Durations, Nodes, Schema, Vol
 from tggan.model.core.timeline import DAY, Timeline
 from tggan.model.time.windows import cut
 
-# Real tables hold a few slips. A rule counts as broken only beyond these shares of the rows.
+# Real tables hold a few errors. A rule counts as broken only beyond these shares of the rows.
 OVERLAP_SHARE, BACK_TO_BACK_SHARE = 0.1, 0.05
 MOST_PARTS = 10**6
-ABSURD = 300  # times the median duration
+MOST_MEDIANS = 300  # the longest plausible duration, in median durations
 
 
 def prepare(dataset: Dataset) -> tuple[Schema, Samples]:
@@ -61,7 +61,7 @@ def prepare(dataset: Dataset) -> tuple[Schema, Samples]:
 
 
 def _nodes(dataset: Dataset) -> Nodes:
-    """In the order in which people count them: numbers by value, then other names."""
+    """In natural order: numbers by value, then other names."""
     rows, table = dataset.rows, dataset.nodes
     found = [rows[end].unique().cast(pl.String) for end in ENDS]
     names = pl.concat(found if table is None else [*found, table["node"]]).unique().alias("node")
@@ -97,7 +97,7 @@ def _nodes(dataset: Dataset) -> Nodes:
 def _durations(lasted: Floats, timeline: Timeline, samples: Samples) -> tuple[Durations, Ints]:
     """The rules that the end times follow, and each duration in parts of a tick."""
     # A trip across the autumn clock change can seem to end before it starts.
-    known = (lasted >= 0) & (lasted <= _longest_believable(lasted, timeline.calendar))
+    known = (lasted >= 0) & (lasted <= _longest_plausible(lasted, timeline.calendar))
     step = Fraction(timeline.step).limit_denominator(10**12)
     finest = common_step(step, find_grid(np.r_[0, lasted[known]], timeline.calendar)[1])
     parts = min(int(step / finest), MOST_PARTS)
@@ -113,10 +113,10 @@ def _durations(lasted: Floats, timeline: Timeline, samples: Samples) -> tuple[Du
     return Durations(parts, 0 if instant else 1, pause), np.where(known, duration, -1)
 
 
-def _longest_believable(lasted: Floats, calendar: bool) -> float:
+def _longest_plausible(lasted: Floats, calendar: bool) -> float:
     """Anything longer is a trip that was never closed, as an end in the year 9999 is."""
     positive = lasted[lasted > 0]
-    limit = ABSURD * float(np.quantile(positive, 0.5)) if len(positive) else 0
+    limit = MOST_MEDIANS * float(np.quantile(positive, 0.5)) if len(positive) else 0
     return min(max(limit, DAY), 3650 * DAY) if calendar else 10 * limit
 
 

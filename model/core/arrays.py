@@ -1,4 +1,4 @@
-"""Array types, and the operations on runs of equal values that numpy lacks."""
+"""Array types, and helpers that numpy lacks."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,7 @@ def places_in_runs(lengths: Ints) -> Ints:
 
 
 def distinct(values: Ints) -> tuple[Ints, Ints]:
-    """A short list that holds every value, and each value's place in it."""
+    """Like `np.unique` with its inverse, and faster for values in a narrow range."""
     if len(values) and np.ptp(values) < len(values):
         low = values.min()
         present = np.bincount(values - low) > 0

@@ -1,4 +1,4 @@
-"""Attribute columns as codes, and codes as columns again."""
+"""Encode attribute columns as integer codes, and decode them."""
 
 import numpy as np
 import polars as pl

@@ -1,4 +1,4 @@
-"""Bins that follow a distribution: narrow where it is dense, and one for each common value."""
+"""Quantile bins for numbers, with a bin of its own for each common value."""
 
 from typing import TypeVar
 
@@ -13,8 +13,8 @@ TAILS = np.array([0.0003, 0.001, 0.003, 0.01])
 def fit_bins(values: NDArray[Number], count: int) -> tuple[NDArray[Number], NDArray[Number]]:
     """About `count` bins, as the lowest and highest value in each. Both are included.
 
-    A value that fills half a bin gets one to itself. No bin spans one of the widest holes, and
-    the tails are cut finer, so that an absurd value does not spread over a bin's whole share.
+    A value that fills half a bin gets one to itself. No bin spans one of the widest gaps, and
+    the tails are cut finer, so that an outlier does not spread over a bin's whole share.
     """
     ordered = np.sort(values[:: len(values) // MOST_VALUES + 1])
     distinct, counts = np.unique(ordered, return_counts=True)

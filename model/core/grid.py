@@ -1,4 +1,4 @@
-"""The grid that a column of times lies on. Output on a finer one would give itself away."""
+"""Find the resolution of a column of times, which synthetic times must keep."""
 
 import math
 from fractions import Fraction
@@ -15,7 +15,7 @@ FEWEST_TO_SHOW_ROUNDING = 12
 
 
 def common_divisor(values: Ints) -> int:
-    """The greatest common divisor, or 0 if all are 0. A glance usually settles it."""
+    """The greatest common divisor, or 0 if all are 0. The first values usually decide it."""
     divisor = 0
     while len(values := values[values % divisor != 0] if divisor else values[values != 0]):
         divisor = math.gcd(divisor, int(np.gcd.reduce(values[:1000])))
@@ -41,13 +41,13 @@ def find_grid(times: Floats, calendar: bool) -> tuple[Fraction, Fraction]:
 
 def _parts_of_one(times: Floats) -> float:
     """Into how many equal parts 1 must be cut for every time to fall on a cut."""
-    glance = np.unique(times[:: len(times) // 50_000 + 1])
+    subsample = np.unique(times[:: len(times) // 50_000 + 1])
     noise = max(float(np.abs(times).max()) * 1e-15, 1e-300)
 
     def fits(parts: float, error: float) -> bool:
         return all(
             np.abs(each * parts - np.rint(each * parts)).max() <= error * parts
-            for each in (glance, times)
+            for each in (subsample, times)
         )
 
     # Never more than 10**15 steps in all, which a float still counts exactly.
@@ -55,8 +55,8 @@ def _parts_of_one(times: Floats) -> float:
     spread = float(times.max() - times.min()) or 1.0
     finest = min(finest, 22, max(MOST_DECIMALS, MOST_DECIMALS - math.floor(math.log10(spread))))
     decimals = next((d for d in range(min(0, finest), finest) if fits(10.0**d, noise)), finest)
-    if len(glance) >= FEWEST_TO_SHOW_ROUNDING:
-        smallest_gap = float(np.diff(glance).min())
+    if len(subsample) >= FEWEST_TO_SHOW_ROUNDING:
+        smallest_gap = float(np.diff(subsample).min())
         for parts in sorted({*USUAL_PARTS, round(min(1 / smallest_gap, 1e15))} - {0}):
             if 4 * parts <= 10.0**decimals and fits(parts, 0.51 * 10.0**-decimals):
                 return parts

@@ -1,4 +1,4 @@
-"""The columns of an upload, which synthetic output copies. Nothing here holds a row's value."""
+"""The names, roles and formats of an upload's columns. It holds no row's values."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -25,7 +25,7 @@ Axis = Literal["calendar", "months", "plain"]
 
 @dataclass(frozen=True)
 class TimeForm:
-    """How a column spells its times.
+    """The format of a column's times.
 
     In a pattern, `%S` carries the decimals, `%:z` and `%z` are the offset on that date, `%q` and
     `%-q` are hours that may pass 24, and `%-w` alone is the weekday with Monday as 0.

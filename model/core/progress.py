@@ -1,4 +1,4 @@
-"""How long work speaks to whoever runs it."""
+"""Progress and checkpoint callbacks."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -24,13 +24,13 @@ class History:
 
 
 class Watcher:
-    """Hears progress and keeps checkpoints. This one does neither; a worker's does both."""
+    """Callbacks for progress and checkpoints. These do nothing; a worker overrides them."""
 
     def report(self, progress: Progress) -> None:
         """Called at every step, so it must be cheap. Raising from it ends the work."""
 
     def save_checkpoint(self, checkpoint: bytes) -> None:
-        """Keep this in place of the last one."""
+        """Replace the last checkpoint with this one."""
 
     def last_checkpoint(self) -> bytes | None:
         return None

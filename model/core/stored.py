@@ -1,4 +1,4 @@
-"""Our dataclasses as JSON, and back."""
+"""Serialise dataclasses as JSON, and read them back."""
 
 from functools import cache
 from typing import Any, TypeVar, cast

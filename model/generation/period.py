@@ -1,4 +1,4 @@
-"""A request's `start` and `end`, as ticks on the model's timeline."""
+"""Convert a request's `start` and `end` to ticks, and check their limits."""
 
 import math
 from datetime import UTC, datetime

@@ -1,4 +1,4 @@
-"""How an option is declared, once, for the API and the command line alike."""
+"""Declare an option once, for both the API and the command line."""
 
 from dataclasses import field
 from typing import Any, ClassVar

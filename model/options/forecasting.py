@@ -1,4 +1,4 @@
-"""How to train a forecaster."""
+"""Options for training a forecaster."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -1,4 +1,4 @@
-"""What to generate."""
+"""Options for generating edges."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -1,4 +1,4 @@
-"""The measures' names, apart from their code so that an option can list them without numpy."""
+"""The names of the graph measures, which options list without importing numpy."""
 
 from typing import Literal
 

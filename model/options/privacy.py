@@ -1,4 +1,4 @@
-"""How privately to train."""
+"""Options for differential privacy."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -1,4 +1,4 @@
-"""How to read an upload."""
+"""Options for reading an upload."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -1,4 +1,4 @@
-"""How to train a model."""
+"""Options for training a model."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -1,11 +1,11 @@
-"""Rows that cannot be used. Those with an empty cell are skipped; an unreadable one refuses."""
+"""Collect bad rows: skip those with an empty cell, and refuse a file with an unreadable one."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from tggan.model.core.arrays import Mask
-from tggan.model.reading.refusal import ReadError, counted, quoted
+from tggan.model.reading.errors import ReadError, counted, quoted
 from tggan.model.reading.table import Table
 
 _SHOWN = 5
@@ -21,28 +21,28 @@ class SkippedRow:
 
 
 @dataclass(frozen=True)
-class _Fault:
+class _BadCells:
     column: int
     rows: Mask
     expected: str | None  # None for an empty cell
 
 
-class Faults:
+class BadRows:
     def __init__(self, table: Table) -> None:
         self._table = table
-        self._faults: list[_Fault] = []
+        self._bad_cells: list[_BadCells] = []
 
     def empty(self, column: int, rows: Mask) -> None:
         if rows.any():
-            self._faults.append(_Fault(column, rows, None))
+            self._bad_cells.append(_BadCells(column, rows, None))
 
     def unreadable(self, column: int, rows: Mask, expected: str) -> None:
-        """`expected` completes "which is not"."""
+        """`expected` says what the cells should hold, such as "a number"."""
         if rows.any():
-            self._faults.append(_Fault(column, rows, expected))
+            self._bad_cells.append(_BadCells(column, rows, expected))
 
     def short_rows(self) -> None:
-        """Between spaces, nothing shows which cell a row lacks, so the others may have moved up."""
+        """Mark short rows of a space-separated file, where it is unknown which cell is missing."""
         table = self._table
         if table.separator == " ":
             last = table.columns[-1]
@@ -50,20 +50,20 @@ class Faults:
             self.unreadable(last, rows, _FULL)
 
     def usable(self, skip_bad_rows: bool) -> Mask:
-        """The rows to keep, unless the file is refused."""
+        """The rows to keep. Raises if bad rows may not be skipped."""
         table = self._table
         if table.overlong and not skip_bad_rows:
             lines = table.overlong[:_LISTED]
             raise ReadError(
                 f"The table has {len(table.names)} columns, but there are more cells on "
-                f"{counted(len(table.overlong), table.counts)}: "
+                f"{counted(len(table.overlong), table.row_noun)}: "
                 f"{', '.join(map(str, lines[:_SHOWN]))}. Put quotes around cells that hold the "
                 "separator, or add skip_bad_rows=true to the call.",
                 options=_SKIP,
                 lines=lines,
             )
         usable = np.ones(table.height, bool)
-        for fault in sorted(self._faults, key=lambda fault: fault.expected is not None):
+        for fault in sorted(self._bad_cells, key=lambda fault: fault.expected is not None):
             bad = fault.rows & usable
             if fault.expected and bad.any() and not (skip_bad_rows and (usable & ~bad).any()):
                 raise self._refusal(fault, bad, skippable=bool((usable & ~bad).any()))
@@ -79,7 +79,7 @@ class Faults:
         """The first rows that are left out, with the reason for each."""
         table = self._table
         reasons = dict.fromkeys(table.overlong[:_LISTED], "The row has too many cells.")
-        for fault in self._faults:
+        for fault in self._bad_cells:
             what = f"is not {fault.expected}" if fault.expected else "is empty"
             reason = f"{table.title(fault.column)} {what}."
             for line in table.lines[np.flatnonzero(fault.rows)[:_LISTED]].tolist():
@@ -88,10 +88,10 @@ class Faults:
                 )
         return [SkippedRow(*each) for each in sorted(reasons.items())[:_LISTED]]
 
-    def _refusal(self, fault: _Fault, bad: Mask, skippable: bool) -> ReadError:
+    def _refusal(self, fault: _BadCells, bad: Mask, skippable: bool) -> ReadError:
         table, rows = self._table, np.flatnonzero(bad)
         examples = ", ".join(
-            f"{quoted(text)} on {table.counts} {table.lines[row]}"
+            f"{quoted(text)} on {table.row_noun} {table.lines[row]}"
             for row, text in zip(rows, table.cells(fault.column, rows[:_SHOWN]), strict=False)
         )
         more = f" and {len(rows) - _SHOWN:,} more" * (len(rows) > _SHOWN)

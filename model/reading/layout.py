@@ -1,19 +1,23 @@
-"""The layout of an upload, from what was found out about its columns."""
+"""Build an upload's `Layout` from the roles and formats of its columns."""
 
 from tggan.model.core.layout import Column, Layout, Role
 from tggan.model.options.reading import ReadOptions
+from tggan.model.reading.roles import Roles
 from tggan.model.reading.roles.column_names import PERSON, VEHICLE
-from tggan.model.reading.roles.other_columns import Extra
-from tggan.model.reading.roles.roles import Roles
+from tggan.model.reading.roles.other_columns import OtherColumn
 from tggan.model.reading.table import Table
-from tggan.model.reading.times.edge_times import Timing
+from tggan.model.reading.times.edge_times import EdgeTimes
 
 _START: tuple[Role, Role] = ("time", "time_part")
 _END: tuple[Role, Role] = ("end_time", "end_time_part")
 
 
-def lay_out(
-    table: Table, roles: Roles, timing: Timing, extras: dict[int, Extra], options: ReadOptions
+def build_layout(
+    table: Table,
+    roles: Roles,
+    edge_times: EdgeTimes,
+    other_columns: dict[int, OtherColumn],
+    options: ReadOptions,
 ) -> Layout:
     """A column with two roles is there twice, and only the first is written."""
     held: list[tuple[int | None, Role]] = [
@@ -26,23 +30,27 @@ def lay_out(
     ]
     columns = []
     for place, name in enumerate(table.names):
-        if extra := extras.get(place):
-            columns.append(Column(name, extra.role, key_of(place), extra.form, extra.numeric))
-            if extra.role == "duration" and timing.ends is None:
-                form = timing.forms[roles.time[0]]
+        if described := other_columns.get(place):
+            columns.append(
+                Column(name, described.role, key_of(place), described.form, described.numeric)
+            )
+            if described.role == "duration" and edge_times.ends is None:
+                form = edge_times.forms[roles.time[0]]
                 columns.append(Column("end_time", "end_time", "end_time", form, written=False))
         for count, role in enumerate(role for column, role in held if column == place):
             key = key_of(place) if role.endswith("_part") else role
             if place == roles.place:
                 columns.append(Column(_unused(f"{role}_{name}", table), role, key))
             else:
-                columns.append(Column(name, role, key, timing.forms.get(place), written=not count))
+                columns.append(
+                    Column(name, role, key, edge_times.forms.get(place), written=not count)
+                )
     return Layout(
         tuple(columns),
-        timing.axis,
-        timing.local.timezone,
+        edge_times.axis,
+        edge_times.local.timezone,
         roles.directed,
-        timing.local.utc_offset,
+        edge_times.local.utc_offset,
         _is_vehicle(table, roles, options),
         _is_node(table, roles),
     )

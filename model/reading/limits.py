@@ -1,4 +1,4 @@
-"""How large an upload may be. Each limit is checked before the memory that it guards is spent."""
+"""Size limits for uploads. Each is checked before the memory that it guards is spent."""
 
 from tggan.model.errors import TooLargeError
 

@@ -1,4 +1,4 @@
-"""The table of all nodes, with their names, coordinates or other attributes."""
+"""Read the optional node table: names, coordinates and other attributes."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -9,9 +9,9 @@ import polars as pl
 from tggan.model.core.dataset import Dataset
 from tggan.model.options.reading import ReadOptions
 from tggan.model.reading import limits
-from tggan.model.reading.bad_rows import Faults
+from tggan.model.reading.bad_rows import BadRows
+from tggan.model.reading.errors import ReadError, listed
 from tggan.model.reading.formats.opening import open_table
-from tggan.model.reading.refusal import ReadError, listed
 from tggan.model.reading.roles.column_names import COORDINATE, ID, PLACE
 from tggan.model.reading.roles.other_columns import is_numeric
 from tggan.model.reading.table import Table
@@ -30,15 +30,15 @@ def read_nodes(path: Path, dataset: Dataset, public: bool = False) -> Dataset:
         table = open_table(path, ReadOptions(), Path(scratch), nodes=set(used))
         limits.check(table.height, limits.NODE_ROWS, "There are more than {} nodes", "")
         key, names = _find_nodes(table, used)
-        faults = Faults(table)
-        faults.empty(key, names.is_null().to_numpy())
+        bad_rows = BadRows(table)
+        bad_rows.empty(key, names.is_null().to_numpy())
         columns = {"node": names}
         for column in table.columns:
             if column != key and table.kinds[column] != "empty":
                 name = table.names[column]
-                columns["node_" if name == "node" else name] = _attribute(table, column, faults)
+                columns["node_" if name == "node" else name] = _attribute(table, column, bad_rows)
         try:
-            usable = faults.usable(skip_bad_rows=False)
+            usable = bad_rows.usable(skip_bad_rows=False)
         except ReadError as error:  # this call has no options to propose
             message = str(error).replace(", or add skip_bad_rows=true to the call", "")
             raise ReadError(message, lines=error.lines) from None
@@ -66,12 +66,12 @@ def _texts(table: Table, column: int) -> pl.Series:
     return whole_numbers(pl.concat(list(table.batches(column)))).str.normalize("NFC")
 
 
-def _attribute(table: Table, column: int, faults: Faults) -> pl.Series:
+def _attribute(table: Table, column: int, bad_rows: BadRows) -> pl.Series:
     position = table.name(column).has(COORDINATE) and table.kinds[column] == "number"
     if not position and not is_numeric(table, column):
         return pl.concat(list(table.batches(column)))
-    # No coordinate runs into the thousands, so 52,520 is no question.
+    # No coordinate runs into the thousands, so the comma in 52,520 is a decimal one.
     commas = bool(table.sample[column].str.contains(",").any()) if position else None
     numbers = read_numbers(table, column, commas)
-    faults.unreadable(column, numbers.unreadable, "a number")
+    bad_rows.unreadable(column, numbers.unreadable, "a number")
     return pl.Series(numbers.values, nan_to_null=True)

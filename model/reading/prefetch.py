@@ -1,4 +1,4 @@
-"""Work on the next batches while the caller uses this one."""
+"""Load the next batches in threads while the caller uses this one."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator

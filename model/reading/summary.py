@@ -1,4 +1,4 @@
-"""What the owner is told about an upload."""
+"""Summarise an upload for its owner: counts, column roles and a preview."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -12,8 +12,8 @@ from tggan.model.core.dataset import Dataset
 from tggan.model.core.layout import Column, Layout, Role, TimeForm
 from tggan.model.core.timeline import DAY, HOUR, WEEK, Timeline
 from tggan.model.reading.bad_rows import SkippedRow
+from tggan.model.time.formatting import format_times
 from tggan.model.time.restyling import utc_offsets
-from tggan.model.time.spelling import spell
 from tggan.model.time.windows import choose_timeline, strays
 
 Cell = str | float | int | None
@@ -46,7 +46,7 @@ class ColumnSummary:
 
 @dataclass(frozen=True)
 class Summary:
-    """It holds real values, so it is for owners only."""
+    """What was read from an upload. It holds real values, so it is for owners only."""
 
     edges: int
     nodes: int
@@ -70,8 +70,8 @@ class Summary:
 
 
 @dataclass(frozen=True)
-class Findings:
-    """What reading found out, and the dataset no longer shows."""
+class ReadLog:
+    """Facts from reading that the summary needs and the dataset does not hold."""
 
     skipped_rows: int
     skipped: list[SkippedRow]
@@ -81,19 +81,19 @@ class Findings:
     notes: list[str]
 
 
-def summarise(dataset: Dataset, findings: Findings) -> Summary:
+def summarise(dataset: Dataset, log: ReadLog) -> Summary:
     rows, layout = dataset.rows, dataset.layout
     timeline, stray = choose_timeline(dataset), strays(dataset)
     times = rows["time"].filter(~stray)
-    first, last = show_times(pl.Series([times.min(), times.max()]), layout, findings.absolute)
+    first, last = show_times(pl.Series([times.min(), times.max()]), layout, log.absolute)
     return Summary(
         edges=rows.height,
         nodes=pl.concat([rows["source"].unique(), rows["target"].unique()]).n_unique(),
         samples=_count_samples(dataset, timeline, stray),
         people=rows["person"].n_unique() if "person" in rows else None,
-        skipped_rows=findings.skipped_rows,
-        skipped=findings.skipped,
-        outside_period=findings.outside_period,
+        skipped_rows=log.skipped_rows,
+        skipped=log.skipped,
+        outside_period=log.outside_period,
         stray_rows=int(stray.sum()),
         self_loops=int((rows["source"] == rows["target"]).sum()),
         duplicates=_count_duplicates(dataset),
@@ -104,12 +104,12 @@ def summarise(dataset: Dataset, findings: Findings) -> Summary:
         timezone=layout.timezone,
         window=_describe_window(timeline),
         columns=[
-            ColumnSummary(c.name, c.role, c.role != "ignored", _detail(c, layout, findings.reasons))
+            ColumnSummary(c.name, c.role, c.role != "ignored", _detail(c, layout, log.reasons))
             for c in layout.columns
             if c.written or c.role != "end_time"
         ],
-        preview=_preview(dataset, findings.absolute),
-        notes=findings.notes,
+        preview=_preview(dataset, log.absolute),
+        notes=log.notes,
     )
 
 
@@ -131,10 +131,10 @@ def show_times(times: pl.Series, layout: Layout, absolute: bool) -> list[Any]:
         shown = pl.Series(np.datetime_as_string(values.astype("datetime64[M]")))
     elif layout.timezone:
         form = TimeForm("text", "%Y-%m-%dT%H:%M:%S%:z")
-        shown = spell(values, form, utc_offsets(values, layout))
+        shown = format_times(values, form, utc_offsets(values, layout))
     else:
         form = TimeForm("text", "%Y-%m-%dT%H:%M:%S" + "Z" * absolute)
-        shown = spell(values - layout.utc_offset, form)
+        shown = format_times(values - layout.utc_offset, form)
     return shown.set(times.is_null(), None).to_list()
 
 
@@ -186,7 +186,9 @@ def _detail(column: Column, layout: Layout, reasons: dict[str, str]) -> str:
 
 def _spelling(form: TimeForm) -> str:
     if form.kind == "text":
-        example = spell(np.array([1_580_482_800.0]), form)[0]  # 31 January, so that the order shows
+        example = format_times(np.array([1_580_482_800.0]), form)[
+            0
+        ]  # 31 January, so that the order shows
         return f"in {example}"
     unix = f"Unix time in {_UNIX[form.per_second]}"
     return {"unix": unix, "spreadsheet": "a spreadsheet's days"}.get(form.kind, "a plain number")

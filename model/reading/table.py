@@ -1,4 +1,4 @@
-"""An upload as columns of text. It waits on disk, and is read a column and a batch at a time."""
+"""An upload as text columns, kept on disk and read in batches."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -8,24 +8,24 @@ import numpy as np
 import polars as pl
 
 from tggan.model.core.arrays import Ints
+from tggan.model.reading.errors import ReadError, call, listed, quoted
 from tggan.model.reading.prefetch import map_ahead
-from tggan.model.reading.refusal import ReadError, call, listed, quoted
-from tggan.model.reading.roles.column_names import Name, same_name
-from tggan.model.reading.values.patterns import Kind
+from tggan.model.reading.roles.column_names import ColumnName, same_name
+from tggan.model.reading.values.column_types import CellKind
 
 
 @dataclass
 class Table:
-    """Columns go by their position. Cells have no spaces around them, and empty ones are null."""
+    """Columns are indexed by position. Cells are stripped, and empty ones are null."""
 
     names: list[str]  # distinct and not empty
-    headed: bool
+    has_header: bool
     parts: list[Path]
     lines: Ints  # of each row in the file
     sample: list[pl.Series]  # of each column: evenly spaced rows, or all rows of a short file
     sample_rows: Ints
-    kinds: list[Kind]
-    counts: str = "line"  # what the file calls its rows
+    kinds: list[CellKind]
+    row_noun: str = "line"  # for messages: line, row or record
     separator: str | None = None
     timezone: str | None = None
     comments: list[str] = field(default_factory=list)  # from the top of the file
@@ -40,15 +40,15 @@ class Table:
     def columns(self) -> range:
         return range(len(self.names))
 
-    def name(self, column: int) -> Name:
-        return Name.of(self.names[column])
+    def name(self, column: int) -> ColumnName:
+        return ColumnName.of(self.names[column])
 
     def title(self, column: int) -> str:
-        return f"Column {quoted(self.names[column])}" if self.headed else f"Column {column}"
+        return f"Column {quoted(self.names[column])}" if self.has_header else f"Column {column}"
 
     def option(self, column: int) -> str:
-        """How a call refers to a column."""
-        return self.names[column] if self.headed else str(column)
+        """The value by which an option names this column."""
+        return self.names[column] if self.has_header else str(column)
 
     def find(self, text: str, option: str) -> int:
         """The column that an option refers to."""
@@ -73,7 +73,7 @@ class Table:
         first = [cells[0] or "" for cells in self.sample]
         listing = (
             f"The columns are {listed(self.names)}."
-            if self.headed
+            if self.has_header
             else f"There is no header, and the first row is {listed(first)}."
         )
         columns = [self.option(column) for column in self.columns]
@@ -110,12 +110,12 @@ class Table:
         return found
 
     def distinct(self, column: int) -> tuple[pl.Series, pl.Series]:
-        """A column's distinct texts, and each row's place among them."""
+        """A column's distinct texts, and each row's index into them."""
         return encode(self.batches(column))
 
     def line_list(self, rows: Ints, most: int = 5) -> str:
         lines = ", ".join(map(str, np.sort(self.lines[rows])[:most].tolist()))
-        return f"{self.counts}{'s' * (len(rows) > 1)} {lines}{', …' * (len(rows) > most)}"
+        return f"{self.row_noun}{'s' * (len(rows) > 1)} {lines}{', …' * (len(rows) > most)}"
 
 
 def encode(batches: Iterator[pl.Series]) -> tuple[pl.Series, pl.Series]:

@@ -1,4 +1,4 @@
-"""Taps and check-ins as trips."""
+"""Turn each person's consecutive taps or check-ins into trips."""
 
 from dataclasses import replace
 from fractions import Fraction
@@ -9,7 +9,7 @@ import polars as pl
 from tggan.model.core.dataset import Dataset
 from tggan.model.core.ordering import firsts_of_runs, order_by
 from tggan.model.core.timeline import DAY
-from tggan.model.reading.refusal import ReadError
+from tggan.model.reading.errors import ReadError
 from tggan.model.time.window_options import day_start, declared_window
 
 

@@ -1,1 +1,1 @@
-"""Made-up temporal graphs, for the demo, tests and benchmarks."""
+"""Simulated temporal graphs, for the demo, tests and benchmarks."""

@@ -9,7 +9,9 @@ from tggan.model.core.arrays import Ints
 from tggan.model.errors import InputError
 
 WITHIN, ACROSS = 0.1, 0.01  # the chance of a link
-OMENS = 0.03  # links that a node gains across, a step before it moves, as a share of all nodes
+EARLY_LINKS = (
+    0.03  # links that a node gains across, a step before it moves, as a share of all nodes
+)
 MOST_NODES = 5000  # a twentieth of all pairs are linked, so size grows with the square
 
 
@@ -46,15 +48,15 @@ def simulate_blocks(
     for snapshot, wave in enumerate(waves):
         hosts = np.flatnonzero(community[snapshot] == 0)
         for node in wave:
-            gained = rng.permutation(hosts[~linked[node, hosts]])[: round(OMENS * nodes)]
+            gained = rng.permutation(hosts[~linked[node, hosts]])[: round(EARLY_LINKS * nodes)]
             linked[node, gained] = linked[gained, node] = True
         source, target = np.nonzero(np.triu(linked, 1))
         frames.append(pl.DataFrame({"source": source, "target": target, "snapshot": snapshot}))
 
         community[snapshot + 1 :, wave] = 0
         for node in wave:
-            home, links, luck = community[snapshot + 1] == 0, linked[node], rng.random(nodes)
+            home, links, draw = community[snapshot + 1] == 0, linked[node], rng.random(nodes)
             have = links[home].mean()
-            joins = links | (luck * (1 - have) < WITHIN - have)
-            linked[node] = linked[:, node] = np.where(home, joins, links & (luck < ACROSS / WITHIN))
+            joins = links | (draw * (1 - have) < WITHIN - have)
+            linked[node] = linked[:, node] = np.where(home, joins, links & (draw < ACROSS / WITHIN))
     return Blocks(pl.concat(frames), community)

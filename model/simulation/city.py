@@ -1,4 +1,4 @@
-"""A city of commuters: homes, workplaces, rush hours and weekends."""
+"""Simulate a city of commuters: homes, workplaces, rush hours and weekends."""
 
 from dataclasses import dataclass
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""Times as people write them: the upload's spelling for synthetic rows, and a request's dates."""
+"""Periods, windows, time zones, and the formatting of times for output."""
 
 from tggan.model.time.period import parse_bound
 from tggan.model.time.restyling import restyle

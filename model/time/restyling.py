@@ -1,4 +1,4 @@
-"""Rows of a dataset, in the columns and the spelling of its upload."""
+"""Convert a dataset's rows back to the columns and time formats of its upload."""
 
 import numpy as np
 import polars as pl
@@ -6,7 +6,7 @@ import polars as pl
 from tggan.model.core.arrays import Floats, Ints
 from tggan.model.core.layout import Column, Layout, TimeForm
 from tggan.model.core.timeline import DAY
-from tggan.model.time.spelling import HOURS_PAST_24, spell
+from tggan.model.time.formatting import HOURS_PAST_24, format_times
 from tggan.model.time.zones import offsets_at_local
 
 SPREADSHEET_EPOCH = 25_569  # 1 January 1970, as a spreadsheet counts days
@@ -70,8 +70,10 @@ def _text(times: Floats, form: TimeForm, layout: Layout, days: Ints | None) -> p
         months = np.floor(times + 1e-6).astype("datetime64[M]")
         times = months.astype("datetime64[s]").astype(np.float64)
     if form.pattern.endswith(("Z", "UTC", "GMT")):
-        return spell(times - utc_offsets(times, layout), form)
-    return spell(times, form, utc_offsets(times, layout) if "z" in form.pattern else None, days)
+        return format_times(times - utc_offsets(times, layout), form)
+    return format_times(
+        times, form, utc_offsets(times, layout) if "z" in form.pattern else None, days
+    )
 
 
 def _number(times: Floats, form: TimeForm, layout: Layout) -> pl.Series:
@@ -91,7 +93,7 @@ def _duration(starts: Floats, ends: Floats, form: TimeForm, layout: Layout) -> p
         elapsed = lengths - utc_offsets(ends, layout) + utc_offsets(starts, layout)
         lengths = np.where(elapsed > 0, elapsed, lengths)
     if form.kind == "text":
-        return spell(lengths, form, days=np.zeros(len(lengths), np.int64))
+        return format_times(lengths, form, days=np.zeros(len(lengths), np.int64))
     return _rounded(lengths * form.per_second / form.seconds, form.decimals)
 
 

@@ -1,4 +1,4 @@
-"""The timeline that fits a dataset: its window as declared, or a round one that suits its shape."""
+"""Choose a dataset's window length: as declared, or a round one that suits its shape."""
 
 import math
 from dataclasses import dataclass, replace
@@ -32,7 +32,7 @@ def fit_timeline(dataset: Dataset, rows: pl.DataFrame) -> Timeline:
     axis = dataset.layout.axis
     times = rows["time"].to_numpy()
     first, step = find_grid(times, axis == "calendar")
-    scale = _Scale(
+    span = _TimeRange(
         calendar=axis == "calendar",
         step=Fraction(1) if axis == "months" else step,
         first=first,
@@ -42,18 +42,18 @@ def fit_timeline(dataset: Dataset, rows: pl.DataFrame) -> Timeline:
     )
     length = declared_window(dataset.options, axis)
     if length == "all":
-        return scale.whole_period()
+        return span.whole_period()
     if "sample" in rows.columns:
-        return _holding_samples(scale, rows, length)
+        return _holding_samples(span, rows, length)
     if length is not None:
-        return scale.windows_of(length)
+        return span.windows_of(length)
     if "person" in rows.columns:
-        return scale.windows_of(Fraction(DAY)) if scale.calendar else scale.whole_period()
-    return _enough_windows(scale, rows["time"].unique().sort().to_numpy(), len(rows))
+        return span.windows_of(Fraction(DAY)) if span.calendar else span.whole_period()
+    return _enough_windows(span, rows["time"].unique().sort().to_numpy(), len(rows))
 
 
 @dataclass(frozen=True)
-class _Scale:
+class _TimeRange:
     """The range and grid of a dataset's times, and the timelines that they allow."""
 
     calendar: bool
@@ -114,55 +114,53 @@ class _Scale:
         return replace(timeline, stride=ticks, ticks=ticks)
 
 
-def _enough_windows(scale: _Scale, distinct: Floats, edges: int) -> Timeline:
+def _enough_windows(span: _TimeRange, distinct: Floats, edges: int) -> Timeline:
     """The longest round window, up to a day, that cuts one long graph into enough samples."""
-    lengths = scale.round_lengths()
-    if scale.calendar:
+    lengths = span.round_lengths()
+    if span.calendar:
         lengths = [length for length in lengths if length <= DAY]
-    elif scale.last - scale.first <= lengths[0] * min(MOST_SNAPSHOTS, edges // 4):
-        return scale.windows_of(lengths[0])
+    elif span.last - span.first <= lengths[0] * min(MOST_SNAPSHOTS, edges // 4):
+        return span.windows_of(lengths[0])
     else:
         lengths = [
-            length for length in lengths if length <= 2 * (scale.last - scale.first)
+            length for length in lengths if length <= 2 * (span.last - span.first)
         ] or lengths[:1]
     plenty = len(distinct) >= WANTED_SAMPLES
     wanted = WANTED_SAMPLES if plenty else min(len(distinct), max(1, edges // 4))
     for length in reversed(lengths):
-        timeline = scale.windows_of(length)
+        timeline = span.windows_of(length)
         if np.count_nonzero(np.diff(timeline.position(distinct) // timeline.stride)) + 1 >= wanted:
             break
     return timeline
 
 
-def _holding_samples(scale: _Scale, rows: pl.DataFrame, declared: Fraction | None) -> Timeline:
+def _holding_samples(span: _TimeRange, rows: pl.DataFrame, declared: Fraction | None) -> Timeline:
     """The shortest round window that holds every given sample."""
     spans = rows.group_by("sample").agg(first=pl.col("time").min(), last=pl.col("time").max())
     first, last = spans["first"].to_numpy(), spans["last"].to_numpy()
-    longest, whole = float((last - first).max()), scale.last - scale.first
-    slack = float(scale.step) / 2
+    longest, whole = float((last - first).max()), span.last - span.first
+    slack = float(span.step) / 2
     if declared is not None and longest > declared + slack:
         raise InputError(
             f"A sample lasts {longest:g}, which is longer than the window of {float(declared):g}. "
             "Give a longer window, or leave it out.",
             "window",
         )
-    if not scale.calendar:
+    if not span.calendar:
         # Samples on one common clock, such as 0 to 1, share a window.
         if declared is None and (whole <= WANTED_SAMPLES * longest or longest == 0):
-            return scale.common_clock(None)
-        if declared is not None and -slack <= scale.first and scale.last <= declared + slack:
-            return scale.common_clock(declared)
+            return span.common_clock(None)
+        if declared is not None and -slack <= span.first and span.last <= declared + slack:
+            return span.common_clock(declared)
 
     def reach(timeline: Timeline) -> int:
         """The ticks needed when each sample belongs to the window in which it starts."""
         start = timeline.position(first) // timeline.stride * timeline.stride
         return int((timeline.position(last) - start).max()) + 1
 
-    shortest = max(longest, min(whole / MOST_DEFAULT_WINDOWS, DAY if scale.calendar else math.inf))
-    lengths = [declared] if declared else [x for x in scale.round_lengths() if x >= shortest]
+    shortest = max(longest, min(whole / MOST_DEFAULT_WINDOWS, DAY if span.calendar else math.inf))
+    lengths = [declared] if declared else [x for x in span.round_lengths() if x >= shortest]
     # Longer windows are tried up to a day. Failing that, samples reach into the next window.
-    tried = [
-        scale.windows_of(x) for x in lengths if x == lengths[0] or (scale.calendar and x <= DAY)
-    ]
+    tried = [span.windows_of(x) for x in lengths if x == lengths[0] or (span.calendar and x <= DAY)]
     holding = (each for each in tried if reach(each) <= each.stride)
     return next(holding, None) or replace(tried[-1], ticks=reach(tried[-1]))

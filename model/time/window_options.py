@@ -1,4 +1,4 @@
-"""The options `window` and `day_starts`, as people type them."""
+"""Parse the options `window` and `day_starts`."""
 
 import re
 from fractions import Fraction

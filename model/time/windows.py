@@ -1,4 +1,4 @@
-"""Cutting a dataset into samples. This compares rows of different people, so it is not private."""
+"""Cut a dataset into samples. This compares rows of different people, so it is not private."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,7 @@ STRAY_DAYS, STRAY_SHARE = 3653, 0.25
 
 
 @dataclass(frozen=True)
-class Cut:
+class WindowedRows:
     timeline: Timeline
     rows: Ints  # (edges,) positions in the dataset, by sample and then time; ties keep their order
     tick: Ints  # (edges,)
@@ -25,7 +25,7 @@ class Cut:
 
 
 def strays(dataset: Dataset) -> Mask:
-    """The few rows that lie ten years or more from the rest, such as 1970 for an unknown date."""
+    """Date outliers: a few rows ten years or more from the rest, such as 1970 for no date."""
     times = dataset.rows["time"]
     if dataset.layout.axis != "calendar" or np.ptp(times.to_numpy()) < STRAY_DAYS * DAY:
         return np.zeros(len(times), dtype=bool)
@@ -41,7 +41,7 @@ def choose_timeline(dataset: Dataset) -> Timeline:
     return fit_timeline(dataset, _kept_rows(dataset))
 
 
-def cut(dataset: Dataset) -> Cut:
+def cut(dataset: Dataset) -> WindowedRows:
     rows = _kept_rows(dataset)
     timeline = fit_timeline(dataset, rows)
     rows = in_windows(rows, timeline, "sample" in rows)
@@ -49,7 +49,7 @@ def cut(dataset: Dataset) -> Cut:
     tick = rows["position"].to_numpy() - keys["window"] * timeline.stride
     order = order_by(*keys.values(), tick)
     firsts = firsts_of_runs(*(key[order] for key in keys.values()))
-    return Cut(
+    return WindowedRows(
         timeline,
         rows=rows["row"].to_numpy()[order].astype(np.int64),
         tick=tick[order],
@@ -60,7 +60,7 @@ def cut(dataset: Dataset) -> Cut:
 
 
 def in_windows(rows: pl.DataFrame, timeline: Timeline, by_sample: bool) -> pl.DataFrame:
-    """With each row's `position` and `window`. `by_sample`, it is where its sample starts."""
+    """Add `position` and `window`. With `by_sample`, a row takes its sample's first window."""
     position = pl.col("position")
     anchor = position.min().over("sample") if by_sample else position
     placed = rows.with_columns(position=timeline.position(rows["time"].to_numpy()))

@@ -1,4 +1,4 @@
-"""Between local wall-clock seconds and instants."""
+"""Time zones: their names, their UTC offsets, and the times that a clock change skips."""
 
 from collections.abc import Callable
 from datetime import UTC, timedelta
@@ -72,7 +72,7 @@ def zone_with(instants: Floats, offsets: Ints) -> str | None:
 
 
 def _look_up(times: Floats, offset: Callable[[int], timedelta | None]) -> Ints:
-    """Ask twice for each day, and for each quarter of an hour only on days of a change."""
+    """Look up two offsets a day, and one each quarter of an hour on days of a clock change."""
 
     def ask(moments: Ints) -> Ints:
         return np.array(

@@ -1,4 +1,4 @@
-"""A population's budget, as its owners see it."""
+"""A population's privacy budget, its charges, and the check that a request fits it."""
 
 import math
 from dataclasses import MISSING, dataclass

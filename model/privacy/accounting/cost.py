@@ -1,4 +1,4 @@
-"""Costs in zero-concentrated privacy, and OpenDP's conversion of them to (epsilon, delta)."""
+"""Privacy costs in zCDP, and their conversion to (epsilon, delta) by OpenDP."""
 
 import math
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""Whether a request trains privately, and the refusals that come before anything is spent."""
+"""Decide whether a request trains privately, and check it before any budget is spent."""
 
 import math
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ WITHOUT_PRIVACY = 'train with "epsilon": null, for a model that has no guarantee
 
 @dataclass(frozen=True)
 class PrivateRequest:
-    """With the dataset, all that decides a measurement."""
+    """The settings that, with the dataset, identify a measurement."""
 
     unit: Unit
     epsilon: float
@@ -38,7 +38,7 @@ class PrivateRequest:
 
 @dataclass(frozen=True)
 class Census:
-    """Exact facts about an upload. They decide refusals, which only owners see, and no more."""
+    """Exact counts of an upload. They are used only for refusals, which only owners see."""
 
     edges: int
     samples: int
@@ -48,7 +48,7 @@ class Census:
 def settle(
     options: PrivacyOptions, layout: Layout, reading: ReadOptions, census: Census
 ) -> PrivateRequest | None:
-    """None where the request trains on the real rows."""
+    """Fill in the defaults and check the request. None if it trains on the real rows."""
     by_default = bool(layout.having("person")) or reading.unit is not None
     if options.epsilon is None or (options.epsilon == "auto" and not by_default):
         return None

@@ -4,7 +4,7 @@ from typing import Literal
 
 from tggan.model.core.layout import Column, Layout
 from tggan.model.errors import InputError
-from tggan.model.reading.roles.column_names import ID, MAYBE_PERSON, PERSON, Name
+from tggan.model.reading.roles.column_names import ID, MAYBE_PERSON, PERSON, ColumnName
 
 Basis = Literal["differential_privacy", "not_personal"]
 # The first allows a release, the second does on the owner's declaration, and the others forbid it.
@@ -47,7 +47,7 @@ def check_not_personal(people: Column | None, basis: Basis | None) -> None:
 
 
 def person_column(layout: Layout) -> Column | None:
-    """The person column, or else one that was passed over and is named like people's ids.
+    """The person column, or else one with another role that is named like people's ids.
 
     Rows stay people's movements when their ids are ignored, or taken for samples or nodes.
     """
@@ -55,7 +55,7 @@ def person_column(layout: Layout) -> Column | None:
 
 
 def _names_people(column: Column) -> bool:
-    name = Name.of(column.name)
+    name = ColumnName.of(column.name)
     if name.has(ID):
         return name.is_id_of(PERSON | MAYBE_PERSON)
     # An attribute called "user" or "card" holds kinds of people or of payment.

@@ -1,4 +1,4 @@
-"""What a measurement cost, and how noisy it is. All of it may be shown to consumers."""
+"""A measurement's privacy cost and noise levels, which consumers may see."""
 
 from dataclasses import MISSING, dataclass
 

@@ -1,4 +1,4 @@
-"""The release statement: what a privacy officer files, and what an analyst reads first."""
+"""The release statement: a model's guarantee, its limits, and what its data is fit for."""
 
 from dataclasses import MISSING, dataclass
 

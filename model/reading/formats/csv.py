@@ -1,4 +1,4 @@
-"""CSV, and text with white space between its cells."""
+"""Read CSV, and text with white space between its cells."""
 
 import csv
 import re
@@ -10,15 +10,15 @@ from pathlib import Path
 import polars as pl
 
 from tggan.model.reading import limits
+from tggan.model.reading.errors import ReadError
 from tggan.model.reading.formats.csv_dialect import Dialect, find_dialect
 from tggan.model.reading.formats.csv_records import read_records, unclosed_quote
-from tggan.model.reading.formats.raw_cells import BATCH_CELLS, Grid, is_comment, numbered
-from tggan.model.reading.refusal import ReadError
+from tggan.model.reading.formats.raw_cells import BATCH_CELLS, RawCells, is_comment, numbered
 
 _HEAD_LINES = 200
 
 
-def read_delimited(path: Path, separator: str | None, nodes: set[str] | None) -> Grid:
+def read_delimited(path: Path, separator: str | None, nodes: set[str] | None) -> RawCells:
     """`path` holds UTF-8 with plain line ends. With `nodes`, it is a table of those."""
     lines = list(islice(StringIO(next(_blocks(path), "")), _HEAD_LINES))
     _check_lines(lines)
@@ -32,12 +32,12 @@ def read_delimited(path: Path, separator: str | None, nodes: set[str] | None) ->
     width = max((len(row) for row in rows if row and not is_comment(row[0])), default=1)
     limits.check_columns(width)
     if dialect.separator == " ":
-        return Grid(_words(path, dialect, width + 1), separator=" ", width=width)
+        return RawCells(_words(path, dialect, width + 1), separator=" ", width=width)
     if _stripped(rows) != _stripped(dialect.split(lines, padded=False)):
         path = _without_padding(path, dialect.separator)
     overlong: list[int] = []
     batches = read_records(path, dialect.separator, width, overlong)
-    return Grid(batches, separator=dialect.separator, width=width, overlong=overlong)
+    return RawCells(batches, separator=dialect.separator, width=width, overlong=overlong)
 
 
 def _check_lines(lines: list[str]) -> None:

@@ -1,13 +1,13 @@
-"""What separates the cells of a text file."""
+"""Detect the separator of a text file."""
 
 import csv
 import re
 from collections import Counter
 from dataclasses import dataclass
 
+from tggan.model.reading.errors import ReadError, quoted
 from tggan.model.reading.formats.raw_cells import is_comment
-from tggan.model.reading.refusal import ReadError, quoted
-from tggan.model.reading.values.patterns import is_number
+from tggan.model.reading.values.column_types import is_number
 
 _WORD = r'"[^"]*"|\S+'
 _WORD_OR_TIMESTAMP = r"\d+[-/.]\d+[-/.]\d+ \d+:\d\S*(?: [AP]M\b)?|" + _WORD
@@ -28,7 +28,7 @@ class Dialect:
 def find_dialect(lines: list[str], given: str | None, least: int) -> Dialect:
     """The usual separators come first, since names and timestamps hold spaces.
 
-    The table should have at `least` so many columns.
+    `least` is the fewest columns that the table should have.
     """
     if stated := re.fullmatch(r'"?sep=(.)"?', lines[0].rstrip("\n")):
         given = given or stated[1]

@@ -1,4 +1,4 @@
-"""The rows of a CSV file, each with the line on which it starts."""
+"""Parse CSV rows with pyarrow, and keep the line number of each."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -11,8 +11,8 @@ from pyarrow import csv
 
 from tggan.model.core.arrays import Ints
 from tggan.model.reading import limits
+from tggan.model.reading.errors import ReadError
 from tggan.model.reading.formats.raw_cells import BATCH_CELLS, is_comment, numbered
-from tggan.model.reading.refusal import ReadError
 
 _MOST_OVERLONG = 100_000
 

@@ -1,4 +1,4 @@
-"""JSON and JSON Lines."""
+"""Read JSON and JSON Lines."""
 
 import json
 import re
@@ -10,9 +10,9 @@ import numpy as np
 import polars as pl
 
 from tggan.model.reading import limits
-from tggan.model.reading.formats.raw_cells import BATCH_CELLS, Grid, numbered
+from tggan.model.reading.errors import ReadError, which_sheet_error
+from tggan.model.reading.formats.raw_cells import BATCH_CELLS, RawCells, numbered
 from tggan.model.reading.formats.unpacking import BLOCK
-from tggan.model.reading.refusal import ReadError, which_sheet
 
 _START = re.compile(r'\s*(?:(?://|```).*\n\s*)*(?:\{\s*["}]|\[\s*[\[\]{]|\[.*\]\s*\n\s*\[)')
 _EDGE_KEYS = ("edges", "links", "trips", "data", "rows", "records")
@@ -25,8 +25,8 @@ def is_json(path: Path) -> bool:
     return bool(_START.match(_head(path)))
 
 
-def read_json(path: Path, member: str | None) -> Grid:
-    """Records in an array or on lines of their own stream. Other shapes are read whole."""
+def read_json(path: Path, member: str | None) -> RawCells:
+    """An array of records and JSON Lines are streamed. Other shapes are read whole."""
     _check_nesting(path)
     head = _head(path).lstrip()
     if re.match(r"\[\s*\{", head):
@@ -52,7 +52,7 @@ def read_json(path: Path, member: str | None) -> Grid:
             f"{error.msg}. JSON allows no comments, code fences or commas after a last item.",
             lines=[error.lineno],
         ) from error
-    return _grid(document, member)
+    return _from_document(document, member)
 
 
 def _head(path: Path) -> str:
@@ -79,7 +79,7 @@ def _check_nesting(path: Path) -> None:
             depth, quotes = int(depths[-1]), int(opened[-1])
 
 
-def _stream(path: Path, shape: str) -> Grid:
+def _stream(path: Path, shape: str) -> RawCells:
     import duckdb  # slow to import, and most uploads are not JSON
 
     connection = duckdb.connect(
@@ -113,7 +113,7 @@ def _stream(path: Path, shape: str) -> Grid:
                 yield numbered(pl.DataFrame(cells), line)
                 line += len(lists)
 
-    return Grid(batches() if names else iter(()), names, "record")
+    return RawCells(batches() if names else iter(()), names, "record")
 
 
 def _malformed(error: Exception) -> ReadError:
@@ -125,14 +125,14 @@ def _malformed(error: Exception) -> ReadError:
     )
 
 
-def _grid(document: Any, member: str | None) -> Grid:
+def _from_document(document: Any, member: str | None) -> RawCells:
     """From a list of records or of rows, an object that holds one, or an object of columns."""
     names = None
     if isinstance(document, dict):
         lists = [key for key, value in document.items() if _is_table(value)]
         chosen = [key for key in (member, *_EDGE_KEYS) if key in lists][:1] or lists
         if len(chosen) > 1:
-            raise which_sheet("The JSON holds several lists", lists)
+            raise which_sheet_error("The JSON holds several lists", lists)
         if chosen:
             columns, document = document.get("columns"), document[chosen[0]]
             names = [str(name) for name in columns] if isinstance(columns, list) else None
@@ -151,7 +151,7 @@ def _grid(document: Any, member: str | None) -> Grid:
         str(i): pl.Series([_text(record.get(place)) for record in records], dtype=pl.String)
         for i, place in enumerate(places)
     }
-    return Grid(iter([numbered(pl.DataFrame(cells), 1)] if cells else []), names, "record")
+    return RawCells(iter([numbered(pl.DataFrame(cells), 1)] if cells else []), names, "record")
 
 
 def _is_table(value: Any) -> bool:
@@ -167,4 +167,4 @@ def _transposed(columns: list[Any]) -> list[list[Any]]:
 
 def _text(value: Any) -> str | None:
     text = value if value is None or isinstance(value, str) else json.dumps(value)
-    return text and text.encode(errors="replace").decode()  # JSON can spell half a character
+    return text and text.encode(errors="replace").decode()  # JSON allows lone surrogates

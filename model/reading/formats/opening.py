@@ -1,4 +1,4 @@
-"""From a file of any kind to a table."""
+"""Open a file of any supported format as a `Table`."""
 
 import re
 from collections.abc import Iterator
@@ -12,16 +12,16 @@ from tggan.model.options.reading import ReadOptions
 from tggan.model.reading import limits
 from tggan.model.reading.formats import trimming
 from tggan.model.reading.formats.csv import read_delimited
-from tggan.model.reading.formats.decoding import decode
-from tggan.model.reading.formats.header import Row, find_top
+from tggan.model.reading.formats.encoding import decode
+from tggan.model.reading.formats.excel import read_workbook
+from tggan.model.reading.formats.header import Row, find_header
 from tggan.model.reading.formats.json import is_json, read_json
 from tggan.model.reading.formats.parquet import read_parquet
-from tggan.model.reading.formats.raw_cells import Grid
+from tggan.model.reading.formats.raw_cells import RawCells
 from tggan.model.reading.formats.unpacking import unpack
-from tggan.model.reading.formats.workbook import read_workbook
 from tggan.model.reading.prefetch import map_ahead
 from tggan.model.reading.table import Table
-from tggan.model.reading.values.patterns import kind_of
+from tggan.model.reading.values.column_types import kind_of
 
 _SAMPLE_CELLS = 200_000
 _TOP_ROWS = 100
@@ -30,29 +30,29 @@ _TOP_ROWS = 100
 def open_table(
     path: Path, options: ReadOptions, scratch: Path, nodes: set[str] | None = None
 ) -> Table:
-    """A table of nodes may hold no numbers, so that only its `nodes` tell rows from a header."""
-    grid = _open_grid(path, options, scratch, nodes)
-    batches: Iterator[pl.DataFrame] = filter(len, map_ahead(trimming.tidy, grid.batches))
+    """For a node table, `nodes` tells its rows from a header, since it may hold no numbers."""
+    raw = _open_cells(path, options, scratch, nodes)
+    batches: Iterator[pl.DataFrame] = filter(len, map_ahead(trimming.strip_cells, raw.batches))
     first = next(batches, None)
     if first is None:
         raise trimming.no_rows()
-    names: Row | None = None if grid.names is None else [n.strip() or None for n in grid.names]
+    names: Row | None = None if raw.names is None else [n.strip() or None for n in raw.names]
     comments: list[str] = []
     columns = first.columns[1:]
-    if grid.names is None:
+    if raw.names is None:
         top = first.head(_TOP_ROWS).drop("line")
         rows = [list(row) for row in top.iter_rows()]
-        found = find_top(rows, options.header, grid.separator == " ", nodes or set())
+        found = find_header(rows, options.header, raw.separator == " ", nodes or set())
         comments = [" ".join(filter(None, row)) for row in rows[: found.first]]
         first, names = first.slice(found.first), found.names
         if names and trimming.has_row_names(first.head(1000).drop("line"), names):
             names = [None, *names[:-1]]
-        span = trimming.span(first.head(1000).drop("line"), names, grid)
+        span = trimming.span(first.head(1000).drop("line"), names, raw)
         columns, names = columns[span], names and names[span]
-        batches = trimming.data_rows(chain([first], batches), columns, names, grid)
+        batches = trimming.data_rows(chain([first], batches), columns, names, raw)
     else:
         batches = chain([first], batches)
-    parts, lines, sample, step = _spill(batches, scratch)
+    parts, lines, sample, step = _spill_to_disk(batches, scratch)
     return Table(
         _distinct_names(names or [None] * len(columns)),
         names is not None,
@@ -61,16 +61,18 @@ def open_table(
         sample,
         np.arange(0, len(lines), step),
         [kind_of(cells) for cells in sample],
-        grid.counts,
-        grid.separator,
-        grid.timezone,
+        raw.row_noun,
+        raw.separator,
+        raw.timezone,
         comments,
-        sorted(grid.overlong),
-        grid.notes,
+        sorted(raw.overlong),
+        raw.notes,
     )
 
 
-def _open_grid(path: Path, options: ReadOptions, scratch: Path, nodes: set[str] | None) -> Grid:
+def _open_cells(
+    path: Path, options: ReadOptions, scratch: Path, nodes: set[str] | None
+) -> RawCells:
     path, kind = unpack(path, scratch, options.sheet)
     if kind == "parquet":
         return read_parquet(path)
@@ -81,23 +83,23 @@ def _open_grid(path: Path, options: ReadOptions, scratch: Path, nodes: set[str] 
     if path.parent == scratch:
         path.unlink()
     if is_json(text):
-        grid = read_json(text, "nodes" if nodes else options.sheet)
+        raw = read_json(text, "nodes" if nodes else options.sheet)
     else:
-        grid = read_delimited(text, options.separator, nodes)
-    limits.check_cells(lines * grid.width)
+        raw = read_delimited(text, options.separator, nodes)
+    limits.check_cells(lines * raw.width)
     if not options.encoding and not encoding.lower().startswith("utf"):
-        grid.notes.append(
+        raw.notes.append(
             f"The text was read as {encoding}. If names look wrong, save the file as UTF-8 or add "
             "the encoding: encoding=cp1250 for Central Europe, encoding=cp1254 for Turkish, or "
             "encoding=cp1257 for the Baltic."
         )
-    return grid
+    return raw
 
 
-def _spill(
+def _spill_to_disk(
     batches: Iterator[pl.DataFrame], scratch: Path
 ) -> tuple[list[Path], pl.Series, list[pl.Series], int]:
-    """Write the rows to disk, and keep every so many as the sample."""
+    """Write the rows to disk, and keep evenly spaced ones as the sample."""
     parts: list[Path] = []
     lines: list[pl.Series] = []
     sample: list[pl.DataFrame] = []

@@ -1,4 +1,4 @@
-"""Parquet, whose typed cells are spelled as text so that one set of rules reads every format."""
+"""Read Parquet. Typed cells become text, so that one set of rules reads every format."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,11 +8,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tggan.model.reading import limits
-from tggan.model.reading.formats.raw_cells import BATCH_CELLS, Grid, numbered
-from tggan.model.reading.refusal import ReadError
+from tggan.model.reading.errors import ReadError
+from tggan.model.reading.formats.raw_cells import BATCH_CELLS, RawCells, numbered
 
 
-def read_parquet(path: Path) -> Grid:
+def read_parquet(path: Path) -> RawCells:
     try:
         metadata = pq.read_metadata(path)
         schema = metadata.schema.to_arrow_schema()
@@ -26,7 +26,7 @@ def read_parquet(path: Path) -> Grid:
     flat = [field for field in schema if not pa.types.is_nested(field.type)]
     zones = [getattr(field.type, "tz", None) for field in flat]
     zone = next((zone for zone in zones if zone and "/" in zone), None)
-    return Grid(_batches(path, len(schema)), schema.names, "row", timezone=zone)
+    return RawCells(_batches(path, len(schema)), schema.names, "row", timezone=zone)
 
 
 def _batches(path: Path, width: int) -> Iterator[pl.DataFrame]:

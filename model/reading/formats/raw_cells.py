@@ -1,4 +1,4 @@
-"""Cells of text, as every kind of file yields them."""
+"""Batches of text cells, which the reader of every format yields."""
 
 import re
 from collections.abc import Iterator
@@ -18,12 +18,12 @@ def is_comment(text: str | None) -> bool:
 
 
 @dataclass
-class Grid:
+class RawCells:
     """Each batch has the column `line`, then the String columns "0", "1" and so on."""
 
     batches: Iterator[pl.DataFrame]
     names: list[str] | None = None  # None where any header is among the rows
-    counts: str = "line"  # what the file calls its rows
+    row_noun: str = "line"  # for messages: line, row or record
     separator: str | None = None
     width: int = 1  # of a text file, to which short rows are padded
     timezone: str | None = None  # where the file states one

@@ -1,13 +1,13 @@
-"""Take away what surrounds a table's cells: padding, margins, comments and repeated headers."""
+"""Remove padding, empty margins, comments and repeated headers from a table."""
 
 from collections.abc import Iterator
 
 import polars as pl
 
 from tggan.model.reading import limits
+from tggan.model.reading.errors import ReadError, counted
 from tggan.model.reading.formats.header import Row
-from tggan.model.reading.formats.raw_cells import COMMENT, MAYBE_COMMENT, Grid
-from tggan.model.reading.refusal import ReadError, counted
+from tggan.model.reading.formats.raw_cells import COMMENT, MAYBE_COMMENT, RawCells
 
 _PADDING = " \t\n\0\x1a\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
 
@@ -16,7 +16,7 @@ def no_rows() -> ReadError:
     return ReadError("The file has no rows of data. Check the export that wrote it.")
 
 
-def tidy(batch: pl.DataFrame) -> pl.DataFrame:
+def strip_cells(batch: pl.DataFrame) -> pl.DataFrame:
     """Cells without the spaces around them, and no blank rows."""
     cells = pl.exclude("line")
     longest = batch.select(pl.max_horizontal(cells.str.len_bytes()).fill_null(0)).to_series()
@@ -43,7 +43,7 @@ def has_row_names(rows: pl.DataFrame, names: Row) -> bool:
     return counted_up and None in names and names.index(None) == filled - 1
 
 
-def span(rows: pl.DataFrame, names: Row | None, grid: Grid) -> slice:
+def span(rows: pl.DataFrame, names: Row | None, raw: RawCells) -> slice:
     """The columns of the table, without the margins around it."""
     rows = rows.filter(~pl.col("0").str.contains(COMMENT).fill_null(False))
     shares = [1 - cells.null_count() / max(len(cells), 1) for cells in rows] if len(rows) else []
@@ -52,7 +52,7 @@ def span(rows: pl.DataFrame, names: Row | None, grid: Grid) -> slice:
     usual = [place for place, share in enumerate(shares) if share >= 0.5]
     if not used:
         raise no_rows()
-    if grid.separator is None:  # in a sheet, a cell cannot slip into the next column
+    if raw.separator is None:  # in a sheet, a cell cannot slip into the next column
         return slice(min(named + used), max(named + used) + 1)
     if named and usual and usual[-1] > named[-1]:
         raise ReadError(
@@ -64,7 +64,7 @@ def span(rows: pl.DataFrame, names: Row | None, grid: Grid) -> slice:
 
 
 def data_rows(
-    batches: Iterator[pl.DataFrame], columns: list[str], names: Row | None, grid: Grid
+    batches: Iterator[pl.DataFrame], columns: list[str], names: Row | None, raw: RawCells
 ) -> Iterator[pl.DataFrame]:
     """Without comments and repeated headers. Rows that reach past the table are set aside."""
     start = pl.col("0")
@@ -78,19 +78,19 @@ def data_rows(
     passed = 0
     for batch in batches:
         kept = batch.filter(~aside.fill_null(False))
-        kept = kept.filter(~_wordy_comments(kept))
+        kept = kept.filter(~_unspaced_comments(kept))
         passed += batch.height - kept.height
         if margin := [key for key in kept.columns[1:] if key not in columns]:
             overlong = pl.any_horizontal(pl.col(margin).is_not_null())
-            grid.overlong += kept.filter(overlong)["line"].to_list()
+            raw.overlong += kept.filter(overlong)["line"].to_list()
             kept = kept.filter(~overlong)
         yield kept.select("line", *(pl.col(key).alias(str(i)) for i, key in enumerate(columns)))
     if passed:
-        grid.notes.append(f"Passed over {counted(passed, 'line')} of comments or repeated headers.")
+        raw.notes.append(f"Passed over {counted(passed, 'line')} of comments or repeated headers.")
 
 
-def _wordy_comments(batch: pl.DataFrame) -> pl.Series:
-    """Such as "#first day". An edge from "#tag" has other cells, and digits in one of them."""
+def _unspaced_comments(batch: pl.DataFrame) -> pl.Series:
+    """Comments such as "#first day". An edge from "#tag" has digits in another cell."""
     marked = pl.col("0").str.contains(MAYBE_COMMENT).fill_null(False)
     if batch.width > 2 and batch.select(marked.any()).item():
         marked &= ~pl.any_horizontal(pl.exclude("line", "0").str.contains(r"\d")).fill_null(False)

@@ -1,4 +1,4 @@
-"""Take a file out of gzip or zip, and tell what kind it is from its first bytes."""
+"""Unpack gzip and zip, and detect a file's format from its first bytes."""
 
 import gzip
 import lzma
@@ -11,12 +11,12 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Literal
 
 from tggan.model.reading import limits
-from tggan.model.reading.refusal import ReadError, which_sheet
+from tggan.model.reading.errors import ReadError, which_sheet_error
 
-Kind = Literal["text", "parquet", "workbook"]
+FileKind = Literal["text", "parquet", "workbook"]
 
 BLOCK = 2**20
-_DEEPEST = 2  # a gzip file in a zip, or a workbook in a zip
+_MOST_NESTING = 2  # a gzip file in a zip, or a workbook in a zip
 
 _UNSUPPORTED = {
     b"\xd0\xcf\x11\xe0": "an old Excel file, or a workbook with a password",
@@ -35,10 +35,10 @@ _UNSUPPORTED = {
 }
 
 
-def unpack(path: Path, scratch: Path, member: str | None) -> tuple[Path, Kind]:
+def unpack(path: Path, scratch: Path, member: str | None) -> tuple[Path, FileKind]:
     packed = path.stat().st_size
     limits.check_unpacked(packed, packed)
-    for depth in range(_DEEPEST + 1):
+    for depth in range(_MOST_NESTING + 1):
         with path.open("rb") as file:
             start = file.read(512)
         target = scratch / f"unpacked-{depth}"
@@ -73,7 +73,7 @@ def _damage_refused() -> Iterator[None]:
         ) from error
 
 
-def _kind(start: bytes) -> Kind:
+def _kind(start: bytes) -> FileKind:
     found = next((what for magic, what in _UNSUPPORTED.items() if start.startswith(magic)), None)
     if start[257:262] == b"ustar":
         found = "a tar archive"
@@ -101,7 +101,7 @@ def _member(archive: zipfile.ZipFile, wanted: str | None) -> str:
     if not tables:
         raise ReadError("The zip holds no table.")
     if len(tables) > 1:
-        raise which_sheet("The zip holds several files", tables)
+        raise which_sheet_error("The zip holds several files", tables)
     return tables[0]
 
 

@@ -1,13 +1,13 @@
-"""Give columns their roles: as the options say, then by their names or by a known convention."""
+"""Assign roles to columns: from the options, then by name or by a known column order."""
 
 from tggan.model.options.reading import ReadOptions
-from tggan.model.reading.refusal import ReadError
-from tggan.model.reading.roles.headerless import apply_convention, name_by_role
-from tggan.model.reading.roles.nodes import find_nodes, find_place
-from tggan.model.reading.roles.person import check_people, find_person
-from tggan.model.reading.roles.proposals import unclear
-from tggan.model.reading.roles.roles import Roles
-from tggan.model.reading.roles.times import find_times
+from tggan.model.reading.errors import ReadError
+from tggan.model.reading.roles import Roles
+from tggan.model.reading.roles.headerless import apply_known_order, name_by_role
+from tggan.model.reading.roles.node_columns import find_nodes, find_place
+from tggan.model.reading.roles.person_column import check_people, find_person
+from tggan.model.reading.roles.proposals import unclear_roles_error
+from tggan.model.reading.roles.time_columns import find_times
 from tggan.model.reading.table import Table
 
 _OPTIONAL = ("end_time", "person", "sample", "attributes")
@@ -15,7 +15,7 @@ _OPTIONAL = ("end_time", "person", "sample", "attributes")
 
 def assign_roles(table: Table, options: ReadOptions) -> Roles:
     roles = _given(table, options)
-    if table.headed:
+    if table.has_header:
         find_nodes(table, roles)
         _find_sample(table, roles)
         find_times(table, roles)
@@ -25,11 +25,11 @@ def assign_roles(table: Table, options: ReadOptions) -> Roles:
         types = [table.sample[c] for c in table.columns if table.name(c).words == {"type"}]
         roles.directed = not any(set(cells.drop_nulls()) == {"Undirected"} for cells in types)
     else:
-        apply_convention(table, roles)
+        apply_known_order(table, roles)
     if roles.missing:
-        raise unclear(table, roles)
+        raise unclear_roles_error(table, roles)
     check_people(table, roles)
-    if not table.headed:
+    if not table.has_header:
         name_by_role(table, roles)
     if options.unit in ("person", "vehicle") and roles.person is None:
         raise table.refusal(f"unit={options.unit} needs a person column. Name it.", "person")

@@ -1,4 +1,4 @@
-"""What a column's name says about it, in any case or spacing."""
+"""Split column names into words, and the word lists that suggest each role."""
 
 import re
 import unicodedata
@@ -47,7 +47,7 @@ MAYBE_PERSON = _set(
     "customer member subscriber client account ticket pass token badge visitor device household "
     "kunde kunden karte karten kaart carte tarjeta cliente abonne"
 )
-# Too vague to be taken for the person, but worth a question.
+# Too vague to be taken for the person column, so the owner is asked.
 HINT = _set("pid hh hack pax users riders tag rfid mac media holder owner author wallet cookie")
 VEHICLE = _set(
     "vehicle bike bicycle cycle scooter taxi cab car medallion bus truck plate vin bici velo"
@@ -89,8 +89,8 @@ _PHRASES = {
 
 
 @dataclass(frozen=True)
-class Name:
-    """The words of a name, without those that say nothing."""
+class ColumnName:
+    """The words of a column's name, without filler words."""
 
     words: frozenset[str]
 

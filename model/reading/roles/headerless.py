@@ -1,12 +1,12 @@
-"""The order of the columns in files that have no header."""
+"""Assign roles in files with no header, by known column orders such as SNAP's and KONECT's."""
 
 import re
 
-from tggan.model.reading.roles.roles import Roles
+from tggan.model.reading.roles import Roles
 from tggan.model.reading.table import Table
 from tggan.model.reading.times.numeric import find_unit
+from tggan.model.reading.values.column_types import TEMPORAL, overlap
 from tggan.model.reading.values.numbers import sample_numbers
-from tggan.model.reading.values.patterns import TEMPORAL, overlap
 
 _SNAP = ("source", "target", "time")
 _KONECT = ("source", "target", "weight", "time")
@@ -19,7 +19,7 @@ _PEOPLE = ("person", "source", "target", "sample")  # what a given person column
 _ROLES = ("source", "target", "place", "person", "sample")
 
 
-def apply_convention(table: Table, roles: Roles) -> None:
+def apply_known_order(table: Table, roles: Roles) -> None:
     """Fill in the roles from the one convention that fits, if it agrees with the options."""
     roles.directed = _konect_kind(table) != "sym"
     roles.bipartite = _konect_kind(table) == "bip" and roles.place is None
@@ -81,7 +81,7 @@ def _convention(table: Table) -> tuple[str, ...] | None:
         return None
     if late >= early and _is_like_the_papers(table):
         return _PAPER
-    # Person, source, target and time would also fit, and privacy hangs on that.
+    # Person, source, target and time would also fit, and privacy depends on that.
     return _KONECT if dated == [3] and table.kinds[2] == "number" and early > 2 * late else None
 
 

@@ -1,9 +1,10 @@
-"""What becomes of the columns that are no node, time, person or sample."""
+"""Classify the remaining columns as attributes, node labels, derived or ignored."""
 
 from dataclasses import dataclass
 
 from tggan.model.core.layout import Role, TimeForm
-from tggan.model.reading.refusal import call
+from tggan.model.reading.errors import call
+from tggan.model.reading.roles import Roles
 from tggan.model.reading.roles.column_names import (
     CATEGORY,
     COORDINATE,
@@ -12,13 +13,12 @@ from tggan.model.reading.roles.column_names import (
     PERSONAL,
     QUANTITY,
 )
-from tggan.model.reading.roles.derived import duration_form, stated_unit, time_part
-from tggan.model.reading.roles.person import looks_personal
-from tggan.model.reading.roles.roles import Roles
+from tggan.model.reading.roles.derived_columns import duration_form, stated_unit, time_part
+from tggan.model.reading.roles.person_column import looks_personal
 from tggan.model.reading.table import Table
-from tggan.model.reading.times.edge_times import Timing
+from tggan.model.reading.times.edge_times import EdgeTimes
+from tggan.model.reading.values.column_types import TEMPORAL, determined_by, is_missing
 from tggan.model.reading.values.numbers import decimals_of, sample_numbers
-from tggan.model.reading.values.patterns import TEMPORAL, follows, is_missing
 
 MOST_ATTRIBUTES = 8  # by default
 MOST_CATEGORIES = 50  # by default, under a name such as "route" or "type"
@@ -29,29 +29,31 @@ _VARIED = "it has too many different values for a category"
 
 
 @dataclass(frozen=True)
-class Extra:
+class OtherColumn:
     role: Role
     reason: str = ""  # why it is ignored
     form: TimeForm | None = None
     numeric: bool = False
 
 
-def sort_extras(table: Table, roles: Roles, timing: Timing) -> dict[int, Extra]:
-    extras = {
-        column: Extra("attribute", numeric=is_numeric(table, column))
+def classify_other_columns(
+    table: Table, roles: Roles, edge_times: EdgeTimes
+) -> dict[int, OtherColumn]:
+    other_columns = {
+        column: OtherColumn("attribute", numeric=is_numeric(table, column))
         for column in roles.attributes or ()
     }
     for column in table.columns:
         if column not in roles.taken:
-            chosen = [extra.role for extra in extras.values()]
-            extras[column] = _rebuilt(table, column, roles, timing, chosen) or _other(
+            chosen = [described.role for described in other_columns.values()]
+            other_columns[column] = _rebuilt(table, column, roles, edge_times, chosen) or _other(
                 table, column, roles, chosen.count("attribute")
             )
-    return extras
+    return other_columns
 
 
 def is_numeric(table: Table, column: int) -> bool:
-    """Quantities, and not codes such as 007 or the routes 1, 2 and N5."""
+    """Whether it holds quantities, and not codes such as 007 or the routes 1, 2 and N5."""
     cells = table.sample[column]
     cells = cells.filter(~is_missing(cells))
     numbers = sample_numbers(cells)
@@ -65,30 +67,30 @@ def is_numeric(table: Table, column: int) -> bool:
 
 
 def _rebuilt(
-    table: Table, column: int, roles: Roles, timing: Timing, chosen: list[Role]
-) -> Extra | None:
+    table: Table, column: int, roles: Roles, edge_times: EdgeTimes, chosen: list[Role]
+) -> OtherColumn | None:
     name, cells = table.name(column), table.sample[column]
     if table.kinds[column] == "empty":
         return None
-    if form := duration_form(table, column, timing):
-        return Extra("duration", form=form)
-    implies_end = timing.ends is None and timing.axis == "calendar" and roles.place is None
+    if form := duration_form(table, column, edge_times):
+        return OtherColumn("duration", form=form)
+    implies_end = edge_times.ends is None and edge_times.axis == "calendar" and roles.place is None
     wanted = implies_end and "duration" not in chosen and "end_time" not in roles.declined
     if wanted and (seconds := stated_unit(table, column)):
         decimals = decimals_of(sample_numbers(cells).to_numpy())
-        return Extra("duration", form=TimeForm("number", decimals=decimals, seconds=seconds))
-    if part := time_part(table, column, timing):
-        return Extra(part[0], form=part[1])
+        return OtherColumn("duration", form=TimeForm("number", decimals=decimals, seconds=seconds))
+    if part := time_part(table, column, edge_times):
+        return OtherColumn(part[0], form=part[1])
     source, target = (table.sample[end] for end in roles.ends)
     of_place = roles.place is not None and (name.is_place or name.has(COORDINATE))
-    if (name.side == "start" or of_place) and follows(cells, source):
-        return Extra("source_label")
-    if name.side == "end" and roles.place is None and follows(cells, target):
-        return Extra("target_label")
+    if (name.side == "start" or of_place) and determined_by(cells, source):
+        return OtherColumn("source_label")
+    if name.side == "end" and roles.place is None and determined_by(cells, target):
+        return OtherColumn("target_label")
     return None
 
 
-def _other(table: Table, column: int, roles: Roles, attributes: int) -> Extra:
+def _other(table: Table, column: int, roles: Roles, attributes: int) -> OtherColumn:
     numeric = is_numeric(table, column)
     if looks_personal(table, column):
         reason = "it may identify a person or a vehicle"
@@ -106,7 +108,7 @@ def _other(table: Table, column: int, roles: Roles, attributes: int) -> Extra:
             reason = f"only {MOST_ATTRIBUTES} attributes are modelled by default"
     if reason and roles.person is None and "person" not in roles.declined:
         _note_recurring_ids(table, column, reason)
-    return Extra("ignored", reason) if reason else Extra("attribute", numeric=numeric)
+    return OtherColumn("ignored", reason) if reason else OtherColumn("attribute", numeric=numeric)
 
 
 def _reason_to_ignore(table: Table, column: int, numeric: bool) -> str:
@@ -137,7 +139,7 @@ def _reason_to_ignore(table: Table, column: int, numeric: bool) -> str:
 
 
 def _note_recurring_ids(table: Table, column: int, reason: str) -> None:
-    """Under a name that says nothing, ids that come back again and again may be people's."""
+    """Warn of recurring ids in a column with an unknown name, since they may be people's."""
     cells = table.sample[column].drop_nulls()
     if reason in (_ID, _VARIED) and 1 < cells.n_unique() < len(cells):
         table.notes.append(

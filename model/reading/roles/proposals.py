@@ -1,21 +1,21 @@
-"""The likeliest call for a table whose columns are not recognised."""
+"""Propose options for a table whose columns are not recognised."""
 
 from itertools import combinations
 
 import polars as pl
 
-from tggan.model.reading.refusal import ReadError, call, quoted
+from tggan.model.reading.errors import ReadError, call, quoted
+from tggan.model.reading.roles import Roles
 from tggan.model.reading.roles.column_names import COORDINATE, ID
-from tggan.model.reading.roles.roles import Roles
 from tggan.model.reading.table import Table
 from tggan.model.reading.times.numeric import find_unit
+from tggan.model.reading.values.column_types import TEMPORAL, overlap
 from tggan.model.reading.values.numbers import sample_numbers
-from tggan.model.reading.values.patterns import TEMPORAL, overlap
 
 _MOST_COMPARED = 12
 
 
-def unclear(table: Table, roles: Roles) -> ReadError:
+def unclear_roles_error(table: Table, roles: Roles) -> ReadError:
     """A refusal with the likeliest call, judged by the values."""
     if len(table.names) < 3:
         return table.refusal(

@@ -1,4 +1,4 @@
-"""Take the clock time out of each cell of a column, and leave what surrounds it."""
+"""Parse the clock time in each cell, and separate it from the date around it."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -11,9 +11,9 @@ from tggan.model.core.arrays import Floats, Ints, Mask
 from tggan.model.reading import limits
 from tggan.model.reading.prefetch import map_ahead
 from tggan.model.reading.table import Table, encode
-from tggan.model.reading.times.bare_clocks import find_bare_clock
-from tggan.model.reading.times.format_vote import Voters
-from tggan.model.reading.values.patterns import CLOCK_MARKS, is_missing
+from tggan.model.reading.times.colonless_clocks import find_colonless_clock
+from tggan.model.reading.times.format_vote import FormatVote
+from tggan.model.reading.values.column_types import CLOCK_MARKS, is_missing
 
 _DIGITS = "0123456789"
 _JOINT = "\x1f"
@@ -21,7 +21,7 @@ _WIDEST = len("MM:SS.123456789")
 
 
 @dataclass(frozen=True)
-class ClockForm:
+class ClockFormat:
     """How most people write the clock times of a column."""
 
     mark: str  # between hours and minutes
@@ -38,20 +38,20 @@ class ClockForm:
 class Clocks:
     seconds: Floats  # after midnight; 0 where there is no clock time, and NaN for a faulty one
     present: Mask  # whether the cell has a clock time
-    form: ClockForm
+    form: ClockFormat
     # Each distinct text before and after a clock time, or None for no value; and each row's.
     around: list[tuple[str, str] | None]
     place: Ints
 
 
-def read_clocks(table: Table, column: int, voters: Voters) -> Clocks:
+def read_clocks(table: Table, column: int, vote: FormatVote) -> Clocks:
     sample = table.sample[column]
     mark = next((m for m, form in CLOCK_MARKS.items() if sample.str.contains(form).any()), ":")
     with_colons: Callable[[pl.Series], pl.Series] = partial(_with_colons, mark=mark)
-    if table.kinds[column] == "clock" and (bare := find_bare_clock(table, column)):
+    if table.kinds[column] == "clock" and (bare := find_colonless_clock(table, column)):
         written, minutes, with_colons = bare.mark, bare.fields > 1, bare.with_colons
     else:
-        written, minutes = _usual_mark(table, column, mark, voters)
+        written, minutes = _usual_mark(table, column, mark, vote)
     seconds, short = np.empty(table.height), np.empty(table.height, bool)
     widths = np.empty(table.height, np.uint8)  # of what follows the hour's colon
 
@@ -77,21 +77,21 @@ def read_clocks(table: Table, column: int, voters: Voters) -> Clocks:
         for text, absent in zip(texts, missing, strict=True)
     ] + [None]
     present = widths > 0
-    timed = voters.having(present)
-    fields = 1 + minutes + voters.often_have(widths > len("MM"), timed)
+    timed = vote.having(present)
+    fields = 1 + minutes + vote.often_have(widths > len("MM"), timed)
     # Some programs leave out trailing zeros, so decimals are the most that many people write.
     often = (
         width
         for width in range(widths.max(), len("MM:SS."), -1)
-        if voters.often_have(widths == width, timed)
+        if vote.often_have(widths == width, timed)
     )
     decimals = next(often, len("MM:SS.")) - len("MM:SS.")
-    form = ClockForm(written, fields, voters.many_have(short), decimals)
+    form = ClockFormat(written, fields, vote.many_have(short), decimals)
     return Clocks(seconds, present, form, around, places.fill_null(len(texts)).to_numpy())
 
 
 def split_clock(cells: pl.Series) -> pl.DataFrame:
-    """By plain string operations, which are many times faster than a pattern's groups."""
+    """Split each cell by plain string operations, many times faster than a regex."""
     before, after, hour, rest = map(pl.col, ("before", "after", "hour", "rest"))
     timed = after.is_not_null()
     minute = rest.str.head(2).cast(pl.UInt8, strict=False)
@@ -122,14 +122,14 @@ def split_clock(cells: pl.Series) -> pl.DataFrame:
     )
 
 
-def _usual_mark(table: Table, column: int, mark: str, voters: Voters) -> tuple[str, bool]:
-    """`mark` if it outvotes the colon, and whether clock times then have minutes."""
+def _usual_mark(table: Table, column: int, mark: str, vote: FormatVote) -> tuple[str, bool]:
+    """`mark` if more people use it than the colon, and whether clock times have minutes."""
     if mark == ":":
         return mark, True
     sample = table.sample[column]
 
     def having(cells: pl.Series) -> int:
-        return voters.having(table.sample_rows[cells.fill_null(False).to_numpy()])
+        return vote.having(table.sample_rows[cells.fill_null(False).to_numpy()])
 
     marked = sample.str.contains(CLOCK_MARKS[mark])
     if having(marked) < having(~marked & sample.str.contains(":")):

@@ -1,4 +1,4 @@
-"""The start and end of each edge in local time, from whichever columns hold them."""
+"""Read each edge's start and end in local time, from whichever columns hold them."""
 
 from dataclasses import dataclass, replace
 
@@ -8,52 +8,50 @@ from tggan.model.core.arrays import Floats
 from tggan.model.core.layout import Axis, TimeForm
 from tggan.model.core.timeline import DAY
 from tggan.model.options.reading import ReadOptions
-from tggan.model.reading.bad_rows import Faults
-from tggan.model.reading.refusal import counted, quoted
-from tggan.model.reading.roles.roles import Roles
+from tggan.model.reading.bad_rows import BadRows
+from tggan.model.reading.errors import counted, quoted
+from tggan.model.reading.roles import Roles
 from tggan.model.reading.table import Table
+from tggan.model.reading.times import TimeColumn
 from tggan.model.reading.times.clocks import read_clocks
-from tggan.model.reading.times.format_vote import Voters
+from tggan.model.reading.times.date_format import choose_date_order, read_text_times
+from tggan.model.reading.times.format_vote import FormatVote
 from tggan.model.reading.times.numeric import find_unit, is_compact_date, read_numeric_times
-from tggan.model.reading.times.offsets import LocalTime, local_time
-from tggan.model.reading.times.text import read_text_times, settle_order
-from tggan.model.reading.times.time_column import Moments
+from tggan.model.reading.times.time_zone import LocalTime, local_time
 from tggan.model.time.window_options import day_start
 
 
 @dataclass(frozen=True)
-class Timing:
+class EdgeTimes:
     starts: Floats  # NaN where the row is faulty
     ends: Floats | None  # NaN where unknown
     axis: Axis
     local: LocalTime
     forms: dict[int, TimeForm]  # by column
-    voters: Voters
+    vote: FormatVote
 
 
-def read_timing(
-    table: Table, roles: Roles, options: ReadOptions, faults: Faults, voters: Voters
-) -> Timing:
-    read = _read_columns(
-        table, list(dict.fromkeys([*roles.time, *roles.end_time])), options, voters
-    )
-    for column, moments in read.items():
-        faults.unreadable(column, moments.unreadable, moments.expected)
+def read_edge_times(
+    table: Table, roles: Roles, options: ReadOptions, bad_rows: BadRows, vote: FormatVote
+) -> EdgeTimes:
+    read = _read_columns(table, list(dict.fromkeys([*roles.time, *roles.end_time])), options, vote)
+    for column, parsed in read.items():
+        bad_rows.unreadable(column, parsed.unreadable, parsed.expected)
         if column in roles.time:
-            faults.empty(column, np.isnan(moments.values) & ~moments.unreadable)
+            bad_rows.empty(column, np.isnan(parsed.values) & ~parsed.unreadable)
     start = _joined(table, roles.time, read, "time")
     end = _end(table, roles, read, start) if roles.end_time else None
     timed = {roles.time[-1]: start} | ({roles.end_time[-1]: end} if end else {})
-    local = local_time(table, timed, options, faults, voters)
+    local = local_time(table, timed, options, bad_rows, vote)
     starts = local.of(start)
     ends = _checked_ends(table, roles, starts, local.of(end)) if end else None
     forms = _with_service_day(read, roles, day_start(options))
-    return Timing(starts, ends, start.axis, local, forms, voters)
+    return EdgeTimes(starts, ends, start.axis, local, forms, vote)
 
 
 def _read_columns(
-    table: Table, columns: list[int], options: ReadOptions, voters: Voters
-) -> dict[int, Moments]:
+    table: Table, columns: list[int], options: ReadOptions, vote: FormatVote
+) -> dict[int, TimeColumn]:
     numeric = []
     for column in columns:
         kind, cells = table.kinds[column], table.sample[column].drop_nulls()
@@ -66,10 +64,10 @@ def _read_columns(
         if kind == "number" and (options.time_unit or not is_compact_date(table, column)):
             numeric.append(column)
     clocks = {
-        column: read_clocks(table, column, voters) for column in columns if column not in numeric
+        column: read_clocks(table, column, vote) for column in columns if column not in numeric
     }
-    order = settle_order(table, clocks, options.day_first)
-    read = {column: read_text_times(each, order, voters) for column, each in clocks.items()}
+    order = choose_date_order(table, clocks, options.day_first)
+    read = {column: read_text_times(each, order, vote) for column, each in clocks.items()}
     for column in numeric:
         unit = options.time_unit or find_unit(table, column)
         if not options.time_unit and unit in ("plain", "spreadsheet"):  # an end is like its start
@@ -79,8 +77,8 @@ def _read_columns(
 
 
 def _joined(
-    table: Table, columns: tuple[int, ...], read: dict[int, Moments], option: str
-) -> Moments:
+    table: Table, columns: tuple[int, ...], read: dict[int, TimeColumn], option: str
+) -> TimeColumn:
     """One column as it is, or a date column with its clock times."""
     if len(columns) == 1:
         return read[columns[0]]
@@ -92,12 +90,12 @@ def _joined(
     return replace(clock, values=day.values // DAY * DAY + clock.values, axis="calendar")
 
 
-def _end(table: Table, roles: Roles, read: dict[int, Moments], start: Moments) -> Moments:
+def _end(table: Table, roles: Roles, read: dict[int, TimeColumn], start: TimeColumn) -> TimeColumn:
     end = _joined(table, roles.end_time, read, "end_time")
     if len(roles.end_time) == 1 and end.clock_only and (start.clock_only or start.axis != "plain"):
         day = read[roles.time[0]].values // DAY * DAY if start.axis == "calendar" else 0
         values = day + end.values
-        # Far before its start, an end is on the next day. Slightly before, it is a slip.
+        # Far before its start, an end is on the next day. Slightly before, it is an error.
         values += DAY * (values < start.values - DAY / 12)
         return replace(end, values=values, axis=start.axis)
     if end.axis != start.axis or table.kinds[roles.end_time[0]] == "empty":
@@ -133,11 +131,11 @@ def _checked_ends(table: Table, roles: Roles, starts: Floats, ends: Floats) -> F
 
 
 def _with_service_day(
-    read: dict[int, Moments], roles: Roles, day_starts: int
+    read: dict[int, TimeColumn], roles: Roles, day_starts: int
 ) -> dict[int, TimeForm]:
     """Where hours pass 24, a date column names the service day, which ends when the next starts."""
-    forms = {column: moments.form for column, moments in read.items()}
-    bare = [column for column, moments in read.items() if moments.clock_only]
+    forms = {column: parsed.form for column, parsed in read.items()}
+    bare = [column for column, parsed in read.items() if parsed.clock_only]
     if len(roles.time) == 1 or not any("q" in forms[column].pattern for column in bare):
         return forms
     # An end with its own date in one cell is an ordinary timestamp.

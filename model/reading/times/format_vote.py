@@ -1,7 +1,7 @@
-"""Who has a say in how the output is spelled.
+"""Choose the time format, one vote per person.
 
-A spelling is not part of a private measurement, so it must not be one person's. Each person has
-one vote, however many rows they have, and a quirk of a few counts for nothing.
+The format is copied to the output with no noise, so one person must not be able to change it.
+A feature of the format counts only if several people's rows have it.
 """
 
 import math
@@ -18,8 +18,8 @@ _MANY = 5  # or a tenth, where there are few voters
 
 
 @dataclass(frozen=True)
-class Voters:
-    of_row: Ints  # numbered from 0
+class FormatVote:
+    of_row: Ints  # each row's voter, numbered from 0
 
     @classmethod
     def of(cls, ids: pl.Series | None, rows: int) -> Self:
@@ -39,10 +39,10 @@ class Voters:
         return self.having(rows) >= self.enough
 
     def often_have(self, rows: Mask, among: int) -> bool:
-        """Whether many have them, who are also a tenth of `among` voters."""
+        """Like `many_have`, and they must also be a tenth of `among` voters."""
         return self.having(rows) >= max(self.enough, among / 10)
 
     def tally(self, choice: Ints, choices: int) -> Floats:
-        """(choices,) votes. Each voter's rows share one."""
+        """(choices,) votes. Each voter's one vote is split among their rows."""
         weights = 1 / np.bincount(self.of_row).clip(1)
         return np.asarray(np.bincount(choice, weights[self.of_row], choices), np.float64)

@@ -1,4 +1,4 @@
-"""Times that are numbers: Unix times, a spreadsheet's days, or a count of anything."""
+"""Parse numeric times: Unix times, a spreadsheet's days, or plain numbers."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from tggan.model.core.layout import TimeForm
 from tggan.model.core.timeline import DAY
 from tggan.model.options.reading import ReadOptions, TimeUnit
 from tggan.model.reading.table import Table
-from tggan.model.reading.times.time_column import Moments
+from tggan.model.reading.times import TimeColumn
 from tggan.model.reading.values.numbers import decimals_of, read_numbers, sample_numbers
 from tggan.model.time.restyling import SPREADSHEET_EPOCH
 
@@ -28,12 +28,12 @@ def is_compact_date(table: Table, column: int) -> bool:
 
 
 def find_unit(table: Table, column: int) -> TimeUnit:
-    """What the size of a column's numbers implies."""
+    """Infer the unit from the magnitude of the column's numbers."""
     numbers = sample_numbers(table.sample[column]).drop_nulls().to_numpy()
     if not len(numbers):
         return "plain"
     shares = {unit: _within(numbers / size, _UNIX).mean() for unit, size in _PER_SECOND.items()}
-    # A counter that starts at nothing passes through the range of Unix times too.
+    # A counter that starts at zero passes through the range of Unix times too.
     if sum(shares.values()) >= 0.5 and _within(numbers, (1e3, _UNIX[0])).mean() < 0.01 + (
         1 / len(numbers) if len(numbers) > 20 else 0
     ):
@@ -47,7 +47,9 @@ def find_unit(table: Table, column: int) -> TimeUnit:
     return "spreadsheet" if named or (on_seconds and fine) else "plain"
 
 
-def read_numeric_times(table: Table, column: int, unit: TimeUnit, options: ReadOptions) -> Moments:
+def read_numeric_times(
+    table: Table, column: int, unit: TimeUnit, options: ReadOptions
+) -> TimeColumn:
     numbers = read_numbers(table, column, options.decimal_comma)
     values = numbers.values
     decimals = decimals_of(values)
@@ -55,7 +57,7 @@ def read_numeric_times(table: Table, column: int, unit: TimeUnit, options: ReadO
         wrong = abs(values) >= 2**63 - 2**11
         values[wrong] = np.nan
         form = TimeForm("number", decimals=decimals)
-        return Moments(values, numbers.unreadable | wrong, "a number", "plain", form)
+        return TimeColumn(values, numbers.unreadable | wrong, "a number", "plain", form)
     if unit == "spreadsheet":
         values = _spreadsheet_seconds(values)
         form, expected = TimeForm("spreadsheet", decimals=decimals), "a spreadsheet's date"
@@ -73,7 +75,7 @@ def read_numeric_times(table: Table, column: int, unit: TimeUnit, options: ReadO
     wrong |= (values < _CALENDAR[0]) | (values >= _CALENDAR[1])
     values[wrong] = np.nan
     offsets = np.broadcast_to(0.0, len(values)) if form.kind == "unix" else None
-    return Moments(values, numbers.unreadable | wrong, expected, "calendar", form, offsets)
+    return TimeColumn(values, numbers.unreadable | wrong, expected, "calendar", form, offsets)
 
 
 def _within(numbers: Floats, bounds: tuple[float, float]) -> Mask:
@@ -83,11 +85,11 @@ def _within(numbers: Floats, bounds: tuple[float, float]) -> Mask:
 def _spreadsheet_seconds(days: Floats) -> Floats:
     """Whole seconds, unless a cell is written finely enough to show that there is more.
 
-    Each cell speaks for itself, so that one person's cannot change the times of the others.
+    Each cell is rounded on its own, so that one person's cannot change the times of the others.
     """
     seconds = (days - SPREADSHEET_EPOCH) * DAY
-    blur = np.zeros(len(days))
+    tolerance = np.zeros(len(days))
     for decimals in (8, 7, 6, 5):
-        blur[days.round(decimals) == days] = DAY * 10.0**-decimals
+        tolerance[days.round(decimals) == days] = DAY * 10.0**-decimals
     whole = np.rint(seconds)
-    return np.where(abs(seconds - whole) <= blur, whole, seconds.round(3))
+    return np.where(abs(seconds - whole) <= tolerance, whole, seconds.round(3))

@@ -1,12 +1,12 @@
-"""Columns of names: nodes, categories, and the ids of people and samples."""
+"""Parse categorical columns: nodes, attributes, and the ids of people and samples."""
 
 import polars as pl
 
+from tggan.model.reading.errors import ReadError, call, listed
 from tggan.model.reading.prefetch import map_ahead
-from tggan.model.reading.refusal import ReadError, call, listed
-from tggan.model.reading.roles.roles import Roles
+from tggan.model.reading.roles import Roles
 from tggan.model.reading.table import Table
-from tggan.model.reading.values.patterns import is_missing
+from tggan.model.reading.values.column_types import is_missing
 
 _WHOLE = r"^-?(0|[1-9]\d*)$"
 _WHOLE_WITH_POINT = r"^-?(0|[1-9]\d*)\.0+$"
@@ -17,7 +17,7 @@ _OTHER_SIDE = "target_"
 
 
 def read_nodes_of(table: Table, roles: Roles) -> list[pl.Series]:
-    """Both columns in one vocabulary, spelled as they were written."""
+    """The source and target columns in one vocabulary, with names as they were written."""
     read = [table.distinct(column) for column in roles.ends]
     texts = [whole_numbers(_without_missing(each)) for each, _ in read]
     if any(_all(each, _WHOLE) for each in texts):
@@ -30,7 +30,7 @@ def read_nodes_of(table: Table, roles: Roles) -> list[pl.Series]:
             "The graph is bipartite, and both sides use the same names. To keep them apart, the "
             f'names of targets start with "{_OTHER_SIDE}".'
         )
-    elif not (shared or table.headed or roles.bipartite) and roles.person is None:
+    elif not (shared or table.has_header or roles.bipartite) and roles.person is None:
         person, place = map(table.option, roles.ends)
         table.notes.append(
             "No source is ever a target. If the rows are people's check-ins, give "

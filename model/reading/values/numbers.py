@@ -1,4 +1,4 @@
-"""Numbers, with a decimal point or a decimal comma."""
+"""Parse numbers with a decimal point or a decimal comma."""
 
 from dataclasses import dataclass
 
@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from tggan.model.core.arrays import Floats, Mask
-from tggan.model.reading.refusal import ReadError, quoted
+from tggan.model.reading.errors import ReadError, quoted
 from tggan.model.reading.table import Table
-from tggan.model.reading.values.patterns import is_missing
+from tggan.model.reading.values.column_types import is_missing
 
 _MOST_DECIMALS = 10
 
@@ -47,13 +47,13 @@ def parse_numbers(cells: pl.Series, decimal_comma: bool) -> pl.Series:
 
 
 def sample_numbers(cells: pl.Series) -> pl.Series:
-    """For a look at a column before it is read: by whichever mark reads more of it."""
+    """Parse a sample of a column, with whichever decimal mark reads more of it."""
     both = (parse_numbers(cells, decimal_comma) for decimal_comma in (False, True))
     return min(both, key=pl.Series.null_count)
 
 
 def decimals_of(values: Floats) -> int | None:
-    """The fewest that spell every value. None if they are as fine as floats go."""
+    """The fewest decimals that write every value exactly. None if they need full precision."""
     left = values[np.isfinite(values)]
     if len(left) and max(-left.min(), left.max()) >= 2**62:
         return None
@@ -74,7 +74,7 @@ def _bare(cells: pl.Series) -> pl.Series:
 
 
 def _has_decimal_comma(table: Table, column: int) -> bool:
-    """Settled by the numbers that only one mark can read."""
+    """Decided by the numbers that only one mark can read."""
     for_comma = for_point = 0
     unsettled = None
     marks = "[.,]" if table.separator == ";" else ","  # semicolons suggest 1.234 for 1234

@@ -1,4 +1,4 @@
-"""What a cell, or a column of cells, looks like."""
+"""Infer the type of a cell or a column, and compare two columns' values."""
 
 import re
 from collections import Counter
@@ -6,9 +6,9 @@ from typing import Literal
 
 import polars as pl
 
-from tggan.model.reading.times.dates import looks_like_date
+from tggan.model.reading.times.date_parts import looks_like_date
 
-Kind = Literal["empty", "number", "timestamp", "date", "clock", "text"]
+CellKind = Literal["empty", "number", "timestamp", "date", "clock", "text"]
 TEMPORAL = ("timestamp", "date", "clock")
 
 # How databases, spreadsheets and statistics programs write that there is no value.
@@ -35,7 +35,7 @@ def is_missing(cells: pl.Series) -> pl.Series:
     return marked.fill_null(True)
 
 
-def kind_of_cell(cell: str) -> Kind:
+def kind_of_cell(cell: str) -> CellKind:
     if len(cell) > 60:
         return "text"
     for pattern in CLOCK_MARKS.values() if "T" in cell or " " in cell else ():
@@ -51,7 +51,7 @@ def kind_of_cell(cell: str) -> Kind:
     return "date" if looks_like_date(cell, "") else "number" if is_number(cell) else "text"
 
 
-def kind_of(cells: pl.Series) -> Kind:
+def kind_of(cells: pl.Series) -> CellKind:
     """What most of a sample of a column looks like."""
     filled = cells.filter(~is_missing(cells))
     kinds = Counter(map(kind_of_cell, filled.gather_every(len(filled) // 100 + 1).to_list()))
@@ -66,8 +66,8 @@ def overlap(first: pl.Series, second: pl.Series) -> float:
     return len(one & other) / max(len(one | other), 1)
 
 
-def follows(label: pl.Series, node: pl.Series) -> bool:
-    """Whether `node` settles `label`, apart from slips, or from nodes that were renamed."""
+def determined_by(label: pl.Series, node: pl.Series) -> bool:
+    """Whether `node` determines `label`, apart from a few errors or renamed nodes."""
     pairs = pl.DataFrame({"label": label, "node": node}).drop_nulls().group_by(pl.all()).len()
     if pairs.is_empty():
         return False

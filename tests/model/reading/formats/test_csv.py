@@ -100,7 +100,7 @@ def test_an_accent_is_found_after_megabytes_of_plain_text(upload):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_an_accent_past_the_head_is_never_misread(upload, refusal, monkeypatch, encoding):
-    monkeypatch.setattr("tggan.model.reading.formats.decoding._HEAD", 20)
+    monkeypatch.setattr("tggan.model.reading.formats.encoding._HEAD", 20)
     file = (CLEAN + "Zürich,A,5\n").encode(encoding)
     options = refusal(file).options if encoding == "cp1252" else {}
     assert upload(file, **options).edges[-1][0] == "Zürich"

@@ -1,11 +1,11 @@
-"""Find the columns of the nodes by their names."""
+"""Find the source, target or place columns by their names."""
 
 from itertools import product
 
+from tggan.model.reading.roles import Roles
 from tggan.model.reading.roles.column_names import COORDINATE, ID, PLACE, QUANTITY, Side
-from tggan.model.reading.roles.roles import Roles
 from tggan.model.reading.table import Table
-from tggan.model.reading.values.patterns import TEMPORAL, follows, overlap
+from tggan.model.reading.values.column_types import TEMPORAL, determined_by, overlap
 
 _PAIRS = (
     ("1", "2"),
@@ -25,10 +25,10 @@ def find_nodes(table: Table, roles: Roles) -> None:
     given = roles.source is not None or roles.target is not None
     free = [c for c in table.columns if c not in roles.taken - {roles.person}]
     free = [column for column in free if table.kinds[column] not in (*TEMPORAL, "empty")]
-    sources = _sided(table, free, "start") if roles.source is None else [roles.source]
-    targets = _sided(table, free, "end") if roles.target is None else [roles.target]
+    sources = _columns_for_side(table, free, "start") if roles.source is None else [roles.source]
+    targets = _columns_for_side(table, free, "end") if roles.target is None else [roles.target]
     if not sources and not targets:
-        roles.source, roles.target = _twins(table, free)
+        roles.source, roles.target = _paired_columns(table, free)
     elif not sources or not targets:
         # One side alone is no edge list: a table of taps may say from which "source" they came.
         return
@@ -59,7 +59,7 @@ def find_place(table: Table, roles: Roles) -> None:
         roles.place = _finest(table, places, "place")
 
 
-def _sided(table: Table, free: list[int], side: Side) -> list[int]:
+def _columns_for_side(table: Table, free: list[int], side: Side) -> list[int]:
     sided = [column for column in free if table.name(column).side == side]
     found = [column for column in sided if table.name(column).is_node]
     strong = [column for column in found if not table.name(column).only(_WEAK)]
@@ -67,7 +67,7 @@ def _sided(table: Table, free: list[int], side: Side) -> list[int]:
     return strong or places or found
 
 
-def _twins(table: Table, free: list[int]) -> tuple[int, int] | tuple[None, None]:
+def _paired_columns(table: Table, free: list[int]) -> tuple[int, int] | tuple[None, None]:
     """Two columns that share values, and whose names differ in one word."""
     plain = [column for column in free if not table.name(column).has(COORDINATE | QUANTITY)]
     words = {table.name(column).words: column for column in plain}
@@ -87,6 +87,8 @@ def _finest(table: Table, columns: list[int], role: str) -> int:
     sample = table.sample
     ranked = sorted(columns, key=lambda c: (not table.name(c).has(ID), table.kinds[c] != "number"))
     for column in ranked:
-        if all(other == column or follows(sample[other], sample[column]) for other in columns):
+        if all(
+            other == column or determined_by(sample[other], sample[column]) for other in columns
+        ):
             return column
     raise table.choice(ranked, role)

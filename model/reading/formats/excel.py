@@ -1,4 +1,4 @@
-"""Excel workbooks."""
+"""Read Excel workbooks."""
 
 import re
 import zipfile
@@ -9,15 +9,15 @@ import fastexcel
 import polars as pl
 
 from tggan.model.reading import limits
-from tggan.model.reading.formats.raw_cells import Grid, numbered
+from tggan.model.reading.errors import ReadError, listed, quoted, which_sheet_error
+from tggan.model.reading.formats.raw_cells import RawCells, numbered
 from tggan.model.reading.formats.unpacking import BLOCK
-from tggan.model.reading.refusal import ReadError, listed, quoted, which_sheet
 
 _FIRST_DAYS = {"1899-12-31": 0, "1900-01-01": 1, "1900-01-02": 2, "1904-01-01": 0, "1904-01-02": 1}
 _CELL = re.compile(rb"""\br\s*=\s*["']([A-Za-z]+)(\d{1,12})["']""")
 
 
-def read_workbook(path: Path, sheet: str | None) -> Grid:
+def read_workbook(path: Path, sheet: str | None) -> RawCells:
     try:
         _check_size(path)
         workbook = fastexcel.read_excel(path.read_bytes())
@@ -27,11 +27,11 @@ def read_workbook(path: Path, sheet: str | None) -> Grid:
         raise ReadError("The workbook is damaged. Save it again as xlsx or as CSV.") from error
     notes = [f"Only the sheet {quoted(name)} was read."] * (len(workbook.sheet_names) > 1)
     cells = pl.DataFrame([_clock_times(column) for column in cells])
-    return Grid(numbered(cells, 1).iter_slices(100_000), counts="row", notes=notes)
+    return RawCells(numbered(cells, 1).iter_slices(100_000), row_noun="row", notes=notes)
 
 
 def _clock_times(cells: pl.Series) -> pl.Series:
-    """A time of day is stored as a moment on day zero, and 25:10 as one on the day after."""
+    """A time of day is stored as a timestamp on day zero, and 25:10 as one on the day after."""
     if cells.str.contains_any(list(_FIRST_DAYS)).sum() <= cells.count() / 2:
         return cells
     return cells.str.replace_many(
@@ -89,7 +89,9 @@ def _choose(workbook: fastexcel.ExcelReader, wanted: str | None) -> str:
         if sheet.visible == "visible" and sheet.width >= 3 and sheet.total_height >= 2:
             sizes[name] = sheet.total_height
     if len(sizes) > 1:
-        raise which_sheet("Several sheets hold a table", sorted(sizes, key=lambda s: -sizes[s]))
+        raise which_sheet_error(
+            "Several sheets hold a table", sorted(sizes, key=lambda s: -sizes[s])
+        )
     return next(iter(sizes), names[0])
 
 

@@ -1,6 +1,6 @@
-"""What stands around the clock time in a cell: the date, AM or PM, and the offset.
+"""Parse the date, AM or PM, and UTC offset that stand around a cell's clock time.
 
-A column has few distinct ones, however long it is, so they are read one by one.
+A column has few distinct ones, however long it is, so they are parsed one by one.
 """
 
 import re
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
-Order = Literal["dmy", "mdy", "ymd"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
 
 CLOCK = "\0"  # in a pattern, where the clock time goes
 
@@ -33,19 +33,19 @@ _AFTER = re.compile(
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class DatePart:
     pattern: str
-    day: date | None  # None beside a bare clock time
+    day: date | None  # None if the cell has only a clock time
     whole_month: bool = False
     afternoon: bool | None = None  # None on a 24-hour clock
     offset: int | None = None
 
 
 def looks_like_date(before: str, after: str) -> bool:
-    return any(read_surroundings(before, after, order) for order in ("dmy", "mdy"))
+    return any(parse_date_part(before, after, order) for order in ("dmy", "mdy"))
 
 
-def read_surroundings(before: str, after: str, order: Order) -> Surroundings | None:
+def parse_date_part(before: str, after: str, order: DateOrder) -> DatePart | None:
     """`order` applies only where neither a month's name nor a leading year settles it."""
     found = _AFTER.fullmatch(after.replace("\u202f", " ").replace("\u00a0", " "))
     if found is None or CLOCK in before + after:
@@ -64,10 +64,10 @@ def read_surroundings(before: str, after: str, order: Order) -> Surroundings | N
         suffix += found["space"] + (found["utc"] or "") + ("%z" if bare else "%:z")
     elif found["utc"]:
         suffix, offset = suffix + found["space"] + found["utc"], 0
-    return Surroundings(pattern.replace(CLOCK, CLOCK + suffix), day, whole_month, afternoon, offset)
+    return DatePart(pattern.replace(CLOCK, CLOCK + suffix), day, whole_month, afternoon, offset)
 
 
-def _read_date(text: str, order: Order) -> tuple[str, date | None, bool] | None:
+def _read_date(text: str, order: DateOrder) -> tuple[str, date | None, bool] | None:
     if text == CLOCK:
         return text, None, False
     tokens = _TOKEN.findall(text)
@@ -97,7 +97,7 @@ def _read_compact(text: str, digits: str) -> tuple[str, date | None, bool] | Non
     return text.replace(digits, "%Y%m%d"[: len(digits) - 2]), day, len(digits) == 6
 
 
-def _fields(digits: list[str], named_month: bool, order: Order) -> str | None:
+def _fields(digits: list[str], named_month: bool, order: DateOrder) -> str | None:
     """Which of day, month and year each number is."""
     year_first = bool(digits) and len(digits[0]) == 4
     if named_month:

@@ -1,30 +1,40 @@
-"""Find the columns of the times by their names and their values."""
+"""Find the start and end time columns by their names and values."""
 
-from tggan.model.reading.refusal import ReadError, call, listed, quoted
+from tggan.model.reading.errors import ReadError, call, listed, quoted
+from tggan.model.reading.roles import Roles
 from tggan.model.reading.roles.column_names import DURATION, END, PERSONAL, START
-from tggan.model.reading.roles.roles import Roles
 from tggan.model.reading.table import Table
-from tggan.model.reading.times.bare_clocks import HOUR, find_bare_clock
+from tggan.model.reading.times.colonless_clocks import HOUR, find_colonless_clock
 from tggan.model.reading.times.numeric import find_unit, is_compact_date
+from tggan.model.reading.values.column_types import TEMPORAL
 from tggan.model.reading.values.numbers import sample_numbers
-from tggan.model.reading.values.patterns import TEMPORAL
 
 # From the column that says most about when an edge was, to the one that says least.
-_SORTS = ("timestamp", "date", "clock", "number", "period")
+_TIME_KINDS = ("timestamp", "date", "clock", "number", "period")
 
 
 def find_times(table: Table, roles: Roles) -> None:
-    _mark_bare_clocks(table, roles)
-    sorts = {c: sort for c in table.columns if c not in roles.taken and (sort := _sort(table, c))}
-    ends = {column for column in sorts if _is_end(table, column, sorts)}
+    _mark_colonless_clocks(table, roles)
+    time_kinds = {
+        c: time_kind
+        for c in table.columns
+        if c not in roles.taken and (time_kind := _time_kind(table, c))
+    }
+    ends = {column for column in time_kinds if _is_end(table, column, time_kinds)}
     if not roles.time:
-        starts = {column: sort for column, sort in sorts.items() if column not in ends}
+        starts = {
+            column: time_kind for column, time_kind in time_kinds.items() if column not in ends
+        }
         named = [c for c in table.columns if c not in roles.taken and table.name(c).is_time]
-        roles.time = _choose(table, starts or sorts, "time") or tuple(named[:1])
+        roles.time = _choose(table, starts or time_kinds, "time") or tuple(named[:1])
         _check_days(table, roles)
         _check_clocks(table, roles)
     elif [table.kinds[column] for column in roles.time] == ["clock"]:
-        dates = {c: sort for c, sort in sorts.items() if sort == "date" and c not in ends}
+        dates = {
+            c: time_kind
+            for c, time_kind in time_kinds.items()
+            if time_kind == "date" and c not in ends
+        }
         roles.time = (*_choose(table, dates, "time"), *roles.time)
     if (
         roles.time
@@ -32,10 +42,10 @@ def find_times(table: Table, roles: Roles) -> None:
         and roles.place is None
         and "end_time" not in roles.declined
     ):
-        fine = any(_sort(table, column) in ("timestamp", "clock") for column in roles.time)
+        fine = any(_time_kind(table, column) in ("timestamp", "clock") for column in roles.time)
         like_start = {table.name(column).sideless for column in roles.time}
         left = {
-            column: sorts[column]
+            column: time_kinds[column]
             for column in sorted(ends - set(roles.time))
             if _is_plain_name(table, column) or table.name(column).sideless in like_start
         }
@@ -45,19 +55,19 @@ def find_times(table: Table, roles: Roles) -> None:
             roles.end_time = end
 
 
-def _mark_bare_clocks(table: Table, roles: Roles) -> None:
-    """Only beside a date, and for want of a timestamp, is 815 a time of day."""
+def _mark_colonless_clocks(table: Table, roles: Roles) -> None:
+    """Read 815 as a time of day only if there is a date column and no timestamp."""
     others = roles.taken - ({*roles.time, *roles.end_time} if len(roles.time) == 2 else set())
-    bare = [c for c in table.columns if c not in others and find_bare_clock(table, c)]
-    sorts = {_sort(table, column) for column in table.columns if column not in bare}
-    if "date" in sorts and not sorts & {"timestamp", "clock"}:
+    bare = [c for c in table.columns if c not in others and find_colonless_clock(table, c)]
+    time_kinds = {_time_kind(table, column) for column in table.columns if column not in bare}
+    if "date" in time_kinds and not time_kinds & {"timestamp", "clock"}:
         for column in bare:
             table.kinds[column] = "clock"
 
 
 def _check_clocks(table: Table, roles: Roles) -> None:
-    """A time of day in an unknown spelling would leave every edge at midnight."""
-    if [_sort(table, column) for column in roles.time] != ["date"]:
+    """Refuse clock times in an unknown format, which would leave every edge at midnight."""
+    if [_time_kind(table, column) for column in roles.time] != ["date"]:
         return
     for column in sorted(set(table.columns) - roles.taken):
         name, cells = table.name(column), table.sample[column].drop_nulls()
@@ -72,12 +82,12 @@ def _check_clocks(table: Table, roles: Roles) -> None:
 
 
 def _check_days(table: Table, roles: Roles) -> None:
-    """Times within a day would lay all days on top of each other."""
+    """Refuse times of day without dates, which would merge all days into one."""
     if len(roles.time) != 1 or roles.sample is not None:
         return
     time = roles.time[0]
     for column in sorted(set(table.columns) - roles.taken):
-        if table.name(column).words & {"day", "date", "weekday"} and _starts_anew(
+        if table.name(column).words & {"day", "date", "weekday"} and _restarts_each_day(
             table, time, column
         ):
             proposal = {"sample": table.option(column)}
@@ -89,14 +99,14 @@ def _check_days(table: Table, roles: Roles) -> None:
             )
 
 
-def _starts_anew(table: Table, time: int, day: int) -> bool:
-    if _sort(table, time) != "number":
+def _restarts_each_day(table: Table, time: int, day: int) -> bool:
+    if _time_kind(table, time) != "number":
         return table.kinds[time] == "clock"
     days = table.sample[day].gather(sample_numbers(table.sample[time]).arg_sort())
     return table.name(day).words == {"day"} and days.rle().len() > 2 * days.n_unique()
 
 
-def _sort(table: Table, column: int) -> str | None:
+def _time_kind(table: Table, column: int) -> str | None:
     name, kind = table.name(column), table.kinds[column]
     if name.has(PERSONAL) or name.has(DURATION):
         return None
@@ -113,10 +123,10 @@ def _sort(table: Table, column: int) -> str | None:
     return "timestamp" if unit != "plain" else "period" if name.is_period else "number"
 
 
-def _is_end(table: Table, column: int, sorts: dict[int, str]) -> bool:
+def _is_end(table: Table, column: int, time_kinds: dict[int, str]) -> bool:
     """Beside "starttime", "stoptime" is an end."""
     name = table.name(column)
-    started = any(table.name(other).side == "start" for other in sorts)
+    started = any(table.name(other).side == "start" for other in time_kinds)
     return name.side == "end" or (name.side is None and "stop" in name.words and started)
 
 
@@ -125,15 +135,17 @@ def _is_plain_name(table: Table, column: int) -> bool:
     return name.is_time or name.is_period or name.only(START, END)
 
 
-def _choose(table: Table, sorts: dict[int, str], option: str) -> tuple[int, ...]:
+def _choose(table: Table, time_kinds: dict[int, str], option: str) -> tuple[int, ...]:
     found = {
-        sort: _preferred(table, [column for column in sorts if sorts[column] == sort])
-        for sort in _SORTS
+        time_kind: _preferred(
+            table, [column for column in time_kinds if time_kinds[column] == time_kind]
+        )
+        for time_kind in _TIME_KINDS
     }
     stamps, dates, clocks, numbers, periods = found.values()
     minutes = [column for column in periods if "minute" in table.name(column).words]
     if dates and minutes and not stamps and all(table.name(c).has(HOUR) for c in clocks):
-        raise _spread(table, [*dates, *clocks, *minutes], option)
+        raise _spread_error(table, [*dates, *clocks, *minutes], option)
     if dates and clocks and not any(_is_plain_name(table, column) for column in stamps):
         if len(dates) > 1 or len(clocks) > 1:
             pair = {option: f"{table.option(dates[0])},{table.option(clocks[0])}"}
@@ -144,20 +156,20 @@ def _choose(table: Table, sorts: dict[int, str], option: str) -> tuple[int, ...]
             )
         return dates[0], clocks[0]
     if len(periods) > 1 and not (stamps or dates or clocks or numbers):
-        raise _spread(table, periods, option)
+        raise _spread_error(table, periods, option)
     best = stamps or dates or clocks or numbers or periods
     if not best:
         return ()
     if not stamps and numbers and best is not numbers:
         raise table.choice(best + numbers, option)
-    if not _is_plain_name(table, best[0]) and (rivals := [*dates, *clocks, *numbers, *periods]):
-        rivals = [c for c in rivals if c not in best and _is_plain_name(table, c)]
-        if rivals:
-            raise table.choice(rivals + best, option)
+    if not _is_plain_name(table, best[0]) and (candidates := [*dates, *clocks, *numbers, *periods]):
+        candidates = [c for c in candidates if c not in best and _is_plain_name(table, c)]
+        if candidates:
+            raise table.choice(candidates + best, option)
     return (_only(table, best, option),)
 
 
-def _spread(table: Table, columns: list[int], option: str) -> ReadError:
+def _spread_error(table: Table, columns: list[int], option: str) -> ReadError:
     return table.refusal(
         f"The {option} is spread over {listed(table.names[column] for column in columns)}. "
         "Join them into one column, or name the one that is enough.",

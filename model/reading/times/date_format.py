@@ -1,4 +1,4 @@
-"""Times that are spelled as dates and clock times."""
+"""Parse times written as text, and choose their date order and format."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -9,22 +9,24 @@ import numpy as np
 from tggan.model.core.arrays import Floats
 from tggan.model.core.layout import Axis, TimeForm
 from tggan.model.core.timeline import DAY, HOUR
-from tggan.model.reading.refusal import ReadError, quoted
+from tggan.model.reading.errors import ReadError, quoted
 from tggan.model.reading.table import Table
+from tggan.model.reading.times import TimeColumn
 from tggan.model.reading.times.clocks import Clocks
-from tggan.model.reading.times.dates import CLOCK, Order, Surroundings, read_surroundings
-from tggan.model.reading.times.format_vote import Voters
-from tggan.model.reading.times.time_column import Moments
+from tggan.model.reading.times.date_parts import CLOCK, DateOrder, DatePart, parse_date_part
+from tggan.model.reading.times.format_vote import FormatVote
 
 _EPOCH = date(1970, 1, 1)
 _NOON = 12 * HOUR
 _LATEST_HOUR = 72  # of a service day
 
-Readings = list[Surroundings | None]
+Readings = list[DatePart | None]
 
 
-def settle_order(table: Table, columns: dict[int, Clocks], day_first: bool | None) -> Order:
-    """Day against month, from every date in the columns."""
+def choose_date_order(
+    table: Table, columns: dict[int, Clocks], day_first: bool | None
+) -> DateOrder:
+    """Whether the day or the month comes first, judged by every date in the columns."""
     if day_first is not None:
         return "dmy" if day_first else "mdy"
     texts = {
@@ -35,7 +37,7 @@ def settle_order(table: Table, columns: dict[int, Clocks], day_first: bool | Non
     only_day_first = [text for text, dmy, mdy in pairs if dmy and not mdy]
     only_month_first = [text for text, dmy, mdy in pairs if mdy and not dmy]
     either = [text for text, dmy, mdy in pairs if dmy and mdy and dmy != mdy]
-    order: Order = "dmy" if len(only_day_first) > len(only_month_first) else "mdy"
+    order: DateOrder = "dmy" if len(only_day_first) > len(only_month_first) else "mdy"
 
     def shown(text: tuple[str, str]) -> str:
         return quoted("".join(text).strip(" T,"))
@@ -72,13 +74,13 @@ def settle_order(table: Table, columns: dict[int, Clocks], day_first: bool | Non
     return order
 
 
-def read_text_times(clocks: Clocks, order: Order, voters: Voters) -> Moments:
-    readings = [around and read_surroundings(*around, order) for around in clocks.around]
-    votes = voters.tally(clocks.place, len(readings))
-    usual = _most(readings, votes, _sort)
-    readings = [each if each and _sort(each) == usual else None for each in readings]
+def read_text_times(clocks: Clocks, order: DateOrder, vote: FormatVote) -> TimeColumn:
+    readings = [around and parse_date_part(*around, order) for around in clocks.around]
+    votes = vote.tally(clocks.place, len(readings))
+    usual = _most_voted(readings, votes, _date_kind)
+    readings = [each if each and _date_kind(each) == usual else None for each in readings]
 
-    def for_rows(value: Callable[[Surroundings], float | None]) -> Floats:
+    def for_rows(value: Callable[[DatePart], float | None]) -> Floats:
         return np.array([each and value(each) for each in readings], float)[clocks.place]
 
     values = clocks.seconds
@@ -86,7 +88,7 @@ def read_text_times(clocks: Clocks, order: Order, voters: Voters) -> Moments:
         afternoon = for_rows(lambda each: each.afternoon)
         halves = np.where(values < _NOON + HOUR, values % _NOON + afternoon * _NOON, np.nan)
         values = np.where(np.isnan(afternoon), values, halves)
-    past_24 = voters.many_have(values >= DAY)
+    past_24 = vote.many_have(values >= DAY)
     if usual == "day":
         values[values >= _LATEST_HOUR * HOUR] = np.nan
     elif usual == "month":
@@ -95,19 +97,19 @@ def read_text_times(clocks: Clocks, order: Order, voters: Voters) -> Moments:
     empty = np.array([around is None for around in clocks.around])[clocks.place]
     zoned = any(each and each.offset is not None for each in readings)
     axis: Axis = "calendar" if usual == "day" else "months" if usual == "month" else "plain"
-    return Moments(
+    return TimeColumn(
         values,
         np.isnan(values) & ~empty,
         {"month": "a month", "clock": "a clock time"}.get(usual or "", "a date or time"),
         axis,
-        _form(clocks, readings, votes, voters, past_24 and usual == "clock"),
+        _form(clocks, readings, votes, vote, past_24 and usual == "clock"),
         for_rows(lambda each: each.offset) if zoned else None,
         clock_only=usual == "clock",
     )
 
 
-def _day(text: tuple[str, str], order: Order) -> date | None:
-    read = read_surroundings(*text, order)
+def _day(text: tuple[str, str], order: DateOrder) -> date | None:
+    read = parse_date_part(*text, order)
     return read.day if read else None
 
 
@@ -116,11 +118,11 @@ def _span(days: list[date | None]) -> int:
     return max(numbers) - min(numbers)
 
 
-def _sort(read: Surroundings) -> str:
+def _date_kind(read: DatePart) -> str:
     return "clock" if read.day is None else "month" if read.whole_month else "day"
 
 
-def _position(read: Surroundings) -> float:
+def _position(read: DatePart) -> float:
     if read.day is None:
         return 0
     if read.whole_month:
@@ -128,7 +130,7 @@ def _position(read: Surroundings) -> float:
     return (read.day - _EPOCH).days * DAY
 
 
-def _most(readings: Readings, votes: Floats, key: Callable[[Surroundings], str]) -> str | None:
+def _most_voted(readings: Readings, votes: Floats, key: Callable[[DatePart], str]) -> str | None:
     counts: dict[str, float] = defaultdict(float)
     for read, count in zip(readings, votes.tolist(), strict=True):
         if read:
@@ -137,22 +139,23 @@ def _most(readings: Readings, votes: Floats, key: Callable[[Surroundings], str])
 
 
 def _form(
-    clocks: Clocks, readings: Readings, votes: Floats, voters: Voters, past_24: bool
+    clocks: Clocks, readings: Readings, votes: Floats, vote: FormatVote, past_24: bool
 ) -> TimeForm:
-    """The spelling of most people. Only some dates show that zeros are left out."""
+    """The format that most people use. Only some dates show that leading zeros are left out."""
 
     def many_write(shown: list[bool]) -> bool:
-        return any(shown) and voters.many_have(np.array(shown)[clocks.place])
+        return any(shown) and vote.many_have(np.array(shown)[clocks.place])
 
     pattern = (
-        _most(readings, votes, lambda read: read.pattern.replace("%-", "%")) or "%Y-%m-%d" + CLOCK
+        _most_voted(readings, votes, lambda read: read.pattern.replace("%-", "%"))
+        or "%Y-%m-%d" + CLOCK
     )
     for short in ("%-d", "%-m"):
         if many_write([read is not None and short in read.pattern for read in readings]):
             pattern = pattern.replace(short.replace("-", ""), short)
     if pattern.endswith("Z") and many_write([bool(read and read.offset) for read in readings]):
         pattern = pattern.removesuffix("Z") + "%:z"
-    if not voters.many_have(clocks.present):
+    if not vote.many_have(clocks.present):
         return TimeForm("text", pattern.replace(CLOCK, ""), 0)
     if clocks.form.mark != ":":
         pattern = pattern.replace("_", "")

@@ -1,4 +1,4 @@
-"""Refusals that carry the call which would settle them."""
+"""Read errors that propose the options to fix them, and helpers for their messages."""
 
 from collections.abc import Iterable, Sequence
 from urllib.parse import quote, urlencode
@@ -9,7 +9,7 @@ from tggan.model.errors import InputError
 class ReadError(InputError):
     """A file that cannot be read as it is.
 
-    `options` are those to add to the call, and `proposals` are those with any other ways out.
+    `options` is the likeliest fix, and `proposals` lists it with the alternatives.
     `columns` are the file's, and `lines` are where the fault is.
     """
 
@@ -30,7 +30,7 @@ class ReadError(InputError):
         self.lines = list(lines)
 
 
-def which_sheet(several: str, names: list[str]) -> ReadError:
+def which_sheet_error(several: str, names: list[str]) -> ReadError:
     """`names` are the tables in one file, the likeliest first."""
     return ReadError(
         f"{several}: {listed(names)}. Say which to read, as in {call(sheet=names[0])}",
@@ -45,7 +45,7 @@ def call(**options: str) -> str:
 
 
 def quoted(text: str | None, most: int = 60) -> str:
-    """A user's text, fit to stand in a message."""
+    """A user's text, shortened, escaped and quoted for a message."""
     shown = "".join(c if c.isprintable() else repr(c)[1:-1] for c in (text or "")[:most])
     return f'"{shown}{"…" * (len(text or "") > most)}"'
 

@@ -1,15 +1,15 @@
-"""Bytes as text: UTF-8 with plain line ends, whatever was uploaded."""
+"""Detect a text file's encoding, and convert it to UTF-8 with plain line ends."""
 
 from pathlib import Path
 
 from w3lib.encoding import html_encoding
 
 from tggan.model.reading import limits
+from tggan.model.reading.errors import ReadError, quoted
 from tggan.model.reading.formats.unpacking import BLOCK
-from tggan.model.reading.refusal import ReadError, quoted
 
-_HEAD = 16 * 2**20  # bytes from which the encoding is told
-# Browsers settle a doubt by the page's country. Edges have few letters beyond ASCII, and without a
+_HEAD = 16 * 2**20  # bytes from which the encoding is detected
+# Encoding detection breaks ties by URL country. Edges have few letters beyond ASCII, and without a
 # country a lone £ reads as Polish. With this one, Latin text that is not Unicode is cp1252.
 _WESTERN = "https://example.fr"
 

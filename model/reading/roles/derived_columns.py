@@ -1,4 +1,4 @@
-"""Columns that only follow from the times, and so are rebuilt and not modelled."""
+"""Detect columns derived from the times, such as durations. They are rebuilt, not modelled."""
 
 import numpy as np
 
@@ -7,12 +7,12 @@ from tggan.model.core.layout import Role, TimeForm
 from tggan.model.reading.roles.column_names import DURATION, SECONDS, TIME
 from tggan.model.reading.table import Table
 from tggan.model.reading.times.clocks import split_clock
-from tggan.model.reading.times.edge_times import Timing
+from tggan.model.reading.times.edge_times import EdgeTimes
 from tggan.model.reading.values.numbers import decimals_of, parse_numbers
-from tggan.model.time.spelling import spell
+from tggan.model.time.formatting import format_times
 
 _AGREEMENT = 0.95
-_LOOKED_AT = 2000
+_MOST_COMPARED = 2000
 _MEASURED = ("number", "clock")
 _UNITS = ((1, 1), (60, 1), (3600, 1), (86_400, 1), (1, 1000))  # (seconds, per second)
 _PARTS = {
@@ -28,30 +28,34 @@ _PARTS = {
 }
 
 
-def duration_form(table: Table, column: int, timing: Timing) -> TimeForm | None:
-    """How the column spells the time from start to end, if that is what it holds."""
+def duration_form(table: Table, column: int, edge_times: EdgeTimes) -> TimeForm | None:
+    """The column's format, if it holds the time from start to end."""
     name = table.name(column)
-    if timing.ends is None or timing.axis == "months" or table.kinds[column] not in _MEASURED:
+    if (
+        edge_times.ends is None
+        or edge_times.axis == "months"
+        or table.kinds[column] not in _MEASURED
+    ):
         return None
-    starts, ends = timing.starts[table.sample_rows], timing.ends[table.sample_rows]
+    starts, ends = edge_times.starts[table.sample_rows], edge_times.ends[table.sample_rows]
     lengths = ends - starts
     # Times may be cut to the minute where durations are not, or be taken by another clock.
-    on_minutes = timing.axis == "calendar" and not np.nan_to_num(starts % 60).any()
-    blur = 60.0 if on_minutes else 10.0 if timing.axis == "calendar" else 0.0
+    on_minutes = edge_times.axis == "calendar" and not np.nan_to_num(starts % 60).any()
+    tolerance = 60.0 if on_minutes else 10.0 if edge_times.axis == "calendar" else 0.0
     if table.kinds[column] == "clock":
         clocks = split_clock(table.sample[column])["seconds"].to_numpy()
         with_seconds = table.sample[column].str.contains(":.*:").fill_null(False).to_numpy()
-        pattern = "%q:%M" + ":%S" * timing.voters.many_have(table.sample_rows[with_seconds])
-        return TimeForm("text", pattern, 0) if _agree(clocks, lengths, blur) else None
+        pattern = "%q:%M" + ":%S" * edge_times.vote.many_have(table.sample_rows[with_seconds])
+        return TimeForm("text", pattern, 0) if _agree(clocks, lengths, tolerance) else None
     named = name.has(DURATION | TIME | frozenset(SECONDS))
     for decimal_comma in (False, True):
         values = parse_numbers(table.sample[column], decimal_comma).to_numpy()
         decimals = decimals_of(values)
         for seconds, per_second in _UNITS:
             unit = seconds / per_second
-            slack = max(blur, unit * 10.0 ** -(9 if decimals is None else decimals))
-            telling = named or np.nanstd(np.r_[lengths, 0]) > 10 * slack
-            if telling and _agree(values * unit, lengths, slack) and (values > 0).any():
+            slack = max(tolerance, unit * 10.0 ** -(9 if decimals is None else decimals))
+            conclusive = named or np.nanstd(np.r_[lengths, 0]) > 10 * slack
+            if conclusive and _agree(values * unit, lengths, slack) and (values > 0).any():
                 return TimeForm("number", decimals=decimals, seconds=seconds, per_second=per_second)
     return None
 
@@ -66,22 +70,25 @@ def stated_unit(table: Table, column: int) -> int | None:
     return units[0] if plain and len(units) == 1 and table.kinds[column] == "number" else None
 
 
-def time_part(table: Table, column: int, timing: Timing) -> tuple[Role, TimeForm] | None:
-    """Such as the weekday of the start."""
+def time_part(table: Table, column: int, edge_times: EdgeTimes) -> tuple[Role, TimeForm] | None:
+    """The role and format of a column that holds part of a time, such as its weekday."""
     words = table.name(column).words
     patterns = [p for names, each in _PARTS.items() if words & set(names.split()) for p in each]
-    if timing.axis != "calendar" or not patterns:
+    if edge_times.axis != "calendar" or not patterns:
         return None
-    cells = table.sample[column][:: table.sample[column].len() // _LOOKED_AT + 1]
-    rows = table.sample_rows[:: len(table.sample_rows) // _LOOKED_AT + 1]
-    sides: dict[Role, Floats | None] = {"time_part": timing.starts, "end_time_part": timing.ends}
+    cells = table.sample[column][:: table.sample[column].len() // _MOST_COMPARED + 1]
+    rows = table.sample_rows[:: len(table.sample_rows) // _MOST_COMPARED + 1]
+    sides: dict[Role, Floats | None] = {
+        "time_part": edge_times.starts,
+        "end_time_part": edge_times.ends,
+    }
     for role in reversed(sides) if table.name(column).side == "end" else sides:
         if (times := sides[role]) is None:
             continue
         known = np.isfinite(times[rows])
         for pattern in patterns:
             form = TimeForm("text", pattern, 0)
-            spelled = spell(times[rows][known], form)
+            spelled = format_times(times[rows][known], form)
             if (spelled == cells.filter(known)).sum() >= 0.99 * len(spelled) > 0:
                 return role, form
     return None

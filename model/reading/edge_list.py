@@ -1,4 +1,4 @@
-"""From an uploaded file to a dataset."""
+"""Read an uploaded edge list into a dataset."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,18 +10,18 @@ from tggan.model.core.arrays import Floats, Mask
 from tggan.model.core.dataset import Dataset
 from tggan.model.core.layout import Layout
 from tggan.model.options.reading import ReadOptions
-from tggan.model.reading.bad_rows import Faults
+from tggan.model.reading.bad_rows import BadRows
+from tggan.model.reading.errors import ReadError, counted
 from tggan.model.reading.formats.opening import open_table
-from tggan.model.reading.layout import key_of, lay_out
-from tggan.model.reading.refusal import ReadError, counted
+from tggan.model.reading.layout import build_layout, key_of
+from tggan.model.reading.roles import Roles
 from tggan.model.reading.roles.assigning import assign_roles
-from tggan.model.reading.roles.other_columns import Extra, sort_extras
-from tggan.model.reading.roles.roles import Roles
-from tggan.model.reading.summary import Findings, Summary, show_times, summarise
+from tggan.model.reading.roles.other_columns import OtherColumn, classify_other_columns
+from tggan.model.reading.summary import ReadLog, Summary, show_times, summarise
 from tggan.model.reading.table import Table
 from tggan.model.reading.taps import taps_to_trips
-from tggan.model.reading.times.edge_times import Timing, read_timing
-from tggan.model.reading.times.format_vote import Voters
+from tggan.model.reading.times.edge_times import EdgeTimes, read_edge_times
+from tggan.model.reading.times.format_vote import FormatVote
 from tggan.model.reading.values.categories import (
     read_categories,
     read_ids,
@@ -40,23 +40,26 @@ def read(path: Path, options: ReadOptions | None = None) -> tuple[Dataset, Summa
     with TemporaryDirectory(prefix="tggan-") as scratch:
         table = open_table(path, options, Path(scratch))
         roles = assign_roles(table, options)
-        faults = Faults(table)
-        faults.short_rows()
+        bad_rows = BadRows(table)
+        bad_rows.short_rows()
         ids = {key: read_ids(table, column) for key, column in roles.ids.items()}
-        voters = Voters.of(next(iter(ids.values()), None), table.height)
-        timing = read_timing(table, roles, options, faults, voters)
-        extras = sort_extras(table, roles, timing)
-        columns = _read_columns(table, roles, timing, ids, extras, options, faults)
-        usable = faults.usable(options.skip_bad_rows)
-    layout, absolute = lay_out(table, roles, timing, extras, options), timing.local.absolute
+        vote = FormatVote.of(next(iter(ids.values()), None), table.height)
+        edge_times = read_edge_times(table, roles, options, bad_rows, vote)
+        other_columns = classify_other_columns(table, roles, edge_times)
+        columns = _read_columns(table, roles, edge_times, ids, other_columns, options, bad_rows)
+        usable = bad_rows.usable(options.skip_bad_rows)
+    layout, absolute = (
+        build_layout(table, roles, edge_times, other_columns, options),
+        edge_times.local.absolute,
+    )
     day_starts = day_start(options) if layout.axis == "calendar" else 0
     period = Period.parse(options.start, options.end, layout.axis, day_starts)
-    kept = usable & period.contains(timing.starts)
+    kept = usable & period.contains(edge_times.starts)
     if not kept.any():
-        raise _empty_period(timing.starts[usable], layout, absolute, options)
-    del timing, ids, voters  # or they would outlive their filtered copies
+        raise _empty_period(edge_times.starts[usable], layout, absolute, options)
+    del edge_times, ids, vote  # or they would outlive their filtered copies
     dataset = Dataset(_kept_rows(columns, kept), layout, options)
-    _note_strays(table, dataset, kept)
+    _note_date_outliers(table, dataset, kept)
     if roles.place is not None:
         taps, dataset = dataset.rows.height, taps_to_trips(dataset)
         table.notes.append(
@@ -68,46 +71,48 @@ def read(path: Path, options: ReadOptions | None = None) -> tuple[Dataset, Summa
             "The person column holds vehicles. Privacy then protects each vehicle, and not each "
             "rider. To model the data as one graph instead, add person=none."
         )
-    findings = Findings(
+    log = ReadLog(
         skipped_rows=int((~usable).sum()) + len(table.overlong),
-        skipped=faults.skipped(),
+        skipped=bad_rows.skipped(),
         outside_period=int((usable & ~kept).sum()),
         absolute=absolute,
-        reasons={key_of(column): extra.reason for column, extra in extras.items()},
+        reasons={key_of(column): described.reason for column, described in other_columns.items()},
         notes=table.notes,
     )
-    return dataset, summarise(dataset, findings)
+    return dataset, summarise(dataset, log)
 
 
 def _read_columns(
     table: Table,
     roles: Roles,
-    timing: Timing,
+    edge_times: EdgeTimes,
     ids: dict[str, pl.Series],
-    extras: dict[int, Extra],
+    other_columns: dict[int, OtherColumn],
     options: ReadOptions,
-    faults: Faults,
+    bad_rows: BadRows,
 ) -> dict[str, pl.Series]:
     """Every row of the file, under the keys of `Dataset.rows`."""
     columns = dict(zip(("source", "target"), read_nodes_of(table, roles), strict=True))
     required = dict(zip(columns, roles.ends, strict=True)) | roles.ids
-    columns["time"] = pl.Series(timing.starts)
-    if timing.ends is not None:
-        columns["end_time"] = pl.Series(timing.ends, nan_to_null=True)
+    columns["time"] = pl.Series(edge_times.starts)
+    if edge_times.ends is not None:
+        columns["end_time"] = pl.Series(edge_times.ends, nan_to_null=True)
     columns |= ids
     for key, column in required.items():
-        faults.empty(column, columns[key].is_null().to_numpy())
-    for column, extra in extras.items():
-        implies_end = extra.role == "duration" and timing.ends is None
-        if extra.numeric or implies_end:
+        bad_rows.empty(column, columns[key].is_null().to_numpy())
+    for column, described in other_columns.items():
+        implies_end = described.role == "duration" and edge_times.ends is None
+        if described.numeric or implies_end:
             numbers = read_numbers(table, column, options.decimal_comma)
-            faults.unreadable(column, numbers.unreadable, "a number")
+            bad_rows.unreadable(column, numbers.unreadable, "a number")
             key, values = key_of(column), numbers.values
-            if implies_end and extra.form:
-                lengths = np.where(abs(values - 5e7) <= 5e7, values * extra.form.seconds, np.nan)
-                key, values = "end_time", timing.starts + lengths
+            if implies_end and described.form:
+                lengths = np.where(
+                    abs(values - 5e7) <= 5e7, values * described.form.seconds, np.nan
+                )
+                key, values = "end_time", edge_times.starts + lengths
             columns[key] = pl.Series(values, nan_to_null=True)
-        elif extra.role in ("attribute", "source_label", "target_label"):
+        elif described.role in ("attribute", "source_label", "target_label"):
             columns[key_of(column)] = read_categories(table, column)
     return columns
 
@@ -125,7 +130,7 @@ def _kept_rows(columns: dict[str, pl.Series], kept: Mask) -> pl.DataFrame:
     return pl.DataFrame(columns)
 
 
-def _note_strays(table: Table, dataset: Dataset, kept: Mask) -> None:
+def _note_date_outliers(table: Table, dataset: Dataset, kept: Mask) -> None:
     if (stray := windows.strays(dataset)).any():
         rows = np.flatnonzero(kept)[stray]
         table.notes.append(

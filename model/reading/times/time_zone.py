@@ -1,4 +1,4 @@
-"""Which local time a file's times are put into."""
+"""Choose the time zone, from the options or from the file's UTC offsets."""
 
 from dataclasses import dataclass
 
@@ -8,10 +8,10 @@ import polars as pl
 from tggan.model.core.arrays import Floats
 from tggan.model.core.timeline import DAY
 from tggan.model.options.reading import ReadOptions
-from tggan.model.reading.bad_rows import Faults
+from tggan.model.reading.bad_rows import BadRows
 from tggan.model.reading.table import Table
-from tggan.model.reading.times.format_vote import Voters
-from tggan.model.reading.times.time_column import Moments
+from tggan.model.reading.times import TimeColumn
+from tggan.model.reading.times.format_vote import FormatVote
 from tggan.model.time.zones import offsets_at_instant, zone_name, zone_with
 
 _PROBES = 2000  # days on which a zone must have the file's offset
@@ -23,19 +23,23 @@ class LocalTime:
     utc_offset: int = 0  # where there is no timezone
     absolute: bool = False  # whether the times are known as instants
 
-    def of(self, moments: Moments) -> Floats:
+    def of(self, parsed: TimeColumn) -> Floats:
         """A cell that states no offset is in local time already."""
-        if moments.offsets is None or moments.axis != "calendar":
-            return moments.values
-        instants = moments.values - moments.offsets
+        if parsed.offsets is None or parsed.axis != "calendar":
+            return parsed.values
+        instants = parsed.values - parsed.offsets
         instants += (
             offsets_at_instant(instants, self.timezone) if self.timezone else self.utc_offset
         )
-        return np.where(np.isnan(moments.offsets), moments.values, instants)
+        return np.where(np.isnan(parsed.offsets), parsed.values, instants)
 
 
 def local_time(
-    table: Table, columns: dict[int, Moments], options: ReadOptions, faults: Faults, voters: Voters
+    table: Table,
+    columns: dict[int, TimeColumn],
+    options: ReadOptions,
+    bad_rows: BadRows,
+    vote: FormatVote,
 ) -> LocalTime:
     """The zone that was named or, failing that, one that keeps the file's own clock."""
     named = options.timezone or table.timezone
@@ -50,20 +54,20 @@ def local_time(
     for column, each in columns.items():
         bare = ~np.isnan(each.values) & (each.offsets is None or np.isnan(each.offsets))
         expected = "a time with an offset, as others are (with a timezone, it counts as local)"
-        faults.unreadable(column, bare, expected)
+        bad_rows.unreadable(column, bare, expected)
     stated = start.offsets
-    if stated is None or not voters.many_have(np.nan_to_num(stated) != 0):
+    if stated is None or not vote.many_have(np.nan_to_num(stated) != 0):
         table.notes.append(
             "The times are in UTC, and so are the days. For local days, add a timezone such as "
             "timezone=Europe/Berlin."
         )
         return LocalTime(absolute=True)
     seen = pl.DataFrame({"instant": start.values - stated, "offset": stated})
-    return _from_offsets(table, seen.with_columns(voter=voters.of_row).drop_nans(), voters.enough)
+    return _from_offsets(table, seen.with_columns(voter=vote.of_row).drop_nans(), vote.enough)
 
 
 def _from_offsets(table: Table, seen: pl.DataFrame, enough: int) -> LocalTime:
-    """The clock of a few, who may be abroad, must not move everyone's days."""
+    """Infer the zone from the offsets that many people have. A few may be abroad."""
     many = pl.col("voter").n_unique() >= enough
     usual = seen.group_by("offset").agg(many=many).filter("many")["offset"]
     if len(usual) == 1:

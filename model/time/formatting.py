@@ -1,4 +1,4 @@
-"""Spell times by a pattern. Each distinct day and clock time is spelled only once."""
+"""Format times by a strftime pattern. Each distinct day and clock time is formatted once."""
 
 import re
 from functools import lru_cache
@@ -16,7 +16,7 @@ _DIRECTIVE = re.compile(r"(%[-:]?[A-Za-z%])")
 _KINDS = {"q": "hours", "z": "offset"} | dict.fromkeys("HIMSpP", "clock")
 
 
-def spell(
+def format_times(
     times: Floats, form: TimeForm, offsets: Ints | None = None, days: Ints | None = None
 ) -> pl.Series:
     """`times` are wall-clock seconds. Hours past 24 count from the midnights of `days`."""

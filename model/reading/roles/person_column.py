@@ -1,6 +1,7 @@
-"""Find the column that says whose edge it is. Privacy hangs on it, so doubt is a refusal."""
+"""Find the column of people's ids. Privacy depends on it, so a doubtful one is refused."""
 
-from tggan.model.reading.refusal import call
+from tggan.model.reading.errors import call
+from tggan.model.reading.roles import Roles
 from tggan.model.reading.roles.column_names import (
     CATEGORY,
     HINT,
@@ -13,10 +14,9 @@ from tggan.model.reading.roles.column_names import (
     TIME,
     VEHICLE,
 )
-from tggan.model.reading.roles.roles import Roles
 from tggan.model.reading.table import Table
+from tggan.model.reading.values.column_types import TEMPORAL, determined_by
 from tggan.model.reading.values.numbers import sample_numbers
-from tggan.model.reading.values.patterns import TEMPORAL, follows
 
 _FEW = 5  # so few values under a name such as "member" are kinds of people
 _KINDS = CATEGORY | {"casual", "is", "has"}
@@ -34,7 +34,7 @@ _TOKEN = r"^(?i:[0-9a-f][:-]?){12,}$"  # a hash, a UUID, a MAC address or a card
 
 
 def find_person(table: Table, roles: Roles) -> None:
-    """A person's id before a vehicle's. Of two ids, the one that covers the other."""
+    """Prefer a person's id to a vehicle's, and of two ids the one that covers the other."""
     if roles.person is not None or "person" in roles.declined:
         return
     free = _free(table, roles)
@@ -89,10 +89,10 @@ def check_people(table: Table, roles: Roles) -> None:
 
 
 def _describes_node(table: Table, column: int, roles: Roles) -> bool:
-    """Such as "sender name"."""
+    """Whether the column describes a node, as "sender name" does."""
     side = table.name(column).side
     end = roles.ends[side == "end"]
-    return side is not None and follows(table.sample[column], table.sample[end])
+    return side is not None and determined_by(table.sample[column], table.sample[end])
 
 
 def looks_personal(table: Table, column: int) -> bool:
@@ -100,7 +100,7 @@ def looks_personal(table: Table, column: int) -> bool:
     vehicle = name.has(VEHICLE) and _identifies(table, column)
     cells = table.sample[column].drop_nulls()
     bare = table.names[column].lower() in _BARE or ("name" in name.words and name.only(_NAME))
-    bare |= table.headed and table.kinds[column] == "text" and name.only(_UNNAMED)
+    bare |= table.has_header and table.kinds[column] == "text" and name.only(_UNNAMED)
     unexplained = not name.has(PLACE | TIME | QUANTITY | CATEGORY) and cells.n_unique() > _FEW
     tokens = unexplained and _mostly(table, column, _TOKEN)
     nameless = (bare or tokens) and 1 < cells.n_unique() < 0.9 * len(cells)
@@ -147,4 +147,6 @@ def _has_ids(table: Table, column: int) -> bool:
 def _same_people(table: Table, column: int, other: int) -> bool:
     """Whether protecting `column` protects `other`, as a rider's id does for their cards."""
     first, second = table.sample[column], table.sample[other]
-    return second.n_unique() < len(second) and follows(first, second) and not first.has_nulls()
+    return (
+        second.n_unique() < len(second) and determined_by(first, second) and not first.has_nulls()
+    )

@@ -1,4 +1,4 @@
-"""Clock times that only the date beside them shows as such: 8, 0815, 81500, 8.15 and 8h15."""
+"""Detect clock times with no colon, beside a date column: 8, 0815, 81500, 8.15 and 8h15."""
 
 from dataclasses import dataclass
 
@@ -6,20 +6,20 @@ import polars as pl
 
 from tggan.model.reading.roles.column_names import DURATION, END, PERIOD, START, TIME
 from tggan.model.reading.table import Table
-from tggan.model.reading.values.patterns import is_missing
+from tggan.model.reading.values.column_types import is_missing
 
 HOUR = frozenset({"hour", "hr", "hora", "heure"})
 
-# On a program's day zero, or at the start of a band such as 08:00-08:59, whose end is no offset.
+# A clock time on a placeholder date, or a range such as 08:00-08:59, whose end is no UTC offset.
 _WRAPPED = (
     r"^(?:(?:1899-12-3[01]|1900-01-01|1970-01-01|0 days)[ T](\d\d:\d\d:\d\d)(?:\.0+)?"
     r"|(\d\d?:\d\d)(?: ?- ?\d\d?:\d\d| Uhr))$"
 )
-_TELLING = 20  # so many counts of minutes or seconds would not all look like clock times
+_FEWEST_DISTINCT = 20  # so many counts of minutes or seconds would not all look like clock times
 
 
 @dataclass(frozen=True)
-class BareClock:
+class ColonlessClock:
     mark: str
     fields: int  # hours, then minutes, then seconds
 
@@ -42,22 +42,22 @@ class BareClock:
         return spelled.zip_with(~is_missing(cells), cells)
 
 
-def find_bare_clock(table: Table, column: int) -> BareClock | None:
+def find_colonless_clock(table: Table, column: int) -> ColonlessClock | None:
     name, cells = table.name(column), table.sample[column]
     cells = cells.filter(~is_missing(cells))
     if not len(cells) or name.has(DURATION):
         return None
     if cells.str.contains(_WRAPPED).all():
-        return BareClock(":", 2)
+        return ColonlessClock(":", 2)
     if not name.only(TIME, PERIOD, START, END):
         return None
-    forms = [BareClock(mark, fields) for mark in ".h" for fields in (2, 3)]
-    if not cells.str.contains(r"h|^0\d").any() and cells.n_unique() < _TELLING:
+    forms = [ColonlessClock(mark, fields) for mark in ".h" for fields in (2, 3)]
+    if not cells.str.contains(r"h|^0\d").any() and cells.n_unique() < _FEWEST_DISTINCT:
         forms = []
     elif cells.str.contains(r"^\d{4}").any():
-        forms += [BareClock("", 2), BareClock("", 3)]
+        forms += [ColonlessClock("", 2), ColonlessClock("", 3)]
     if name.has(HOUR):
-        forms.insert(0, BareClock("", 1))
+        forms.insert(0, ColonlessClock("", 1))
     elif not name.has(TIME):
         return None
     return next((form for form in forms if form.fits(cells)), None)
