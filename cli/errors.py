@@ -1,4 +1,4 @@
-"""Errors as one message and an exit code."""
+"""Turn an exception into an error message and an exit code."""
 
 import signal
 import sys

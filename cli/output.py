@@ -1,4 +1,4 @@
-"""Answers, for a person or as JSON for a program."""
+"""Print text, tables and JSON."""
 
 import json
 import re
@@ -15,7 +15,7 @@ _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
 def printable(text: str) -> str:
-    """A name from a file must not be able to steer the terminal."""
+    """Replace control characters, so that text from a file cannot control the terminal."""
     return _CONTROLS.sub("\ufffd", text)
 
 

@@ -1,4 +1,4 @@
-"""What the commands that call a service have in common."""
+"""Flags and the connection, for commands that call a service."""
 
 import functools
 import sys

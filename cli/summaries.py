@@ -1,4 +1,4 @@
-"""The service's answers, in words."""
+"""Print readable summaries of datasets, models, costs and reports."""
 
 from tggan.cli.output import Json, say, say_table
 

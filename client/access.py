@@ -1,4 +1,4 @@
-"""Where the service is, and which key to call it with."""
+"""Find the service's URL and the API key."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The way in to a service."""
+"""`Client`, the entry point to a service."""
 
 import os
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Calls to the service, tried again where that is safe."""
+"""Send HTTP requests, with retries and idempotency keys."""
 
 import itertools
 import time

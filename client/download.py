@@ -1,4 +1,4 @@
-"""The bytes of one download, which goes on after a broken connection."""
+"""Download bytes, and resume after a broken connection."""
 
 import zlib
 from collections.abc import Callable, Iterator

@@ -1,4 +1,4 @@
-"""What can go wrong in a call."""
+"""The client's exceptions."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Files that are whole or absent."""
+"""Choose a file's format by its suffix, and write the file atomically."""
 
 import os
 import secrets

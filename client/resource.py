@@ -1,4 +1,4 @@
-"""Things that the service keeps, and the jobs that make them."""
+"""Base classes of the service's resources, and waiting for their jobs."""
 
 import time
 from typing import Any, Literal, Self
@@ -79,7 +79,7 @@ class Job(_Work):
 
 
 class Product(_Work):
-    """Something that a job makes."""
+    """A resource that a job makes: a model, a forecaster or a stored result."""
 
     def job(self) -> Job:
         return Job(self._connection, self._connection.call("GET", f"/v1/jobs/{self['job_id']}"))

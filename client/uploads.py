@@ -1,4 +1,4 @@
-"""A file or a data frame as the body of a request."""
+"""Upload a file or a data frame."""
 
 import os
 import shutil

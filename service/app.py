@@ -1,4 +1,4 @@
-"""The application."""
+"""Build the FastAPI application."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager

@@ -1,6 +1,6 @@
-"""What a route can ask for by annotating a parameter.
+"""FastAPI dependencies: the service's state, the store and the caller's key.
 
-Each dependency is a coroutine, which spares every request a visit to the thread pool.
+Each dependency is a coroutine, which keeps it off the thread pool.
 """
 
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""How much one key may ask of the service. Each limit is set by TGGAN_ and its name in capitals."""
+"""Request limits. Each is set by TGGAN_ and its name in capitals."""
 
 from collections import Counter
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""From an id in a path to the row, if the caller may see it. What they may not, is not there."""
+"""Find a row by its id. A row that the caller may not see gives 404."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""The application on uvicorn."""
+"""Run the application on uvicorn."""
 
 import gc
 import signal

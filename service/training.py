@@ -1,4 +1,4 @@
-"""Starting a training, for both of the calls that can."""
+"""Start a training, for POST /v1/models and for an upload with train=true."""
 
 from tggan.service.http.idempotency import IdempotentCall
 from tggan.service.lookups import find_dataset

@@ -1,0 +1,1 @@
+"""The stored state: the database, the files and the job queue."""

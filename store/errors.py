@@ -1,4 +1,4 @@
-"""What the store refuses, and why. Each message names the cause and the fix."""
+"""The store's exceptions. Each message names the cause and the fix."""
 
 
 class StoreError(Exception):

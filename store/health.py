@@ -1,4 +1,4 @@
-"""What is down, and what waits."""
+"""Health checks and queue depths."""
 
 from collections.abc import Callable
 from functools import partial
@@ -37,7 +37,7 @@ def ping_storage(store: Store) -> None:
 
 
 def ping_store(store: Store) -> None:
-    """What a job needs. A full disk is no outage: it fails the job that meets it."""
+    """Check what a job needs. A full disk is no outage: it fails the job that meets it."""
     ping_database(store)
     _reach_storage(store)
 

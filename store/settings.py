@@ -1,4 +1,4 @@
-"""Where things are kept, and how long. Each field is read from `TGGAN_` and its name."""
+"""The installation's settings. Each field is read from `TGGAN_` and its name."""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""Removing what has expired, and files that no row names."""
+"""Delete expired rows and orphaned files."""
 
 import shutil
 import time
@@ -53,7 +53,7 @@ def expire(store: Store) -> None:
 
 
 def remove_orphans(store: Store) -> None:
-    """What a crash left between a file and its row."""
+    """Delete files that a crash left without a row."""
     _clear_scratch(store)
     if not _is_ours_alone(store):
         log.warning("orphans are not swept, since another database uses this storage", see=MARKERS)

@@ -1,0 +1,1 @@
+"""The workers, which run jobs from the store's queue."""

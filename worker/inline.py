@@ -82,7 +82,7 @@ def synthesize(
         if nodes:
             dataset = read_nodes(nodes, dataset, nodes_public)
         for field, bound in (("start", generation.start), ("end", generation.end)):
-            if bound:  # a slip in a date should not cost a training
+            if bound:  # a mistyped date should not cost a training
                 parse_bound(bound, dataset.layout.axis, field)
         digest = _digest(inputs, [dataset.options, dataset.layout, nodes_public, population])
         row = _find(runner, digest) or _add(runner, dataset, summary, file, population, digest)

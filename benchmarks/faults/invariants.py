@@ -1,4 +1,4 @@
-"""What must hold once the dust has settled. Each check yields the faults that it finds."""
+"""Invariants that must hold after a fault run. Each check yields its violations."""
 
 from collections import Counter
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""What users do while things die, and what they were told."""
+"""Simulated users, who submit jobs during a fault run and record the answers."""
 
 import hashlib
 import random

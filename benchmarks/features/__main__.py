@@ -1,4 +1,4 @@
-"""Times every feature through each interface, and prints Markdown tables.
+"""Times every feature, and prints Markdown tables.
 
     python -m benchmarks.features
     python -m benchmarks.features --features likelihood --inputs usual large
@@ -9,9 +9,8 @@ The inputs are simulated cities, so no data is needed: small has about 2,000 tri
 So `--inputs large --rows 1000000` has ten million trips, and `--inputs nodes --rows 1000000
 --nodes 25000` has over 100,000 stops in use, which is too many for the adversarial engine.
 
-Every feature goes through every interface on the small input. On the others, a job runs once,
-unless --thorough is given. The features formats, output, first-rows and private run on one input:
-usual, or else the last that was chosen.
+The features formats, output, first-rows and private run on one input: usual, or else the last that
+was chosen.
 """
 
 import sys
@@ -22,15 +21,11 @@ from pathlib import Path
 
 from benchmarks.features import jobs, serverless, startup, streams
 from benchmarks.features.arguments import Arguments, parse_arguments
+from benchmarks.features.calls import Http
 from benchmarks.features.figures import Figures
 from benchmarks.features.inputs import Input, make_inputs
-from benchmarks.features.interfaces import Interface
-from benchmarks.features.interfaces.client import PythonClient
-from benchmarks.features.interfaces.command import Command
-from benchmarks.features.interfaces.http import Http
 from benchmarks.features.tables import markdown
 from benchmarks.features.workload import Workload
-from tggan.client import Client
 
 Features = dict[str, Callable[[Workload], None]]
 
@@ -54,17 +49,11 @@ WITH_SERVICE = ("start-up", *ON_EACH_INPUT, *ON_ONE_INPUT)
 
 def with_service(inputs: list[Input], arguments: Arguments, figures: Figures, folder: Path) -> None:
     usual = next((input for input in inputs if input.name == "usual"), inputs[-1])
-    with (
-        startup.warm_service(arguments, figures, folder) as tggan,
-        Client(tggan.url, tggan.key, progress=False) as client,
-    ):
-        http, command = Http(tggan), Command(folder, url=tggan.url, key=tggan.key)
-        offered: list[Interface] = [http, PythonClient(client, folder), command]
-        interfaces = [each for each in offered if each.name in arguments.interfaces]
+    with startup.warm_service(arguments, figures, folder) as tggan:
         if "start-up" in arguments.features:
-            startup.programs(arguments, figures, command)
+            startup.programs(figures, tggan)
         for input in inputs:
-            workload = Workload(input, arguments, figures, http, interfaces)
+            workload = Workload(input, arguments, figures, Http(tggan))
             for name, feature in (ON_EACH_INPUT | (ON_ONE_INPUT if input is usual else {})).items():
                 if name in arguments.features:
                     feature(workload)

@@ -1,4 +1,4 @@
-"""What to measure, as the command line says it."""
+"""The command-line arguments."""
 
 import argparse
 from collections.abc import Sequence
@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 INPUTS = ("small", "usual", "nodes", "large")
-INTERFACES = ("HTTP", "client", "command", "function")
 
 Json = dict[str, Any]
 
@@ -16,8 +15,6 @@ Json = dict[str, Any]
 class Arguments:
     features: Sequence[str]
     inputs: Sequence[str]
-    interfaces: Sequence[str]
-    thorough: bool
     seed: int
     rows: int
     nodes: int
@@ -47,10 +44,9 @@ def parse_arguments(
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
-    for flag, names in (("features", features), ("inputs", INPUTS), ("interfaces", INTERFACES)):
+    for flag, names in (("features", features), ("inputs", INPUTS)):
         listed = f"any of {', '.join(names)}"
         add(f"--{flag}", nargs="+", choices=names, default=names, metavar="NAME", help=listed)
-    add("--thorough", action="store_true", help="every interface on every input; much slower")
     add("--seed", type=int, default=0, help="of the inputs, the trainings and the output")
     add("--rows", type=int, default=200_000, help="about how many trips the usual input has")
     add("--nodes", type=int, default=150, help="how many stops the usual input has")

@@ -1,4 +1,4 @@
-"""What has been measured. Each figure is also told at once, on standard error."""
+"""Collect the measured figures. Each is also printed at once, on standard error."""
 
 import sys
 from dataclasses import dataclass, field
@@ -6,11 +6,9 @@ from dataclasses import dataclass, field
 from benchmarks.features.arguments import Json
 from benchmarks.harness.measuring import Usage
 
-Row = tuple[str, str]  # the work, and the interface
-
 
 @dataclass(frozen=True)
-class Limited:
+class Figure:
     """A figure that stands alone, and the most that it may be."""
 
     what: str
@@ -22,28 +20,28 @@ class Limited:
 @dataclass
 class Figures:
     datasets: dict[str, Json] = field(default_factory=dict)  # by input
-    start_up: dict[Row, Usage] = field(default_factory=dict)
-    work: dict[Row, dict[str, Usage]] = field(default_factory=dict)  # then by input
-    formats: dict[Row, Usage] = field(default_factory=dict)
+    start_up: dict[str, Usage] = field(default_factory=dict)
+    work: dict[str, dict[str, Usage]] = field(default_factory=dict)  # then by input
+    formats: dict[str, Usage] = field(default_factory=dict)
     format_edges: int = 0
-    others: list[Limited] = field(default_factory=list)
+    others: list[Figure] = field(default_factory=list)
 
-    def add_start_up(self, row: Row, cost: Usage) -> None:
+    def add_start_up(self, row: str, cost: Usage) -> None:
         self.start_up[row] = cost
-        _tell(row, cost)
+        _print_progress(row, cost)
 
-    def add_work(self, row: Row, input: str, cost: Usage) -> None:
+    def add_work(self, row: str, input: str, cost: Usage) -> None:
         self.work.setdefault(row, {})[input] = cost
-        _tell((input, *row), cost)
+        _print_progress(f"{input}; {row}", cost)
 
-    def add_format(self, row: Row, cost: Usage) -> None:
+    def add_format(self, row: str, cost: Usage) -> None:
         self.formats[row] = cost
-        _tell(row, cost)
+        _print_progress(row, cost)
 
     def add(self, what: str, value: float, unit: str, limit: float | None = None) -> None:
-        self.others.append(Limited(what, value, unit, limit))
+        self.others.append(Figure(what, value, unit, limit))
         print(f"{what}: {value:,.2f} {unit}", file=sys.stderr)
 
 
-def _tell(names: tuple[str, ...], cost: Usage) -> None:
-    print(f"{'; '.join(names)}: {cost.cpu:.2f} CPU s in {cost.seconds:.2f} s", file=sys.stderr)
+def _print_progress(name: str, cost: Usage) -> None:
+    print(f"{name}: {cost.cpu:.2f} CPU s in {cost.seconds:.2f} s", file=sys.stderr)

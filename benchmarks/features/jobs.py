@@ -13,10 +13,9 @@ MOST_SECONDS_TO_PRIVATE_DATA = 60
 
 
 def upload(workload: Workload) -> None:
-    for interface in workload.interfaces:
-        with workload.recorded("Upload", interface):
-            dataset = interface.upload(workload.input)
-        workload.keep(dataset)
+    with workload.recorded("Upload"):
+        dataset = workload.http.upload(workload.input)
+    workload.keep(dataset)
 
 
 def other_requests(workload: Workload) -> None:
@@ -39,44 +38,37 @@ def other_requests(workload: Workload) -> None:
 def measurement(workload: Workload) -> None:
     """No call measures without training, so the training takes one step."""
     request = workload.arguments.training("private") | {"options": {"max_steps": 1}}
-    for interface in workload.job_interfaces if workload.can_be_private else []:
+    if workload.can_be_private:
         dataset = workload.http.upload(workload.input)  # a dataset is measured only once
-        with workload.recorded("Private measurement, stand-ins and one step", interface):
-            interface.train(dataset, request)
+        with workload.recorded("Private measurement, stand-ins and one step"):
+            workload.http.train(dataset, request)
 
 
 def engine(name: str, workload: Workload) -> None:
     """The generation is of the default size, which is the input's."""
-    dataset = workload.dataset["id"]
-    for interface in workload.job_interfaces:
-        with workload.recorded(f"Training, {name}", interface):
-            workload.models[name] = interface.train(dataset, workload.arguments.training(name))
-    model, request = workload.model(name), {"seed": workload.arguments.seed}
-    workload.http.count_edges(model, request | {"samples": 1})  # a worker loads the model
-    for interface in workload.job_interfaces:
-        download = interface.downloads(model, request)["CSV"]
-        with workload.recorded(f"Generation, {name}", interface):
-            download()
+    http, dataset = workload.http, workload.dataset["id"]
+    with workload.recorded(f"Training, {name}"):
+        model = workload.models[name] = http.train(dataset, workload.arguments.training(name))
+    request = {"seed": workload.arguments.seed}
+    http.count_edges(model, request | {"samples": 1})  # a worker loads the model
+    with workload.recorded(f"Generation, {name}"):
+        http.count_edges(model, request)
 
 
 def report(workload: Workload) -> None:
     model = workload.model()
-    for interface in workload.job_interfaces:
-        with workload.recorded("Report", interface):
-            interface.report(model)
+    with workload.recorded("Report"):
+        workload.http.report(model)
 
 
 def forecaster(workload: Workload) -> None:
-    dataset, made = workload.dataset["id"], []
-    for interface in workload.job_interfaces:
-        with workload.recorded("Forecaster", interface):
-            made.append(interface.forecast(dataset, workload.arguments.forecasting()))
-    for interface in workload.interfaces:
-        with workload.recorded("Links", interface):
-            interface.links(made[0])
-    for interface in workload.interfaces:
-        with workload.recorded("Embeddings", interface):
-            interface.embeddings(made[0])
+    http, dataset = workload.http, workload.dataset["id"]
+    with workload.recorded("Forecaster"):
+        made = http.forecast(dataset, workload.arguments.forecasting())
+    with workload.recorded("Links"):
+        http.links(made)
+    with workload.recorded("Embeddings"):
+        http.embeddings(made)
 
 
 def private(workload: Workload) -> None:

@@ -2,22 +2,22 @@
 
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
+from typing import Any
 
 from benchmarks.features.arguments import Arguments
-from benchmarks.features.figures import Figures, Row
+from benchmarks.features.calls import Http
+from benchmarks.features.figures import Figures
 from benchmarks.features.inputs import SMALL
-from benchmarks.features.interfaces.command import Command
-from benchmarks.features.interfaces.http import Http
 from benchmarks.harness import measuring
+from benchmarks.harness.installation import TGGAN, clean_environment
 from benchmarks.harness.service import Tggan
 
 TRIES = 3
-MODULES = {"client": "tggan.client", "function": "tggan.worker.inline"}
+MODULES = ("tggan.client", "tggan.worker.inline")
 
 
 @contextmanager
@@ -36,33 +36,27 @@ def warm_service(arguments: Arguments, figures: Figures, folder: Path) -> Iterat
             http.embeddings(http.forecast(dataset, brief.forecasting()))
         measuring.settle(tggan)
         if "start-up" in arguments.features:
-            figures.add_start_up(("`tggan serve`, until it is ready", http.name), ready)
-            figures.add_start_up(("Then a first, tiny job of each kind", http.name), first)
+            figures.add_start_up("`tggan serve`, until it is ready", ready)
+            figures.add_start_up("Then a first, tiny job of each kind", first)
         yield tggan
 
 
-def programs(arguments: Arguments, figures: Figures, command: Command) -> None:
+def programs(figures: Figures, tggan: Tggan) -> None:
     """The median of a few tries."""
-    starts: dict[Row, Callable[[], object]] = {
-        (f"`tggan {word}`", command.name): partial(command.run, word)
-        for word in ("--help", "models")
-    }
-    for interface, module in MODULES.items():
-        line = [sys.executable, "-c", f"import {module}"]
-        starts[f"`import {module}`", interface] = partial(subprocess.run, line, check=True)
-    for row, start in starts.items():
-        if row[1] in arguments.interfaces:
-            costs = sorted((_cost(start) for _ in range(TRIES)), key=lambda cost: cost.seconds)
-            figures.add_start_up(row, costs[TRIES // 2])
+    environment = clean_environment() | {"TGGAN_URL": tggan.url, "TGGAN_KEY": tggan.key}
+    lines = {f"`tggan {word}`": [*TGGAN, word] for word in ("--help", "models")}
+    lines |= {f"`import {name}`": [sys.executable, "-c", f"import {name}"] for name in MODULES}
+    for name, line in lines.items():
+        costs = [_cost(line, env=environment) for _ in range(TRIES)]
+        figures.add_start_up(name, sorted(costs, key=lambda cost: cost.seconds)[TRIES // 2])
 
 
 def demo(arguments: Arguments, figures: Figures, folder: Path) -> None:
-    if Command.name in arguments.interfaces:
-        cost = _cost(partial(Command(folder).run, "demo", seed=arguments.seed))
-        figures.add_start_up(("`tggan demo`, from start to end", Command.name), cost)
+    cost = _cost([*TGGAN, "demo", f"--seed={arguments.seed}"], cwd=folder)
+    figures.add_start_up("`tggan demo`, from start to end", cost)
 
 
-def _cost(work: Callable[[], object]) -> measuring.Usage:
+def _cost(command: list[str], **options: Any) -> measuring.Usage:
     with measuring.measured() as cost:
-        work()
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL, **options)
     return cost

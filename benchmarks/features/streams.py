@@ -1,11 +1,15 @@
 """The features whose cost follows the output: formats, long streams, and first rows."""
 
+import importlib
 import statistics
 import time
+from collections import deque
 
+from benchmarks.features.calls import Downloads
 from benchmarks.features.tables import CSV, MOST_GROWTH, growth
 from benchmarks.features.workload import Workload
 from benchmarks.harness import measuring
+from tggan.client import Client, Synthetic
 
 FLAT = 1.1  # the most that memory may grow and still count as flat
 FIRST_ROWS_TRIES, MOST_FIRST_ROWS_MS = 11, 250
@@ -17,12 +21,27 @@ def formats(workload: Workload) -> None:
     with workload.measured() as cost:
         workload.figures.format_edges = workload.http.count_edges(model, request)
     workload.figures.add_format(CSV, cost)
-    for interface in workload.interfaces:
-        for format, download in interface.downloads(model, request).items():
-            if (format, interface.name) != CSV:
+    tggan = workload.http.tggan
+    with Client(tggan.url, tggan.key, progress=False) as client:
+        downloads = workload.http.downloads(model, request)
+        downloads |= _conversions(client.model(model).generate(**request))
+        for format, download in downloads.items():
+            if format != CSV:
                 with workload.measured() as cost:
                     download()
-                workload.figures.add_format((format, interface.name), cost)
+                workload.figures.add_format(format, cost)
+
+
+def _conversions(data: Synthetic) -> Downloads:
+    """The forms that the client builds from a download."""
+    for library in ("networkx", "pandas", "pyarrow.parquet"):
+        importlib.import_module(library)  # or the first download that needs one would pay
+    return {
+        "Polars frame": data.to_polars,
+        "pandas frame": data.to_pandas,
+        "Arrow batches": lambda: deque(data.batches(), maxlen=0),
+        "networkx graphs": lambda: deque(data.graphs(), maxlen=0),
+    }
 
 
 def output(workload: Workload) -> None:

@@ -9,7 +9,7 @@ from benchmarks.harness.measuring import Usage
 MOST_GROWTH = 12  # of the time, for ten times the rows, nodes or output
 LEAST_SHARE, LEAST_SHARE_OF_GRAPHS = 0.5, 0.2  # of CSV's rate
 TENFOLD = {"large": "rows", "nodes": "nodes"}  # what each has ten times as much of as `usual`
-CSV = ("CSV", "HTTP")
+CSV = "CSV"
 COST = "CPU s / s / MB"
 
 
@@ -43,8 +43,8 @@ def _inputs(figures: Figures) -> str:
 
 
 def _start_up(figures: Figures) -> str:
-    rows = ([*row, _cost(cost)] for row, cost in figures.start_up.items())
-    return _table(["Start-up", "Through", COST], rows)
+    rows = ([row, _cost(cost)] for row, cost in figures.start_up.items())
+    return _table(["Start-up", COST], rows)
 
 
 def _work(figures: Figures) -> str:
@@ -58,8 +58,8 @@ def _work(figures: Figures) -> str:
             yield _marked(f"{ratio:.1f}", ratio > MOST_GROWTH) if ratio else ""
 
     ratios = [f"Ten times the {TENFOLD[name]} (limit {MOST_GROWTH})" for name in grown]
-    rows = ([*row, *cells(costs)] for row, costs in figures.work.items())
-    return _table([COST, "Through", *inputs, *ratios], rows)
+    rows = ([row, *cells(costs)] for row, costs in figures.work.items())
+    return _table([COST, *inputs, *ratios], rows)
 
 
 def _formats(figures: Figures) -> str:
@@ -69,8 +69,8 @@ def _formats(figures: Figures) -> str:
         rate = f"{round(figures.format_edges / cost.cpu, -3):,.0f}"
         return [_cost(cost), rate, _marked(f"{share:.2f}", share < least), f"{least}"]
 
-    header = [f"{figures.format_edges:,} edges as", "Through", COST, "Edges a CPU second"]
-    rows = ([*row, *cells(row[0], cost)] for row, cost in figures.formats.items())
+    header = [f"{figures.format_edges:,} edges as", COST, "Edges a CPU second"]
+    rows = ([row, *cells(row, cost)] for row, cost in figures.formats.items())
     return _table([*header, "Share of CSV's rate", "At least"], rows)
 
 

@@ -1,4 +1,4 @@
-"""One input on a running service: what the measurements of its features share."""
+"""One input on a running service, with the dataset and models that features share."""
 
 import sys
 from collections.abc import Iterator
@@ -7,10 +7,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from benchmarks.features.arguments import Arguments, Json
+from benchmarks.features.calls import Http
 from benchmarks.features.figures import Figures
 from benchmarks.features.inputs import Input
-from benchmarks.features.interfaces import Interface
-from benchmarks.features.interfaces.http import Http
 from benchmarks.harness import measuring
 from benchmarks.harness.measuring import Usage
 from benchmarks.harness.service import answer
@@ -24,14 +23,7 @@ class Workload:
     arguments: Arguments
     figures: Figures
     http: Http
-    interfaces: list[Interface]
     models: dict[str, str] = field(default_factory=dict)  # by engine
-
-    @property
-    def job_interfaces(self) -> list[Interface]:
-        """All of them wait for the same job. What each adds to it shows on the small input."""
-        every = self.arguments.thorough or self.input.name == "small"
-        return self.interfaces if every else self.interfaces[:1]
 
     @property
     def dataset(self) -> Json:
@@ -72,7 +64,7 @@ class Workload:
             yield cost
 
     @contextmanager
-    def recorded(self, work: str, interface: Interface) -> Iterator[None]:
+    def recorded(self, work: str) -> Iterator[None]:
         with self.measured() as cost:
             yield
-        self.figures.add_work((work, interface.name), self.input.name, cost)
+        self.figures.add_work(work, self.input.name, cost)

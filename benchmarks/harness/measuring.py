@@ -1,4 +1,4 @@
-"""What the benchmarks of the HTTP interface share: a service, and its processes' costs."""
+"""Run a service, and measure its CPU time and memory."""
 
 import resource
 import tempfile
@@ -111,7 +111,7 @@ def peak_memory(tggan: Tggan | None) -> Iterator[Peak]:
     most: defaultdict[psutil.Process, float] = defaultdict(float)
     cpu: defaultdict[psutil.Process, float] = defaultdict(float)
 
-    def look() -> None:
+    def sample() -> None:
         sizes: defaultdict[psutil.Process, float] = defaultdict(float)
         for process in (*caller.children(recursive=True), caller):
             with suppress(psutil.NoSuchProcess):
@@ -127,11 +127,11 @@ def peak_memory(tggan: Tggan | None) -> Iterator[Peak]:
     def watch() -> None:
         pause = 0.01  # often at first, for commands that end soon
         while not over.wait(pause):
-            look()
+            sample()
             pause = min(1.3 * pause, 0.1)
         peak.watching = time.thread_time()
 
-    look()
+    sample()
     before, watcher = cpu.copy(), threading.Thread(target=watch)
     watcher.start()
     try:
@@ -139,7 +139,7 @@ def peak_memory(tggan: Tggan | None) -> Iterator[Peak]:
     finally:
         over.set()
         watcher.join()
-    look()
+    sample()
     before[caller] += peak.watching
     spent = {process: max(cpu[process] - before[process], 0.0) for process in cpu}
     least = min(max(BUSY_SHARE * sum(spent.values()), CLOCK_NOISE), max(spent.values()))

@@ -22,10 +22,10 @@ QUICK = {"max_steps": 30}
 TIMEOUT_SECONDS = 240
 
 
-def eventually(look: Callable[[], Found | None], what: str = "it") -> Found:
-    """The first true value that `look` gives."""
+def eventually(check: Callable[[], Found | None], what: str = "it") -> Found:
+    """The first true value that `check` gives."""
     deadline = time.monotonic() + TIMEOUT_SECONDS
-    while not (found := look()):
+    while not (found := check()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"Waited in vain for {what}.")
         time.sleep(0.1)

@@ -1,4 +1,4 @@
-"""What is measured of each side."""
+"""The costs measured for tggan and for the peer."""
 
 from dataclasses import dataclass
 

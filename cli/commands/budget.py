@@ -1,4 +1,4 @@
-"""The privacy budget, of a service or of `synthesize`."""
+"""`tggan budget`: see or set a privacy budget, in a service or in TGGAN_HOME."""
 
 import os
 from contextlib import closing

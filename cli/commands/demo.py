@@ -1,4 +1,4 @@
-"""The main job from start to end, on a simulated city."""
+"""`tggan demo`: upload, train and generate on a simulated city."""
 
 import os
 import subprocess

@@ -1,4 +1,4 @@
-"""Link forecasts and embeddings."""
+"""`tggan forecast`: train forecasters, and fetch links and embeddings."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING

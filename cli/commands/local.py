@@ -1,4 +1,4 @@
-"""Commands that work on files, with no server."""
+"""`tggan synthesize` and `evaluate`, which work on files with no server."""
 
 import gc
 from dataclasses import asdict

@@ -1,4 +1,4 @@
-"""What a service holds: lists, jobs and deletion."""
+"""`tggan datasets`, `models`, `jobs` and `delete`."""
 
 from itertools import islice
 from typing import TYPE_CHECKING

@@ -1,4 +1,4 @@
-"""Commands that run the service's own processes."""
+"""`tggan serve`, `worker` and `migrate`."""
 
 import gc
 from typing import TYPE_CHECKING
@@ -51,7 +51,7 @@ def serve(host: str, port: int) -> None:
 )
 @click.option("--processes", type=click.IntRange(1), help="How many to run for each queue.")
 def worker(queue: "Queue | None", processes: int | None) -> None:
-    """Run workers, apart from the API."""
+    """Run workers, separately from the API."""
     from tggan.worker.runtime import pool
 
     pool.run(_store(), [queue] if queue else ["train", "generate"], processes)

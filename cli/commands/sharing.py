@@ -1,4 +1,4 @@
-"""Keys, releases, and the data that they give."""
+"""`tggan keys`, `release`, `generate` and `download`."""
 
 import shlex
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Made-up data to try the product on."""
+"""`tggan simulate`: write a simulated edge list."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING

@@ -1,4 +1,4 @@
-"""From a file to a model and its report."""
+"""`tggan upload`, `train` and `report`."""
 
 import shlex
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Synthetic edges on their way to a client: as the workers make them, or from a stored result."""
+"""Serve synthetic edges, as a live stream or from a stored result."""
 
 from collections.abc import AsyncGenerator
 from functools import partial

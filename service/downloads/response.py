@@ -1,4 +1,4 @@
-"""A download that never looks complete when it is not, and that ends when its reader does."""
+"""A streaming response that breaks on failure, rechecks its key and drops stalled readers."""
 
 import time
 from collections.abc import AsyncGenerator, Callable, Mapping
@@ -70,7 +70,7 @@ class DownloadResponse(StreamingResponse):
         await send({"type": "http.response.start", **start})
 
     async def _send(self, send: Send, piece: bytes) -> None:
-        """In slices, so that a slow reader is told from one that has stopped."""
+        """In slices, to distinguish a slow reader from a stalled one."""
         for at in range(0, len(piece), SLICE_BYTES):
             if time.monotonic() - self._checked > RECHECK_SECONDS:
                 await to_thread.run_sync(self._recheck)

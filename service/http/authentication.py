@@ -1,4 +1,4 @@
-"""Whose request this is: a bearer key, or a ticket that a key was given for this very address."""
+"""Authenticate a request by its bearer key or by a one-time ticket."""
 
 import json
 from urllib.parse import unquote, urlencode

@@ -1,4 +1,4 @@
-"""Receiving a request's body within limits, in flat memory, after its key has been checked."""
+"""Receive a JSON body, a raw file or a multipart file, within limits and in flat memory."""
 
 from codecs import BOM_UTF8
 from collections.abc import AsyncIterator
@@ -78,20 +78,23 @@ async def receive_file(request: Request, path: Path, limits: Limits) -> str | No
         head = file.read(HEAD_BYTES)
     if not head:
         raise Problem(422, f"The file is empty. {SEND_FILE}", "file")
-    if kind == FORM and _stripped(head):
+    if kind == FORM and _lacks_line_ends(head):
         cause = "The file has no line ends, which is what curl -d does to it."
         raise Problem(422, f"{cause} {SEND_FILE}", "file")
     return name
 
 
-def _stripped(head: bytes) -> bool:
+def _lacks_line_ends(head: bytes) -> bool:
     """`curl -d @file` drops these three bytes, and only JSON can do without all of them."""
     is_json = head.removeprefix(BOM_UTF8).lstrip().startswith((b"[", b"{"))
     return not is_json and not any(byte in head for byte in b"\r\n\0")
 
 
 class _FilePart:
-    """Writes a multipart body's one part straight to a file, where Starlette would spool a copy."""
+    """Writes a multipart body's one part straight to a file.
+
+    Starlette would spool a second copy, and `FormParser` holds a part with no file name in memory.
+    """
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file

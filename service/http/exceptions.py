@@ -1,4 +1,4 @@
-"""Which problem document each exception becomes."""
+"""Map each exception to a problem document."""
 
 from fastapi import Request
 from fastapi.exceptions import RequestValidationError
@@ -25,7 +25,7 @@ FILE_GONE = (
 
 
 def as_problem(error: BaseException | None, request: Request) -> Problem | None:
-    """None for an error that nobody foresaw, whose text is not for the client."""
+    """None for an unexpected error, whose text is not for the client."""
     match error:
         case Problem():
             return error

@@ -1,4 +1,4 @@
-"""Calls that create something: once for each Idempotency-Key, and within the key's limit."""
+"""Run a creating call once for each Idempotency-Key, within the key's job limit."""
 
 import hashlib
 import json

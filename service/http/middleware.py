@@ -1,4 +1,4 @@
-"""Around every request: its id, its line in the log, its metrics, and its answer if it fails."""
+"""Give each request an id, a log line, metrics and, if it fails, a problem document."""
 
 import re
 import secrets
@@ -16,7 +16,7 @@ from tggan.service.metrics import Metrics
 log = structlog.get_logger("tggan.api")
 
 SAFE_ID = re.compile(r"[\w.:-]{1,100}", re.ASCII)
-UNFORESEEN = "The service failed. Try again, or give its operator this request_id."
+UNEXPECTED = "The service failed. Try again, or give its operator this request_id."
 
 
 async def reraise(_: Request, error: Exception) -> NoReturn:
@@ -47,14 +47,16 @@ class RequestMiddleware:
                 await self._app(scope, receive, observed)
             except Exception as error:
                 if status is None:
-                    await _refusal(error, request).response(request_id)(scope, receive, observed)
+                    await _problem_of(error, request).response(request_id)(scope, receive, observed)
                 else:
-                    _note_break(error, request)  # the server breaks an unfinished answer off
+                    _log_broken_download(
+                        error, request
+                    )  # the server breaks an unfinished answer off
             finally:
-                self._note(request, status or 499, time.perf_counter() - began)
+                self._log_request(request, status or 499, time.perf_counter() - began)
         return None
 
-    def _note(self, request: Request, status: int, seconds: float) -> None:
+    def _log_request(self, request: Request, status: int, seconds: float) -> None:
         """A query can hold a ticket or a row's value, and a path any text: neither is kept."""
         route = getattr(request.scope.get("route"), "path", "other")
         self._metrics.count_request(request.method, route, status, seconds)
@@ -69,14 +71,14 @@ class RequestMiddleware:
         )
 
 
-def _refusal(error: Exception, request: Request) -> Problem:
+def _problem_of(error: Exception, request: Request) -> Problem:
     problem = as_problem(error, request)
     if problem is None:
         log.error("request failed", exc_info=error)
-    return problem or Problem(500, UNFORESEEN)
+    return problem or Problem(500, UNEXPECTED)
 
 
-def _note_break(error: Exception, request: Request) -> None:
+def _log_broken_download(error: Exception, request: Request) -> None:
     """Starlette wraps some of the errors that come after an answer has begun."""
     if problem := as_problem(error, request) or as_problem(error.__cause__, request):
         log.warning("download broken", cause=problem.status_code)

@@ -1,18 +1,18 @@
-"""What the Accept and Range headers ask for."""
+"""Parse the Accept and Range headers."""
 
 import re
 from collections.abc import Mapping
 from typing import TypeVar
 
 from fastapi import Request
-from python_multipart.multipart import parse_options_header
+from werkzeug.datastructures import MIMEAccept
+from werkzeug.http import parse_accept_header
 
 from tggan.service.http.problems import Problem
 
 Choice = TypeVar("Choice", bound=str)
 
 ONE_RANGE = re.compile(r"bytes=(\d{0,20})-(\d{0,20})", re.IGNORECASE | re.ASCII)
-QUALITY = re.compile(rb"[01](\.\d*)?")
 # Neither format has one settled media type.
 ALIASES = {
     **dict.fromkeys(("application/ndjson", "application/jsonl"), "application/x-ndjson"),
@@ -23,29 +23,22 @@ ALIASES = {
 
 
 def choose_format(request: Request, offered: Mapping[str, Choice]) -> Choice:
-    """The format that Accept likes best. `offered` is by media type, with the default first."""
+    """The format that Accept prefers. `offered` is by media type, with the default first."""
     accept = request.headers.get("accept")
     if not accept:
         return next(iter(offered.values()))
-    wishes = dict(map(_wish, accept.lower().split(",")))
-
-    def liking(media_type: str) -> tuple[float, int]:
-        patterns = (media_type, media_type.partition("/")[0] + "/*", "*/*")
-        matches = [(wishes[each], -rank) for rank, each in enumerate(patterns) if each in wishes]
-        return matches[0] if matches else (0, 0)
-
-    best = max(offered, key=liking)
-    if not liking(best)[0]:
+    wanted = [(_plain(name), quality) for name, quality in parse_accept_header(accept)]
+    best = MIMEAccept(wanted).best_match(offered)
+    if best is None:
         detail = f"No format fits the Accept header. Accept one of {', '.join(offered)}"
         raise Problem(406, f"{detail}, or add format={next(iter(offered.values()))}.", "format")
     return offered[best]
 
 
-def _wish(text: str) -> tuple[str, float]:
-    media_type, parameters = parse_options_header(text.strip())
-    quality = parameters.get(b"q", b"1")
-    name = media_type.decode("latin-1")
-    return ALIASES.get(name, name), float(quality) if QUALITY.fullmatch(quality) else 1.0
+def _plain(media_type: str) -> str:
+    """Without parameters such as a charset, and by the name that the service offers."""
+    name = media_type.partition(";")[0].lower()
+    return ALIASES.get(name, name)
 
 
 def byte_range(header: str | None, size: int) -> range | None:

@@ -1,4 +1,4 @@
-"""What the OpenAPI document says beyond the routes' own types: errors, files and examples."""
+"""Add errors, file responses and curl examples to the OpenAPI document."""
 
 import json
 from collections.abc import Iterable, Mapping

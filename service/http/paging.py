@@ -1,4 +1,4 @@
-"""Lists in pages, newest first. A page starts after a row, so new rows never shift it."""
+"""Cursor pagination, newest first, so that new rows never shift a page."""
 
 import math
 from collections.abc import Callable, Sequence

@@ -1,4 +1,4 @@
-"""The gate in front of every route under /v1. It acts before a byte of the body is read."""
+"""Check the key, role and query of each /v1 request before its body is read."""
 
 from collections.abc import Callable, Coroutine, Mapping
 from typing import Any, get_origin

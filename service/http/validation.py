@@ -1,4 +1,4 @@
-"""Plain sentences for the ways in which a request can be invalid."""
+"""Turn validation errors into plain sentences."""
 
 import difflib
 from collections.abc import Collection, Mapping

@@ -1,4 +1,4 @@
-"""Uploads of edge lists, and of their node tables."""
+"""Routes that upload, list and delete datasets and their node tables."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""What a model gives: edges, graphs, and its table of nodes."""
+"""Routes that download a model's edges, graphs and nodes."""
 
 from typing import Annotated, get_args
 

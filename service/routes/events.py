@@ -1,4 +1,4 @@
-"""The log of who did what."""
+"""The route that lists the audit log."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""Stored results, for requests too large to stream in one go."""
+"""Routes for stored results, which suit requests too large to stream."""
 
 from typing import Annotated
 

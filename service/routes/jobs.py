@@ -1,4 +1,4 @@
-"""Jobs. A consumer sees only those of their own stored results."""
+"""Routes for jobs. A consumer sees only those of their own stored results."""
 
 from typing import Annotated
 

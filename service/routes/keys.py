@@ -1,4 +1,4 @@
-"""Keys."""
+"""Routes that create, list and revoke API keys."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""Named, versioned models."""
+"""Routes that train, list and delete models."""
 
 from typing import Annotated
 

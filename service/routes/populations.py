@@ -1,4 +1,4 @@
-"""The ledger of privacy budgets."""
+"""Routes that show and set privacy budgets."""
 
 from typing import Annotated
 

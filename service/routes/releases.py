@@ -1,4 +1,4 @@
-"""The gate through which a model reaches consumers."""
+"""Routes that release a model to consumers, and withdraw it."""
 
 from tggan.model.privacy.release.gate import person_column
 from tggan.service.dependencies import Caller, Owner, Storage

@@ -1,4 +1,4 @@
-"""A model's report, which holds figures of real rows and so is for owners alone."""
+"""Routes for a model's report. It has figures of real rows, so only owners see it."""
 
 from typing import Annotated, Literal
 

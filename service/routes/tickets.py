@@ -1,4 +1,4 @@
-"""Tickets, with which a browser saves a download straight to disk."""
+"""The route for one-time tickets, with which a browser downloads straight to disk."""
 
 from tggan.service.dependencies import Caller, Storage
 from tggan.service.http.authentication import TICKET, ticket_target

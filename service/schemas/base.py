@@ -1,4 +1,4 @@
-"""What all requests and answers share, and how an options dataclass becomes fields of a request."""
+"""Base classes of requests and responses, and request fields made from options dataclasses."""
 
 import dataclasses
 from collections.abc import Callable, Collection, Mapping

@@ -1,4 +1,4 @@
-"""Uploads."""
+"""Requests and responses for datasets."""
 
 import json
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""What a trained model gives, told from its schema alone."""
+"""Describe a trained model's output, from its schema."""
 
 from typing import Self
 

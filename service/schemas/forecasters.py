@@ -1,4 +1,4 @@
-"""Forecasters, and what they give."""
+"""Requests and responses for forecasters."""
 
 from datetime import datetime
 from typing import Self

@@ -1,4 +1,4 @@
-"""Asking for synthetic edges."""
+"""Requests and responses for streams and stored results."""
 
 from datetime import datetime
 from typing import Any, Literal, Self

@@ -1,4 +1,4 @@
-"""Jobs, and the event log."""
+"""Responses for jobs and events."""
 
 from datetime import datetime
 from typing import Any, Self

@@ -1,4 +1,4 @@
-"""Keys and tickets."""
+"""Requests and responses for keys and tickets."""
 
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta

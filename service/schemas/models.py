@@ -1,4 +1,4 @@
-"""Models and their releases. A consumer's answer is a class of its own, so nothing slips in."""
+"""Responses for models and releases. Consumers get separate classes, so no owner field leaks."""
 
 from datetime import datetime
 from typing import Any, Literal, Self

@@ -1,4 +1,4 @@
-"""Privacy budgets."""
+"""Requests and responses for privacy budgets."""
 
 from typing import Self
 

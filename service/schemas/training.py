@@ -1,4 +1,4 @@
-"""Asking for a model, in a JSON body or in an upload's query."""
+"""The training request, as a JSON body or as an upload's query."""
 
 from typing import Any
 

@@ -1,7 +1,7 @@
-"""Running a function in a process of its own.
+"""Run a function in a subprocess.
 
-Reading a large file takes gigabytes and many seconds. Apart, it holds no lock that other requests
-need, gives all its memory back, and cannot take the service down when it runs out.
+Reading a large file takes gigabytes and many seconds. A subprocess holds no lock that other
+requests need, gives all its memory back, and cannot take the service down when it runs out.
 """
 
 import errno
@@ -71,11 +71,11 @@ def _answer(function: Callable[[], Any], scratch: Path, sender: Connection) -> N
     except (InputError, UnavailableError, FileNotFoundError) as error:
         sender.send((None, error))
     except MemoryError:
-        return  # no answer says just that
+        return  # the parent reports a missing answer as a lack of memory
     except Exception as error:
         if os.strerror(errno.ENOSPC) in str(error):
             sender.send((None, DiskFullError()))
             return
         configure_logging()
         structlog.get_logger("tggan.api").error("reading failed", exc_info=error)
-        sender.send((None, RuntimeError("The process apart failed, and has logged why.")))
+        sender.send((None, RuntimeError("The parsing subprocess failed, and has logged why.")))

@@ -1,4 +1,4 @@
-"""What the process apart does with an upload. It imports little, since each upload forks it."""
+"""Parse an upload, in the subprocess. This imports little, since each upload forks it."""
 
 from pathlib import Path
 

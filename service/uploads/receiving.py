@@ -1,4 +1,4 @@
-"""An upload from first byte to stored dataset. However it fails, it leaves nothing behind."""
+"""Receive an upload and store it as a dataset. A failed one leaves nothing behind."""
 
 import hashlib
 from collections.abc import AsyncIterator, Callable
@@ -132,7 +132,7 @@ async def receive(request: Request, service: Service, owner: KeyRow) -> AsyncIte
 
 
 def _discard_unless_added(store: Store, dataset_id: str) -> None:
-    """The database decides, since a commit can succeed and still raise. Else the sweep does."""
+    """Ask the database, since a commit can succeed and still raise. The sweep is the fallback."""
     with suppress(UnavailableError), store.read() as db:
         if db.get(DatasetRow, dataset_id) is None:
             store.files.delete_folder(f"datasets/{dataset_id}")

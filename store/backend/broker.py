@@ -1,4 +1,4 @@
-"""Waking workers. A message only says "look at the table", so a lost one loses nothing."""
+"""Wake workers. The jobs table is the queue, so a lost wake-up loses no work."""
 
 import os
 import time
@@ -23,7 +23,7 @@ class Broker:
         self._pipes: dict[Queue, tuple[int, int]] = {}
 
     def pipe(self, queue: Queue) -> int:
-        """The end from which a child process reads, a byte for each ring."""
+        """The end from which a child process reads, a byte for each wake-up."""
         if queue not in self._pipes:
             self._pipes[queue] = os.pipe()
             for end in self._pipes[queue]:
@@ -52,7 +52,7 @@ class Broker:
         return app
 
     def wake(self, queue: Queue, times: int = 1) -> None:
-        """Wake so many workers. A broker that is down is left alone for a while."""
+        """Wake `times` workers. Back off for a while from a broker that is down."""
         if pipe := self._pipes.get(queue):
             with suppress(BlockingIOError):  # a full pipe wakes them all the same
                 os.write(pipe[1], bytes(times))

@@ -60,7 +60,7 @@ class Database(Session):
 
 
 class Store:
-    """All that an installation keeps. One for each process; threads may share it."""
+    """The database, files and broker. One for each process; threads may share it."""
 
     def __init__(self, settings: Settings) -> None:
         settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -77,7 +77,7 @@ class Store:
 
     @contextmanager
     def write(self) -> Iterator[Database]:
-        """Commits if the block ends well. Keep it short: on SQLite, all other writers wait."""
+        """Commits unless the block raises. Keep it short: on SQLite, all other writers wait."""
         with _database_errors(), Database(self) as db:
             if self.engine.name == "sqlite":
                 db.connection().exec_driver_sql("BEGIN IMMEDIATE")

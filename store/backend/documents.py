@@ -1,4 +1,4 @@
-"""Dataclasses in JSON columns."""
+"""Convert dataclasses to and from JSON columns."""
 
 import json
 from typing import TypeVar

@@ -1,4 +1,4 @@
-"""Files, in a folder or an S3-compatible store. A file appears whole or not at all."""
+"""File storage with atomic writes, in a folder or an S3-compatible store."""
 
 import errno
 import os

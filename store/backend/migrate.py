@@ -1,4 +1,4 @@
-"""Bringing the database up to this release."""
+"""Run the database migrations."""
 
 import fcntl
 
@@ -40,15 +40,15 @@ def _check_storage_marker(db: Database) -> None:
     """Leave this database's id in the storage, or refuse a storage that lacks its files."""
     installation = db.scalar(select(InstallationRow)) or InstallationRow(id=new_id("tggan"))
     db.add(installation)
-    mark = f"{MARKERS}/{installation.id}"
-    if mark in db.store.files.names(MARKERS):
+    marker = f"{MARKERS}/{installation.id}"
+    if marker in db.store.files.names(MARKERS):
         return
     if any(db.scalar(select(table.id).limit(1)) for table in (DatasetRow, ModelRow)):
         raise UnavailableError(
             "The storage does not hold the files of this database. Give every process the same "
             "TGGAN_STORAGE_URL, or restore the files."
         )
-    db.store.files.put(mark, b"")
+    db.store.files.put(marker, b"")
 
 
 def _use_write_ahead_log(store: Store) -> None:

@@ -1,4 +1,4 @@
-"""Why work failed, in a form that can be stored, shown and raised again in another process."""
+"""A failure that can be stored, shown, and raised again in another process."""
 
 from dataclasses import dataclass
 from typing import Literal, Self
@@ -8,8 +8,8 @@ from tggan.store.errors import DiskFullError, GenerationError, StoreError
 
 OUT_OF_MEMORY = "The worker ran out of memory. Give it more, or use less data or a smaller network."
 MISSING_FILE = "A file is missing from the storage. Check TGGAN_STORAGE_URL, or restore a backup."
-FAULT = "A worker could not make these edges. The service's log has the details."
-LONGEST = 2000
+GENERIC_MESSAGE = "A worker could not make these edges. The service's log has the details."
+LONGEST_MESSAGE = 2000
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Failure:
     @classmethod
     def of(cls, error: Exception, for_owner: bool) -> Self:
         """Only an owner is shown the text of an unexpected error, which could quote a row."""
-        text = str(error).replace("\0", " ")[:LONGEST]
+        text = str(error).replace("\0", " ")[:LONGEST_MESSAGE]
         if isinstance(error, InputError):
             return cls(text, "request", error.field)
         if isinstance(error, StoreError):
@@ -32,7 +32,7 @@ class Failure:
         if "MemoryError" in type(error).__name__ or "can't allocate memory" in text:
             return cls(OUT_OF_MEMORY)
         unexpected = f"The job failed unexpectedly, with {type(error).__name__}: {text}"
-        return cls(unexpected if for_owner else FAULT)
+        return cls(unexpected if for_owner else GENERIC_MESSAGE)
 
     def error(self) -> Exception:
         if self.cause == "request":

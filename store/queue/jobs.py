@@ -1,4 +1,4 @@
-"""Jobs, as those who ask for them see them. Workers take them through `leases`.
+"""Add, cancel and end jobs. Workers claim them through `leases`.
 
 Rows are locked in one order, so that no two transactions wait for each other: dataset, job, model,
 generation, chunk, totals.

@@ -1,4 +1,4 @@
-"""The queue of jobs. A worker claims a row for a while, renews it, and fences every write."""
+"""Leases: a worker claims a job or a chunk for a while, renews it, and fences every write."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -66,7 +66,7 @@ def take(db: Database, row: JobRow | ChunkRow, worker_id: str) -> None:
 
 
 def release(db: Database, lease: Lease, death: str | None = None) -> None:
-    """Let another attempt begin. With the cause of a `death`, this one counts against the work."""
+    """Requeue the work. With the cause of a `death`, this attempt counts towards the limit."""
     held: Any = db.scalar(select(lease.table).where(lease.held).with_for_update())
     if held:
         _release(db, held, death)

@@ -1,4 +1,4 @@
-"""Reading a generation's chunks while the workers make them, only a few ahead."""
+"""Read a generation's chunks as the workers make them, with backpressure."""
 
 import time
 from collections.abc import Iterator
@@ -40,7 +40,7 @@ def joined(joiner: Joiner, chunk: BinaryIO, format: Format) -> Iterator[bytes]:
 
 
 class Stream:
-    """The bytes of one file. Call `poll` until `done`, resting for `pause` when it gives None.
+    """The bytes of one file. Call `poll` until `done`, sleeping for `pause` when it gives None.
 
     Always `close` it: that stops the work and frees the disk.
     """
@@ -49,7 +49,7 @@ class Stream:
         self.store, self.generation = store, generation
         self._joiner = Joiner(schema, generation.format)
         self._number = 0
-        self._pieces: Iterator[bytes] = iter(())  # of the chunk in hand
+        self._pieces: Iterator[bytes] = iter(())  # of the current chunk
         self.done = False
         self._renewed = self._waiting_since = self._worker_seen = time.monotonic()
 
@@ -96,7 +96,7 @@ class Stream:
         return file
 
     def _check_for_outage(self) -> None:
-        """Give up a wait that nothing will end."""
+        """Raise if the store is down or no worker is alive."""
         unseen = time.monotonic() - self._worker_seen
         if unseen < CHECK_SECONDS:
             return

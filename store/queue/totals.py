@@ -1,4 +1,4 @@
-"""Running sums that all processes add to, and the metrics read."""
+"""Counters for the metrics, shared by all processes."""
 
 from sqlalchemy import select
 from sqlalchemy.dialects import postgresql, sqlite

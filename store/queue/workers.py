@@ -1,4 +1,4 @@
-"""Which workers are alive."""
+"""The registry of live workers."""
 
 from sqlalchemy import delete, func, select
 

@@ -1,4 +1,4 @@
-"""Uploads. Their files are written first, so that a row never names what is not there."""
+"""Store, load and delete datasets. Files are written before the row that names them."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The append-only log of who did what."""
+"""The append-only audit log."""
 
 import getpass
 from contextlib import suppress
@@ -38,7 +38,7 @@ def record(db: Database, actor: str, action: Action, subject: str, **details: An
 
 
 def local_actor() -> str:
-    """Whoever acts on the store with no key."""
+    """The actor that events name when the store is used without a key."""
     with suppress(KeyError, OSError):  # a container's user may have no name
         return f"local user {getpass.getuser()}"
     return "local user"

@@ -1,4 +1,4 @@
-"""The answers to calls that may be repeated, kept in the transaction that made what they name."""
+"""Stored responses to idempotent calls, written in the call's own transaction."""
 
 from sqlalchemy import Text, cast, delete, select
 

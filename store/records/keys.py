@@ -1,4 +1,4 @@
-"""Keys, and the tickets that stand in for one in a browser. Only digests of either are stored."""
+"""API keys and one-time download tickets. Only their digests are stored."""
 
 import hashlib
 import os

@@ -27,7 +27,7 @@ MAX_BUDGET = 10_000.0
 
 
 def add_population(db: Database, name: str, actor: str) -> None:
-    """Unless it is known. A new one has a budget of its own, and so is always logged."""
+    """Add it if it is new. That gives it a budget of its own, so it is always logged."""
     if name not in names(db):
         open_population(db, name)
         record(db, actor, "population.created", name)
@@ -90,7 +90,7 @@ def change_budget(db: Database, name: str, budget: float, actor: str) -> Ledger:
 
 
 def counted_charges(db: Database, name: str) -> list[tuple[ChargeRow, State]]:
-    """What counts: every draw, and one live reservation for each measurement still to come."""
+    """Every draw of noise, and one live reservation for each measurement still to come."""
     drawing = (
         (JobRow.status == "running")
         & (JobRow.attempt == ChargeRow.attempt)

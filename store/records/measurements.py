@@ -36,7 +36,7 @@ class BudgetError(ConflictError):
 
 @dataclass(frozen=True)
 class MeasurementSpec:
-    """What `ModelRow.privacy` holds. Orders with the same key share one measurement."""
+    """What `ModelRow.privacy` holds. Specs with the same key share one measurement."""
 
     request: PrivateRequest
     population: str
@@ -58,7 +58,7 @@ def quote(db: Database, dataset: DatasetRow, options: PrivacyOptions) -> Quote |
 def reserve(
     db: Database, model: ModelRow, dataset: DatasetRow, options: PrivacyOptions, by: str
 ) -> Quote | None:
-    """Settle how a new model learns, in the transaction that adds it and its job."""
+    """Reserve a private model's cost, in the transaction that adds the model and its job."""
     spec = _spec(dataset, options, by)
     if spec is None:
         return None
@@ -78,7 +78,7 @@ def stored_tables(db: Database, spec: MeasurementSpec) -> bytes | None:
 
 
 def charge(db: Database, spec: MeasurementSpec, job_id: str, attempt: int) -> int | None:
-    """Pay for one draw of noise, which may start once this is committed.
+    """Charge for one draw of noise, which may start once this is committed.
 
     Returns the charge's id, or None where the tables are stored or another job is drawing them.
     """

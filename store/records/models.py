@@ -31,7 +31,7 @@ WEIGHTS, SCHEMA = "weights.safetensors", "schema.json"
 
 @dataclass(frozen=True)
 class TrainingSpec:
-    """What an owner asks for. The name is by default the dataset's."""
+    """The settings of one training. The name is by default the dataset's."""
 
     name: str | None = None
     training: TrainingOptions = field(default_factory=TrainingOptions)

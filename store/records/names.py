@@ -1,4 +1,4 @@
-"""The names that users give. Each must fit in a path of the API."""
+"""Validate the names that users give. Each must fit in a URL path."""
 
 import secrets
 from pathlib import PureWindowsPath

@@ -1,4 +1,4 @@
-"""Releases, and what they let a key see. Every consumer's query starts from a filter here."""
+"""Releases, and the filters that limit every query to what a key may see."""
 
 from collections.abc import Sequence
 

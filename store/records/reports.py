@@ -1,4 +1,4 @@
-"""A model's report, which its own job makes once the model is usable."""
+"""Queue and read a model's report."""
 
 from tggan.store.backend.database import Database
 from tggan.store.errors import ConflictError

@@ -1,4 +1,4 @@
-"""Keys, what they may use, and what they did."""
+"""Tables of keys, releases, tickets and the audit log."""
 
 from typing import Literal
 

@@ -1,4 +1,4 @@
-"""Datasets, and what is learned from them."""
+"""Tables of datasets, models, reports and forecasters."""
 
 from typing import Literal
 

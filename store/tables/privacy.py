@@ -1,4 +1,4 @@
-"""The ledger of privacy budgets."""
+"""Tables of privacy budgets, charges and measurements."""
 
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column

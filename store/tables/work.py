@@ -1,4 +1,4 @@
-"""Jobs, the chunks of generations, and the workers that lease them."""
+"""Tables of jobs, generations, chunks and workers."""
 
 from typing import Any, Literal
 
@@ -17,7 +17,7 @@ class Leased:
     """Work that one worker holds at a time. Every write is fenced by `attempt`."""
 
     attempt: Mapped[int] = mapped_column(default=0)
-    deaths: Mapped[int] = mapped_column(default=0)  # attempts that took their worker with them
+    deaths: Mapped[int] = mapped_column(default=0)  # attempts during which the worker died
     worker_id: Mapped[str | None]
     lease_until: Mapped[float | None] = mapped_column(index=True)  # None unless it is held
 

@@ -14,12 +14,12 @@ def rows_of(text):
     return [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines]
 
 
-def test_the_tiniest_run_gives_a_cost_for_each_feature_through_each_interface(capsys):
+def test_the_tiniest_run_gives_a_cost_for_each_feature(capsys):
     features = "upload measurement likelihood adversarial report forecaster formats output private"
     main(f"--inputs small --max-steps 1 --edges 2000 --features {features}".split())
     printed = capsys.readouterr().out
     rows = rows_of(printed)
-    costed = {(row[0], row[1]) for row in rows if COST.fullmatch(row[2])}
+    costed = {row[0] for row in rows if COST.fullmatch(row[1])}
     for work in (
         "Upload",
         "Private measurement, stand-ins and one step",
@@ -31,8 +31,8 @@ def test_the_tiniest_run_gives_a_cost_for_each_feature_through_each_interface(ca
         "CSV",
         "stored CSV",
     ):
-        assert {(work, "HTTP"), (work, "client"), (work, "command")} <= costed
-    assert {("graphs, NDJSON", "HTTP"), ("networkx graphs", "client")} <= costed
+        assert work in costed
+    assert {"graphs, NDJSON", "networkx graphs"} <= costed
     assert next(row for row in rows if row[0] == "small")[2] == "24"
     short, long = (
         int(edges.replace(",", ""))
@@ -48,16 +48,16 @@ def test_only_the_figures_past_their_limits_are_marked():
 
     figures = Figures(format_edges=10**6)
     figures.work = {
-        ("Linear", "HTTP"): {"usual": cost(1), "large": cost(12), "nodes": cost(1)},
-        ("Hungry", "HTTP"): {"usual": cost(1), "large": cost(13), "nodes": cost(1)},
-        ("Waiting", "HTTP"): {"usual": cost(1), "large": cost(1), "nodes": cost(1, seconds=14)},
+        "Linear": {"usual": cost(1), "large": cost(12), "nodes": cost(1)},
+        "Hungry": {"usual": cost(1), "large": cost(13), "nodes": cost(1)},
+        "Waiting": {"usual": cost(1), "large": cost(1), "nodes": cost(1, seconds=14)},
     }
     figures.formats = {
-        ("CSV", "HTTP"): cost(1),
-        ("JSON", "HTTP"): cost(2),
-        ("Parquet", "HTTP"): cost(4),
-        ("graphs", "HTTP"): cost(4),
-        ("graphs", "client"): cost(10),
+        "CSV": cost(1),
+        "JSON": cost(2),
+        "Parquet": cost(4),
+        "graphs": cost(4),
+        "networkx graphs": cost(10),
     }
     figures.add("Quick", 250, "ms", 250)
     figures.add("Slow", 251, "ms", 250)
@@ -67,6 +67,6 @@ def test_only_the_figures_past_their_limits_are_marked():
         ("Hungry", "**13.0, missed**"),
         ("Waiting", "**14.0, missed**"),
         ("Parquet", "**0.25, missed**"),
-        ("graphs", "**0.10, missed**"),
+        ("networkx graphs", "**0.10, missed**"),
         ("Slow", "**251 ms, missed**"),
     ]

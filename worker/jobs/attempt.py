@@ -1,4 +1,4 @@
-"""One attempt at a job: what the job's code uses to report, checkpoint and finish."""
+"""One attempt at a job: its progress, checkpoints and fenced transactions."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -19,7 +19,7 @@ PROVEN_SECONDS = 600
 
 
 class Attempt(Watcher):
-    """`report` only takes note. The heartbeat's thread calls `publish`, a few times a second."""
+    """`report` stays in memory. The heartbeat's thread calls `publish`, a few times a second."""
 
     def __init__(
         self, store: Store, job: JobRow, on_progress: Callable[[Progress], None] | None = None

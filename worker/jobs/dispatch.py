@@ -1,4 +1,4 @@
-"""What each kind of job does. Imports are late, so that a worker is heard before torch loads."""
+"""Run a job by its kind. Imports are lazy, so that the heartbeat starts before torch loads."""
 
 from tggan.store.tables import Kind
 from tggan.worker.jobs.attempt import Attempt

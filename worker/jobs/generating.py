@@ -1,4 +1,4 @@
-"""Making one chunk of a generation."""
+"""Generate one chunk of edges."""
 
 from functools import lru_cache
 
@@ -32,7 +32,7 @@ def make(store: Store, claim: Claim) -> int:
 
 @lru_cache(maxsize=32)
 def _planned(store: Store, model_id: str, options: GenerationOptions) -> tuple[str, Plan]:
-    """The model's folder, and not the model, which would outstay its own cache here."""
+    """The model's folder, and not the model, which this cache would keep in memory."""
     with store.read() as db:
         folder = models.trained_folder(models.get(db, model_id))
     return folder, Plan(model_cache.load(store, folder).schema, options)

@@ -1,4 +1,4 @@
-"""The job of a stored generation: its chunks become one file, while the last are still made."""
+"""The job that joins a stored generation's chunks into one file."""
 
 import time
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""The step of a private training that reads real rows: it is charged once, and then stored."""
+"""Measure the real rows for a private training. This is charged once, and then stored."""
 
 import time
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""The thread that keeps a worker's leases, and frees those of workers that fell silent."""
+"""The thread that renews a worker's leases and reclaims expired ones."""
 
 import threading
 import time
@@ -66,7 +66,7 @@ class Heartbeat:
             if self._queue:
                 workers.register(db, self._worker_id, self._queue)
         self._renewed = time.monotonic()
-        # After an outage every lease is late, and the living need a moment to renew theirs.
+        # After an outage every lease is late, and live workers need a moment to renew theirs.
         if self._renewed - self._last_outage > self._store.settings.lease_seconds / 2:
             with self._store.read() as db:
                 late = leases.any_expired(db)

@@ -1,4 +1,4 @@
-"""A worker that serves only its caller, in the caller's thread."""
+"""Run jobs in the caller's thread, for `synthesize`."""
 
 import time
 from collections.abc import Callable, Iterator

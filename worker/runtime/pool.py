@@ -1,4 +1,4 @@
-"""Worker processes under supervision: one that dies is replaced, and its work handed on."""
+"""Supervise worker processes: replace one that dies, and requeue its work."""
 
 import os
 import shutil
@@ -19,7 +19,7 @@ from tggan.store.logs import get_logger
 from tggan.store.queue import leases, workers
 from tggan.store.tables import Queue, new_id
 
-START_SECONDS = 15.0  # a new process counts as alive for this long before it is heard from
+START_SECONDS = 15.0  # a new process counts as alive for this long before its first heartbeat
 STOP_SECONDS = 8.0
 CRASH_PAUSE_SECONDS = 10.0  # so that a worker that cannot start shows as down
 SWEEPS_BETWEEN_LISTINGS = 20
@@ -31,7 +31,7 @@ log = get_logger(__name__)
 
 
 class SupervisedProcess:
-    """The child of one process in the pool."""
+    """One worker process, which is restarted when it ends."""
 
     def __init__(self, store: Store, queue: Queue, gpu: str | None, wake_by_pipe: bool) -> None:
         self.store, self.queue, self._wake_by_pipe = store, queue, wake_by_pipe
@@ -58,7 +58,7 @@ class SupervisedProcess:
         self._restart_at: float | None = None
 
     def restart_if_ended(self) -> None:
-        """If the process has ended, hand its work on, and start another."""
+        """If the process has ended, requeue its work, and start another."""
         code = self.process.poll()
         if code is not None and self._restart_at is None:
             log.warning("worker ended", worker_id=self.worker_id, exit_code=code)
@@ -80,7 +80,7 @@ def running(
 ) -> Iterator[list[SupervisedProcess]]:
     """Keep so many processes on each queue. None is one for each GPU, or else a few on the CPU.
 
-    They are `wake_by_pipe` if their work is added through this very `store`, which then wakes them.
+    Set `wake_by_pipe` if their work is added through this same `store`, which then wakes them.
     """
     retry_at_startup(migrate, store)
     gpus = _gpus()

@@ -21,7 +21,7 @@ from tggan.store.tables import Queue
 from tggan.worker.runtime import wakeup
 from tggan.worker.runtime.worker import Worker
 
-NEEDED = {
+PRELOADED = {
     "train": (
         "worker.jobs.training",
         "worker.jobs.measuring",
@@ -39,7 +39,7 @@ def main(queue: Queue, worker_id: str, parent: int) -> NoReturn:
     structlog.contextvars.bind_contextvars(worker_id=worker_id)
     worker = Worker(Store(Settings()), worker_id, queue)
     signal.signal(signal.SIGTERM, lambda *_: worker.stop())
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C too, and decides
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent gets Ctrl-C too, and decides
     threading.Thread(target=_watchdog, args=(worker, parent), daemon=True).start()
     worker.heartbeat.start()
     _warm_up(queue)
@@ -60,14 +60,14 @@ def _warm_up(queue: Queue) -> None:
     from tggan.model.synthesizer import use_one_thread
 
     use_one_thread()
-    for module in (*NEEDED[queue], "model.engines.likelihood"):
+    for module in (*PRELOADED[queue], "model.engines.likelihood"):
         importlib.import_module(f"tggan.{module}")
     gc.freeze()
     gc.enable()
 
 
 def _watchdog(worker: Worker, parent: int) -> None:
-    """Stop with the parent. End the process where its work does not heed a stop or a cancel."""
+    """Stop with the parent. Exit if the work ignores a stop or a cancel for too long."""
     while True:
         time.sleep(0.2)
         if os.getppid() != parent:

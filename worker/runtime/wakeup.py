@@ -1,4 +1,4 @@
-"""How an idle worker rests until there may be work."""
+"""Wait for work: on Celery, on the parent's pipe, or by polling."""
 
 import os
 import select
@@ -13,12 +13,12 @@ from stat import S_ISFIFO
 from tggan.store.backend.broker import WAKE_TASK, Broker
 from tggan.store.tables import Queue
 
-FALLBACK_POLL_SECONDS = 0.5  # where a bell rings, looking unasked only makes up for lost messages
+FALLBACK_POLL_SECONDS = 0.5  # poll as a fallback for lost wake-ups
 POLL_SECONDS: dict[Queue, float] = {"generate": 0.025, "train": 0.1}
 
 
 def listen(broker: Broker, queue: Queue, worker_id: str) -> Callable[[], None]:
-    """A function that rests until Celery or the parent's pipe rings. With neither, it polls."""
+    """A function that blocks until Celery or the parent's pipe wakes it. With neither, it polls."""
     if broker.url:
         return _CeleryListener(broker, queue, worker_id).wait
     if S_ISFIFO(os.fstat(sys.stdin.fileno()).st_mode):
@@ -33,7 +33,7 @@ def _wait_for_parent() -> None:
 
 
 class _CeleryListener:
-    """The Celery worker inside a worker process. Its one task ends that process's rest."""
+    """The Celery worker inside a worker process. Its one task wakes that process."""
 
     def __init__(self, broker: Broker, queue: Queue, worker_id: str) -> None:
         self._woken, self._idle = threading.Event(), threading.Event()

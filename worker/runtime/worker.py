@@ -1,4 +1,4 @@
-"""A worker: it claims a job or a chunk, does it, and settles how it ended."""
+"""Claim a job or a chunk, run it, and record the outcome."""
 
 import time
 from collections.abc import Callable
@@ -38,7 +38,7 @@ class Worker:
         self._turn: chunks.Turn = "streams"
 
     def stop(self) -> None:
-        """Take no more work, and hand back the job in hand. Safe in a signal handler."""
+        """Take no more work, and release the current job. Safe in a signal handler."""
         self.stopped_at = self.stopped_at or time.monotonic()
         if attempt := self.heartbeat.attempt:
             attempt.interrupt()
@@ -137,7 +137,7 @@ class Worker:
             log.error("chunk failed", exc_info=error, **context)
 
     def _commit_with_retry(self, change: Callable[[Database], None]) -> bool:
-        """Make a fenced change, however long the database is away. False if the lease is lost."""
+        """Commit a fenced change, waiting out any outage. False if the lease is lost."""
 
         def commit() -> None:
             with self.store.write() as db:

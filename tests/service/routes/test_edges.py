@@ -53,6 +53,8 @@ def test_every_format_holds_the_same_rows(edges):
         ("application/json, */*", "application/json"),
         ("text/csv;q=0.2, application/x-ndjson", "application/x-ndjson"),
         ("application/vnd.apache.parquet", "application/vnd.apache.parquet"),
+        ("Application/JSON; charset=utf-8", "application/json"),
+        ("text/csv;q=0, */*", "application/json"),
         ("application/x-parquet", "application/vnd.apache.parquet"),
     ],
 )

@@ -16,7 +16,7 @@ from tggan.store.tables import EventRow, InstallationRow, Row
 
 # Each waits for the word, so that all of them start in the same moment.
 MIGRATE = """
-from tggan.store.migrate import Store, migrate
+from tggan.store.backend.migrate import Store, migrate
 from tggan.store.settings import Settings
 print(flush=True)
 input()

@@ -1,6 +1,6 @@
-"""How near the default engine draws to the limit that its matrix products set for one core.
+"""Generation speed, against the bound that one core's matrix products set.
 
-    python -m benchmarks.limit FILE [FILE ...] [--edges 2000000]
+    python -m benchmarks.compute_limit FILE [FILE ...] [--edges 2000000]
 
 It also gives the rates in process, on a GPU if there is one, by the wall clock.
 """

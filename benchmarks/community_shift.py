@@ -1,6 +1,6 @@
 """The dyngraph2vec paper's picture: embeddings as ten nodes leave one community for another.
 
-    python -m benchmarks.migration docs/migration.svg
+    python -m benchmarks.community_shift docs/migration.svg
 
 Each row is a variant, drawn on the first two principal components of its embeddings.
 """

@@ -1,15 +1,19 @@
-"""Plain requests, whose answers are read and dropped."""
+"""The HTTP calls that are timed. Each returns once its result has been read and dropped."""
 
+import secrets
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
 from benchmarks.features.arguments import Json
 from benchmarks.features.inputs import Input
-from benchmarks.features.interfaces import TOP_LINKS, Downloads, upload_options
 from benchmarks.harness import measuring
 from benchmarks.harness.service import Tggan, answer
 
+Downloads = dict[str, Callable[[], object]]
+
+TOP_LINKS = 100
 STREAMS = {
     "CSV": ("edges", "csv"),
     "JSON": ("edges", "json"),
@@ -21,13 +25,13 @@ STREAMS = {
 
 
 class Http:
-    name = "HTTP"
-
     def __init__(self, tggan: Tggan) -> None:
         self.tggan = tggan
 
     def upload(self, input: Input) -> str:
-        return str(measuring.upload(self.tggan, input.file, urlencode(upload_options(input)))["id"])
+        """Each upload has a population of its own, so that no privacy budget runs out."""
+        query = urlencode({**input.reading, "population": secrets.token_hex(4)})
+        return str(measuring.upload(self.tggan, input.file, query)["id"])
 
     def train(self, dataset: str, request: Json) -> str:
         return self._make("/v1/models", {"dataset_id": dataset, **request})
