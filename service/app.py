@@ -28,7 +28,6 @@ from tggan.service.routes import (
     populations,
     releases,
     reports,
-    tickets,
 )
 from tggan.service.uploads import isolation, parsing
 from tggan.store.backend.database import Store
@@ -42,9 +41,21 @@ released to their key.
 Send `Authorization: Bearer KEY`. Each answer has `links` to the calls that can come next, and \
 each error is an RFC 9457 problem document that names the cause and the fix."""
 
-RESOURCES = (
-    *(datasets, models, reports, jobs, edges, generations, forecasters),
-    *(releases, keys, tickets, populations, events, operations),
+ROUTERS = (
+    datasets.router,
+    models.router,
+    reports.router,
+    jobs.router,
+    edges.router,
+    generations.router,
+    forecasters.router,
+    releases.router,
+    keys.router,
+    keys.ticket_router,
+    populations.router,
+    events.router,
+    operations.router,
+    web.router,
 )
 
 
@@ -72,8 +83,8 @@ def create_app(store: Store) -> FastAPI:
         swagger_ui_parameters={"validatorUrl": None},
     )
     app.state.service = service
-    for resource in (*RESOURCES, web):
-        app.include_router(resource.router)
+    for router in ROUTERS:
+        app.include_router(router)
     for kind in (HTTPException, RequestValidationError):
         app.add_exception_handler(kind, reraise)
     app.add_middleware(RequestMiddleware, metrics=service.metrics)

@@ -22,9 +22,8 @@ from pathlib import Path
 from benchmarks.features import jobs, serverless, startup, streams
 from benchmarks.features.arguments import Arguments, parse_arguments
 from benchmarks.features.calls import Http
-from benchmarks.features.figures import Figures
+from benchmarks.features.figures import Figures, markdown
 from benchmarks.features.inputs import Input, make_inputs
-from benchmarks.features.tables import markdown
 from benchmarks.features.workload import Workload
 
 Features = dict[str, Callable[[Workload], None]]

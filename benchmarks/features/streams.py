@@ -6,7 +6,7 @@ import time
 from collections import deque
 
 from benchmarks.features.calls import Downloads
-from benchmarks.features.tables import CSV, MOST_GROWTH, growth
+from benchmarks.features.figures import CSV, MOST_GROWTH, growth
 from benchmarks.features.workload import Workload
 from benchmarks.harness import measuring
 from tggan.client import Client, Synthetic

@@ -13,8 +13,7 @@ from typing import Any
 
 import polars as pl
 
-from benchmarks.peer import ours, theirs
-from benchmarks.peer.costs import Costs
+from benchmarks.peer import Costs, ours, theirs
 from benchmarks.splits import SPLITS, score_file
 
 TIMED_EDGES, FEWEST_TIMED_SAMPLES = 500_000, 2000

@@ -4,7 +4,7 @@ import statistics
 from pathlib import Path
 
 from benchmarks.harness import measuring
-from benchmarks.peer.costs import Costs
+from benchmarks.peer import Costs
 
 DOWNLOADS = 3
 

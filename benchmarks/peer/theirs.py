@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks.peer.costs import Costs
+from benchmarks.peer import Costs
 
 PEER = "mostlyai-engine==2.7.3"
 HERE = Path(__file__).parent

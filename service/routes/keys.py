@@ -1,4 +1,4 @@
-"""Routes that create, list and revoke API keys."""
+"""Routes for API keys, and for the one-time tickets with which a browser downloads a file."""
 
 from typing import Annotated
 
@@ -6,16 +6,18 @@ from fastapi import Path
 from sqlalchemy import select
 
 from tggan.service.dependencies import Caller, Owner, Storage
+from tggan.service.http.authentication import TICKET, ticket_target
 from tggan.service.http.idempotency import Create
 from tggan.service.http.paging import Page, Paging
 from tggan.service.http.routing import make_router
-from tggan.service.schemas.keys import KeyOut, KeyRequest, NewKeyOut
+from tggan.service.schemas.keys import KeyOut, KeyRequest, NewKeyOut, TicketOut, TicketRequest
 from tggan.store.backend.database import Database
 from tggan.store.records import keys, releases
 from tggan.store.records.events import record
 from tggan.store.tables import KeyRow
 
 router = make_router("/v1/keys", "keys")
+ticket_router = make_router("/v1/tickets", "keys")
 
 KeyReference = Annotated[
     str, Path(alias="id", description="Its id or name.", examples=["planning"])
@@ -66,3 +68,11 @@ def revoke_key(reference: KeyReference, owner: Owner, store: Storage) -> None:
         keys.revoke(db, key)
         releases.delete_results(db, KeyRow.id == key.id)
         record(db, owner.name, "key.revoked", key.id, name=key.name)
+
+
+@ticket_router.post("", status_code=201)
+def create_ticket(request: TicketRequest, caller: Caller, store: Storage) -> TicketOut:
+    """Get a link that makes one GET call as this key, for a browser that cannot send a header."""
+    with store.write() as db:
+        ticket = keys.issue_ticket(db, caller, ticket_target(request.url))
+    return TicketOut(url=f"{request.url}{'&' if '?' in request.url else '?'}{TICKET}={ticket}")

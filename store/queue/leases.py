@@ -65,16 +65,16 @@ def take(db: Database, row: JobRow | ChunkRow, worker_id: str) -> None:
     row.lease_until = db.now() + db.store.settings.lease_seconds
 
 
-def release(db: Database, lease: Lease, death: str | None = None) -> None:
+def requeue(db: Database, lease: Lease, death: str | None = None) -> None:
     """Requeue the work. With the cause of a `death`, this attempt counts towards the limit."""
     held: Any = db.scalar(select(lease.table).where(lease.held).with_for_update())
     if held:
-        _release(db, held, death)
+        _requeue(db, held, death)
 
 
-def release_all(db: Database, worker_id: str, death: str | None) -> None:
+def requeue_all(db: Database, worker_id: str, death: str | None) -> None:
     for table in (JobRow, ChunkRow):
-        _release_where(db, table, table.worker_id == worker_id, death)
+        _requeue_where(db, table, table.worker_id == worker_id, death)
 
 
 def any_expired(db: Database) -> bool:
@@ -84,10 +84,10 @@ def any_expired(db: Database) -> bool:
 
 def reclaim_expired(db: Database) -> None:
     for table in (JobRow, ChunkRow):
-        _release_where(db, table, table.lease_until < NOW, LEASE_EXPIRED)
+        _requeue_where(db, table, table.lease_until < NOW, LEASE_EXPIRED)
 
 
-def _release_where(
+def _requeue_where(
     db: Database,
     table: type[JobRow] | type[ChunkRow],
     which: ColumnElement[bool],
@@ -95,10 +95,10 @@ def _release_where(
 ) -> None:
     held: Any = select(table).where(table.lease_until.is_not(None), which)
     for row in db.scalars(held.with_for_update(skip_locked=True)).all():
-        _release(db, row, death)
+        _requeue(db, row, death)
 
 
-def _release(db: Database, row: JobRow | ChunkRow, death: str | None) -> None:
+def _requeue(db: Database, row: JobRow | ChunkRow, death: str | None) -> None:
     row.lease_until = None
     row.deaths += death is not None
     if isinstance(row, ChunkRow):

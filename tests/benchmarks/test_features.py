@@ -2,8 +2,7 @@ import re
 
 from benchmarks.features.__main__ import main
 from benchmarks.features.arguments import parse_arguments
-from benchmarks.features.figures import Figures
-from benchmarks.features.tables import markdown
+from benchmarks.features.figures import Figures, markdown
 from benchmarks.harness.measuring import Usage
 
 COST = re.compile(r"[\d.,]+ / [\d.,]+ / [1-9][\d,]*")

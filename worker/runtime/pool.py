@@ -62,15 +62,15 @@ class SupervisedProcess:
         code = self.process.poll()
         if code is not None and self._restart_at is None:
             log.warning("worker ended", worker_id=self.worker_id, exit_code=code)
-            self.release_work(_cause_of_death(code))
+            self.requeue_work(_cause_of_death(code))
             self._restart_at = time.monotonic() + (CRASH_PAUSE_SECONDS if code > 0 else 0)
         if self._restart_at is not None and time.monotonic() >= self._restart_at:
             self.start()
 
-    def release_work(self, death: str | None) -> None:
+    def requeue_work(self, death: str | None) -> None:
         """Free what the ended process held. Failing that, its leases run out."""
         with suppress(UnavailableError), self.store.write() as db:
-            leases.release_all(db, self.worker_id, death)
+            leases.requeue_all(db, self.worker_id, death)
             workers.unregister(db, self.worker_id)
 
 
@@ -153,7 +153,7 @@ def _stop(children: list[SupervisedProcess]) -> None:
         except subprocess.TimeoutExpired:
             child.process.kill()
             child.process.wait()
-        child.release_work(death=None)
+        child.requeue_work(death=None)
 
 
 def _sweep(store: Store, stopped: threading.Event) -> None:

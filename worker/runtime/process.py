@@ -85,7 +85,7 @@ def _exit(worker: Worker) -> NoReturn:
     worker.stop()
     worker.heartbeat.stop()
     with suppress(UnavailableError), worker.store.write() as db:
-        leases.release_all(db, worker.id, death=None)
+        leases.requeue_all(db, worker.id, death=None)
         workers.unregister(db, worker.id)
     os._exit(0)
 

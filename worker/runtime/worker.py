@@ -38,7 +38,7 @@ class Worker:
         self._turn: chunks.Turn = "streams"
 
     def stop(self) -> None:
-        """Take no more work, and release the current job. Safe in a signal handler."""
+        """Take no more work, and requeue the current job. Safe in a signal handler."""
         self.stopped_at = self.stopped_at or time.monotonic()
         if attempt := self.heartbeat.attempt:
             attempt.interrupt()
@@ -82,7 +82,7 @@ class Worker:
     def _handle_job_error(self, attempt: Attempt, error: Exception) -> None:
         if isinstance(error, LeaseLostError):
             log.info("job interrupted")
-            self._commit_with_retry(lambda db: leases.release(db, attempt.lease))
+            self._commit_with_retry(lambda db: leases.requeue(db, attempt.lease))
         elif isinstance(error, UnavailableError) and not isinstance(error, DiskFullError):
             log.warning("job postponed", exc_info=error)
             # An outage is not the job's fault. An error that no ping shows may be.
@@ -90,7 +90,7 @@ class Worker:
             with suppress(LeaseLostError):
                 outage = attempt.wait_until_available(health.ping_store)
             cause = None if outage else str(error)
-            self._commit_with_retry(lambda db: leases.release(db, attempt.lease, cause))
+            self._commit_with_retry(lambda db: leases.requeue(db, attempt.lease, cause))
         else:
             log.error("job failed", exc_info=error)
 
@@ -130,7 +130,7 @@ class Worker:
         if isinstance(error, UnavailableError) and not isinstance(error, DiskFullError):
             outage = health.problem(lambda: health.ping_store(self.store))
             cause = None if outage else failure.message
-            self._commit_with_retry(lambda db: leases.release(db, claim.lease, cause))
+            self._commit_with_retry(lambda db: leases.requeue(db, claim.lease, cause))
             time.sleep(RETRY_SECONDS)
         elif self._commit_with_retry(lambda db: chunks.fail(db, claim, failure)):
             context = {"generation_id": claim.generation.id, "job_id": claim.generation.job_id}

@@ -63,7 +63,7 @@ def test_a_worker_that_lost_its_lease_can_write_nothing(store):
     with pytest.raises(LeaseLostError), store.write() as db:
         Lease.of(first).fence(db, progress=0.9)
     with store.write() as db:
-        leases.release(db, Lease.of(first), "It died.")
+        leases.requeue(db, Lease.of(first), "It died.")
     job = fresh(store, second)
     assert (job.status, job.attempt, job.worker_id, job.progress) == ("running", 2, "two", 0)
 
@@ -83,7 +83,7 @@ def test_handing_a_job_back_never_counts_against_it(store):
     for _ in range(2 * store.settings.max_attempts):
         claim(store)
         with store.write() as db:
-            leases.release_all(db, "one", death=None)
+            leases.requeue_all(db, "one", death=None)
     assert (fresh(store, job).status, fresh(store, job).deaths) == ("queued", 0)
 
 

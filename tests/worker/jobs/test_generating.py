@@ -149,7 +149,7 @@ def test_the_chunk_of_a_dead_worker_is_made_again(store, model, worker):
     stream = open_stream(store, model)
     lost = claim(store)
     with store.write() as db:
-        leases.release_all(db, "other", "It died.")
+        leases.requeue_all(db, "other", "It died.")
     with pytest.raises(LeaseLostError), store.write() as db:
         chunks.finish(db, lost, 5)
     assert read_stream(stream, worker) == whole
@@ -160,7 +160,7 @@ def test_a_chunk_that_kills_every_worker_fails_its_generation(store, model):
     for _ in range(store.settings.max_attempts):
         assert claim(store).chunk.number == 0
         with store.write() as db:
-            leases.release_all(db, "other", "It died.")
+            leases.requeue_all(db, "other", "It died.")
     drain(store, "generate")
     assert fresh(store, stored).status == "failed"
     assert "3 workers were lost" in fresh(store, stored.job).error
