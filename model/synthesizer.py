@@ -1,4 +1,4 @@
-"""A trained model: a schema, an engine, and the marks that both engines share."""
+"""A trained model: its schema, engine and attribute model. Train, save, load and generate."""
 
 import hashlib
 import importlib
@@ -36,7 +36,7 @@ MOST_REDRAWS, REDRAW_EDGES = 200, 100_000
 
 
 def use_one_thread() -> None:
-    """For worker processes. These networks are too narrow for threads to pay."""
+    """For worker processes. These networks are too small to gain from more threads."""
     torch.set_num_threads(1)
 
 
@@ -91,6 +91,7 @@ class Synthesizer:
         """One safetensors file. Its description is JSON in a tensor, which has no size limit."""
         weights = self.engine.weights()
         header = to_json(_Header(self.schema, self.history, self.engine_name, weights.design))
+        # "marks" is the stored prefix of the attribute model's tensors.
         tensors = named(
             engine=weights.tensors,
             marks=self.attributes.weights().tensors if self.attributes else {},

@@ -1,1 +1,1 @@
-"""The engines and what they share. They need only torch and numpy."""
+"""The two engines and their shared parts. They import only torch and numpy."""

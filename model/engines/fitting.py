@@ -1,4 +1,4 @@
-"""Maximum likelihood, with averaged weights, stopping on held-out edges."""
+"""Maximum likelihood training, with weight averaging and early stopping on held-out edges."""
 
 import math
 from collections.abc import Callable
@@ -10,9 +10,9 @@ from torch import Tensor, nn
 from tggan.model.engines.run import Run, Tensors
 from tggan.model.engines.split import Split
 
-PATIENCE = 2  # checks without a gain before the step size starts to fall
+PATIENCE = 2  # validations without a gain before the learning rate starts to decay
 LEAST_GAIN = 2e-3  # nats for each edge
-COOLING = 0.3  # the share of the steps over which it falls
+COOLING = 0.3  # the share of the steps over which it decays
 BATCH, CHECK_BATCH = 520, 2000  # no powers of two, for the reason that `batch_size` gives
 
 
@@ -47,7 +47,7 @@ def fit(
 
 
 def _decay(name: str, weights: Tensor, schedule: Schedule) -> float:
-    """Weights of single nodes can learn people by heart, so they are held back hardest."""
+    """Per-node weights can memorise people, so they get the strongest weight decay."""
     if weights.dim() == 1 or name.endswith("bias"):
         return 0.0
     return schedule.identity_decay if name.endswith(("free", "groups.weight")) else schedule.decay
@@ -132,7 +132,7 @@ class _Fitting:
             self.run.stopped, at.last_step = "diverged", at.step
             return
         at.stale = 0 if loss < at.best - LEAST_GAIN else at.stale + 1
-        # Averaged weights predict well but blur; only cooled ones get the data's rates right.
+        # Always keep the last weights: only after the decay do they match the data's rates.
         if loss < at.best or at.step == at.last_step:
             at.best = loss
             self.best.copy_(self.average)

@@ -1,4 +1,4 @@
-"""Small pieces of networks. Tensors keep the batch last, where torch is quick with narrow ones."""
+"""Layers and tensor helpers. The batch is the last dimension, which is faster for narrow layers."""
 
 import torch
 from torch import Tensor, nn
@@ -35,7 +35,7 @@ class Layer(nn.Module):
 
 
 class Embedding(nn.Module):
-    """A vector for each code. It starts small, so a rare code adds little but what it learns."""
+    """An embedding table, initialised small so that rare codes add little noise."""
 
     def __init__(self, count: int, width: int, spread: float = 0.1) -> None:
         super().__init__()
@@ -91,7 +91,7 @@ def stack(*features: Tensor) -> Tensor:
 
 
 class Waves:
-    """Sines and cosines that run through a period so many times each."""
+    """Fourier features: a sine and a cosine for each number of cycles in the period."""
 
     def __init__(self, cycles: tuple[int, ...], period: float, device: torch.device) -> None:
         self._speed = torch.tensor(2 * cycles, device=device)[:, None] * (2 * torch.pi / period)

@@ -1,4 +1,4 @@
-"""Nodes in a bounded number of groups, so that no layer grows with the graph.
+"""Cluster nodes into a bounded number of groups, so that no layer grows with the graph.
 
 Up to `MOST_GROUPS` nodes, each is its own group. Beyond that, busy nodes stay alone and others
 join those that lie near them, on the map or in the graph.
@@ -44,7 +44,7 @@ def group_tables(nodes: Nodes, source: Ints, target: Ints) -> Tensors:
 
 
 class GroupEmbedding(nn.Module):
-    """A free vector for each group, plus one that follows from the node table and the degrees."""
+    """A learned vector for each group, plus a linear map of its attributes and degrees."""
 
     def __init__(self, traits: Tensor, width: int) -> None:
         super().__init__()
@@ -58,7 +58,7 @@ class GroupEmbedding(nn.Module):
 
 
 def _described(nodes: Nodes) -> list[Floats]:
-    """The node table as numbers. Text with many values, such as a name, says nothing general."""
+    """Node attributes as numeric features. Text with many values, such as names, is skipped."""
     numbers: list[Floats] = []
     for values in nodes.attributes.values():
         words = sorted({value for value in values if isinstance(value, str)})
@@ -76,7 +76,7 @@ def _standardised(table: Floats) -> Floats:
 
 
 def _spots_in_graph(count: int, source: Ints, target: Ints) -> Floats:
-    """Random positions, averaged over neighbours until communities gather."""
+    """Random positions, smoothed over neighbours so that communities cluster."""
     every = len(source) // MOST_EDGES + 1
     here, there = np.r_[source[::every], target[::every]], np.r_[target[::every], source[::every]]
     degree = np.bincount(here, minlength=count).clip(1)
@@ -88,7 +88,7 @@ def _spots_in_graph(count: int, source: Ints, target: Ints) -> Floats:
 
 
 def _bisect(features: Floats, weight: Floats) -> Ints:
-    """Halve the heaviest group along its widest feature, again and again."""
+    """Repeatedly halve the heaviest group along its feature of highest variance."""
     group = np.zeros(len(weight), dtype=np.int64)
     waiting = [(-weight.sum(), 0)]
     for new in range(1, MOST_GROUPS):

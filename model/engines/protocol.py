@@ -1,4 +1,4 @@
-"""What an engine is, and what it is given while it trains."""
+"""The `Engine` protocol, and the stored form of a trained network."""
 
 from dataclasses import dataclass
 from typing import Any, Protocol, Self
@@ -12,7 +12,7 @@ from tggan.model.engines.run import Run, Tensors
 
 @dataclass(frozen=True)
 class Weights:
-    """A trained network with no pickle in it: JSON that gives its shape, and its tensors."""
+    """A trained network, without pickle: its architecture as JSON, and its tensors."""
 
     design: dict[str, Any]
     tensors: Tensors
@@ -25,7 +25,7 @@ class Weights:
 
 
 def named(**parts: Tensors) -> Tensors:
-    """Several sets of tensors as one."""
+    """Merge dictionaries of tensors, prefixing each key with its dictionary's name."""
     return {f"{name}.{key}": value for name, part in parts.items() for key, value in part.items()}
 
 

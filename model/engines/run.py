@@ -1,4 +1,4 @@
-"""One training in progress: its device, clock, curve and checkpoints."""
+"""One training run: its device, time limit, progress, loss curve and checkpoints."""
 
 import json
 import math

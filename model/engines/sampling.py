@@ -1,4 +1,4 @@
-"""Random numbers, and random choices, for a batch at a time."""
+"""Batched random numbers and categorical sampling."""
 
 import math
 
@@ -13,7 +13,7 @@ FEW_CHOICES, FEW_CHANCES = 24, 30_000  # up to either, a search in two stages do
 
 
 def uniform(like: Tensor, rng: torch.Generator) -> Tensor:
-    """(batch,) numbers from 0 to 1, evenly spaced from a random start, in random order.
+    """(batch,) stratified uniform numbers: evenly spaced from a random start, then shuffled.
 
     Each walk's draws stay independent, and totals over the batch come out with less noise.
     """
@@ -25,10 +25,10 @@ def uniform(like: Tensor, rng: torch.Generator) -> Tensor:
 def draw(
     logits: Tensor, share: Tensor, weights: Tensor | None = None, column: Tensor | None = None
 ) -> Tensor:
-    """For each `share`, the choice that lies so far through the chances of its column.
+    """Inverse transform sampling: the choice at quantile `share` of its column's distribution.
 
-    The chances are softmax(logits) * weights, both (choices, columns). Without `column`, each share
-    has its own. Among many choices it finds a run of them first, and searches only that run.
+    The probabilities are softmax(logits) * weights, both (choices, columns). Without `column`, each
+    share has its own. With many choices it finds a block first, then searches in that block.
     """
     count, width = logits.shape
     run = 1 if count <= FEW_CHOICES or count * len(share) <= FEW_CHANCES else math.isqrt(count)
@@ -52,7 +52,7 @@ def draw(
 
 
 def _search(chances: Tensor, share: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """The choices, which never lack a chance; the running totals; and the points sought."""
+    """The choices, never of probability 0; the cumulative sums; and the points sought."""
     until = chances.cumsum(0)
     point = share.float().clamp(0, BELOW_ONE) * until[-1]
     return at_most(until[:-1], point).sum(0).long(), until, point

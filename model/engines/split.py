@@ -1,4 +1,4 @@
-"""Which edges a network learns from, and which tell it when to stop."""
+"""Split edges into training and validation sets, and choose samples for calibration."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -16,11 +16,11 @@ CALIBRATION_EDGES, CALIBRATION_STEPS = 300_000, 500
 
 @dataclass(frozen=True)
 class Split:
-    owner: Ints  # (edges,) the person, or else the sample or stretch of edges, that each is part of
+    owner: Ints  # (edges,) each edge's person, or else its sample or block of edges
     learned: Mask  # (edges,) all but the held-out ones
-    seen: Ints  # the edges that a network is shown: learned ones, in whole owners, then held-out
-    training: Ints  # positions in `seen` of those that the optimiser takes
-    validation: Ints  # and of those that stop it; the same, if the data is too small to spare any
+    seen: Ints  # the edges given to a network: learned ones, in whole owners, then held-out ones
+    training: Ints  # positions in `seen` of the training edges
+    validation: Ints  # and of the validation edges; the same, if the data is too small to split
 
     @classmethod
     def of(cls, samples: Samples) -> Self:
@@ -39,7 +39,7 @@ class Split:
 
 
 def calibration_samples(samples: Samples) -> Samples:
-    """As many real samples as are quick to draw again, to see what a trained network gets wrong."""
+    """A random subset of short samples, which are generated again to calibrate a network."""
     short = np.random.default_rng(0).permutation(
         np.flatnonzero(samples.lengths <= CALIBRATION_STEPS)
     )

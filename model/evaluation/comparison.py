@@ -1,4 +1,4 @@
-"""Real, held-out and synthetic edges in one form, cut by the real data's windows, and bounded."""
+"""Prepare real, held-out and synthetic edges for comparison, in the real windows and capped."""
 
 from dataclasses import dataclass
 
@@ -18,9 +18,9 @@ MOST_REAL, MOST_HELD_OUT, MOST_SYNTHETIC = 400_000, 40_000, 100_000
 
 @dataclass(frozen=True)
 class Comparison:
-    """Each side's units (people, or else samples) lie in a random order, so a head is a fair draw.
+    """Each side's units (people, or else samples) are shuffled, so its head is a random subset.
 
-    Edges lie by unit, sample and time, with these columns and the attributes:
+    Edges are sorted by unit, sample and time, with these columns and the attributes:
 
     - `unit`, `sample`: numbered from 0, and `place`, `length`: in and of the sample.
     - `source`, `target`: positions in `nodes`, which starts with the busiest; `pair`: both.
@@ -33,7 +33,7 @@ class Comparison:
     layout: Layout
     timeline: Timeline
     unseen: bool  # whether the generator never saw the held-out side
-    real_edges: int  # before the bound
+    real_edges: int  # before the cap
 
     @property
     def words(self) -> Terms:
@@ -51,8 +51,8 @@ class Comparison:
 def compare(dataset: Dataset, synthetic: pl.DataFrame, unseen: Mask | None = None) -> Comparison:
     """`synthetic` has the form of `Dataset.rows`.
 
-    `unseen` marks the real rows that its generator never saw. Without any, some real people are set
-    aside here: they show what good looks like, but cannot test membership.
+    `unseen` marks the real rows that its generator never saw. Without any, some real people are
+    held out here: they give a baseline for fidelity, but cannot test membership.
     """
     timeline, kept = choose_timeline(dataset), ~strays(dataset)
     keys = dataset.ids
@@ -89,7 +89,7 @@ def _among_first_units(rows: pl.DataFrame, edges: int, counted: pl.Expr) -> pl.S
 
 
 def _sorted_and_capped(rows: pl.DataFrame, most: int) -> pl.DataFrame:
-    """Whole samples, unless one alone is past the bound."""
+    """Sort and cap the rows. Samples stay whole, unless one alone exceeds the cap."""
     rows = rows.filter(_among_first_units(rows, most, pl.col("until") - pl.col("count")))
     rows = (
         rows.sort("unit", "window", "sample", "position", maintain_order=True)

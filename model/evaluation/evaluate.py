@@ -1,4 +1,4 @@
-"""The report for a trained model, or for any two files."""
+"""Make the report for a trained model, or for a real and a synthetic file."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -71,7 +71,7 @@ def evaluate_files(
     made, unseen = read_like(dataset, synthetic), None
     if held_out is not None:
         known, others = dataset.rows, read_like(dataset, held_out)
-        # Each file has codes of its own, which must not meet.
+        # Each file numbers its ids from 0, so they are shifted to avoid collisions.
         others = others.with_columns(
             pl.col(key).cast(pl.Int64) + known[key].max() + 1 for key in dataset.ids
         )

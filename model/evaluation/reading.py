@@ -1,4 +1,4 @@
-"""Reading a second file so that its rows line up with the real one's."""
+"""Read a synthetic or held-out file with the same columns as the real dataset."""
 
 from contextlib import suppress
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""The report, as it is stored and served. No figure is NaN: one that cannot be had is None."""
+"""The report's stored and served form. A figure that cannot be computed is None, never NaN."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Sides(Generic[T]):
-    """One thing for the real data, for the real people set aside, and for the synthetic data."""
+    """One value each for the real, held-out and synthetic data."""
 
     real: T
     held_out: T
@@ -90,7 +90,7 @@ class Flow:
 
 @dataclass(frozen=True)
 class Flows:
-    """Who connects with whom. `nodes` starts with the busiest.
+    """Origin-destination flows. `nodes` starts with the busiest.
 
     `overlap` is that of the whole origin-destination matrices, and `matrix` is the busiest corner.
     `mapped` holds the largest flows with coordinates. `arcs` holds, for each snapshot of the

@@ -1,4 +1,4 @@
-"""From real and synthetic rows to their report."""
+"""Compute every part of the report from real and synthetic rows."""
 
 import polars as pl
 

@@ -1,4 +1,7 @@
-"""The paper's evaluation: forecast each later snapshot from its past, and score the rankings."""
+"""Link prediction metrics (MAP and precision at k), and the baselines that every report shows.
+
+As in the paper, each test snapshot is forecast from those before it.
+"""
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
@@ -22,7 +25,7 @@ DECAY = 0.8
 def evaluate(
     snapshots: SnapshotSequence, methods: Mapping[str, Method], tests: Iterable[int]
 ) -> dict[str, LinkAccuracy]:
-    """All methods meet the same sampled nodes and the same random order among ties."""
+    """Score each method on the same sampled nodes, with the same random tie-breaking."""
     rng = np.random.default_rng(0)
     figures: dict[str, list[list[float]]] = {name: [] for name in methods}
     for snapshot in tests:
@@ -33,7 +36,7 @@ def evaluate(
 
 
 class SnapshotTest:
-    """One snapshot's links, for a sample of the nodes that have any and of those with new ones."""
+    """One test snapshot, for a sample of the nodes with links and of those with new links."""
 
     def __init__(self, graph: Matrix, known: Matrix, rng: np.random.Generator) -> None:
         new = outside(graph, known)
@@ -135,7 +138,7 @@ def common_neighbours(snapshots: SnapshotSequence, snapshot: int) -> Scorer:
 
 
 def simple_baselines(snapshots: SnapshotSequence) -> dict[str, Method]:
-    """Those that every report shows."""
+    """The baselines that need no training."""
     return {
         baseline.__name__: partial(baseline, snapshots)
         for baseline in (last_snapshot, decayed_counts, common_neighbours)

@@ -1,4 +1,4 @@
-"""How large a forecaster may be. The API checks what it can before it queues the job."""
+"""Size limits of a forecaster. The API checks those it can before it queues the job."""
 
 from tggan.model.errors import InputError, TooLargeError
 from tggan.model.options.forecasting import ForecastOptions

@@ -1,4 +1,4 @@
-"""What every variant does."""
+"""The interface that every forecaster variant implements."""
 
 from collections.abc import Callable
 from typing import Protocol
@@ -9,7 +9,7 @@ from tggan.model.forecasting.stage import Stage
 
 
 class Forecast(Protocol):
-    """One snapshot, as foreseen from those before it."""
+    """The forecast of one snapshot, from those before it."""
 
     def scores(self, sources: Ints) -> Singles:
         """(sources, nodes), higher for a likelier link."""

@@ -1,4 +1,4 @@
-"""What a forecaster learned from, and how good it is."""
+"""A forecaster's summary and accuracy report, as stored and served."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""A trained forecaster's files, and how they are read without torch."""
+"""The format of a trained forecaster's files, and a reader that needs no torch."""
 
 import json
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Train a forecaster, and give the files that `Results` reads, one at a time."""
+"""Train a forecaster, and yield the files that `Results` reads."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""One part of a run, with its share of the progress bar and of the time allowed."""
+"""A stage of a training run, with its share of the progress bar and of the time limit."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -19,7 +19,7 @@ class Stage:
         return replace(self, start=self._place(start), end=self._place(end))
 
     def each(self, count: int) -> Iterator[int]:
-        """0 to `count` - 1, for work that must be finished however late it is."""
+        """0 to `count` - 1, reporting progress but ignoring the time limit."""
         for index in range(count):
             self.run.advance(self._place(index / count))
             yield index

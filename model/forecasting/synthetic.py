@@ -1,4 +1,4 @@
-"""Does a forecaster that learned from synthetic data work on the real data?"""
+"""Forecast from a model's output, and test on real data (train on synthetic, test on real)."""
 
 import polars as pl
 
@@ -22,7 +22,7 @@ OPTIONS = ForecastOptions(dimensions=2, seed=0)  # no embedding is kept
 
 
 def synthetic_dataset(synthesizer: Synthesizer, stage: Stage) -> Dataset:
-    """The edges that a download with the run's seed has, if it names no size."""
+    """The edges of a default-sized download with the run's seed."""
     schema = synthesizer.schema
     plan = Plan(schema, GenerationOptions(seed=stage.run.seed))
     rows = pl.concat(

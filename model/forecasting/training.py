@@ -1,4 +1,4 @@
-"""Training a forecaster: on the first snapshots for its report, and then on all of them."""
+"""Train a forecaster: on the first snapshots for its report, and then on all of them."""
 
 import secrets
 

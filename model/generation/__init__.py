@@ -1,1 +1,1 @@
-"""From a request to rows: planning chunks, and turning drawn samples into a table."""
+"""Turn a generation request into a plan of chunks, and generated samples into rows."""

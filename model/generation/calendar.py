@@ -1,4 +1,4 @@
-"""Typical windows, for dates outside the training period."""
+"""For a date outside the training period, choose a typical training window (its donor)."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from tggan.model.core.timeline import WEEK, Timeline
 
 NO_DONOR = -1  # the donor of a window that stays empty
 SEEN_ENOUGH = 2  # a kind of window that was empty this often is taken to be always empty
-USUALLY_ACTIVE = 0.7  # a kind that had edges this often always has: its empty ones were holidays
+USUALLY_ACTIVE = 0.7  # a kind active this often is always active: its empty ones were holidays
 LONG_GAP = 20  # times the usual distance between windows with edges
 MOST_WINDOWS_TO_SURVEY = 1_000_000
 KINDS = 7 * 24
@@ -42,7 +42,7 @@ def typical_donors(
 
 
 def _period(timeline: Timeline, known: Ints) -> Ints:
-    """The training windows, empty ones too, but for long holes in the upload."""
+    """All windows of the training period, empty ones too, except long gaps in the upload."""
     distances = np.diff(known, append=known[-1] + 1)
     weeks = 2 * WEEK / timeline.length if timeline.calendar else 0
     longest = min(
@@ -53,7 +53,7 @@ def _period(timeline: Timeline, known: Ints) -> Ints:
 
 
 def _strata(timeline: Timeline, windows: Ints) -> list[Ints]:
-    """Ever looser ways for windows to be alike: weekday and hour, weekend or not, hour, none."""
+    """Ever coarser classes of windows: weekday and hour, weekend and hour, hour, one class."""
     kinds = np.pad(timeline.kinds(windows), ((0, 0), (0, 2 - len(timeline.kind_sizes))))
     weekday, hour = kinds.T
     return [weekday * 24 + hour, (weekday >= 5) * 24 + hour, hour, 0 * hour]

@@ -1,4 +1,4 @@
-"""A request's `where`, as attribute codes."""
+"""Parse a request's `where` conditions into attribute codes."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""A request, checked and cut into chunks that any worker can draw alone."""
+"""Validate a generation request, and split it into chunks that workers draw independently."""
 
 import math
 import secrets
@@ -24,7 +24,7 @@ GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Plan:
-    """It depends on the schema and the request alone, so every process makes the same one."""
+    """A plan depends only on the schema and the request, so every process makes the same one."""
 
     def __init__(self, schema: Schema, options: GenerationOptions) -> None:
         if options.samples is not None and options.scale is not None:
@@ -112,7 +112,7 @@ class Plan:
         return met
 
     def _typical(self, windows: Ints) -> Mask:
-        """Those for which the request reaches outside the training period."""
+        """Which windows reach outside the training period, and so copy a typical one."""
         known, stride = self.schema.volumes.window, self.schema.timeline.stride
         outside = (windows < known[0]) | (windows > known[-1])
         if self._period is not None and self.schema.period is not None:

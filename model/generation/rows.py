@@ -1,4 +1,4 @@
-"""Samples as a table in the form of `Dataset.rows`."""
+"""Convert samples to a table in the form of `Dataset.rows`."""
 
 import numpy as np
 import polars as pl

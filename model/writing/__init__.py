@@ -1,4 +1,4 @@
-"""Synthetic rows as files. Workers encode chunks, and a `Joiner` makes one file of them."""
+"""Write synthetic rows as files. Workers encode chunks, and a `Joiner` makes one file of them."""
 
 from tggan.model.writing.chunks import encode, encode_table
 from tggan.model.writing.formats import MEDIA_TYPES, SUFFIXES, Format

@@ -1,4 +1,4 @@
-"""Rows as bytes.
+"""Encode a chunk of rows in an output format.
 
 A CSV chunk is lines with no header, and a Parquet chunk is an Arrow stream. A chunk of a JSON array
 has a comma and a line end before each element.

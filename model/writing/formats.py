@@ -1,4 +1,4 @@
-"""The kinds of file that can be written."""
+"""The output formats, with their media types and file suffixes."""
 
 from typing import Literal
 

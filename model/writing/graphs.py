@@ -1,4 +1,4 @@
-"""Samples as networkx node-link graphs."""
+"""Write samples as networkx node-link graphs."""
 
 from collections.abc import Iterable
 

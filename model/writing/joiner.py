@@ -1,4 +1,4 @@
-"""Chunks as one file, passed on piece by piece."""
+"""Join encoded chunks into one streamed file."""
 
 from io import BytesIO
 

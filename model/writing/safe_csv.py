@@ -1,4 +1,4 @@
-"""CSV that a spreadsheet opens without running any of it."""
+"""Write CSV with formulas escaped, so that a spreadsheet runs none of it (CSV injection)."""
 
 from io import BytesIO
 

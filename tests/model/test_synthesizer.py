@@ -138,7 +138,7 @@ def test_training_resumes_from_its_checkpoint(city, monkeypatch):
     model = Synthesizer.train(*arguments, second)
     assert [point["step"] for point in model.history.curve] == [40, 80, 120]
     assert model.history.stopped == "max_steps"
-    assert len(second.shares) == 120 + 40 + 2  # the marks again, a third of the steps, raking
+    assert len(second.shares) == 120 + 40 + 2  # attributes again, a third of the steps, raking
 
 
 def test_chunks_hold_whole_samples_and_the_first_is_small(city):

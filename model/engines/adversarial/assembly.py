@@ -1,4 +1,4 @@
-"""Whole samples from truncated walks (section 4.2.1)."""
+"""Assemble whole samples from truncated walks (section 4.2.1)."""
 
 import math
 from itertools import count
@@ -21,7 +21,7 @@ MOST_WALKS, MOST_LOGITS = 1000, 2**21  # at once; larger blocks leave the cache
 def assemble(
     generator: Generator, orders: Orders, rng: torch.Generator, most: float = math.inf
 ) -> Samples:
-    """A sample ends with its volume or its end flag, when its budget is spent, or at `most`."""
+    """A sample ends at its ordered length, its end flag, the window's end, or `most` edges."""
     if not generator.counts:
         most = min(most, generator.shape.longest)
     clock, samples = generator.clock, len(orders.lengths)
@@ -32,7 +32,7 @@ def assemble(
         torch.tensor(orders.context, device=rng.device), size, torch.zeros_like(size)
     )
     block = min(MOST_WALKS, MOST_LOGITS // generator.shape.nodes)
-    # Samples of similar size go together, so that few steps serve only a few of them.
+    # Batch samples of similar size, so that few steps run on a nearly empty batch.
     blocks = size.argsort(stable=True).split(block) if samples else ()
     edges = [size.new_zeros(5, 0)]
     for rows in blocks:
@@ -58,7 +58,7 @@ def _complete_walks(rollout: Rollout, sample: Tensor, most: float) -> list[Tenso
         edge = rollout.extend()
         tick, in_time = edge.tick, edge.tick < ticks
         if place == 0:
-            # No sample is empty: a first edge with no time left falls anywhere, and is the last.
+            # No sample may be empty: a first edge past the window gets a random tick.
             anywhere = (rollout.random.uniform(len(tick)).double() * ticks).long()
             tick = torch.where(in_time, tick, anywhere)
         ends = edge.source.index, edge.target.index

@@ -1,4 +1,4 @@
-"""The adversarial engine, as the rest of the product sees it."""
+"""The adversarial engine's implementation of the `Engine` protocol."""
 
 from dataclasses import asdict
 from typing import Any, Self

@@ -1,4 +1,4 @@
-"""Random draws, with or without a path for gradients (equation 6)."""
+"""Random draws, with straight-through Gumbel gradients where needed (equation 6)."""
 
 from dataclasses import dataclass
 
@@ -14,12 +14,10 @@ TINY = 1e-20
 @dataclass(frozen=True)
 class Choice:
     index: Tensor  # (...)
-    relaxed_gradient: Tensor | None = (
-        None  # (..., choices) zeros that carry the relaxed draw's gradient
-    )
+    relaxed_gradient: Tensor | None = None  # (..., choices) zeros that carry a gradient
 
     def look_up(self, table: Tensor) -> Tensor:
-        """The picked rows of a (choices, width) table."""
+        """The chosen rows of a (choices, width) table."""
         rows = F.embedding(self.index, table)
         return (
             rows if self.relaxed_gradient is None else rows + self.relaxed_gradient @ table.detach()
@@ -27,7 +25,7 @@ class Choice:
 
     @classmethod
     def stack(cls, picks: list["Choice"]) -> "Choice":
-        """(walks,) picks as one of (walks, picks)."""
+        """Stack choices of shape (walks,) into one of shape (walks, choices)."""
         gradients = [pick.relaxed_gradient for pick in picks if pick.relaxed_gradient is not None]
         index = torch.stack([pick.index for pick in picks], 1)
         return cls(index, torch.stack(gradients, 1) if gradients else None)
@@ -56,7 +54,7 @@ class RandomSource:
     def pick(self, logits: Tensor) -> Choice:
         """One choice from each row of (walks, choices), by straight-through Gumbel-max."""
         if self.temperature is None:
-            # The same distribution, for one random number a row.
+            # Inverse transform sampling: the same distribution from one random number a row.
             totals = logits.softmax(-1).cumsum_(-1)
             point = (1 - self.uniform(len(logits), 1)) * totals[:, -1:]
             return Choice(torch.searchsorted(totals, point)[:, 0].clamp_(max=logits.shape[1] - 1))

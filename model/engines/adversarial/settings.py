@@ -1,4 +1,4 @@
-"""The two presets, and how a request's options and the data's shape complete them."""
+"""Hyperparameters: the two presets, adapted to the data and overridden by a request's options."""
 
 from dataclasses import asdict, dataclass, field, replace
 from typing import Literal
@@ -19,7 +19,7 @@ LARGE_DATA = 30_000  # edges
 
 @dataclass(frozen=True)
 class AdversarialSettings:
-    """`AdversarialOptions` with nothing left out, and four settings that only a preset changes.
+    """`AdversarialOptions` with every value set, and four settings that only a preset changes.
 
     The defaults are the steady preset.
     """

@@ -1,4 +1,4 @@
-"""The two networks, their optimisers, and one step of each kind."""
+"""The losses and optimiser steps of the generator and the critic."""
 
 import copy
 import math
@@ -15,12 +15,15 @@ from tggan.model.engines.adversarial.settings import AdversarialSettings
 from tggan.model.engines.adversarial.walks import TruncatedWalks
 from tggan.model.engines.run import Tensors
 
-WARM_LEARNING_RATE, WARM_NORM = 8e-3, 2.0  # a longer gradient is cut to that norm
+WARM_LEARNING_RATE, WARM_NORM = 8e-3, 2.0  # gradients are clipped to that norm
 LEAST_TEMPERATURE = 0.5  # Gumbel temperature
 
 
 class Trainer(nn.Module):
-    """`average` follows the generator and is what gets checked; `best` is its best state."""
+    """The networks and their optimisers.
+
+    `average` is the generator's moving average, which is validated; `best` is its best state.
+    """
 
     def __init__(
         self, shape: DataShape, settings: AdversarialSettings, device: torch.device
@@ -45,7 +48,7 @@ class Trainer(nn.Module):
         }
 
     def warm_step(self, walks: TruncatedWalks, rng: torch.Generator, step: int) -> Tensors:
-        """Like the other steps, it gives its losses without waiting for the device."""
+        """A likelihood step. Like the others, it returns losses without a device sync."""
         loss = likelihood_loss(self.generator, walks, RandomSource(rng))
         gradient = _gradient(loss, self._weights)
         self._descend("warm", gradient / (gradient.norm() / WARM_NORM).clamp(min=1), step)
@@ -69,7 +72,7 @@ class Trainer(nn.Module):
         return {"wasserstein": distance.detach(), "gradient_penalty": penalty.detach()}
 
     def generator_step(self, walks: TruncatedWalks, rng: torch.Generator, step: int) -> Tensors:
-        """Follow the critic and, for the rest of the gradient's length, the likelihood."""
+        """Mix the normalised adversarial and likelihood gradients by `critic_share`."""
         settings = self.settings
         cooled = settings.temperature * math.exp(-settings.cooling * step)
         temperature = max(cooled, min(LEAST_TEMPERATURE, settings.temperature))
@@ -94,7 +97,7 @@ class Trainer(nn.Module):
             network.load_state_dict(self.best.state_dict())
 
     def norm(self) -> Tensor:
-        """Of the generator's weights. It is finite while they all are."""
+        """The norm of the generator's weights, which is finite only if they all are."""
         return nn.utils.get_total_norm(self._weights, foreach=True)
 
     def state(self) -> Tensors:
@@ -118,7 +121,7 @@ class Trainer(nn.Module):
 
     @torch.no_grad()
     def _descend(self, optimiser: str, gradient: Tensor, step: int) -> None:
-        """Move the generator down a flat gradient, and its average after it."""
+        """Apply a flattened gradient to the generator, and update the moving average."""
         parts = gradient.split([weight.numel() for weight in self._weights])
         for weight, part in zip(self._weights, parts, strict=True):
             weight.grad = part.view_as(weight)
@@ -137,7 +140,7 @@ def _gradient(loss: Tensor, weights: list[nn.Parameter]) -> Tensor:
 def _adam(
     network: nn.Module, rate: float, l2: float, betas: tuple[float, float] = (0.5, 0.9)
 ) -> torch.optim.Adam:
-    """The L2 penalty spares embeddings and biases."""
+    """Adam, with no L2 penalty on embeddings and biases."""
     tables = {id(part.weight) for part in network.modules() if isinstance(part, nn.Embedding)}
     spared = [w for w in network.parameters() if w.dim() == 1 or id(w) in tables]
     dense = [w for w in network.parameters() if w.dim() > 1 and id(w) not in tables]
@@ -146,7 +149,7 @@ def _adam(
 
 
 def likelihood_loss(generator: Generator, walks: TruncatedWalks, random: RandomSource) -> Tensor:
-    """The negative log likelihood, for each edge."""
+    """The mean negative log likelihood of real edges, under teacher forcing."""
     condition, conditioning = walks.condition, generator.briefing(walks.condition)
     inputs = generator.encode(
         condition.starts, walks.nodes, walks.ticks, conditioning, generator.node_table()

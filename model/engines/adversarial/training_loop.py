@@ -1,4 +1,4 @@
-"""The course of a training: a warm start if one is wanted, then the contest with the critic."""
+"""The training loop: an optional warm start, then adversarial training, with early stopping."""
 
 import math
 from collections.abc import Callable
@@ -19,8 +19,8 @@ from tggan.model.engines.run import Run, Tensors
 from tggan.model.measures.continuous import CONTINUOUS_MEASURES, Contacts
 from tggan.model.measures.mmd import mmd
 
-DIVERGED = 1e6  # a loss this large does not come back
-WARM_GAIN = 3e-3  # the least fall in the held-out loss that counts as one
+DIVERGED = 1e6  # training does not recover from a loss this large
+WARM_GAIN = 3e-3  # the least fall in the held-out loss that counts as an improvement
 WARM_PASSES, FEWEST_WARM_STEPS = 40, 200  # bound the warm start where nothing is held out
 WARM_SHARE = 0.3  # of the progress shown
 
@@ -30,12 +30,12 @@ BATCHES = 12  # of walks
 
 @dataclass
 class TrainingState:
-    """How far training is. With the networks and their optimisers, it is the whole checkpoint."""
+    """The loop's position. A checkpoint holds this, the networks and their optimisers."""
 
     step: int = 0
     warmed_at: int = -1  # the step at which the critic joined
     best: float = math.inf  # of this phase
-    stale: int = 0  # checks since then
+    stale: int = 0  # validations since the best one
 
 
 class TrainingLoop:
@@ -60,7 +60,7 @@ class TrainingLoop:
             self.state = TrainingState(int(step), int(warmed_at), best, int(stale))
 
     def finish(self) -> Generator:
-        """Train to the end, and give the best generator that the critic has trained."""
+        """Train until stopped, and return the best generator of the adversarial phase."""
         state = self.state
         if state.warmed_at < 0:
             self._warm_up()
@@ -71,7 +71,7 @@ class TrainingLoop:
         return self.trainer.best
 
     def _warm_up(self) -> None:
-        """It takes at most half of the time and of the steps, so the critic always has its turn."""
+        """Uses at most half of the time and steps, so the adversarial phase always runs."""
         settings, state, run = self.settings, self.state, self.run
         going = self.warm_steps > state.step
         while going:
@@ -116,7 +116,7 @@ class TrainingLoop:
         return walks, torch.Generator(self.run.device).manual_seed(int(walks.integers(2**63)))
 
     def _finish_step(self, losses: Tensors) -> dict[str, float] | None:
-        """Count a step, and fetch its losses in one wait for the device. None if it diverged."""
+        """Count a step, and fetch its losses in one device sync. None if it diverged."""
         self.state.step += 1
         norm, *values = torch.stack([self.trainer.norm(), *losses.values()]).tolist()
         fetched = dict(zip(losses, values, strict=True))
@@ -143,7 +143,7 @@ class TrainingLoop:
         return state.stale < self.settings.patience
 
     def _share(self, taken: int, most: int) -> float:
-        """Of this phase, supposing that it finds one more best."""
+        """Estimated progress of this phase, assuming one more improvement."""
         settings = self.settings
         ahead = settings.check_every * (1.5 * settings.patience - self.state.stale)
         return taken / min(taken + ahead, most)
@@ -154,7 +154,7 @@ class TrainingLoop:
 
 
 class Validation:
-    """Every check uses the same random numbers, so two figures differ by the weights alone."""
+    """Scores a generator on held-out samples, with fixed seeds so that only the weights vary."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""Truncated walks, and how real ones are drawn (definition 4.1 and algorithm 1)."""
+"""Truncated walks, and sampling them from real data (definition 4.1 and algorithm 1)."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ from tggan.model.engines.adversarial.settings import AdversarialSettings
 
 @dataclass(frozen=True)
 class Condition:
-    """What the generator is told about each walk's sample."""
+    """What the networks are conditioned on: each walk's sample, and its place in it."""
 
     context: Tensor  # (walks, columns)
     size: Tensor  # (walks,) the sample's edges

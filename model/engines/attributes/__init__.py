@@ -1,4 +1,4 @@
-"""End times and edge attributes, added to the edges that either engine draws."""
+"""Durations and edge attributes, added to the edges that either engine generates."""
 
 from tggan.model.engines.attributes.model import AttributeModel
 

@@ -1,4 +1,4 @@
-"""How long an edge lasts, as a rank among the durations of its pair."""
+"""Predict an edge's duration, as a quantile of its pair's durations."""
 
 import torch
 from torch import Generator, Tensor, nn
@@ -13,9 +13,9 @@ RAKING_ROUNDS = 6
 
 
 class DurationHead(nn.Module):
-    """Bins between the quantiles of the pair, cut to the room left before the next edge starts.
+    """Bins between the pair's quantiles, truncated so that an edge ends before the next starts.
 
-    Untrained, it gives each pair its own distribution. It learns what moves an edge within that.
+    Untrained, it gives each pair its empirical distribution; training conditions that on the edge.
     `quantiles` is (len(LEVELS), pairs). It, `limit` and durations are logarithms of a multiple of
     the pair's usual duration, and `last` is the bin of `limit`. `state` is (width, batch), and the
     other arguments are (batch,).
@@ -48,7 +48,7 @@ class DurationHead(nn.Module):
         share: Tensor,
         rng: Generator,
     ) -> Tensor:
-        """`share` is uniform from 0 to 1, and settles the bin."""
+        """`share` is uniform from 0 to 1, and chooses the bin."""
         cell = draw(self._logits(state, pair, last), share) * self.quantiles.shape[1] + pair
         low, high = self.quantiles[:-1].take(cell), self.quantiles[1:].take(cell)
         return low + uniform(limit, rng) * (torch.minimum(high, limit) - low)

@@ -1,4 +1,4 @@
-"""Training the network of marks, and adding marks to drawn samples."""
+"""Train the attribute network, and add durations and attributes to generated samples."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -29,7 +29,7 @@ GOLDEN = (5**0.5 - 1) / 2
 
 
 class AttributeModel:
-    """A duration is drawn once the next start is known, so a trip always ends before it."""
+    """Durations are drawn after all start times, so a trip always ends before the next."""
 
     def __init__(self, schema: Schema, tables: Tensors, device: torch.device) -> None:
         self._schema, self._device = schema, device
@@ -42,7 +42,7 @@ class AttributeModel:
         seen, learned = split.seen, split.learned
         logs = _log_durations(samples)
         tables = group_tables(schema.nodes, samples.source[learned], samples.target[learned])
-        # Like the volumes, these count everybody: one regular rider can move a pair's median.
+        # Like the volumes, these include held-out people: one regular can move a pair's median.
         tables |= pair_tables(schema.nodes, samples.source, samples.target, logs)
         durations = np.unique(np.zeros(0) if samples.duration is None else samples.duration)
         tables["only"] = torch.tensor(
@@ -80,7 +80,7 @@ class AttributeModel:
 
     @torch.no_grad()
     def rake(self, drawn: Samples, rng: torch.Generator) -> None:
-        """Make each pair's durations right for edges as this engine draws them."""
+        """Calibrate each pair's durations on edges that the engine generated."""
         edges = self._edges(drawn, self._duration_limits(drawn), slice(None))
         state, _ = self._draw_attributes(edges, rng)
         self._network.duration.rake(state, edges.pair, edges.last)
@@ -119,7 +119,7 @@ class AttributeModel:
         return state.relu_(), values
 
     def _duration_limits(self, samples: Samples) -> Floats:
-        """(edges,) the longest that each may last."""
+        """(edges,) the longest duration allowed."""
         rules, limit = self._schema.durations, np.full(len(samples.tick), np.inf)
         if rules is not None and rules.pause is not None:
             limit[:-1] = (np.diff(samples.tick) * rules.parts - rules.pause).clip(rules.shortest)
@@ -158,7 +158,7 @@ def _in_batches(function: Callable[..., Tensor], *given: Tensor) -> Tensor:
 
 
 def _log_durations(samples: Samples) -> Floats:
-    """Whole durations are spread up to the next whole one, which gives their ties an order."""
+    """Integer durations are jittered by up to 1, which breaks ties."""
     if samples.duration is None:
         return np.full(len(samples.tick), np.nan)
     spread = samples.duration + np.random.default_rng(0).random(len(samples.tick))
@@ -166,7 +166,7 @@ def _log_durations(samples: Samples) -> Floats:
 
 
 def _stratified_by_pair(edges: EdgeFeatures, rng: torch.Generator) -> Tensor:
-    """(edges,) uniform numbers that cover each common pair evenly, so that its median is steady."""
+    """(edges,) uniform numbers, stratified in each common pair to stabilise its median."""
     order = (edges.pair * 32 + (2 * edges.limit.clamp(-5, 5)).long()).int().argsort(stable=True)
     steps = torch.arange(len(order), device=order.device, dtype=torch.float64) * GOLDEN
     share = (steps + uniform(order[:1], rng)).frac_()
@@ -176,7 +176,7 @@ def _stratified_by_pair(edges: EdgeFeatures, rng: torch.Generator) -> Tensor:
 def _draw_along_walks(
     head: AttributeHead, state: Tensor, place: Tensor, rng: torch.Generator
 ) -> Tensor:
-    """(edges,): all first edges, then all second ones, and so on."""
+    """(edges,) an attribute, drawn for all first edges, then all second ones, and so on."""
     values = torch.full_like(place, head.none)
     for step, edges in enumerate(place.argsort(stable=True).split(place.bincount().tolist())):
         for part in edges.split(batch_size(place.device)):

@@ -1,4 +1,4 @@
-"""The attributes of an edge and then its duration, given its nodes, its time and its walk."""
+"""The network that predicts an edge's attributes and then its duration."""
 
 from typing import NamedTuple
 
@@ -24,7 +24,7 @@ CYCLES = (1, 2, 3)
 
 
 class EdgeFeatures(NamedTuple):
-    """Each is (edges,), but for the context."""
+    """Each field is (edges,), except the context."""
 
     source: Tensor
     target: Tensor
@@ -42,7 +42,7 @@ class EdgeFeatures(NamedTuple):
 
 
 class AttributeHead(nn.Module):
-    """It also sees the value on the edge before, so a ticket type can last through a journey."""
+    """Predicts one attribute. It sees the previous edge's value, so a ticket type can persist."""
 
     def __init__(self, values: int) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""What is known of each pair of nodes: its durations, and a number if it is common."""
+"""Duration statistics for each pair of nodes, and an index of the common pairs."""
 
 import numpy as np
 import torch
@@ -61,7 +61,7 @@ def pair_tables(nodes: Nodes, source: Ints, target: Ints, log_duration: Floats) 
 
 
 def _outlier_limit(excess: Floats) -> float:
-    """A duration this far beyond the tail of the others is a fault in the data."""
+    """The excess above which a duration is treated as a data error."""
     if np.isnan(excess).all():
         return 0
     middle, tail = np.nanquantile(excess, [0.5, 0.99], method="lower")

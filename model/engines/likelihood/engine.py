@@ -1,4 +1,4 @@
-"""Training the walk network, and extending walks with it."""
+"""Train the walk network, and generate samples with it."""
 
 from dataclasses import asdict
 from functools import reduce
@@ -32,7 +32,7 @@ from tggan.model.engines.split import CALIBRATION_EDGES, Split, calibration_samp
 from tggan.model.options.likelihood import LikelihoodOptions
 
 MOST_SLOTS, MOST_COPIES, RAKING_ROUNDS = 16, 4, 2
-SMALL = 30_000  # edges, below which a network soon learns them by heart
+SMALL = 30_000  # edges, below which a network soon overfits
 
 
 class LikelihoodEngine:
@@ -84,7 +84,7 @@ class LikelihoodEngine:
         return Weights(asdict(self._network.design), tensors)
 
     def _rake(self, samples: Samples, split: Split, run: Run) -> None:
-        """Small errors add up along a walk, so the tables are corrected on walks that it draws."""
+        """Calibrate the tables on generated walks, since small errors accumulate along a walk."""
         schema, tables, real = self._schema, self._tables, calibration_samples(samples)
         if not len(real.lengths):
             return
@@ -148,7 +148,7 @@ def _first_steps(schema: Schema, orders: Orders, segments: Segments, device: tor
 
 
 def _as_walks(samples: Samples, segments: Segments) -> Samples:
-    """The same edges, with each stretch as a sample."""
+    """The same edges, with each segment as a sample."""
     sample = segments.sample
     if len(sample) == len(samples.lengths):
         return samples
@@ -157,7 +157,7 @@ def _as_walks(samples: Samples, segments: Segments) -> Samples:
 
 
 def _design(samples: Samples, options: LikelihoodOptions) -> Design:
-    """The network is as large as the data can fill, and remembers as much as most steps have."""
+    """Choose the network's width and memory from the size of the data and its walks."""
     edges, depth = len(samples.tick), int(np.quantile(places_in_runs(samples.lengths), 0.9))
     slots = options.memory or min(max(depth, FEWEST_SLOTS), MOST_SLOTS)
     return Design(
@@ -171,7 +171,7 @@ def _design(samples: Samples, options: LikelihoodOptions) -> Design:
 
 
 def _schedule(edges: int, design: Design, options: LikelihoodOptions) -> Schedule:
-    """Most trainings stop sooner by themselves. A step of long walks costs three times as much."""
+    """Early stopping usually ends it sooner. A step on long walks costs three times as much."""
     steps = options.max_steps or (1500 if design.reach else 2400)
     batch = min(max(edges // 10, 32), BATCH, edges)
     return Schedule(steps, batch, rate=0.012 if edges < SMALL else 0.008)

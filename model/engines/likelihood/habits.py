@@ -1,7 +1,7 @@
-"""How habitual a walk is to be. Like its length, this is drawn first, and each step steers by it.
+"""A walk's repeat rates. Like its length, they are drawn first and condition every step.
 
-Left to learn it from the walk so far, a network underrates habit a little at each step, and the
-errors add up until nobody keeps a routine.
+A network that infers them from the walk so far underestimates repetition at each step, and the
+errors accumulate until nobody keeps a routine.
 """
 
 import torch
@@ -17,7 +17,7 @@ SIMILAR_LENGTH = 0.1
 
 
 def habits(last: Tensor, lengths: Tensor, reach: int) -> Tensor:
-    """(2, walks): the share of edges that repeat a pair, and of looks back that find it.
+    """(2, walks): the share of edges that repeat a pair, and of earlier edges that match.
 
     `last` has the rows of `WalkTable` for each walk's last edge.
     """
@@ -31,7 +31,7 @@ def profiles(lengths: Tensor, real: Tensor) -> Tensor:
 
 
 def draw_habits(known: Tensor, lengths: Tensor, rng: torch.Generator) -> Tensor:
-    """(2, walks): those of a real walk of about the same length."""
+    """(2, walks): the repeat rates of a random real walk of about the same length."""
     lengths = lengths.float()
     first = torch.searchsorted(known[0], lengths * (1 - SIMILAR_LENGTH))
     stop = torch.searchsorted(known[0], lengths * (1 + SIMILAR_LENGTH), right=True)
@@ -40,7 +40,7 @@ def draw_habits(known: Tensor, lengths: Tensor, rng: torch.Generator) -> Tensor:
 
 
 def habit_features(last: Tensor, steps: Steps, reach: int) -> Tensor:
-    """(HABIT_FEATURES, batch): the goal, what is reached so far, and what the rest must do."""
+    """(HABIT_FEATURES, batch): the target rates, and the rates so far and still needed."""
     (repeating, finding), length = steps.habits, steps.place + steps.left
     looks, looked = _looks(length, reach), _looks(steps.place, reach)
     still_to_find = (finding * looks - last[HABIT]).clamp(min=0) / (looks - looked).clamp(min=1)
@@ -54,6 +54,6 @@ def habit_features(last: Tensor, steps: Steps, reach: int) -> Tensor:
 
 
 def _looks(edges: Tensor, reach: int) -> Tensor:
-    """How many earlier edges the first `edges` of a walk have within reach, in all."""
+    """The number of (edge, earlier edge within reach) pairs among a walk's first `edges`."""
     near = edges.clamp(max=reach)
     return near * (near - 1) / 2 + (edges - near) * reach

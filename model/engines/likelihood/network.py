@@ -1,4 +1,4 @@
-"""One step of a walk: its time, then its source, then its target."""
+"""The autoregressive network. Each step predicts an edge's time, source and target, in order."""
 
 from dataclasses import dataclass, fields
 
@@ -35,7 +35,7 @@ class Design:
     width: int
     slot_width: int
     slots: int  # the latest edges that a step looks at one by one
-    reach: int  # the edges that its urns hold; 0 for none
+    reach: int  # the edges in its `NodeHistory`; 0 for none
     dropout: float
     ordered: bool  # whether every edge is written from the lower node to the higher
 
@@ -133,7 +133,7 @@ class WalkNetwork(nn.Module):
         return columns(self.group, nodes.long()) if self.large else nodes.long()
 
     def _observe(self, walks: WalkTable, steps: Steps, known: int) -> Observation:
-        """It looks no further back than `known` edges."""
+        """Encode the walks so far, looking back at most `known` edges."""
         design, clock, depth = self.design, self.clock, min(known, self.design.slots)
         behind = walks.behind(steps, max(depth, FEWEST_SLOTS))
         recent = RecentEdges.of(behind, steps.start, self.nodes)

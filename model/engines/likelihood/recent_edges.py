@@ -1,4 +1,4 @@
-"""What a step sees of its walk's latest edges. Each of them has a slot, newest first."""
+"""Features of a walk's latest edges. Each edge has a slot, newest first."""
 
 from typing import Any, NamedTuple, Self, cast
 
@@ -34,7 +34,7 @@ class RecentEdges(NamedTuple):
         )
 
     def features(self, span: float) -> Tensor:
-        """(SLOT_FEATURES, slots, batch): how each slot stands to the last edge and the others.
+        """(SLOT_FEATURES, slots, batch): how each slot relates to the last edge and the others.
 
         Empty slots change nothing for the filled ones, so generation leaves them out.
         """
@@ -62,7 +62,7 @@ class RecentEdges(NamedTuple):
 
 
 class Observation(NamedTuple):
-    """What a step knows before it chooses anything."""
+    """The encoded walk so far, from which a step draws its edge."""
 
     state: Tensor  # (width, batch)
     recent: RecentEdges  # at least three slots
@@ -72,10 +72,10 @@ class Observation(NamedTuple):
     histories: NodeHistory | None
     budget: Budget
     spacing: Tensor  # (batch,) see `TimeFeatures.spacing`
-    in_time: Tensor  # (batch,) false where the real budget is spent, and `budget` only stands in
+    in_time: Tensor  # (batch,) false where no time is left, and `budget` is a placeholder
 
     def spread(self, kind: Tensor) -> "Observation":
-        """The same for each of `kind`, which says what column it takes. There must be no urns."""
+        """Gather the batch's columns `kind`. There must be no histories."""
 
         def spread(part: Any) -> Any:
             if isinstance(part, Tensor):

@@ -1,7 +1,7 @@
-"""Very long samples as several walks, each with a stretch of the window as its budget.
+"""Split very long samples into several walks, each with a segment of the window.
 
-Walks are extended side by side, so a day of 50,000 edges takes no more steps than one of 500. The
-stretches follow the times of a real sample, which also keeps the whole on the clock.
+Walks are extended in parallel, so a day of 50,000 edges takes no more steps than one of 500. The
+segments follow the time quantiles of a real sample, which keeps the time profile realistic.
 """
 
 from typing import NamedTuple

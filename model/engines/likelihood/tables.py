@@ -1,4 +1,4 @@
-"""What the engine counts from the data before it trains: bins, groups and lookups."""
+"""Statistics counted before training: time bins, node groups, flows and count tables."""
 
 import numpy as np
 import torch
@@ -26,19 +26,19 @@ PROFILE_CELLS = 96  # of the window, for its profile of edges
 
 
 def source_keys(period: Tensor, last_target: Tensor) -> Tensor:
-    """Who is active at this time, and who follows the last edge's target."""
+    """Keys of the source tables: the period of the day, and the last edge's target."""
     return torch.stack([period, PERIODS + last_target])
 
 
 def target_keys(period: Tensor, source: Tensor, nodes: int) -> Tensor:
-    """Where the source's edges go, where they go at this time, and who sends to it."""
+    """Keys of the target tables: the source, it with the period, and it for reversed edges."""
     return torch.stack([source, nodes + source * PERIODS + period, nodes * (1 + PERIODS) + source])
 
 
 def count_tables(
     schema: Schema, samples: Samples, split: Split
 ) -> tuple[Tensors, list[CountFeatures]]:
-    """The tables, and their evidence on the sources and on the targets of `split.seen`."""
+    """The tables, and their features for the sources and the targets of `split.seen`."""
     nodes, learned = len(schema.nodes.names), split.learned
     tables = group_tables(schema.nodes, samples.source[learned], samples.target[learned])
     tables |= _time_tables(schema, samples, split)
@@ -62,7 +62,7 @@ def count_tables(
 def _lookups(
     end: str, group: Ints, period: Tensor, anchor: Ints, node: Ints, split: Split
 ) -> tuple[CountTables, Tensor, Tensor]:
-    """The lookups for one end, and the counts of each seen edge's cells and keys among others."""
+    """One end's count tables, and each seen edge's leave-one-out counts of cell and key."""
     nodes = len(group)
     if end == "source":
         keys, count = source_keys(period, torch.tensor(anchor)).numpy(), PERIODS + nodes + 1

@@ -20,13 +20,13 @@ LONGEST_REACH = 256
 # The rows of `WalkTable`: an edge, then running figures of its walk up to it.
 SOURCE, TARGET, TICK = 0, 1, 2
 HIGHEST = 3  # the highest node so far
-EARLIER = 4  # how often its pair occurred within the reach of the urns
+EARLIER = 4  # how often its pair occurred within the reach of `NodeHistory`
 REPEATS = 5  # how many edges so far had such an earlier one
 HABIT = 6  # the sum of EARLIER so far
 
 
 def exact_type(*largest: int) -> torch.dtype:
-    """The narrowest float that holds sums of two such whole numbers."""
+    """The smallest float type that holds the sum of two such integers exactly."""
     return torch.float32 if max(largest) < 2**23 else torch.float64
 
 
@@ -59,7 +59,7 @@ class Steps(NamedTuple):
 class WalkTable:
     """Blank edges lead the table, so that a step can always look back."""
 
-    padded: Tensor  # (rows, LONGEST_REACH + edges); without urns, the rows end with HIGHEST
+    padded: Tensor  # (rows, LONGEST_REACH + edges); with no reach, the rows end with HIGHEST
 
     @classmethod
     def blank(cls, edges: int, nodes: int, reach: int, like: Tensor) -> Self:

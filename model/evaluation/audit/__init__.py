@@ -1,4 +1,4 @@
-"""The leak audit: copied journeys, membership of whole people, and closeness."""
+"""The leak audit: copied journeys, membership inference, and distance to the closest record."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""Two attacks that need people whom the generator never saw. Both score 0.5 where nothing leaks."""
+"""Membership inference and closeness attacks. Both need held-out people, and 0.5 means no leak."""
 
 import math
 from collections.abc import Callable
@@ -76,7 +76,7 @@ def closeness(real: Journeys, member: Mask, synthetic: Journeys) -> Attack:
 
 
 def _evidence(keys: Ints, unit: Ints, made: Ints) -> Floats:
-    """(people,) how much likelier `made` is with each person's journeys, as a mean log ratio."""
+    """(people,) the mean log likelihood ratio of `made`, with and without each person."""
     seen = pl.DataFrame({"key": made}).group_by("key").len("made")
     own, others = pl.col("own"), pl.col("own").sum().over("key") - pl.col("own")
     ratio = pl.col("made").fill_null(0) * (own / (others + PRIOR_COUNT)).log1p()
@@ -91,7 +91,7 @@ def _evidence(keys: Ints, unit: Ints, made: Ints) -> Floats:
 
 
 def _rate(drawn: Ints, journeys: Ints) -> tuple[float, float]:
-    """Their ratio, and its standard error over people, which is no less than one count's."""
+    """The ratio of the sums, and its standard error over people, at least that of one count."""
     rate = float(drawn.sum() / journeys.sum())
     return rate, max(float(np.linalg.norm(drawn - rate * journeys)), 1) / int(journeys.sum())
 

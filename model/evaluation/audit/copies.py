@@ -1,8 +1,8 @@
 """The test for copied journeys. It needs no held-out people.
 
-A habit recurs, and a generator may fairly learn it. So only one-off journeys count, and repeats of
-them must exceed two kinds of chance. Other real people's repeats stand for what is common. Hits on
-decoys, which are the same journeys changed a little, stand for what is near a habit.
+A generator may rightly learn recurring journeys, so only one-off journeys count. Their repeats must
+exceed two chance baselines: repeats by other real people, which measure what is common, and matches
+with decoys (the same journeys, slightly changed), which measure what is near a habit.
 """
 
 import polars as pl

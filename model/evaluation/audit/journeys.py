@@ -1,4 +1,4 @@
-"""Journeys, which the leak audit matches: three edges in a row, or a shorter sample as a whole."""
+"""Journeys, the unit that the leak audit matches: three consecutive edges, or a shorter sample."""
 
 from dataclasses import dataclass, fields
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""The degrees of detail at which journeys are matched, each with its decoys."""
+"""The levels of detail at which journeys are matched, each with its decoys."""
 
 import math
 from collections.abc import Callable
@@ -16,7 +16,7 @@ MOST_PAIRINGS = 1_000_000
 
 @dataclass(frozen=True)
 class Level:
-    """A degree of detail at which two journeys count as the same."""
+    """A level of detail at which two journeys count as the same."""
 
     name: str
     title: str
@@ -115,7 +115,7 @@ def _prolonged(real: Journeys) -> Journeys:
 
 
 def _rerouted(real: Journeys) -> Journeys:
-    """A full journey keeps its shape, and its quietest node gives way to the next busier one."""
+    """Decoys: a full journey's least busy node is replaced by the next busier one."""
     ends = np.hstack([real.source, real.target])
     swapped = (ends == ends.max(1, keepdims=True)) & (real.edges[:, None] == EDGES)
     source, target = np.hsplit(ends - swapped, 2)

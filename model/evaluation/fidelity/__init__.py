@@ -1,1 +1,1 @@
-"""How close the synthetic edges are to the real ones."""
+"""Fidelity metrics: how close the synthetic edges are to the real ones."""

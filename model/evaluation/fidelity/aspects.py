@@ -1,4 +1,4 @@
-"""What the report counts on each side: times, places, journeys, attributes and motifs."""
+"""The distributions that the report compares: times, places, journeys, attributes and motifs."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ FOLLOWS = ["Returns the way it came", "Goes on from there", "Repeats it", "Start
 
 @dataclass(frozen=True)
 class Aspects:
-    """Only those that the data can have. `names` is what to call each node."""
+    """Yields the aspects that apply to this data. `names` has each node's display name."""
 
     comparison: Comparison
     names: list[str]

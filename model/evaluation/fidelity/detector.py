@@ -1,4 +1,4 @@
-"""A classifier that tries to tell a synthetic edge, with its recent past, from a real one."""
+"""A classifier two-sample test: can boosted trees tell synthetic edges from real ones?"""
 
 import numpy as np
 import polars as pl
@@ -10,14 +10,14 @@ from tggan.model.evaluation.report import Figure, Grade
 
 FEWEST_EDGES, FEWEST_UNITS, MOST_EDGES = 200, 4, 6000
 MOST_DESCRIBED = 60_000
-MOST_COUNTED = 12  # a long sample's exact length names it, and the trees would learn the names
+MOST_COUNTED = 12  # a long sample's exact length identifies it, which the trees would memorise
 GOOD_EXCESS, FAIR_EXCESS = 0.10, 0.25
 
 
 def detector(comparison: Comparison) -> Figure:
     """The area under the ROC curve, on people whom the classifier did not learn from."""
     real, held_out, synthetic = comparison.edges
-    # How common a node or a pair is comes from people on neither side of any contest.
+    # Node and pair frequencies come from people who are in neither class.
     in_background = pl.col("unit") % 4 >= 2
     background, real = real.filter(in_background), real.filter(~in_background)
     sides = [side.head(MOST_DESCRIBED) for side in (real, held_out, synthetic)]

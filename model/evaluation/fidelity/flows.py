@@ -1,4 +1,4 @@
-"""The origin-destination matrix, the flows for a map, and the arcs of the paper's figure 6."""
+"""Data for the report's flow plots: node names, the origin-destination matrix, map and arcs."""
 
 import numpy as np
 import polars as pl
@@ -22,7 +22,7 @@ def flows(comparison: Comparison, names: list[str], coordinates: Floats | None) 
     edges, ticks = comparison.edges, comparison.timeline.ticks
     drawn, snapshots = min(DRAWN_NODES, len(names)), min(SNAPSHOTS, ticks)
     places = np.full((drawn, 2), np.nan) if coordinates is None else coordinates[:MAPPED_NODES]
-    # Exports write 0, 0 for a place that nobody knows.
+    # Exports write 0, 0 for an unknown position.
     located = np.asarray((np.abs(places) <= [90, 180]).all(1) & places.any(1))
     among_drawn = pl.max_horizontal("source", "target") < drawn
     source, target = (pl.col(end).is_in(np.flatnonzero(located)) for end in ("source", "target"))

@@ -1,4 +1,4 @@
-"""The paper's fourteen MMDs, on a bounded part of each side."""
+"""The MMDs of the paper's fourteen measures, on a capped subset of each side."""
 
 import numpy as np
 import polars as pl
@@ -33,7 +33,7 @@ def discrepancies(comparison: Comparison) -> list[Figure]:
 
 
 def _measure(comparison: Comparison, edges: pl.DataFrame) -> dict[str, Floats]:
-    """Of the graph among the busiest nodes. Samples are shuffled, so that many people count."""
+    """The measures of the busiest nodes' subgraph, on samples shuffled across people."""
     nodes, ticks = min(len(comparison.nodes), MOST_NODES), comparison.timeline.ticks
     edges = edges.filter(pl.max_horizontal("source", "target") < nodes)
     sizes = edges["sample"].value_counts().sort(pl.col("sample").hash()).head(MOST_SAMPLES)

@@ -1,4 +1,4 @@
-"""How much of one distribution another shares, and what grade that earns."""
+"""The overlap of two distributions (one minus their total variation distance), and its grade."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ LISTED = 10
 
 # How far an overlap may fall short of the held-out one. Noisy figures get more room.
 GOOD_SHORTFALL, FAIR_SHORTFALL, ROOM_FOR_NOISE = 0.02, 0.10, 0.15
-# Of the whole overlap. A very high one outweighs bad luck in the smaller draws.
+# Thresholds on the whole overlap. A very high one outweighs noise in the subsamples.
 LEAST_INFORMATIVE, LEAST_GOOD, ALWAYS_GOOD = 0.5, 0.8, 0.96
 
 
@@ -23,12 +23,12 @@ class AspectInfo:
     name: str
     title: str
     topic: Topic
-    use: str  # what needs this to be right, for the verdict
+    use: str  # the use that depends on it, named in the verdict
 
 
 @dataclass(frozen=True)
 class Aspect:
-    """Something to count, as one code for each observation.
+    """A distribution to compare, as one code for each observation.
 
     An ordered aspect's codes run from 0 to `bins` - 1. Those of any other may be any numbers.
     """
@@ -57,7 +57,7 @@ def distribution(aspect: Aspect, held_out_units: int) -> Distribution:
     whole = overlap(shares.real, shares.synthetic)
     grade: Grade = "too_little_data"
     if held_out is not None and len(codes.held_out) >= FEWEST_OBSERVATIONS:
-        # A generator that makes none of what the real data is full of has failed at it.
+        # A generator with no observations of something common is graded, and fails.
         measurable = size >= FEWEST_OBSERVATIONS or size == 0
         if held_out_units >= FEWEST_UNITS and measurable:
             grade = _grade(whole, synthetic or 0, held_out)

@@ -1,4 +1,4 @@
-"""Readable ranges for a quantity, chosen from its real values."""
+"""Histogram bins with readable labels, chosen from a quantity's real values."""
 
 from itertools import pairwise
 

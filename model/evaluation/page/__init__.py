@@ -1,4 +1,4 @@
-"""A report as one HTML page, which runs no script and fetches nothing."""
+"""Render a report as one HTML page, with no scripts or external resources."""
 
 from pathlib import Path
 

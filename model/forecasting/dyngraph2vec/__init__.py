@@ -92,7 +92,7 @@ def sampled_loss(
 ) -> Tensor:
     """An unbiased estimate of a row's mean |(forecast - truth) * B|^2 over the targets `nodes`.
 
-    Targets that any row has, or just had, are all counted. A draw stands for the rest.
+    Targets with a link in `truth` or the last lag are all counted. The rest are sampled.
     """
     counted = np.union1d(truth.indices, lags[-1].indices)
     rest = np.setdiff1d(nodes, counted, assume_unique=True)

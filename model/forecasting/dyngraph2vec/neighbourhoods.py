@@ -1,4 +1,4 @@
-"""Each node's links in each snapshot: the rows that dyngraph2vec reads and reconstructs."""
+"""Each node's adjacency row in each snapshot: the input and target of dyngraph2vec."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Embeddings that need no training: a random projection of where short walks from a node end."""
+"""Training-free node embeddings: a random projection of short random walks (FastRP)."""
 
 import numpy as np
 
@@ -8,11 +8,11 @@ from tggan.model.forecasting.graphs.snapshots import Matrix, Singles, SnapshotSe
 # A stored hybrid's embeddings are computed when read, so these three are part of its format.
 STEPS = 4
 DECAY = 0.8
-FLOOR = 0.002  # what an old link still weighs
+FLOOR = 0.002  # the least weight of an old link
 
 
 def walk_matrix(snapshots: SnapshotSequence, snapshot: int, rate: float = DECAY) -> Matrix:
-    """A step along a link from before `snapshot`, either way. Recent and busy ones are likelier."""
+    """Transition matrix over links before `snapshot`, undirected, weighted by decayed counts."""
     recent = snapshots.counts @ snapshots.decay(snapshot, rate)
     graph = snapshots.weighted(recent + FLOOR * (snapshots.first < snapshot))
     return shares(graph + graph.T if snapshots.directed else graph)

@@ -1,4 +1,4 @@
-"""From edges to snapshots: one for each window that has a link."""
+"""Convert a dataset's edges to snapshots, one for each window that has a link."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -21,7 +21,7 @@ ENDS = ("source", "target")
 
 @dataclass(frozen=True)
 class SnapshotWindows:
-    """Which snapshot an edge belongs to. Samples that all share one clock are each a snapshot."""
+    """Maps edges to snapshots. If all samples share one window, each sample is a snapshot."""
 
     layout: Layout
     timeline: Timeline | None  # None for a snapshot of each sample

@@ -1,4 +1,4 @@
-"""The operations on rows of sparse matrices that scipy lacks."""
+"""Row operations on sparse matrices that scipy lacks."""
 
 import math
 
@@ -17,7 +17,7 @@ def rows_of(matrix: Matrix) -> Ints:
 
 
 def columns_in(matrix: Matrix, row: int) -> np.ndarray:
-    """Those of one row's stored entries."""
+    """The columns of one row's stored entries."""
     return matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]]
 
 
@@ -35,7 +35,7 @@ def strongest(matrix: Matrix, count: int) -> Matrix:
 
 
 def shares(matrix: Matrix) -> Matrix:
-    """Each row over its sum."""
+    """Normalise each row to sum to 1."""
     scale = 1 / matrix.sum(1).clip(1e-30)
     return Matrix(sparse.diags_array(scale.astype(np.float32)) @ matrix)
 

@@ -1,4 +1,4 @@
-"""A sequence of graphs over the same nodes, kept sparse."""
+"""A sequence of sparse graphs over the same nodes."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -139,5 +139,5 @@ class SnapshotSequence:
 
 
 def tally(row: Ints, column: Ints, rows: int, columns: int) -> Matrix:
-    """How often each cell is named."""
+    """A sparse matrix that counts each (row, column)."""
     return Matrix((np.ones(len(row), np.float32), (row, column)), (rows, columns))

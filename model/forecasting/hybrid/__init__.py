@@ -26,7 +26,7 @@ from tggan.model.options.forecasting import ForecastOptions
 
 LATEST = 64  # snapshots to learn from
 SOURCES, SOURCES_IN_ONE = 24_000, 3000  # of each kind, in all of those and in any one
-NEGATIVES_KEPT = 0.2  # of the new links that were offered and not made
+NEGATIVES_KEPT = 0.2  # of the candidate new links that did not appear
 SLOPE = 2.0  # undoes the halving of features' logarithms
 
 
@@ -57,7 +57,7 @@ class Hybrid:
         return lambda snapshot: HybridForecast(self._parts, PastFeatures(series, snapshot))
 
     def _examples(self, series: SnapshotTables, snapshot: int, most: int) -> dict[str, Examples]:
-        """What happened in one snapshot, beside what its past said."""
+        """Training examples: features from before one snapshot, and labels from it."""
         rng, past, graph = (
             self._rng,
             PastFeatures(series, snapshot),

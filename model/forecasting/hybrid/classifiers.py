@@ -1,4 +1,4 @@
-"""Small classifiers that start as a simple score, and move from it as far as the data bears."""
+"""The hybrid's classifiers, which start as a simple score and learn a correction to it."""
 
 import math
 from dataclasses import dataclass
@@ -32,13 +32,13 @@ class Examples:
         return cls(features, np.concatenate([part.labels for part in parts]))
 
     def subsampled(self, share: float, rng: np.random.Generator) -> Self:
-        """All that happened and a share of the rest, which multiplies the odds by 1 / `share`."""
+        """All positives and a share of the negatives, which multiplies the odds by 1 / `share`."""
         kept = self.labels | (rng.random(len(self.labels)) < share)
         return type(self)(self.features.compress(kept, 0), self.labels[kept])
 
 
 class ResidualClassifier(nn.Module):
-    """Log odds: a line through the features, plus a network that starts at zero."""
+    """Log odds: a linear model, plus a network that starts at zero."""
 
     centre: Tensor
 
@@ -94,10 +94,10 @@ class ResidualClassifier(nn.Module):
 
 
 class MonotoneClassifier(ResidualClassifier):
-    """Among one source's links, more history never lowers the odds, and the rest moves them little.
+    """Log odds that never fall with a pair's history, plus a bounded correction.
 
-    A free network learns the habits of its training period, such as that absent nodes soon return,
-    and ranks worse than plain counts once they change.
+    An unconstrained network overfits its training period, learning for example that absent nodes
+    soon return, and ranks worse than plain counts once that changes.
     """
 
     def __init__(self, examples: Examples, slope: float, history: int, source: int) -> None:

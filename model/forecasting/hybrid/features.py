@@ -1,4 +1,4 @@
-"""What the snapshots before one say about its nodes and pairs, as features for the hybrid."""
+"""The hybrid's features of nodes and pairs, and its candidate links, from earlier snapshots."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,8 +12,8 @@ from tggan.model.forecasting.graphs.snapshots import Matrix, Singles, SnapshotSe
 
 RATES = (0.8, 0.5, 0.95, 1.0)  # the first is that of the decayed counts, which the hybrid corrects
 BRANCHES = 48  # a walk follows only so many of a node's links, which bounds the work at hubs
-NEAR, BUSY = 80, 70  # how many new targets of each kind a node is offered
-FEW_NODES = 256  # up to this many, all are offered
+NEAR, BUSY = 80, 70  # how many candidate new targets of each kind a node gets
+FEW_NODES = 256  # up to this many, all nodes are candidates
 SKETCH = 32  # dimensions of the embeddings that serve as a feature
 
 
@@ -28,7 +28,7 @@ class Candidates:
 
 @dataclass(frozen=True)
 class Proximity:
-    """What lies near some sources. Each matrix is (sources, nodes)."""
+    """Proximity scores from some sources to all nodes. Each matrix is (sources, nodes)."""
 
     sources: Ints
     two: Matrix  # the chance that a walk of two steps ends there
@@ -84,7 +84,7 @@ class PastFeatures:
         sums = [table @ kernel for table in series.of_nodes] + [series.edges @ kernel[:, :3]]
         self.of_nodes = _log_scale(np.hstack(sums))  # (nodes, features)
 
-        # Who gains links: mostly those who lately had many, or gained some.
+        # A node's rate of new links follows its recent degree and recent new links.
         self._link_rate = sums[0][:, 2] / 20 + sums[-3][:, 0] + sums[-2][:, 2]
         walk = walk_matrix(snapshots, snapshot, 0.93)
         self._embeddings = diffuse(walk, series.points)
@@ -154,6 +154,6 @@ class PastFeatures:
 
 
 def _log_scale(sums: Singles) -> Singles:
-    """A logarithm that keeps zero in reach. It is fixed, so weights carry over to other data."""
+    """A shifted logarithm, finite at zero. It is fixed, so weights carry over to other data."""
     squashed: Singles = np.log(sums + np.float32(0.01), dtype=np.float32) / 2
     return squashed

@@ -1,4 +1,4 @@
-"""The Wasserstein critic (section 4.3.2), and walks in the form that it reads."""
+"""The Wasserstein critic (section 4.3.2), and the form of the walks that it scores."""
 
 from dataclasses import dataclass
 
@@ -29,7 +29,7 @@ class CriticInput:
     ends: Tensor  # (walks, length) the end flag; what follows the first is padding
 
     def take(self, rows: slice) -> "CriticInput":
-        """With no gradient for the nodes."""
+        """Some of the walks, with the nodes detached."""
         nodes = Choice(self.nodes.index[rows])
         return CriticInput(self.profile[rows], nodes, self.moments[rows], self.ends[rows])
 

@@ -31,7 +31,7 @@ RECALL_GAIN = 4.0  # lets a recalled node outweigh a large vocabulary after few 
 
 @dataclass(frozen=True)
 class DataShape:
-    """What the networks take from the data."""
+    """The properties of the data that size the networks."""
 
     nodes: int
     loops: bool
@@ -47,6 +47,7 @@ class Generator(nn.Module):
         self.shape, self.settings, self.clock = shape, settings, shape.clock
         self.counts = settings.ending == "volume"
         layers, width = settings.generator_layers, settings.generator_layers[-1]
+        # `briefing` is this encoder's key in stored weights.
         self.briefing = ConditionEncoder(shape.context_sizes, self.counts, settings.walk_length)
         self.first_memory = projection(NOISE + INPUT, INPUT, 2 * sum(layers))
         self.recurrent = LstmStack(layers)
@@ -67,7 +68,7 @@ class Generator(nn.Module):
         )
 
     def begin(self, conditioning: Tensor, random: RandomSource) -> LstmState:
-        """The memory before a walk, from fresh noise. `conditioning` is the walk's briefing."""
+        """The initial LSTM state, from fresh noise and the walks' encoded `Condition`."""
         draw = random.uniform if self.settings.noise == "uniform" else random.normal
         memory = self.first_memory(
             torch.cat([draw(len(conditioning), NOISE), conditioning[:, 0]], 1)
@@ -100,19 +101,19 @@ class Generator(nn.Module):
         return logits.scatter_(1, source[:, None], NEVER)
 
     def budget(self, size: Tensor, place: Tensor, before: Tensor) -> TimeBudget:
-        """For the edges at `place` in samples of `size`, which follow the ticks `before`."""
+        """The time budget of the edges at `place` in samples of `size`, after ticks `before`."""
         left = (size - place).clamp(min=1) if self.counts else torch.ones_like(place)
         return TimeBudget(before, before.add(place > 0, alpha=self.clock.min_gap), left)
 
     def start_budget(self, condition: Condition) -> TimeBudget:
-        """For the tick before a walk, which may be anywhere in the window."""
+        """The time budget of the tick before a walk: the whole window."""
         zeros = torch.zeros_like(condition.size)
         return TimeBudget(zeros, zeros, zeros + 1)
 
     def encode(
         self, starts: Tensor, nodes: Tensor, ticks: Tensor, conditioning: Tensor, table: Tensor
     ) -> Tensor:
-        """Given walks, laid out as in `TruncatedWalks`, as (walks, 3 + 3 * length, INPUT).
+        """Embed `TruncatedWalks` fields as (walks, 3 + 3 * length, INPUT).
 
         The first three steps are a blank, x and t0. The others are each edge's u, v and t.
         """

@@ -1,4 +1,4 @@
-"""Parts that the generator and the critic both have."""
+"""Layers shared by the generator and the critic."""
 
 from itertools import pairwise
 
@@ -7,9 +7,9 @@ from torch import Tensor, nn
 
 from tggan.model.engines.adversarial.walks import Condition
 
-INPUT = 32  # the width of whatever an LSTM reads
+INPUT = 32  # the width of every LSTM input
 CONTEXT_GAIN = 4.0  # without it, the other inputs hide the context for hundreds of steps
-FEW_WALKS = 128  # up to this many, a bare cell is done before torch's LSTM kernel has set itself up
+FEW_WALKS = 128  # up to this many, stepping a cell is faster than torch's LSTM kernel
 LstmState = list[tuple[Tensor, Tensor]]  # each layer's output and cell, both (walks, width)
 
 
@@ -36,7 +36,7 @@ class LstmStack(nn.Module):
     def step(
         self, inputs: Tensor, memory: LstmState, twice_differentiable: bool = False
     ) -> LstmState:
-        """inputs: (walks, INPUT). The kernel has no second derivative in cuDNN, and a cell has."""
+        """inputs: (walks, INPUT). cuDNN's kernel has no second derivative; a cell has one."""
         if len(inputs) > FEW_WALKS and not twice_differentiable:
             return self.forward(inputs[:, None], memory)[1]
         after = []
@@ -56,7 +56,7 @@ class ConditionEncoder(nn.Module):
         self.counts = nn.Linear(5, INPUT) if counts else None
 
     def forward(self, condition: Condition) -> Tensor:
-        """(walks, 1 + walk_length, INPUT): what a walk is told at first, and after each edge."""
+        """(walks, 1 + walk_length, INPUT): the conditioning at the start and after each edge."""
         device = condition.size.device
         conditioning = torch.zeros(len(condition.size), 1, INPUT, device=device)
         for column, table in enumerate(self.context):

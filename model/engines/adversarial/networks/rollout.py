@@ -1,4 +1,4 @@
-"""Walks that the generator is in the middle of. Training and assembly both extend them here."""
+"""Generate walks edge by edge, for both training and assembly."""
 
 from dataclasses import dataclass, replace
 
@@ -91,7 +91,7 @@ class Rollout:
         return DrawnEdge(source, target, tick, moment, end)
 
     def keep(self, rows: Tensor) -> None:
-        """Go on with these walks only."""
+        """Keep only these walks."""
         self.condition = self.condition.take(rows)
         self.nodes, self.recent, self.ticks, self.conditioning = (
             part.index_select(0, rows)

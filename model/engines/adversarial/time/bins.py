@@ -1,4 +1,4 @@
-"""Time as a choice among ranges of ticks. It can make ties and rush hours, and no invalid time."""
+"""The binned time decoder. It can produce ties and rush hours, and never an invalid time."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -19,7 +19,7 @@ GAP_BINS, CLOCK_BINS = 16, 24  # of each, this many are regular and this many fo
 
 @dataclass(frozen=True)
 class BinLimits:
-    """The limits of the bins, over the gap and over the clock."""
+    """Bin limits in ticks, for the gap and for the time of day."""
 
     gaps: list[int]
     clock: list[int]
@@ -64,7 +64,7 @@ class BinnedTime(nn.Module):
     def draw(
         self, state: Tensor, budget: TimeBudget, random: RandomSource
     ) -> tuple[Tensor, Tensor]:
-        """Each edge's tick and moment."""
+        """Each edge's tick and its moment (see `TimeScale`)."""
         logits, low, high = self._bins(state, budget)
         pick = random.pick(logits)
         start, end = (limit.gather(1, pick.index[:, None])[:, 0] for limit in (low, high))

@@ -1,4 +1,8 @@
-"""Time as the paper draws it: a decoder's number, bounded to the budget and put on the grid."""
+"""The paper's continuous time decoders (equations 3 and 4) and constraints (section 4.2.2).
+
+A decoder draws one unbounded number for each state. A constraint bounds it to [0, top], and
+`ContinuousTime` rounds the result to a tick.
+"""
 
 import torch
 from torch import Tensor, nn
@@ -70,7 +74,7 @@ DECODERS = {"gaussian": Gaussian, "gamma": Gamma, "beta": Beta, "deep": DeepSamp
 
 
 class Clip(nn.Module):
-    """A value out of range still gets those gradients that draw it back."""
+    """Clips, but passes those gradients that move a value back into range."""
 
     def forward(self, value: Tensor, top: Tensor) -> Tensor:
         bounded, slope = torch.minimum(value.clamp(min=0), top).detach(), value - value.detach()
@@ -112,7 +116,7 @@ CONSTRAINTS = {"clip": Clip, "relu": NestedRelu, "minimax": Minimax}
 
 
 class ContinuousTime(nn.Module):
-    """The bounded value is the new budget or, on a fine clock, one less the gap's log share.
+    """The bounded value is the remaining budget or, on a fine scale, 1 - log gap / log budget.
 
     Either way its top is the earliest tick, and 0 spends the whole budget: that gives the tick
     just past the window, at which assembly ends the sample.
@@ -144,7 +148,7 @@ class ContinuousTime(nn.Module):
             wait = ((1 - value) * free.log1p()).expm1()
         else:
             wait = (free / self.clock.ticks - value) * self.clock.ticks
-        # Rounding to the nearest tick would let small waits stand still on the last one.
+        # Stochastic rounding: rounding to the nearest tick would turn all small waits into 0.
         whole = (wait.detach().nan_to_num() + random.uniform(len(wait))).clamp(min=0).long()
         tick = budget.earliest + torch.where(value > 0, whole, free)
         return tick, self.clock.moment(budget.before, tick - budget.before + (wait - wait.detach()))

@@ -1,4 +1,4 @@
-"""Ticks as the networks see them, and the room that a walk's next edge has."""
+"""Encode times for the networks, and hold the time budget of a walk's next edge."""
 
 import math
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ WAVES = (1, 2, 3, 4, 6, 12)  # cycles in a period
 
 @dataclass(frozen=True)
 class TimeBudget:
-    """Where an edge may fall. Each field has one entry for each edge."""
+    """The ticks that an edge may take. Each field is (edges,)."""
 
     before: Tensor  # the tick of the edge before; 0 at a sample's start
     earliest: Tensor  # past the window once the budget is spent
@@ -21,7 +21,10 @@ class TimeBudget:
 
 @dataclass(frozen=True)
 class TimeScale:
-    """A moment is a time's budget and, if `fine`, the logarithm of its gap."""
+    """Converts ticks to moments, the networks' features of a time.
+
+    A moment is the share of the window that remains and, if `fine`, the log of the gap.
+    """
 
     ticks: int
     period: int  # a day in longer windows, else the window
@@ -38,13 +41,13 @@ class TimeScale:
         return torch.stack([budget, gap.log1p() / 4] if self.fine else [budget], -1)
 
     def moments(self, ticks: Tensor) -> Tensor:
-        """Of (walks, steps) ticks. The first one's gap is from the window's start."""
+        """The moments of (walks, steps) ticks. The first gap is from the window's start."""
         before = F.pad(ticks[:, :-1], (1, 0))
         return self.moment(before, ticks - before)
 
 
 class TimeEncoder(nn.Module):
-    """What the generator reads of a moment. A fine clock adds the time of day."""
+    """Embeds a moment for the generator. On a fine scale it adds the time of day."""
 
     speeds: Tensor
 
@@ -58,7 +61,7 @@ class TimeEncoder(nn.Module):
     def forward(self, moment: Tensor) -> Tensor:
         """(..., moment_size) to (..., width)."""
         if self.clock.fine:
-            # The steep features pass no gradient: theirs would drown the others.
+            # These features are detached, since their large gradients would swamp the others.
             budget, log_gap = moment.detach().chunk(2, -1)
             angle = (1 - budget) * self.speeds
             log_budget = (budget.clamp(min=0) * self.clock.ticks).log1p() / 4

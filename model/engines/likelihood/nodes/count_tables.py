@@ -1,7 +1,7 @@
 """Count tables of which node follows a key, such as the targets of each source.
 
-They hold the flows of a large graph in memory that follows its edges, and need no training. The
-network learns how far to trust each from what it would have said without the edge's own person.
+They hold a large graph's flows in memory proportional to its edges, and need no training. The
+network learns each table's weight from counts that leave out the edge's own person.
 """
 
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from tggan.model.engines.split import Split
 
 
 class CountFeatures(NamedTuple):
-    """What the tables say of training edges, with each edge's own person left out."""
+    """The tables' counts for the training edges, leaving out each edge's own person."""
 
     chance: Tensor  # (tables, edges) of the edge's node
     support: Tensor  # (tables, edges) the count under the edge's key
@@ -42,7 +42,7 @@ class CountTables:
     @classmethod
     def of(cls, keys: int, entries: list[tuple[Ints, Ints]], group: Ints, uses: Ints) -> Self:
         """entries: for each table, in the order of their keys, its distinct cells and counts."""
-        # Each node has a fifth of a use to begin with, so that none is impossible.
+        # A pseudo-count of a fifth gives every node some probability.
         nodes, order, weight = len(group), np.argsort(group, kind="stable"), 5 * uses + 1
         members = ((keys + group[order]) * nodes + order, weight[order])
         cell, count = (np.concatenate(column) for column in zip(*entries, members, strict=True))

@@ -1,4 +1,4 @@
-"""How often each group of nodes follows each other. The softmax of a node is multiplied by this."""
+"""Transition probabilities between node groups, which multiply a node head's softmax."""
 
 import numpy as np
 import torch
@@ -9,7 +9,7 @@ from tggan.model.core.samples import Samples
 from tggan.model.engines.split import Split
 
 FOLDS = 8
-PSEUDO_COUNT = 15  # a real flow needs about so many to be raked halfway
+PSEUDO_COUNT = 15  # smooths the calibration: a flow of this many edges is corrected halfway
 
 
 def moves(samples: Samples, nodes: int) -> dict[str, tuple[Ints, Ints]]:
@@ -20,7 +20,7 @@ def moves(samples: Samples, nodes: int) -> dict[str, tuple[Ints, Ints]]:
 
 
 def flows_by_fold(group: Ints, anchor: Ints, node: Ints, split: Split) -> Tensor:
-    """Log-probabilities of a group after a group, without each fold of people and then with all.
+    """Log transition probabilities, leaving out each fold of people in turn, then none.
 
     (groups, FOLDS + 1, groups + 1), with the earlier group last. The more pairs occur just once,
     the more is left for new ones.
@@ -37,8 +37,8 @@ def flows_by_fold(group: Ints, anchor: Ints, node: Ints, split: Split) -> Tensor
 def corrections(group: Ints, real: Samples, learned: Mask, drawn: Samples) -> dict[str, Tensor]:
     """For each end, what to add to its flows so that drawn edges follow the learned ones.
 
-    It goes only as far as the gaps between the two exceed chance. The network then weighs it like
-    the flows, by how far they hold for somebody new.
+    The correction is shrunk by how much of the difference is sampling noise. The network weighs it
+    like the flows, by how well they generalise to new people.
     """
     found, nodes, times = {}, len(group) - 1, len(drawn.tick) / np.count_nonzero(learned)
     ours = moves(drawn, nodes)
@@ -48,14 +48,14 @@ def corrections(group: Ints, real: Samples, learned: Mask, drawn: Samples) -> di
         beyond_chance = max(np.sum((made - wanted) ** 2 - made), 1e-9)
         steady = max(np.sum(wanted**2) / beyond_chance, PSEUDO_COUNT * times)
         shift = np.log((wanted + steady) / (made + steady))
-        # Centred, or the flows as a whole would gain on staying put.
+        # Centred, so that moving does not become likelier than staying.
         mean = (shift * wanted).sum(0) / wanted.sum(0).clip(1e-9)
         found[end] = torch.tensor(np.where(np.eye(*shift.shape), 0, shift - mean))
     return found
 
 
 def _counts(group: Ints, anchor: Ints, node: Ints, kept: Mask | np.bool_) -> Ints:
-    """(groups, groups + 1). Staying put has a way of its own, and is left out."""
+    """(groups, groups + 1). Staying at a node has its own mixture component, and is left out."""
     moved, groups = np.flatnonzero(kept & (anchor != node)), group[-1]
     cells = group[node[moved]] * (groups + 1) + group[anchor[moved]]
     return np.bincount(cells, minlength=groups * (groups + 1)).reshape(groups, -1)

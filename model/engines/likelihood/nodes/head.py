@@ -1,4 +1,4 @@
-"""The source or the target of the next edge."""
+"""Predict the source or the target of the next edge, from a mixture of distributions."""
 
 from typing import NamedTuple
 
@@ -14,17 +14,15 @@ NEAR = 4
 
 
 class NodeCandidates(NamedTuple):
-    """What a node can be chosen from, and what speaks for each."""
+    """The nodes that a head can choose from, and their features."""
 
     state: Tensor  # (width, batch)
     ends: Tensor  # (2, slots, batch) of the recent edges
     slots: Tensor  # (slot width, slots, batch)
-    hints: Tensor  # (hints, slots, batch): facts about slots that the step has just settled
+    hints: Tensor  # (hints, slots, batch) slot features that depend on this step's earlier draws
     singles: Tensor  # (singles, batch) further nodes to point at; the number of nodes for none
     keys: Tensor  # (tables, batch)
-    histories: tuple[
-        NodeHistory, ...
-    ]  # all tell how well the walk knows a node; the last can be drawn from
+    histories: tuple[NodeHistory, ...]  # all give features; the last is also drawn from
     near: Tensor  # (NEAR, batch) the nodes just used; the first is the one that flows start from
 
 
@@ -38,18 +36,18 @@ class HeadSizes(NamedTuple):
 
 
 class Components(NamedTuple):
-    logits: Tensor  # (ways, batch): pointers, then urns, then tables, then the softmax of groups
+    logits: Tensor  # (components, batch): pointers, histories, tables, then the softmax of groups
     pointed: Tensor  # (pointers, batch) the node that each points at
-    support: Tensor  # (urns and tables, batch) how many edges each holds
+    support: Tensor  # (histories and tables, batch) how many edges each holds
     shifts: Tensor  # (_, batch) of the groups that are near, and of those that are familiar
 
 
 class NodeHead(nn.Module):
-    """A mixture of ways to find a node.
+    """A mixture of these distributions over nodes:
 
     - Point at an end of a recent edge, which gives chains, returns and replies, or at a single
       node: the source, or the next new one where nodes are numbered as they appear.
-    - Draw from an urn of the walk's longer past.
+    - Draw uniformly from the walk's `NodeHistory`.
     - In a large graph, look one up in a count table.
     - Draw a group from a softmax, then one of its nodes. The softmax sees the whole state, and is
       multiplied by `flows`, the real flows between groups: (groups, the group before).
@@ -149,7 +147,7 @@ class NodeHead(nn.Module):
         flows: Tensor,
         fold: Tensor | int,
     ) -> Tensor:
-        """Logits (groups, walks). A mixture only adds; here known nodes can also be shunned.
+        """Logits (groups, walks). Unlike the mixture, they can also make known nodes less likely.
 
         `fold` is the column at which each walk's part of `flows` starts.
         """

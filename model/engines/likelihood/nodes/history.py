@@ -1,6 +1,6 @@
-"""Nodes from a long stretch of a walk's past, to draw from evenly.
+"""The nodes of a walk's earlier edges, from which a step can draw uniformly.
 
-What a walk has done often it is likely to do again: this gives habits and conversations.
+As in a Polya urn, frequent nodes are likely to recur, which gives habits and conversations.
 """
 
 from collections.abc import Iterator
@@ -14,10 +14,10 @@ from tggan.model.engines.likelihood.walks import Steps, WalkTable
 
 
 class NodeHistory(NamedTuple):
-    """Two urns, one filled from the earlier sources and one from the earlier targets."""
+    """Two multisets of nodes: the earlier sources, and the earlier targets."""
 
     nodes: Tensor  # (2, batch, reach)
-    inside: Tensor  # the same shape: 1 for those that are in the urn, else 0
+    inside: Tensor  # the same shape: 1 for those that count, else 0
 
     @classmethod
     def of(cls, walks: WalkTable, steps: Steps, reach: int) -> Self:
@@ -42,7 +42,7 @@ class NodeHistory(NamedTuple):
         return found[0].mul_(found[1]).mul_(self.inside[0]).sum(1)
 
     def sample(self, history: Tensor, walk: Tensor, share: Tensor) -> Tensor:
-        """For some walks, the node that lies this share of the way through one of their urns."""
+        """For some walks, the node at quantile `share` of the chosen multiset."""
         until = self.inside[history, walk].cumsum(1)
         position = torch.searchsorted(until, (share * until[:, -1]).floor_().float()[:, None] + 1)
         return self.nodes[history, walk, position[:, 0]]
@@ -51,9 +51,9 @@ class NodeHistory(NamedTuple):
 def familiarity(
     histories: tuple[NodeHistory, ...], group: Tensor, count: int, walks: Tensor | slice
 ) -> Iterator[Tensor]:
-    """For each urn, whether each group is in it, and the log of how often. Each is (count, walks).
+    """For each multiset, whether it has each group, and the log count. Each is (count, walks).
 
-    The urns share their `nodes`, and `group` has the group of each node.
+    The histories share their `nodes`, and `group` has the group of each node.
     """
 
     def some(history: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""The day of the next edge, in a window of several days."""
+"""Predict the day of the next edge, in a window of several days."""
 
 import numpy as np
 import torch
@@ -78,7 +78,7 @@ def _days(timeline: Timeline) -> int:
 
 
 class DayHead(TimeHead):
-    """Each day in a range counts by its date's volume, so that seasons and holidays show.
+    """Weights each day by its date's volume, which reproduces seasons and holidays.
 
     `date` is (batch,): where the window starts in `until`, the table of `date_weights`.
     """

@@ -1,4 +1,4 @@
-"""What a step knows of time: where it is on the clock, and the pace that the rest must keep."""
+"""Time features of a step: the time of day, the last gap, and the pace of the remaining edges."""
 
 import math
 

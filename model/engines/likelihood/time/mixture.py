@@ -1,4 +1,4 @@
-"""The time of the next edge, within what is left of the window."""
+"""The distribution of the next edge's time: a mixture of ranges within the remaining window."""
 
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ def time_bins(values: Ints, count: int) -> Tensor:
     """(3, bins): the first tick of each bin, the one after its last, and its count."""
     values = values if len(values) else np.zeros(1, dtype=np.int64)
     low, high = fit_bins(values, min(count, len(values) // VALUES_PER_BIN + 1))
-    # Narrow holes between bins are chance, and are closed. Wide ones are quiet hours.
+    # Narrow holes between bins are sampling noise, and are closed. Wide ones are quiet hours.
     end = np.minimum(high + 1 + (high - low) // 2, np.r_[low[1:], high[-1] + 1])
     counts = np.bincount(np.searchsorted(low, values, "right").clip(1) - 1, minlength=len(low))
     return torch.tensor(np.stack([low, end, counts]))
@@ -56,7 +56,7 @@ class TimeHead(nn.Module):
         self.start, end, counts = torch.cat([gaps, clock, whole], 1).to(self.exact)[..., None]
         self.width, self.fixed = end - self.start, torch.ones_like(end)
         self.fixed[: gaps.shape[1]] = 0
-        self.scores = Layer(width, 1 + len(end))  # the walk's haste, and each range's logit
+        self.scores = Layer(width, 1 + len(end))  # a penalty on long waits, and each logit
         usual = ((counts + 0.01) / counts.max()).log()
         self.scores.bias.data = torch.cat([usual.new_full((1, 1), -2), usual]).float()
 
@@ -86,25 +86,25 @@ class TimeHead(nn.Module):
         return torch.minimum(now + gap.to(now.dtype), stop - 1)
 
     def ranges(self, state: Tensor, budget: Budget, extra: Ranges | None) -> tuple[Ranges, Tensor]:
-        """The ranges once they are cut, and the share of each that is left."""
+        """The ranges truncated to the budget, and the share of each that remains."""
         now, stop, others = budget
         wait_penalty, logits = self.scores(state).split([1, len(self.start)])
         whole = Ranges(logits, (self.fixed * -now.to(self.exact)).add_(self.start), self.width)
         if extra is not None:
             pairs = zip(whole, extra, strict=True)
             whole = Ranges(*(torch.cat([a.expand(-1, len(now)), b.to(a.dtype)]) for a, b in pairs))
-        room = (stop - now).to(self.exact)
-        end = (whole.start + whole.width).clamp_(max=room)
+        remaining = (stop - now).to(self.exact)
+        end = (whole.start + whole.width).clamp_(max=remaining)
         start = whole.start.clamp_(min=0)
         width = end.sub_(start).clamp_(min=0)
         # The more edges must follow, the less likely is a range that uses much of the budget up.
         # Without this, a long walk spends its time early and crowds the end of the window.
         middle = start.add(width, alpha=0.5)
-        used = middle.div_((room - middle).clamp_(min=0.5)).float()  # over what would remain
+        used = middle.div_((remaining - middle).clamp_(min=0.5)).float()  # over what would remain
         logits = torch.addcmul(
             whole.logits, used, wait_penalty.sigmoid() * others.float(), value=-1
         )
-        # However hasty the walk, the ranges that are left keep some chance.
+        # However large the penalty, the remaining ranges keep some probability.
         return Ranges(logits.clamp_(min=-50), start, width), (width / whole.width).float()
 
 

@@ -1,4 +1,4 @@
-"""When the next edge is: in one draw or, in a window of several days, by day and time of day."""
+"""Predict the next edge's time: in one draw or, in a window of several days, the day first."""
 
 import torch
 from torch import Tensor, nn
@@ -16,7 +16,7 @@ ROUTINE = 1 / 72  # of a day: how far a habitual trip strays from its usual time
 
 
 class SingleDrawTime(nn.Module):
-    """Long walks also get ranges that scale with the gap that their remaining edges call for.
+    """One draw. Long walks get extra ranges, in multiples of their remaining edges' mean gap.
 
     These pull a walk back when it runs ahead of the clock or falls behind.
     """
@@ -46,7 +46,7 @@ class SingleDrawTime(nn.Module):
 
 
 class MultiDayTime(nn.Module):
-    """The time of day also gets a range around that of each recent edge, which gives a routine."""
+    """The day, then the time of day. Extra ranges around recent edges' times give routines."""
 
     def __init__(self, width: int, slot_width: int, clock: TimeFeatures, tables: Tensors) -> None:
         super().__init__()
