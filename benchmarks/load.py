@@ -3,7 +3,7 @@
     python -m benchmarks.load FILE [--pollers 50] [--streams 8] [--seconds 20] [--pause 0.25]
 
 Each poller asks for the training's job, waits for the answer, and pauses. Each streamer downloads
-one CSV after another, in a process apart from the pollers. Any error ends the benchmark.
+one CSV after another, in a separate process from the pollers. Any error ends the benchmark.
 """
 
 import argparse
@@ -77,11 +77,11 @@ def main() -> None:
         path = f"{model['links']['edges']}?scale={STREAM_EDGES / dataset['edges']}"
         streamers = Clients(tggan.port, tggan.key, path, args.streams, 0)
         with (
-            ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as apart,
+            ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process,
             measuring.training_meanwhile(tggan, dataset) as job,
         ):
-            apart.submit(streamers.run, 0).result()
-            streaming = apart.submit(streamers.run, args.seconds)
+            process.submit(streamers.run, 0).result()
+            streaming = process.submit(streamers.run, args.seconds)
             polls = Clients(tggan.port, tggan.key, job, args.pollers, args.pause).run(args.seconds)
             streams = streaming.result()
     median, high, worst = np.percentile([seconds * 1000 for seconds, _ in polls], [50, 99, 100])

@@ -15,7 +15,7 @@ COST = "CPU s / s / MB"
 
 
 @dataclass(frozen=True)
-class Figure:
+class SingleFigure:
     """A figure that stands alone, and the most that it may be."""
 
     what: str
@@ -31,7 +31,7 @@ class Figures:
     work: dict[str, dict[str, Usage]] = field(default_factory=dict)  # then by input
     formats: dict[str, Usage] = field(default_factory=dict)
     format_edges: int = 0
-    others: list[Figure] = field(default_factory=list)
+    others: list[SingleFigure] = field(default_factory=list)
 
     def add_start_up(self, row: str, cost: Usage) -> None:
         self.start_up[row] = cost
@@ -46,7 +46,7 @@ class Figures:
         _print_progress(row, cost)
 
     def add(self, what: str, value: float, unit: str, limit: float | None = None) -> None:
-        self.others.append(Figure(what, value, unit, limit))
+        self.others.append(SingleFigure(what, value, unit, limit))
         print(f"{what}: {value:,.2f} {unit}", file=sys.stderr)
 
 
