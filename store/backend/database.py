@@ -6,7 +6,17 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sqlalchemy import URL, Engine, create_engine, event, func, make_url, select
+from sqlalchemy import (
+    URL,
+    Engine,
+    ScalarResult,
+    Select,
+    create_engine,
+    event,
+    func,
+    make_url,
+    select,
+)
 from sqlalchemy.exc import DBAPIError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from sqlalchemy.orm import Session
@@ -44,6 +54,14 @@ class Database(Session):
         if row is None:
             raise NotFoundError(table.__tablename__.removesuffix("s"), key)
         return row
+
+    def locked(self, rows: Select[AnyRow], skip_locked: bool = False) -> ScalarResult[AnyRow]:
+        """Lock the rows until the commit, and refresh any that this transaction read before.
+
+        A stale row would lose writes: setting a column to the value that it shows writes nothing.
+        """
+        locking = rows.with_for_update(skip_locked=skip_locked)
+        return self.scalars(locking.execution_options(populate_existing=True))
 
     def lock(self, name: str) -> None:
         """Wait for any other transaction that locked this name. SQLite has one writer anyway."""

@@ -55,11 +55,11 @@ def claim(
     if generation_id:
         abandoned = abandoned.where(ChunkRow.generation_id == generation_id)
         due = due.where(GenerationRow.id == generation_id)
-    if chunk := db.scalar(abandoned.limit(1).with_for_update(skip_locked=True)):
+    if chunk := db.locked(abandoned.limit(1), skip_locked=True).first():
         leases.take(db, chunk, worker_id)
         return Claim(db.find(GenerationRow, chunk.generation_id), chunk)
     # This waits for a locked row: skipping it would idle a worker while chunks are wanted.
-    generation = db.scalar(due.limit(1).with_for_update())
+    generation = db.locked(due.limit(1)).first()
     if generation is None:
         return None
     chunk = ChunkRow(generation_id=generation.id, number=generation.issued, attempt=0)
@@ -101,7 +101,7 @@ def _lock_job(db: Database, claim: Claim) -> JobRow | None:
     if not claim.generation.stored:
         return None
     mine = select(JobRow).where(JobRow.id == claim.generation.job_id, JobRow.status.in_(UNFINISHED))
-    job = db.scalar(mine.with_for_update())
+    job = db.locked(mine).first()
     if job is None:
         raise LeaseLostError
     return job

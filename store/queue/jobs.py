@@ -62,7 +62,7 @@ def cancel_all(db: Database, subject_ids: Sequence[str], reason: str) -> None:
     unfinished = select(JobRow).where(
         JobRow.subject_id.in_(subject_ids), JobRow.status.in_(UNFINISHED)
     )
-    for job in db.scalars(unfinished.order_by(JobRow.id).with_for_update()).all():
+    for job in db.locked(unfinished.order_by(JobRow.id)).all():
         end(db, job, "cancelled", reason)
 
 

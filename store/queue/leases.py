@@ -52,7 +52,7 @@ def claim(db: Database, queue: Queue, worker_id: str, job_id: str | None = None)
     first = waiting(queue).order_by(JobRow.kind == "report", JobRow.created_at).limit(1)
     if job_id:
         first = first.where(JobRow.id == job_id)
-    job = db.scalar(first.with_for_update(skip_locked=True))
+    job = db.locked(first, skip_locked=True).first()
     if job:
         job.status, job.started_at = "running", job.started_at or db.now()
         take(db, job, worker_id)
@@ -67,7 +67,7 @@ def take(db: Database, row: JobRow | ChunkRow, worker_id: str) -> None:
 
 def requeue(db: Database, lease: Lease, death: str | None = None) -> None:
     """Requeue the work. With the cause of a `death`, this attempt counts towards the limit."""
-    held: Any = db.scalar(select(lease.table).where(lease.held).with_for_update())
+    held: Any = db.locked(select(lease.table).where(lease.held)).first()
     if held:
         _requeue(db, held, death)
 
@@ -94,7 +94,7 @@ def _requeue_where(
     death: str | None,
 ) -> None:
     held: Any = select(table).where(table.lease_until.is_not(None), which)
-    for row in db.scalars(held.with_for_update(skip_locked=True)).all():
+    for row in db.locked(held, skip_locked=True).all():
         _requeue(db, row, death)
 
 

@@ -3,11 +3,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import update
 
-from tests.stores import fresh
+from tests.stores import add_model, add_trips, fresh, opened
 from tggan.store import health
 from tggan.store.errors import ConflictError, LeaseLostError, NotFoundError
 from tggan.store.queue import jobs, leases, totals
 from tggan.store.queue.leases import Lease
+from tggan.store.records import models
 from tggan.store.tables import JobRow
 
 
@@ -126,3 +127,37 @@ def test_queue_depths_count_what_waits_and_what_runs(store):
         depths = health.queue_depths(db)
     assert (depths["train", "queued"], depths["train", "running"]) == (2, 1)
     assert depths["generate", "queued"] == 0
+
+
+@pytest.fixture
+def on_postgres(tmp_path, postgres):
+    """Only there can a worker commit in the middle of another's transaction."""
+    with opened(tmp_path, database_url=postgres.new_database()) as store:
+        yield store
+
+
+def test_a_job_claimed_while_its_model_is_deleted_loses_its_lease(on_postgres):
+    store = on_postgres
+    queued = add_model(store, add_trips(store))
+    with store.write() as db:
+        model = models.get(db, queued.id)  # with its job, which nobody holds yet
+        job = claim(store)
+        models.delete(db, model.id)
+    assert (fresh(store, job).status, fresh(store, job).lease_until) == ("cancelled", None)
+    with pytest.raises(LeaseLostError), store.write() as db:
+        Lease.of(job).fence(db)
+    let_leases_run_out(store)
+    assert claim(store) is None
+
+
+def test_a_job_read_before_another_attempt_at_it_is_claimed_as_a_new_attempt(on_postgres):
+    store = on_postgres
+    added = add(store)
+    with store.write() as db:
+        seen = jobs.get(db, added.id)
+        first = claim(store)
+        let_leases_run_out(store)
+        second = leases.claim(db, "train", "two", seen.id)
+    assert (first.attempt, second.attempt) == (1, 2)
+    with pytest.raises(LeaseLostError), store.write() as db:
+        Lease.of(first).fence(db)
