@@ -27,6 +27,8 @@ def choose_format(request: Request, offered: Mapping[str, Choice]) -> Choice:
     accept = request.headers.get("accept")
     if not accept:
         return next(iter(offered.values()))
+    # Java sends "*/*; q=.2" by default, and Werkzeug drops a weight with no digit before its point.
+    accept = accept.replace("=.", "=0.")
     wanted = [(_plain(name), quality) for name, quality in parse_accept_header(accept)]
     best = MIMEAccept(wanted).best_match(offered)
     if best is None:

@@ -55,6 +55,7 @@ def test_every_format_holds_the_same_rows(edges):
         ("application/vnd.apache.parquet", "application/vnd.apache.parquet"),
         ("Application/JSON; charset=utf-8", "application/json"),
         ("text/csv;q=0, */*", "application/json"),
+        ("text/html, image/gif, image/jpeg, *; q=.2, */*; q=.2", "text/csv"),  # Java's default
         ("application/x-parquet", "application/vnd.apache.parquet"),
     ],
 )
