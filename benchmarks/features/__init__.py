@@ -1,1 +1,1 @@
-"""The time and memory of every feature, through each interface that offers it."""
+"""The time and memory of every feature."""

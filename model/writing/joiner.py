@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from tggan.model.core.schema import Schema
 from tggan.model.generation.rows import to_rows
 from tggan.model.time import restyle
-from tggan.model.writing.chunks import arrow_stream
+from tggan.model.writing.encoders import arrow_stream
 from tggan.model.writing.formats import Format
 from tggan.model.writing.safe_csv import csv_header
 
