@@ -76,7 +76,8 @@ def _message(error: Exception, command: click.Command) -> str:
         return f"{error.filename}: {error.strerror}."
     if proposals := getattr(error, "proposals", None):
         ways = "\n         or ".join(as_flags(options, command) for options in proposals)
-        return f"{error}\nTry adding: {ways}"
+        here = any(flags_of(field, command) for field in proposals[0])
+        return f"{error}\n{'Try adding' if here else 'Upload with'}: {ways}"
     field = getattr(error, "field", None)
     if spelled := [name for flag in flags_of(field, command) for name in flag.opts]:
         return f"{error} (See {' and '.join(spelled)}.)"

@@ -71,7 +71,7 @@ def _flag(
 
 
 def flags_of(field: str | None, command: click.Command) -> list[click.Parameter]:
-    return [flag for flag in command.params if str(flag.name).endswith(f"__{field}")]
+    return [flag for flag in command.params if str(flag.name).rpartition("__")[2] == field]
 
 
 def as_flags(options: Mapping[str, str], command: click.Command) -> str:

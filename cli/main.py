@@ -20,6 +20,7 @@ SECTIONS: dict[str, list[click.Command]] = {
     "Run the service": [serving.serve, serving.worker, serving.migrate],
     "Call a service": [
         training.upload,
+        training.nodes,
         training.train,
         training.report,
         sharing.keys,

@@ -18,18 +18,28 @@ def say_dataset(dataset: Json) -> None:
         say(f"Rows skipped: {dataset['skipped_rows']:,}, first on line {lines}.")
     for note in dataset["notes"]:
         say(note)
+    if dataset.get("node_table"):
+        say_node_table(dataset["node_table"], dataset["nodes_public"])
 
 
-def describe_privacy(privacy: Json | None) -> str:
-    if privacy is None:
-        return "The model learns from the real rows, with no privacy guarantee."
-    unit, epsilon = privacy["unit"], privacy["epsilon"]
-    return f"The model is differentially private for each {unit}, with epsilon {epsilon:g}."
+def say_node_table(table: Json, public: bool) -> None:
+    told = "is public, so consumers get" if public else "is not public, so no private model uses"
+    say(f"The node table {told} these columns:")
+    say_table(table["columns"], (row.values() for row in table["preview"]))
+
+
+def describe_privacy(epsilon: float | None, release: Json | None) -> str:
+    """`release` is the gate's ruling, which names what is protected."""
+    if epsilon is None:
+        privacy = "The model learns from the real rows, with no privacy guarantee."
+    else:
+        privacy = f"The model has epsilon {epsilon:g}."
+    return f"{privacy} {release['reason']}" if release else privacy
 
 
 def describe_cost(quote: Json | None) -> str:
     if quote is None:
-        return describe_privacy(None)
+        return describe_privacy(None, None)
     if quote["refusal"]:
         return str(quote["refusal"])
     cost = (
@@ -37,7 +47,7 @@ def describe_cost(quote: Json | None) -> str:
         if quote["reuses_tables"]
         else f"That brings the budget's use to {quote['spent_after']:.2f} of {quote['budget']:g}."
     )
-    return f"{describe_privacy(quote)} {cost}"
+    return f"{describe_privacy(quote['epsilon'], quote['release'])} {cost}"
 
 
 def say_verdict(report: Json) -> None:
@@ -65,3 +75,5 @@ def say_model(model: Json) -> None:
         say(f"It learned {about['start']} to {about['end']}, in windows of {about['window']}.")
         if about["person_lasts"]:
             say(about["person_lasts"])
+    if model.get("release_warning") or model.get("release"):
+        say(model["release_warning"] or model["release"]["reason"])

@@ -19,6 +19,18 @@ class Dataset(Resource):
         self.data = send_table(self._connection, "PUT", path, table, {"public": public})
         return self
 
+    def preview_nodes(self, table: Table, *, public: bool = False) -> Json:
+        """The `columns` and a `preview` of what `set_nodes` would take. Nothing is stored."""
+        query = {"public": public, "dry_run": True}
+        answer = send_table(self._connection, "PUT", f"{self._path}/nodes", table, query)
+        return dict(answer["node_table"])
+
+    def remove_nodes(self) -> Self:
+        """Models that were trained with the table keep it."""
+        self._connection.call("DELETE", f"{self._path}/nodes")
+        self.data = self._connection.call("GET", self._path)
+        return self
+
     def train(self, **options: Unpack[TrainingOptions]) -> Model:
         """Start a training. Call `wait` on the result before you use it."""
         request = {"dataset_id": self.id, **options}

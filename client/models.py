@@ -13,7 +13,7 @@ from tggan.client.download import Download
 from tggan.client.errors import JobError, ProblemError
 from tggan.client.files import Format, check_suffix, whole_file
 from tggan.client.forecasters import Forecaster, start_forecaster
-from tggan.client.options import ForecastOptions, GenerationOptions, generation_fields
+from tggan.client.options import ForecastOptions, GenerationOptions, Unit, generation_fields
 from tggan.client.resource import Job, Product
 from tggan.client.synthetic import Synthetic
 
@@ -76,10 +76,18 @@ class Model(Product):
         return Job(self._connection, answer)
 
     def release(
-        self, to: str | Sequence[str], basis: Literal["not_personal"] | None = None
+        self,
+        to: str | Sequence[str],
+        basis: Literal["not_personal"] | None = None,
+        unit: Unit | None = None,
     ) -> Json:
-        """`to` names all the consumer keys that may use it from now on. Gives the statement."""
-        request = {"to": [to] if isinstance(to, str) else list(to), "basis": basis}
+        """`to` names all the consumer keys that may use it from now on. Gives the statement.
+
+        `unit` confirms what a private model protects, where that is not a person. `basis` declares
+        that the nodes of a model of real rows are not people, nor its rows their movements.
+        """
+        request: Json = {"to": [to] if isinstance(to, str) else list(to), "basis": basis}
+        request |= {"unit": unit} if unit else {}
         return self._connection.call("POST", f"{self._path}/release", json=request)
 
     def statement(self) -> Json:

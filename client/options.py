@@ -6,6 +6,7 @@ from typing import Any, Literal, TypedDict
 
 Column = str | int  # a name, or a position from 0
 Bound = str | date | float
+Unit = Literal["person", "vehicle", "sample", "row"]
 
 
 class ReadOptions(TypedDict, total=False):
@@ -23,7 +24,9 @@ class ReadOptions(TypedDict, total=False):
     start: Bound
     end: Bound
     directed: bool
-    unit: Literal["person", "vehicle", "sample", "row"]
+    unit: Unit
+    anonymous_ids: str | int | Sequence[str | int]
+    anonymous_rows: Literal["skip", "separate"]
     day_first: bool
     time_unit: Literal["s", "ms", "us", "ns", "spreadsheet", "plain"]
     decimal_comma: bool

@@ -19,7 +19,9 @@ from tggan.model.options.generation import GenerationOptions
 from tggan.model.options.privacy import PrivacyOptions
 from tggan.model.options.reading import ReadOptions
 from tggan.model.options.training import EngineOptions, TrainingOptions
+from tggan.model.privacy.release.gate import Ruling
 from tggan.model.reading import Summary, read, read_nodes
+from tggan.model.reading.node_table import NodeTable
 from tggan.model.time import parse_bound
 from tggan.model.writing import SUFFIXES, Format
 from tggan.store import sweep
@@ -27,7 +29,7 @@ from tggan.store.backend.database import Store
 from tggan.store.backend.migrate import migrate
 from tggan.store.errors import ConflictError
 from tggan.store.queue import jobs
-from tggan.store.records import datasets, events, ledger, models, reports
+from tggan.store.records import datasets, events, ledger, models, releases, reports
 from tggan.store.records.names import checked_name, checked_population, name_of_file
 from tggan.store.settings import Settings
 from tggan.store.tables import ChargeRow, DatasetRow, ForecasterRow, ModelRow, ReportRow, new_id
@@ -41,6 +43,8 @@ class Synthesis:
     edges: int
     seed: int
     report: Report | None
+    release: Ruling  # what the model protects, and whether the service would release it
+    node_table: NodeTable | None
 
 
 def synthesize(
@@ -86,6 +90,7 @@ def synthesize(
                 parse_bound(bound, dataset.layout.axis, field)
         digest = _digest(inputs, [dataset.options, dataset.layout, nodes_public, population])
         row = _find(runner, digest) or _add(runner, dataset, summary, file, population, digest)
+        node_table = None if dataset.nodes is None else NodeTable.of(dataset.nodes)
         del dataset
         with _one_thread():
             try:
@@ -96,7 +101,9 @@ def synthesize(
             made = _report(runner, model, wanted=report)
             plan = Plan(models.schema(runner.store, model), generation)
             edges = runner.generate(model, plan, format, target.write)
-    return Synthesis(model, summary, edges, plan.seed, made)
+        with runner.store.read() as db:
+            ruling = releases.ruling(db, model)
+    return Synthesis(model, summary, edges, plan.seed, made, ruling, node_table)
 
 
 @contextmanager

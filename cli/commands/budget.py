@@ -37,6 +37,8 @@ def budget(population: str, new: float | None, url: str | None, as_json: bool) -
         return
     say(f"{population} has used epsilon {ledger['spent']:.2f} of {ledger['budget']:g}.")
     say_list(ledger["charges"], ["dataset_id", "state", "epsilon", "requested_by"], as_json)
+    for each in ledger["releases_without_privacy"]:
+        say(f"{each['model']} was released without privacy by {each['released_by']}.")
 
 
 def _own_ledger(population: str, new: float | None) -> Json:

@@ -41,7 +41,7 @@ def demo(report: Path | None, training: GivenOptions) -> None:
                 f"riders between {dataset['nodes']} stops."
             )
             model = dataset.train(**training)
-            say(describe_privacy(model["privacy"]))
+            say(describe_privacy(model["epsilon"], model["privacy"]["release"]))
             model.wait().generate().save(OUT)
             if report:
                 say(f"The report is in {model.save_report(report).resolve()}")

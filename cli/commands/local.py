@@ -20,7 +20,7 @@ from tggan.cli.file_flags import (
 )
 from tggan.cli.flags import GivenOptions, checked, engine_flag, flags
 from tggan.cli.output import json_flag, say, say_json
-from tggan.cli.summaries import describe_privacy, say_dataset, say_verdict
+from tggan.cli.summaries import describe_privacy, say_dataset, say_node_table, say_verdict
 from tggan.model.options.generation import GenerationOptions
 from tggan.model.options.privacy import PrivacyOptions
 from tggan.model.options.reading import ReadOptions
@@ -73,9 +73,8 @@ def synthesize(
     }
 
     if dry_run:
-        from tggan.model.reading import read
-
-        (say_json if as_json else say_dataset)(asdict(read(file, options["reading"])[1]))
+        seen = _preview(file, options["reading"], others["nodes"], others["nodes_public"])
+        (say_json if as_json else say_dataset)(seen)
         return
     if out is None:
         raise click.UsageError("Name the file to write, such as --out synthetic.csv.")
@@ -100,11 +99,18 @@ def synthesize(
         _save_report(made.report, report)
     guarantee = made.model.guarantee
     if as_json:
-        done = {"model_id": made.model.id, "edges": made.edges, "seed": made.seed}
+        done: dict[str, object] = {
+            "model_id": made.model.id,
+            "edges": made.edges,
+            "seed": made.seed,
+        }
+        done["release"] = asdict(made.release)
         say_json({**done, "guarantee": guarantee, "dataset": asdict(made.summary)})
         return
     say_dataset(asdict(made.summary))
-    say(describe_privacy(guarantee))
+    if made.node_table:
+        say_node_table(asdict(made.node_table), others["nodes_public"])
+    say(describe_privacy(guarantee["epsilon"] if guarantee else None, asdict(made.release)))
     say(f"Wrote {made.edges:,} synthetic edges to {out}, with seed {made.seed}.")
     say(f"The model is kept as {made.model.name}@{made.model.version}.")
 
@@ -149,6 +155,14 @@ def evaluate(
     else:
         say_verdict(asdict(report))
         say(f"The full report is in {out}.")
+
+
+def _preview(file: Path, reading: ReadOptions, nodes: Path | None, public: bool) -> dict[str, Any]:
+    from tggan.model.reading import read, read_nodes
+    from tggan.store.records.datasets import node_fields
+
+    dataset, summary = read(file, reading)
+    return asdict(summary) | (node_fields(read_nodes(nodes, dataset, public)) if nodes else {})
 
 
 def _save_report(report: Any, path: Path) -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tggan.cli.output import say, say_json, say_list
+from tggan.cli.output import say, say_json, say_list, say_to_stderr
 from tggan.cli.remote import remote
 from tggan.cli.summaries import say_dataset, say_model
 
@@ -42,7 +42,11 @@ def models(service: "Client", model: str | None, limit: int | None, as_json: boo
         (say_json if as_json else say_model)(service.model(model).data)
         return
     fields = ["name", "version", "status", "engine", "learns_from", "epsilon", "id"]
-    say_list((each.data for each in islice(service.models(), limit)), fields, as_json)
+    listed = [each.data for each in islice(service.models(), limit)]
+    say_list(listed, fields, as_json)
+    for each in listed:
+        if each.get("release_warning"):
+            say_to_stderr(f"{each['name']}@{each['version']}: {each['release_warning']}")
 
 
 @click.command()

@@ -2,7 +2,7 @@
 
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
@@ -12,6 +12,7 @@ from tggan.cli.output import say, say_json, say_list, say_to_stderr
 from tggan.cli.remote import out_flag, remote, save_or_print
 from tggan.cli.summaries import say_statement
 from tggan.model.options.generation import GenerationOptions
+from tggan.model.options.reading import Unit
 
 if TYPE_CHECKING:
     from tggan.client import Client
@@ -64,12 +65,24 @@ def revoke_key(service: "Client", name: str, as_json: bool) -> None:
 @click.option(
     "--basis",
     type=click.Choice(["not_personal"]),
-    help="Declares that a model of real rows is about no people.",
+    help="Declares that the nodes of a model of real rows are not people, nor its rows their "
+    "movements.",
+)
+@click.option(
+    "--unit",
+    type=click.Choice(get_args(Unit)),
+    help="Confirms what a private model protects. Needed unless it is a person.",
 )
 @click.option("--withdraw", is_flag=True, help="End the release.")
 @remote
 def release(
-    service: "Client", model: str, to: tuple[str, ...], basis: Any, withdraw: bool, as_json: bool
+    service: "Client",
+    model: str,
+    to: tuple[str, ...],
+    basis: Any,
+    unit: Any,
+    withdraw: bool,
+    as_json: bool,
 ) -> None:
     """Let consumer keys use a model, or read its release statement."""
     if withdraw and to:
@@ -79,8 +92,10 @@ def release(
         found.withdraw()
         say_json({"withdrawn": found.id}) if as_json else say(f"{found.reference} is withdrawn.")
         return
-    statement = found.release(to, basis) if to else found.statement()
+    statement = found.release(to, basis, unit) if to else found.statement()
     (say_json if as_json else say_statement)(statement)
+    if not to and found.data.get("release_warning"):
+        say_to_stderr(found["release_warning"])
     if to:
         call = f"tggan generate {shlex.quote(found.reference)} --out synthetic.csv"
         say_to_stderr(f"Released to {', '.join(to)}. With their key in TGGAN_KEY: {call}")

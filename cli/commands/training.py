@@ -1,4 +1,4 @@
-"""`tggan upload`, `train` and `report`."""
+"""`tggan upload`, `nodes`, `train` and `report`."""
 
 import shlex
 from pathlib import Path
@@ -18,7 +18,7 @@ from tggan.cli.file_flags import (
 from tggan.cli.flags import GivenOptions, engine_flag, flags
 from tggan.cli.output import say, say_json, say_to_stderr
 from tggan.cli.remote import remote, wait_flag
-from tggan.cli.summaries import describe_cost, say_dataset, say_verdict
+from tggan.cli.summaries import describe_cost, say_dataset, say_node_table, say_verdict
 from tggan.model.options.privacy import PrivacyOptions
 from tggan.model.options.reading import ReadOptions
 from tggan.model.options.training import TrainingOptions
@@ -65,6 +65,42 @@ def upload(
     else:
         say_dataset(dataset.data)
         say(f"Stored as {dataset['name']}. Next: tggan train {dataset.id}")
+
+
+@click.command()
+@click.argument("dataset")
+@click.argument("file", type=EXISTING_FILE, required=False)
+@click.option("--public", is_flag=True, help="Anyone may know the table, so private models use it.")
+@click.option("--remove", is_flag=True, help="Remove the table. Earlier models keep it.")
+@dry_run_flag
+@remote
+def nodes(
+    service: "Client",
+    dataset: str,
+    file: Path | None,
+    public: bool,
+    remove: bool,
+    dry_run: bool,
+    as_json: bool,
+) -> None:
+    """Give DATASET a table of all nodes from FILE, or see or remove the one that it has."""
+    if (remove and file) or ((public or dry_run) and not file):
+        raise click.UsageError("Give FILE, with --public or --dry-run, or else --remove alone.")
+    found = service.dataset(dataset)
+    if file and dry_run:
+        table = found.preview_nodes(file, public=public)
+    else:
+        if file:
+            found.set_nodes(file, public=public)
+        elif remove:
+            found.remove_nodes()
+        table, public = found["node_table"], found["nodes_public"]
+    if as_json:
+        say_json({"node_table": table, "nodes_public": public})
+    elif table:
+        say_node_table(table, public)
+    else:
+        say(f"The node table of {found['name']} has {found['listed_nodes'] or 'no'} nodes.")
 
 
 @click.command()

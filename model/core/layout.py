@@ -62,7 +62,7 @@ class Layout:
     timezone: str | None = None
     directed: bool = True
     utc_offset: int = 0  # of local time, in seconds, where there is no timezone
-    person_is_vehicle: bool = False  # the person column's ids are those of bikes, say
+    person_is_vehicle: bool = False  # the person column's ids are those of bikes or drivers, say
     person_is_node: bool = False  # the person column is also the source or the target
 
     def having(self, *roles: Role) -> list[Column]:

@@ -12,7 +12,7 @@ U = TypeVar("U")
 
 Grade = Literal["good", "fair", "poor", "too_little_data"]
 Outcome = Literal["passed", "caution", "failed", "too_little_data", "not_run"]
-Release = Literal["yes", "no", "if_not_personal", "unknown"]
+Release = Literal["yes", "no", "if_confirmed", "if_not_personal", "unknown"]
 Topic = Literal["time", "places", "journeys", "attributes", "graph"]
 
 

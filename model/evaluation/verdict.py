@@ -1,9 +1,20 @@
 """The report's opening, in plain words."""
 
+from dataclasses import replace
+
 from tggan.model.core.timeline import DAY
 from tggan.model.evaluation.comparison import Comparison
-from tggan.model.evaluation.report import Audit, Distribution, Figure, Grade, Release, Verdict
-from tggan.model.privacy.release.gate import person_column, release_ruling
+from tggan.model.evaluation.report import (
+    Audit,
+    Distribution,
+    Figure,
+    Grade,
+    Release,
+    Report,
+    Verdict,
+)
+from tggan.model.privacy.accounting.request import default_unit
+from tggan.model.privacy.release.gate import Candidate, Ruling, rule
 
 
 def verdict(
@@ -28,7 +39,9 @@ def verdict(
         timeline = comparison.timeline
         window = "day" if timeline.calendar and timeline.length == DAY else "window"
         poor.append(f"Retention, or who comes back: a synthetic id lasts one {window}")
-    return Verdict(summary, good, fair, poor, unjudged, *_release(comparison, audit, private))
+    layout = comparison.layout
+    ruling = rule(Candidate(layout, default_unit(layout) if private else None))
+    return Verdict(summary, good, fair, poor, unjudged, *_release(ruling, audit, private))
 
 
 def _summary(good: int, fair: int, poor: int, unjudged: int) -> str:
@@ -42,34 +55,20 @@ def _summary(good: int, fair: int, poor: int, unjudged: int) -> str:
     return f"{', '.join(first)} and {last}."
 
 
-def _release(comparison: Comparison, audit: Audit, private: bool | None) -> tuple[Release, str]:
-    if audit.outcome == "failed" and not private:
+def with_ruling(report: Report, ruling: Ruling) -> Report:
+    """For a stored model, of which the gate knows more than its columns tell."""
+    release, reason = _release(ruling, report.audit, report.private)
+    return replace(report, verdict=replace(report.verdict, release=release, release_reason=reason))
+
+
+def _release(ruling: Ruling, audit: Audit, private: bool | None) -> tuple[Release, str]:
+    failed = audit.outcome == "failed"
+    if failed and not private:
         return "no", "Do not release it: it failed the leak audit."
-    people = person_column(comparison.layout)
-    ruling = release_ruling(people, bool(private))
-    if ruling == "private":
-        doubt = " It failed the leak audit, so check that each id is one whole person."
-        return "yes", (
-            "It may be released. It is differentially private, and its release statement says what "
-            "that covers." + (doubt if audit.outcome == "failed" else "")
-        )
     if private is None:
         return "unknown", (
             "A report cannot clear it for release. An audit finds some leaks, and only the "
             "generator's own guarantee rules out the others."
         )
-    if ruling == "person_column":
-        return "no", (
-            f"It may not be released: it learned from real {comparison.words.people}, with no "
-            "privacy guarantee. To share the data, train a private model."
-        )
-    if people and ruling == "named_like_people":
-        return "no", (
-            f"It may not be released: it learned from real rows, and their column “{people.name}” "
-            "is named like people's ids. To share the data, upload it with that column as the "
-            "person, and train a private model."
-        )
-    return "if_not_personal", (
-        "It may be released only if the data is not personal: it learned from real rows, with no "
-        "privacy guarantee."
-    )
+    doubt = " It failed the leak audit, so check that each id is one whole person."
+    return ruling.allowed, ruling.reason + doubt * failed

@@ -19,7 +19,12 @@ class PrivacyOptions(Options):
         "The privacy loss, above 0 and up to 100: smaller is more private. Left out, it is 3 for "
         "a dataset with a person column or a unit. null trains on the real rows.",
     )
-    delta: float = option(1e-6, "The chance that epsilon's bound fails.", ge=1e-12, le=1e-5)
+    delta: float = option(
+        1e-6,
+        "The chance that epsilon's bound fails. A new measurement takes 1e-9 or more.",
+        ge=1e-12,
+        le=1e-5,
+    )
     audit: bool = option(
         False, "Keep a tenth of the people out of a private model, for the report's leak audit."
     )

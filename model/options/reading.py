@@ -47,7 +47,19 @@ class ReadOptions(Options):
     start: str | None = option(None, "The first date of the period. Earlier rows are left out.")
     end: str | None = option(None, "The last date of the period. Later rows are left out.")
     directed: bool | None = option(None, "Whether A to B differs from B to A. By default it does.")
-    unit: Unit | None = option(None, "What privacy protects. By default, the person column's ids.")
+    unit: Unit | None = option(
+        None,
+        "What privacy protects. By default, the person column's ids: a person, or a vehicle, which "
+        "also stands for a driver or a device.",
+    )
+    anonymous_ids: str | None = option(
+        None, "Ids in the person column that stand for no one, such as 0, separated by commas."
+    )
+    anonymous_rows: Literal["skip", "separate"] | None = option(
+        None,
+        "For rows with an empty or anonymous id: skip them, as by default, or keep them and "
+        "protect each separately.",
+    )
     day_first: bool | None = option(
         None, "Whether 03/04/2016 is in April. Needed only where no date in the file settles it."
     )

@@ -10,12 +10,15 @@ from tggan.model.core.arrays import Floats, Mask
 from tggan.model.core.dataset import Dataset
 from tggan.model.core.layout import Layout
 from tggan.model.options.reading import ReadOptions
+from tggan.model.reading.anonymous_rows import settle_anonymous_rows
 from tggan.model.reading.bad_rows import BadRows
-from tggan.model.reading.errors import ReadError, counted
+from tggan.model.reading.errors import ReadError, counted, quoted
 from tggan.model.reading.formats.opening import open_table
 from tggan.model.reading.layout import build_layout, key_of
 from tggan.model.reading.roles import Roles
 from tggan.model.reading.roles.assigning import assign_roles
+from tggan.model.reading.roles.column_names import ColumnName
+from tggan.model.reading.roles.doubts import find_doubts
 from tggan.model.reading.roles.other_columns import OtherColumn, classify_other_columns
 from tggan.model.reading.summary import ReadLog, Summary, show_times, summarise
 from tggan.model.reading.table import Table
@@ -43,9 +46,15 @@ def read(path: Path, options: ReadOptions | None = None) -> tuple[Dataset, Summa
         bad_rows = BadRows(table)
         bad_rows.short_rows()
         ids = {key: read_ids(table, column) for key, column in roles.ids.items()}
+        people, choices = settle_anonymous_rows(table, roles, ids.get("person"), options)
+        ids |= {} if people is None else {"person": people}
         vote = FormatVote.of(next(iter(ids.values()), None), table.height)
         edge_times = read_edge_times(table, roles, options, bad_rows, vote)
         other_columns = classify_other_columns(table, roles, edge_times)
+        rebuilt = [
+            c for c, its in other_columns.items() if its.role not in ("attribute", "ignored")
+        ]
+        doubts = find_doubts(table, roles, rebuilt, asked=options.person is not None)
         columns = _read_columns(table, roles, edge_times, ids, other_columns, options, bad_rows)
         usable = bad_rows.usable(options.skip_bad_rows)
     layout, absolute = (
@@ -57,7 +66,7 @@ def read(path: Path, options: ReadOptions | None = None) -> tuple[Dataset, Summa
     kept = usable & period.contains(edge_times.starts)
     if not kept.any():
         raise _empty_period(edge_times.starts[usable], layout, absolute, options)
-    del edge_times, ids, vote  # or they would outlive their filtered copies
+    del edge_times, ids, people, vote  # or they would outlive their filtered copies
     dataset = Dataset(_kept_rows(columns, kept), layout, options)
     _note_date_outliers(table, dataset, kept)
     if roles.place is not None:
@@ -67,10 +76,14 @@ def read(path: Path, options: ReadOptions | None = None) -> tuple[Dataset, Summa
             "person's consecutive places within a window."
         )
     if layout.person_is_vehicle:
+        name = layout.having("person")[0].name
         table.notes.append(
-            "The person column holds vehicles. Privacy then protects each vehicle, and not each "
-            "rider. To model the data as one graph instead, add person=none."
+            f"Privacy protects each {ColumnName.of(name).carrier or 'id'} in column "
+            f"{quoted(name)}, and not each rider or passenger. A release then needs your "
+            "confirmation, and a public node table. If the ids are the travellers' own, add "
+            "unit=person. To model the data as one graph instead, add person=none."
         )
+    table.notes += [f"{doubt.reason} {doubt.advice}" for doubt in doubts]
     log = ReadLog(
         skipped_rows=int((~usable).sum()) + len(table.overlong),
         skipped=bad_rows.skipped(),
@@ -78,6 +91,8 @@ def read(path: Path, options: ReadOptions | None = None) -> tuple[Dataset, Summa
         absolute=absolute,
         reasons={key_of(column): described.reason for column, described in other_columns.items()},
         notes=table.notes,
+        doubts=doubts,
+        choices=choices,
     )
     return dataset, summarise(dataset, log)
 

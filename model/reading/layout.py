@@ -3,7 +3,7 @@
 from tggan.model.core.layout import Column, Layout, Role
 from tggan.model.options.reading import ReadOptions
 from tggan.model.reading.roles import Roles
-from tggan.model.reading.roles.column_names import PERSON, VEHICLE
+from tggan.model.reading.roles.doubts import person_is_node
 from tggan.model.reading.roles.other_columns import OtherColumn
 from tggan.model.reading.table import Table
 from tggan.model.reading.times.edge_times import EdgeTimes
@@ -52,7 +52,7 @@ def build_layout(
         roles.directed,
         edge_times.local.utc_offset,
         _is_vehicle(table, roles, options),
-        _is_node(table, roles),
+        person_is_node(table, roles),
     )
 
 
@@ -67,16 +67,5 @@ def _unused(name: str, table: Table) -> str:
 def _is_vehicle(table: Table, roles: Roles, options: ReadOptions) -> bool:
     if roles.person is None or options.unit in ("person", "vehicle"):
         return options.unit == "vehicle"
-    return table.name(roles.person).has(VEHICLE) and not table.name(roles.person).has(PERSON)
-
-
-def _is_node(table: Table, roles: Roles) -> bool:
-    """Whether the person column is a node column, or a copy of one."""
-    if roles.person is None:
-        return False
-    people = table.sample[roles.person]
-    for end in roles.ends:
-        nodes = table.sample[end]
-        if end == roles.person or (people == nodes).sum() > 0.9 * len(people):
-            return True
-    return False
+    name = table.name(roles.person)
+    return bool(name.carrier) or name.is_id_of_thing

@@ -12,6 +12,8 @@ from tggan.model.core.dataset import Dataset
 from tggan.model.core.layout import Column, Layout, Role, TimeForm
 from tggan.model.core.timeline import DAY, HOUR, WEEK, Timeline
 from tggan.model.reading.bad_rows import SkippedRow
+from tggan.model.reading.roles.column_names import ColumnName
+from tggan.model.reading.roles.doubts import Doubt
 from tggan.model.time.formatting import format_times
 from tggan.model.time.restyling import utc_offsets
 from tggan.model.time.windows import choose_timeline, strays
@@ -67,6 +69,8 @@ class Summary:
     columns: list[ColumnSummary]
     preview: list[dict[str, Cell]]  # the first rows as read, with people and samples as codes
     notes: list[str]
+    doubts: tuple[Doubt, ...] = ()  # signs of people whom a model would not protect
+    choices: tuple[dict[str, str], ...] = ()  # the options that the notes offer for rows with no id
 
 
 @dataclass(frozen=True)
@@ -79,6 +83,8 @@ class ReadLog:
     absolute: bool  # whether the times are known as instants
     reasons: dict[str, str]  # by key, why a column is ignored
     notes: list[str]
+    doubts: list[Doubt]
+    choices: list[dict[str, str]]
 
 
 def summarise(dataset: Dataset, log: ReadLog) -> Summary:
@@ -110,6 +116,8 @@ def summarise(dataset: Dataset, log: ReadLog) -> Summary:
         ],
         preview=_preview(dataset, log.absolute),
         notes=log.notes,
+        doubts=tuple(log.doubts),
+        choices=tuple(log.choices),
     )
 
 
@@ -179,7 +187,8 @@ def _detail(column: Column, layout: Layout, reasons: dict[str, str]) -> str:
     if column.role == "attribute":
         return f"Modelled as a {'number' if column.numeric else 'category'}."
     if column.role == "person" and layout.person_is_vehicle:
-        return "The vehicle, which stands in for a person. The ids are not kept."
+        noun = ColumnName.of(column.name).carrier or "id"
+        return f"The {noun}, which stands in for a person. The ids are not kept."
     form = column.form if column.role != "duration" else None
     return _MEANINGS[column.role] + (f", as {_spelling(form)}." if form else ".")
 

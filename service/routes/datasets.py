@@ -62,11 +62,27 @@ async def upload_nodes(
         bool,
         Query(description="Whether anyone may know this table. Private models use it only then."),
     ] = False,
+    dry_run: Annotated[
+        bool, Query(description="Check the table and show its columns, and store nothing.")
+    ] = False,
 ) -> DatasetOut:
-    """Give a table of all nodes, also unused ones, with any attributes. Later trainings use it."""
+    """Give a table of all nodes, also unused ones, with any attributes. Later trainings use it.
+
+    A public table is refused if it looks like the trips. `node_table` shows what becomes public.
+    """
     dataset = await service.read(datasets.get, dataset_id)
     async with receiving.receive(request, service, owner) as upload:
+        if dry_run:
+            return await upload.preview_as_nodes(dataset, public)
         return await upload.attach_as_nodes(dataset, public)
+
+
+@router.delete("/{id}/nodes", status_code=204)
+async def delete_nodes(dataset_id: Id, owner: Owner, service: App) -> None:
+    """Remove the table of nodes, if there is one. Models that were trained with it keep it."""
+    dataset = await service.read(datasets.get, dataset_id)
+    if dataset.listed_nodes is not None:
+        await receiving.remove_nodes(service, dataset, owner)
 
 
 @router.get("")

@@ -1,6 +1,5 @@
 """Routes that release a model to consumers, and withdraw it."""
 
-from tggan.model.privacy.release.gate import person_column
 from tggan.service.dependencies import Caller, Owner, Storage
 from tggan.service.http.idempotency import Create
 from tggan.service.http.problems import Problem
@@ -23,21 +22,30 @@ def release_model(
 ) -> ReleaseOut:
     """Let exactly the named keys use this version of a model, and get its statement.
 
-    Only a private model can be released, or one of a dataset that is about no people.
+    A private model that protects people needs nothing more. One that protects another unit needs
+    public nodes and `unit`. A model of real rows needs `basis`, and must be about no people.
     """
     with store.read() as db:
         found = find_model(db, owner, reference)
-    people = person_column(models.schema(store, found).layout)
+    schema = models.schema(store, found)
 
     def add(db: Database) -> ReleaseOut:
         model = find_model(db, owner, found.id)
-        statement = releases.statement(db, model, people, request.basis)
+        statement = releases.statement(db, model, schema, request.basis, request.unit)
         to = sorted(set(request.to))
         consumers = [_consumer(db, name) for name in to]
         release = releases.release(
             db, model, consumers, statement.basis, documents.dump(statement), owner
         )
-        record(db, owner.name, "model.released", model.id, to=to, basis=statement.basis)
+        record(
+            db,
+            owner.name,
+            "model.released",
+            model.id,
+            to=to,
+            basis=statement.basis,
+            unit=request.unit,
+        )
         return ReleaseOut.show(model, release, to=to)
 
     return create.once(ReleaseOut, add)

@@ -10,6 +10,7 @@ from pydantic import Field, ValidationInfo, WithJsonSchema, field_validator, mod
 from tggan.model.options.reading import ReadOptions
 from tggan.model.privacy.accounting.budget import Quote
 from tggan.model.reading import Summary
+from tggan.model.reading.node_table import NodeTable
 from tggan.service.schemas.base import Answer, Links, Name, PopulationName, fields_of, with_example
 from tggan.service.schemas.training import TrainingFields, engine_options
 from tggan.store.records.ledger import DEFAULT_POPULATION
@@ -75,6 +76,7 @@ class DatasetOut(fields_of(Summary, base=_Named)):  # type: ignore[misc]
     options: ReadOptions = Field(description="The options with which it was read.")
     listed_nodes: int | None = Field(description="The rows of its node table, if it has one.")
     nodes_public: bool
+    node_table: NodeTable | None = Field(None, description="What consumers can get of that table.")
     links: Links
 
     @classmethod

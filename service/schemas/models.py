@@ -5,9 +5,10 @@ from typing import Any, Literal, Self
 
 from pydantic import Field
 
+from tggan.model.options.reading import Unit
 from tggan.model.options.training import EngineName
 from tggan.model.privacy.accounting.budget import Quote
-from tggan.model.privacy.release.gate import Basis
+from tggan.model.privacy.release.gate import Basis, Ruling
 from tggan.model.privacy.release.statement import Statement
 from tggan.service.schemas.base import (
     Answer,
@@ -71,6 +72,12 @@ class OwnModelOut(ModelOut):
     seconds: float | None = Field(description="How long it trained.")
     device: str | None
     released_to: list[str] = with_example(["planning"], "The names of the keys that may use it.")
+    release: Ruling | None = Field(
+        None, description="The terms of its release, once it is trained. Lists leave it out."
+    )
+    release_warning: str | None = Field(
+        None, description="Why a release that an earlier version allowed would now be stopped."
+    )
 
     @classmethod
     def show(cls, model: ModelRow, **more: Any) -> Self:
@@ -108,7 +115,13 @@ def learns_from(quote: Quote | None) -> LearnsFrom:
 
 def show_model(db: Database, model: ModelRow, caller: KeyRow, **more: Any) -> ModelOut:
     if caller.role == "owner":
-        return OwnModelOut.show(model, released_to=releases.recipients(db, model), **more)
+        return OwnModelOut.show(
+            model,
+            released_to=releases.recipients(db, model),
+            release=releases.ruling(db, model) if more.get("description") else None,
+            release_warning=releases.warning(db, model),
+            **more,
+        )
     return ModelOut.show(model, **more)
 
 
@@ -129,7 +142,12 @@ class ReleaseRequest(Request):
         description="The names of all the consumer keys that may use the model from now on.",
     )
     basis: Basis | None = Field(
-        None, description="not_personal releases a model of real rows that are about no people."
+        None,
+        description="not_personal releases a model of real rows. With it you declare that its "
+        "nodes are not people, and that its rows are not people's movements.",
+    )
+    unit: Unit | None = Field(
+        None, description="Confirms what a private model protects. Needed unless it is a person."
     )
 
 

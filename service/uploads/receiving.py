@@ -69,21 +69,17 @@ class ReceivedFile:
         finally:
             await to_thread.run_sync(_discard_unless_added, store, dataset_id)
 
+    async def preview_as_nodes(self, dataset: DatasetRow, public: bool) -> DatasetOut:
+        settings = self.service.store.settings
+        read = partial(parsing.preview_node_table, settings, self.path, dataset, public)
+        return DatasetOut.show(dataset, **await self._read(read))
+
     async def attach_as_nodes(self, dataset: DatasetRow, public: bool) -> DatasetOut:
         store = self.service.store
         saved = await self._read(
             partial(parsing.read_node_table, store.settings, self.path, dataset, public)
         )
-
-        def attach() -> DatasetOut:
-            with store.write() as db:
-                record(db, self.owner.name, "dataset.nodes_uploaded", saved.id, public=public)
-                return DatasetOut.show(datasets.replace(db, saved))
-
-        try:
-            return await to_thread.run_sync(attach)
-        finally:
-            await to_thread.run_sync(_discard_unless_added, store, dataset.id)
+        return await to_thread.run_sync(_replace_files, store, saved, self.owner)
 
     async def _read(self, function: Callable[[], Result]) -> Result:
         async with self.service.readers:
@@ -129,6 +125,29 @@ async def receive(request: Request, service: Service, owner: KeyRow) -> AsyncIte
             yield ReceivedFile(request, service, owner, path, name_of_file(file_name))
         finally:
             await to_thread.run_sync(folder.cleanup)
+
+
+async def remove_nodes(service: Service, dataset: DatasetRow, owner: KeyRow) -> None:
+    store = service.store
+    with storage_errors(), TemporaryDirectory(dir=store.settings.scratch()) as scratch:
+        async with service.readers:
+            drop = partial(parsing.drop_node_table, store.settings, dataset)
+            saved = await run_in_subprocess(drop, Path(scratch))
+    await to_thread.run_sync(_replace_files, store, saved, owner)
+
+
+def _replace_files(store: Store, saved: Saved, owner: KeyRow) -> DatasetOut:
+    try:
+        with store.write() as db:
+            if saved.listed_nodes is None:
+                record(db, owner.name, "dataset.nodes_removed", saved.id)
+            else:
+                record(
+                    db, owner.name, "dataset.nodes_uploaded", saved.id, public=saved.nodes_public
+                )
+            return DatasetOut.show(datasets.replace(db, saved))
+    finally:
+        _discard_unless_added(store, saved.id)
 
 
 def _discard_unless_added(store: Store, dataset_id: str) -> None:

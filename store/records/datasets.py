@@ -31,6 +31,7 @@ class Saved:
     options: Json
     listed_nodes: int | None
     nodes_public: bool
+    node_table: Json | None
 
 
 def save(store: Store, dataset: "Dataset", dataset_id: str | None = None) -> Saved:
@@ -46,9 +47,20 @@ def save(store: Store, dataset: "Dataset", dataset_id: str | None = None) -> Sav
         personal=bool(dataset.layout.having("person")),
         layout=documents.dump(dataset.layout),
         options=documents.dump(dataset.options),
-        listed_nodes=None if dataset.nodes is None else len(dataset.nodes),
-        nodes_public=dataset.nodes_public,
+        **node_fields(dataset),
     )
+
+
+def node_fields(dataset: "Dataset") -> Json:
+    """What a dataset's row says of its node table."""
+    from tggan.model.reading.node_table import NodeTable
+
+    nodes = dataset.nodes
+    return {
+        "listed_nodes": None if nodes is None else len(nodes),
+        "nodes_public": dataset.nodes_public,
+        "node_table": None if nodes is None else documents.dump(NodeTable.of(nodes)),
+    }
 
 
 def load(store: Store, folder: str) -> "Dataset":
@@ -80,7 +92,7 @@ def add(
 
 
 def replace(db: Database, saved: Saved) -> DatasetRow:
-    """Point at files with a new node table. The earlier ones stay only for what uses them."""
+    """Point at files with a new node table, or none. Earlier ones stay for what uses them."""
     dataset = db.find(DatasetRow, saved.id, lock=True)
     readers = (
         select(ModelRow.id).filter_by(dataset_folder=dataset.folder),

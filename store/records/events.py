@@ -10,6 +10,7 @@ from tggan.store.tables import EventRow
 Action = Literal[
     "dataset.uploaded",
     "dataset.nodes_uploaded",
+    "dataset.nodes_removed",
     "dataset.deleted",
     "model.training_requested",
     "model.report_requested",

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from sqlalchemy import select
 
 from tggan.model.errors import InputError
-from tggan.model.privacy.accounting.budget import Charge, Ledger, State, rounded_up
+from tggan.model.privacy.accounting.budget import Charge, Disclosure, Ledger, State, rounded_up
 from tggan.model.privacy.accounting.cost import LIFETIME_DELTA, Cost
 from tggan.store.backend.clock import NOW
 from tggan.store.backend.database import Database
@@ -16,8 +16,10 @@ from tggan.store.tables import (
     UNFINISHED,
     ChargeRow,
     DatasetRow,
+    DisclosureRow,
     JobRow,
     MeasurementRow,
+    ModelRow,
     PopulationRow,
 )
 
@@ -69,7 +71,26 @@ def view(db: Database, name: str) -> Ledger:
         )
         for row, state in counted
     )
-    return Ledger(name, budget, spent, max(budget - spent, 0.0), LIFETIME_DELTA, charges)
+    remaining = max(budget - spent, 0.0)
+    return Ledger(name, budget, spent, remaining, LIFETIME_DELTA, charges, disclosures(db, name))
+
+
+def disclose(db: Database, model: ModelRow, by: str) -> None:
+    """Enter a release without privacy, once for each model. The caller holds the model's lock."""
+    if db.get(DisclosureRow, model.id) is None:
+        population = open_population(db, model.population or DEFAULT_POPULATION).name
+        name = f"{model.name}@{model.version}"
+        db.add(DisclosureRow(model_id=model.id, population=population, model=name, released_by=by))
+
+
+def disclosures(db: Database, name: str) -> tuple[Disclosure, ...]:
+    rows = select(DisclosureRow).filter_by(population=name).order_by(DisclosureRow.created_at)
+    return tuple(
+        Disclosure(
+            row.model_id, row.model, row.released_by, datetime.fromtimestamp(row.created_at, UTC)
+        )
+        for row in db.scalars(rows)
+    )
 
 
 def change_budget(db: Database, name: str, budget: float, actor: str) -> Ledger:

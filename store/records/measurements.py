@@ -1,7 +1,8 @@
 """Private measurements: what each costs, its charge to the ledger, and its stored tables.
 
 A request reserves its cost, so that it is refused at once if the budget cannot hold it. The
-reservation lapses with its job. It becomes a charge, for good, just before the noise is drawn.
+reservation lapses with its job. It becomes a charge just before the noise is drawn, and is then
+lowered only for steps that were never drawn.
 """
 
 import hashlib
@@ -13,14 +14,14 @@ from sqlalchemy import select
 
 from tggan.model.core.layout import Layout
 from tggan.model.options.privacy import PrivacyOptions
-from tggan.model.options.reading import ReadOptions
 from tggan.model.privacy.accounting.budget import Quote, refusal
 from tggan.model.privacy.accounting.cost import LIFETIME_DELTA, Cost
-from tggan.model.privacy.accounting.request import Census, PrivateRequest, settle
+from tggan.model.privacy.accounting.request import Census, PrivateRequest, check_delta, settle
+from tggan.model.privacy.release.gate import Candidate, rule
 from tggan.store.backend import documents
 from tggan.store.backend.database import Database
 from tggan.store.errors import ConflictError, LeaseLostError
-from tggan.store.records import ledger
+from tggan.store.records import ledger, screening
 from tggan.store.tables import (
     ChargeRow,
     DatasetRow,
@@ -52,7 +53,7 @@ class MeasurementSpec:
 def quote(db: Database, dataset: DatasetRow, options: PrivacyOptions) -> Quote | None:
     """None where it would train on the real rows. The dataset need not be saved."""
     spec = _spec(dataset, options, by="")
-    return None if spec is None else _quote(db, spec)
+    return None if spec is None else _quote(db, dataset, spec)
 
 
 def reserve(
@@ -63,7 +64,7 @@ def reserve(
     if spec is None:
         return None
     ledger.open_population(db, spec.population)
-    quoted = _quote(db, spec)
+    quoted = _quote(db, dataset, spec)
     if quoted.refusal:
         raise BudgetError(quoted.refusal)
     model.privacy = documents.dump(spec)
@@ -104,6 +105,13 @@ def charge(db: Database, spec: MeasurementSpec, job_id: str, attempt: int) -> in
     return drawn.id
 
 
+def charge_only(db: Database, spec: MeasurementSpec, charge_id: int, spent: Cost) -> None:
+    """Lower a charge to what a measurement drew before it stopped. The rest was never drawn."""
+    ledger.open_population(db, spec.population)
+    row = db.get_one(ChargeRow, charge_id)
+    row.rho, row.selection_delta = spent.rho, spent.selection_delta
+
+
 def keep_tables(db: Database, spec: MeasurementSpec, charge_id: int, tables: bytes) -> None:
     """They are paid for, so they are kept even if their job was cancelled. The first ones stay."""
     db.find(DatasetRow, spec.dataset_id, lock=True)
@@ -118,10 +126,9 @@ def keep_tables(db: Database, spec: MeasurementSpec, charge_id: int, tables: byt
 
 def _spec(dataset: DatasetRow, options: PrivacyOptions, by: str) -> MeasurementSpec | None:
     layout = documents.load(Layout, dataset.layout)
-    reading = documents.load(ReadOptions, dataset.options)
-    summary = dataset.summary
+    screened, summary = screening.of_dataset(dataset), dataset.summary
     census = Census(summary["edges"], summary["samples"], summary["people"])
-    request = settle(options, layout, reading, census)
+    request = settle(options, layout, screened.reading, census, screened.doubts)
     if request is None:
         return None
     # The folder changes with the node table, which is read only if it is public.
@@ -132,14 +139,20 @@ def _spec(dataset: DatasetRow, options: PrivacyOptions, by: str) -> MeasurementS
     )
 
 
-def _quote(db: Database, spec: MeasurementSpec) -> Quote:
+def _quote(db: Database, dataset: DatasetRow, spec: MeasurementSpec) -> Quote:
     request, counted = spec.request, ledger.counted_charges(db, spec.population)
     budget = ledger.budget_of(db, spec.population)
     free = any(row.key == spec.key and state != "spent" for row, state in counted)
+    if not free:
+        check_delta(request)
+    layout = documents.load(Layout, dataset.layout)
+    ruling = rule(
+        Candidate(layout, request.unit, dataset.nodes_public, screening.of_dataset(dataset))
+    )
     before = ledger.total([row for row, _ in counted])
     after = (before if free else Cost.total([before, request.cost])).epsilon(LIFETIME_DELTA)
     return Quote(
-        unit=request.unit,
+        unit=ruling.unit or request.unit,
         epsilon=request.epsilon,
         delta=request.delta,
         reuses_tables=free,
@@ -148,6 +161,7 @@ def _quote(db: Database, spec: MeasurementSpec) -> Quote:
         spent_before=min(before.epsilon(LIFETIME_DELTA), ledger.MAX_BUDGET),
         spent_after=after if math.isfinite(after) else None,
         refusal=None if free else refusal(spec.population, budget, before, request),
+        release=ruling,
     )
 
 

@@ -15,7 +15,7 @@ from tggan.store.backend import documents
 from tggan.store.backend.database import Database, Store
 from tggan.store.errors import ConflictError
 from tggan.store.queue import jobs
-from tggan.store.records import forecasters, measurements
+from tggan.store.records import forecasters, measurements, screening
 from tggan.store.records.events import record
 from tggan.store.tables import (
     UNFINISHED,
@@ -57,6 +57,8 @@ def add_version(
         dataset_id=dataset.id,
         dataset_folder=dataset.folder,
         personal=dataset.personal,
+        population=dataset.population,
+        screening=documents.dump(screening.of_dataset(dataset)),
         job=job,
         training=documents.dump(training),
         options=documents.dump(spec.options) if spec.options else {},

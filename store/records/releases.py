@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from sqlalchemy import ColumnElement, Select, delete, func, or_, select, true
 
-from tggan.model.core.layout import Column
-from tggan.model.errors import InputError
+from tggan.model.core.schema import Schema
+from tggan.model.options.reading import Unit
 from tggan.model.privacy.accounting.budget import rounded_up
 from tggan.model.privacy.accounting.cost import LIFETIME_DELTA
-from tggan.model.privacy.release.gate import Basis
+from tggan.model.privacy.release.gate import Basis, Ruling, check_release, rule
 from tggan.model.privacy.release.guarantee import Guarantee
 from tggan.model.privacy.release.statement import (
     PopulationTotal,
@@ -19,7 +19,7 @@ from tggan.model.privacy.release.statement import (
 from tggan.store.backend import documents
 from tggan.store.backend.clock import NOW
 from tggan.store.backend.database import Database
-from tggan.store.records import generations, ledger
+from tggan.store.records import generations, ledger, models, screening
 from tggan.store.records.measurements import MeasurementSpec
 from tggan.store.tables import (
     GenerationRow,
@@ -33,22 +33,42 @@ from tggan.store.tables import (
 
 
 def statement(
-    db: Database, model: ModelRow, people: Column | None, basis: Basis | None
+    db: Database, model: ModelRow, schema: Schema, basis: Basis | None, unit: Unit | None
 ) -> Statement:
-    """For a trained model, and its column of people. InputError if that basis does not hold."""
-    if model.guarantee is None:
-        return not_personal_statement(people, basis)
-    if basis == "not_personal" and people:
-        raise InputError(
-            "This model's dataset has a person column. The model is private, so leave basis out.",
-            "basis",
-        )
+    """For a trained model. InputError if it may not be released with this basis and unit."""
+    candidate = screening.candidate(db, model, schema)
+    check_release(candidate, basis, unit)
+    if model.guarantee is None or candidate.protection is None:
+        return not_personal_statement()
     name = MeasurementSpec.of(model).population
     drawn = ledger.total(
         [row for row, state in ledger.counted_charges(db, name) if state != "reserved"]
     )
-    total = PopulationTotal(name, rounded_up(drawn.epsilon(LIFETIME_DELTA)))
-    return private_statement(documents.load(Guarantee, model.guarantee), total)
+    total = PopulationTotal(
+        name,
+        rounded_up(drawn.epsilon(LIFETIME_DELTA)),
+        releases_without_privacy=len(ledger.disclosures(db, name)),
+    )
+    guarantee = documents.load(Guarantee, model.guarantee)
+    return private_statement(guarantee, candidate.protection, total)
+
+
+def ruling(db: Database, model: ModelRow) -> Ruling:
+    return rule(screening.candidate(db, model, models.schema(db.store, model)))
+
+
+def warning(db: Database, model: ModelRow) -> str | None:
+    """For a release that was made by release 0.1.0 and stands, why the gate would now stop it."""
+    release = None if model.screening is not None else db.get(ReleaseRow, model.id)
+    if release is None or "unit_column" in release.statement:
+        return None
+    now = ruling(db, model)
+    if now.allowed in ("yes", "if_not_personal"):
+        return None
+    return (
+        f"This release stands, but would be stopped today. {now.reason} Withdraw it unless you "
+        "accept that."
+    )
 
 
 def release(
@@ -58,6 +78,8 @@ def release(
     withdraw(db, model, except_keys=to)
     row = ReleaseRow(model_id=model.id, basis=basis, statement=statement, released_by=by.name)
     db.add(row)
+    if basis == "not_personal":
+        ledger.disclose(db, model, by.name)
     db.flush()
     db.add_all(GrantRow(model_id=model.id, key_id=key.id) for key in to)
     db.flush()

@@ -17,7 +17,7 @@ from tggan.store.tables.data import (
     ModelRow,
     ReportRow,
 )
-from tggan.store.tables.privacy import ChargeRow, MeasurementRow, PopulationRow
+from tggan.store.tables.privacy import ChargeRow, DisclosureRow, MeasurementRow, PopulationRow
 from tggan.store.tables.work import (
     UNFINISHED,
     ChunkRow,
@@ -35,6 +35,7 @@ __all__ = [
     "ChargeRow",
     "ChunkRow",
     "DatasetRow",
+    "DisclosureRow",
     "EventRow",
     "ForecasterRow",
     "GenerationRow",

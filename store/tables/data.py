@@ -31,6 +31,7 @@ class DatasetRow(Dated, Row):
     digest: Mapped[str | None]  # of what `synthesize` was given, so that it finds it again
     listed_nodes: Mapped[int | None]  # rows of the node table, if there is one
     nodes_public: Mapped[bool]
+    node_table: Mapped[Json | None]  # its columns and first rows
 
 
 class ModelNameRow(Row):
@@ -52,6 +53,8 @@ class ModelRow(Dated, Row):
     dataset_id: Mapped[str | None] = mapped_column(ForeignKey("datasets.id", ondelete="SET NULL"))
     dataset_folder: Mapped[str]  # the dataset as it was when training was asked for
     personal: Mapped[bool]  # whether the dataset has a person column
+    population: Mapped[str | None]  # the dataset's
+    screening: Mapped[Json | None]  # for the release gate; None in models of release 0.1.0
     job_id: Mapped[str | None] = mapped_column(ForeignKey("jobs.id", ondelete="SET NULL"))
     training: Mapped[Json]  # TrainingOptions, with the seed filled in
     options: Mapped[Json]  # the engine's

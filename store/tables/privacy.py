@@ -1,4 +1,4 @@
-"""Tables of privacy budgets, charges and measurements."""
+"""Tables of privacy budgets, charges, measurements and releases without privacy."""
 
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
@@ -29,6 +29,17 @@ class ChargeRow(Dated, Row):
     rho: Mapped[float]
     selection_delta: Mapped[float]
     requested_by: Mapped[str]
+
+
+class DisclosureRow(Dated, Row):
+    """A release without privacy. It outlives the release and the model."""
+
+    __tablename__ = "disclosures"
+
+    model_id: Mapped[Id]
+    population: Mapped[str] = mapped_column(index=True)
+    model: Mapped[str]  # its name and version
+    released_by: Mapped[str]
 
 
 class MeasurementRow(Dated, Row):

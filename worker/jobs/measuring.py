@@ -3,17 +3,22 @@
 import time
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 
 from tggan.model.core.arrays import Mask
 from tggan.model.core.dataset import Dataset
 from tggan.model.core.progress import Progress, Watcher
 from tggan.model.core.samples import Samples
 from tggan.model.core.schema import Schema
+from tggan.model.options.adversarial import check_nodes
+from tggan.model.privacy.accounting.request import PrivateRequest
+from tggan.model.privacy.accounting.shortfall import NothingKeptError, nameable_nodes
 from tggan.model.privacy.describing import guarantee_of
 from tggan.model.privacy.measurement import held_out_rows, measure
+from tggan.model.privacy.measurement.units import unit_of_rows
 from tggan.model.privacy.standins import draw_stand_ins
 from tggan.model.privacy.tables import Tables
-from tggan.store.backend.database import Store
+from tggan.store.backend.database import Database, Store
 from tggan.store.backend.retry import retry
 from tggan.store.records import measurements
 from tggan.store.tables import Json, ModelRow
@@ -30,7 +35,9 @@ def stand_ins(
     watcher: Watcher,
 ) -> tuple[Schema, Samples, Json]:
     """What a private model learns from, and the value for its `guarantee`."""
-    tables = _tables(store, measurements.MeasurementSpec.of(model), job_id, attempt, load, watcher)
+    spec = measurements.MeasurementSpec.of(model)
+    checked = partial(_checked, load, spec.request, model.engine)
+    tables = _tables(store, spec, job_id, attempt, checked, watcher)
     watcher.report(Progress(0.0, "drawing stand-ins"))
     schema, samples = draw_stand_ins(tables, model.training["seed"])
     return schema, samples, asdict(guarantee_of(tables))
@@ -41,6 +48,15 @@ def held_out(store: Store, model: ModelRow, dataset: Dataset) -> Mask | None:
     with store.read() as db:
         stored = measurements.stored_tables(db, measurements.MeasurementSpec.of(model))
     return None if stored is None else held_out_rows(dataset, Tables.from_bytes(stored).findings)
+
+
+def _checked(load: Callable[[], Dataset], request: PrivateRequest, engine: str) -> Dataset:
+    """The dataset, unless it is plain already that its measurement would be of no use."""
+    dataset = load()
+    nodes = nameable_nodes(dataset, request, unit_of_rows(dataset, request.unit))
+    if engine == "adversarial":
+        check_nodes(nodes)
+    return dataset
 
 
 def _tables(
@@ -58,7 +74,7 @@ def _tables(
             stored = measurements.stored_tables(db, spec)
         if stored is not None:
             return Tables.from_bytes(stored)
-        # Loaded before the charge, so that a file that cannot be read costs nothing.
+        # Loaded before the charge, so that a file that cannot be read or used costs nothing.
         dataset = dataset or load()
         # Charged before the noise is drawn: a crash in between must not buy a second draw.
         with store.write() as db:
@@ -66,20 +82,29 @@ def _tables(
         if charge_id is None:
             time.sleep(WAIT_SECONDS)
         else:
-            _keep(store, spec, charge_id, measure(dataset, spec.request).to_bytes(), watcher)
+            _measure(store, spec, charge_id, dataset, watcher)
 
 
-def _keep(
+def _measure(
     store: Store,
     spec: measurements.MeasurementSpec,
     charge_id: int,
-    tables: bytes,
+    dataset: Dataset,
     watcher: Watcher,
 ) -> None:
-    """They are paid for, so an outage of the database is waited out."""
+    def write(change: Callable[[Database], None]) -> None:
+        """The noise is paid for, so an outage of the database is waited out."""
 
-    def keep() -> None:
-        with store.write() as db:
-            measurements.keep_tables(db, spec, charge_id, tables)
+        def attempt() -> None:
+            with store.write() as db:
+                change(db)
 
-    retry(keep, lambda _: watcher.report(Progress(0.0, "measuring")))
+        retry(attempt, lambda _: watcher.report(Progress(0.0, "measuring")))
+
+    try:
+        tables = measure(dataset, spec.request).to_bytes()
+    except NothingKeptError as stopped:
+        spent = stopped.spent
+        write(lambda db: measurements.charge_only(db, spec, charge_id, spent))
+        raise
+    write(lambda db: measurements.keep_tables(db, spec, charge_id, tables))

@@ -5,8 +5,9 @@ from dataclasses import replace
 from tggan.model.core.progress import Progress
 from tggan.model.core.stored import to_json
 from tggan.model.evaluation.evaluate import evaluate_model
+from tggan.model.evaluation.verdict import with_ruling
 from tggan.model.forecasting.synthetic import forecast_transfer
-from tggan.store.records import datasets, models
+from tggan.store.records import datasets, models, releases
 from tggan.store.tables import ReportRow
 from tggan.worker.jobs import measuring, model_cache
 from tggan.worker.jobs.attempt import Attempt
@@ -18,6 +19,7 @@ def report(attempt: Attempt) -> None:
     with store.read() as db:
         model = models.get(db, job.subject_id)
         options = db.find(ReportRow, model.id).options
+        ruling = releases.ruling(db, model)
     dataset = datasets.load(store, model.dataset_folder)
     synthesizer = model_cache.load(store, models.trained_folder(model))
     private = model.privacy is not None
@@ -28,6 +30,7 @@ def report(attempt: Attempt) -> None:
         held_out=measuring.held_out(store, model, dataset) if private else None,
         title=f"{model.name}@{model.version}",
     )
+    made = with_ruling(made, ruling)
     if options.get("forecast"):
         made = replace(made, forecast=forecast_transfer(dataset, synthesizer, attempt))
     name = f"models/{model.id}/report-{job.id}-{job.attempt}.json"

@@ -9,6 +9,7 @@ from tggan.model.options.fields import option
 from tggan.model.options.reading import Unit
 from tggan.model.privacy.accounting.cost import LIFETIME_DELTA, Cost
 from tggan.model.privacy.accounting.request import PrivateRequest
+from tggan.model.privacy.release.gate import Ruling
 
 State = Literal["reserved", "measuring", "measured", "spent"]
 
@@ -26,10 +27,24 @@ class Charge:
     )
     epsilon: float = option(MISSING, "The epsilon that was asked for.")
     delta: float = option(MISSING, "The delta that was asked for.")
-    rho: float = option(MISSING, "Its cost in zero-concentrated privacy, which is what adds up.")
+    rho: float = option(
+        MISSING,
+        "Its cost in zero-concentrated privacy, which is what adds up. A measurement "
+        "that stopped early cost only part of its epsilon.",
+    )
     selection_delta: float = option(MISSING, "The part of delta that adds up.")
     requested_by: str = option(MISSING, "The name of the key that asked.")
     created_at: datetime = option(MISSING, "When it was requested.")
+
+
+@dataclass(frozen=True)
+class Disclosure:
+    """A model of real rows that was released. Withdrawing or deleting it undoes nothing."""
+
+    model_id: str = option(MISSING, "The model, which may have been deleted since.")
+    model: str = option(MISSING, "Its name and version.")
+    released_by: str = option(MISSING, "The name of the key that first released it.")
+    created_at: datetime = option(MISSING, "When that was.")
 
 
 @dataclass(frozen=True)
@@ -42,6 +57,9 @@ class Ledger:
     remaining: float = option(MISSING, "The budget, less what is spent.")
     delta: float = option(MISSING, "The delta at which these epsilons hold.")
     charges: tuple[Charge, ...] = option(MISSING, "Its measurements, oldest first.")
+    releases_without_privacy: tuple[Disclosure, ...] = option(
+        (), "Models of its real rows that were released, oldest first. No epsilon covers them."
+    )
 
 
 @dataclass(frozen=True)
@@ -57,6 +75,7 @@ class Quote:
     spent_before: float = option(MISSING, "The population's total without this request.")
     spent_after: float | None = option(MISSING, "Its total with it; null if no budget holds that.")
     refusal: str | None = option(None, "Why the budget cannot hold it, if it cannot.")
+    release: Ruling | None = option(None, "What it would protect, and the terms of its release.")
 
 
 def refusal(name: str, budget: float, before: Cost, request: PrivateRequest) -> str | None:

@@ -1,6 +1,7 @@
 """Decide whether a request trains privately, and check it before any budget is spent."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tggan.model.core.layout import Layout
@@ -9,10 +10,14 @@ from tggan.model.errors import InputError
 from tggan.model.options.privacy import DEFAULT_EPSILON, MAX_EPSILON, PrivacyOptions
 from tggan.model.options.reading import ReadOptions, Unit
 from tggan.model.privacy.accounting.cost import Cost
+from tggan.model.reading.errors import ReadError
+from tggan.model.reading.roles.doubts import Doubt
 from tggan.model.time.window_options import declared_window
 
 # Below this many units for each `Cost.noise`, selection cannot even find the busiest nodes.
 FEWEST_UNITS_PER_NOISE = 80
+# OpenDP's thresholds cannot reach a much smaller delta, once the selections have shared it out.
+LEAST_DELTA = 1e-9
 PLURALS: dict[Unit, str] = {
     "person": "people",
     "vehicle": "vehicles",
@@ -46,24 +51,53 @@ class Census:
 
 
 def settle(
-    options: PrivacyOptions, layout: Layout, reading: ReadOptions, census: Census
+    options: PrivacyOptions,
+    layout: Layout,
+    reading: ReadOptions,
+    census: Census,
+    doubts: Sequence[Doubt] = (),
 ) -> PrivateRequest | None:
     """Fill in the defaults and check the request. None if it trains on the real rows."""
+    if options.epsilon is not None:
+        _check_ids(layout, doubts)
     by_default = bool(layout.having("person")) or reading.unit is not None
     if options.epsilon is None or (options.epsilon == "auto" and not by_default):
         return None
     epsilon = DEFAULT_EPSILON if options.epsilon == "auto" else float(options.epsilon)
     request = PrivateRequest(_unit(layout, reading), epsilon, options.delta, options.audit)
-    if layout.person_is_node:
+    people = any(doubt.kind == "people_as_nodes" for doubt in doubts)
+    if layout.person_is_node or (people and layout.having("person")):
         raise InputError(
-            "The person column also names nodes, so the guarantee would not cover the people "
-            "who are named in others' rows. Upload with a person column that is not a node, or "
+            "The nodes are people too, so a guarantee for the person column would not cover those "
+            "who are named in others' rows. Upload with nodes that are places, or "
             f"{WITHOUT_PRIVACY}.",
             "person",
         )
     _check_window(layout, reading)
     _check_numbers(request, census)
     return request
+
+
+def check_delta(request: PrivateRequest) -> None:
+    """For a new measurement. One that is stored already is not drawn again."""
+    if request.delta < LEAST_DELTA:
+        raise InputError(
+            f"delta {request.delta:g} is too small for the noisy thresholds that select nodes and "
+            f"values. Nothing was spent. Ask for a delta of {LEAST_DELTA:g} or more.",
+            "delta",
+        )
+
+
+def _check_ids(layout: Layout, doubts: Sequence[Doubt]) -> None:
+    if doubtful := [doubt for doubt in doubts if doubt.kind == "rider_ids"]:
+        first, *others = ({"person": doubt.column} for doubt in doubtful)
+        kept = [{"person": column.name} for column in layout.having("person")]
+        raise ReadError(
+            f"{doubtful[0].reason} {doubtful[0].advice} Or {WITHOUT_PRIVACY} and is never "
+            "released.",
+            options=first,
+            others=[*others, *(kept or [{"person": "none"}])],
+        )
 
 
 def _unit(layout: Layout, reading: ReadOptions) -> Unit:
@@ -80,9 +114,11 @@ def _unit(layout: Layout, reading: ReadOptions) -> Unit:
             "part of two trips. Leave unit out.",
             "unit",
         )
-    if reading.unit is not None:
-        return reading.unit
-    if personal:
+    return reading.unit or default_unit(layout)
+
+
+def default_unit(layout: Layout) -> Unit:
+    if layout.having("person"):
         return "vehicle" if layout.person_is_vehicle else "person"
     return "sample" if layout.having("sample") else "row"
 

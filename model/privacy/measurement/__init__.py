@@ -13,6 +13,7 @@ from tggan.model.core.arrays import Mask
 from tggan.model.core.dataset import Dataset
 from tggan.model.privacy import volumes
 from tggan.model.privacy.accounting.request import PrivateRequest
+from tggan.model.privacy.accounting.shortfall import NothingKeptError
 from tggan.model.privacy.hops import Hops, day_parts
 from tggan.model.privacy.measurement import counts, times, units
 from tggan.model.privacy.measurement.counter import Counter
@@ -40,12 +41,16 @@ def measure(dataset: Dataset, request: PrivateRequest, curator: Curator | None =
     shares = share_out(layout, units_per_noise)
     timeline = times.vote_timeline(curator, shares, dataset, unit)
     nodes, node_weights = select_nodes(curator, shares["nodes"], dataset, unit)
+    if not nodes.names:
+        raise NothingKeptError("node", curator.spent)
     journeys = Journeys.of(dataset, unit, timeline)
     counter = Counter.of(curator, shares, units_per_noise, journeys.unit)
     # Those who are held out travel too.
     edges = counter.count_edges() / (1 - request.audit / units.AUDITED_EVERY)
 
     windows = times.select_windows(curator, shares["periods"], timeline, dataset, unit)
+    if not len(windows):
+        raise NothingKeptError("date", curator.spent)
     dates = counts.count_dates(counter, windows, journeys.window)
     rest_days = volumes.rest_days(dates, timeline, windows)
 

@@ -28,6 +28,10 @@ class Curator:
         self.costs: dict[str, Cost] = {}
         self.counts: dict[str, Noisy] = {}
 
+    @property
+    def spent(self) -> Cost:
+        return Cost.total(self.costs.values())
+
     def count(
         self,
         name: str,

@@ -2,30 +2,16 @@
 
 from dataclasses import MISSING, dataclass
 
-from tggan.model.core.layout import Column
 from tggan.model.core.timeline import DAY
 from tggan.model.options.fields import option
 from tggan.model.options.reading import Unit
 from tggan.model.privacy.accounting.cost import LIFETIME_DELTA
 from tggan.model.privacy.accounting.request import PLURALS
-from tggan.model.privacy.release.gate import Basis, check_not_personal
+from tggan.model.privacy.release.gate import Basis
 from tggan.model.privacy.release.guarantee import Accuracy, Guarantee, Step
+from tggan.model.privacy.release.protection import Protection
+from tggan.model.reading.errors import counted
 
-PROTECTED: dict[Unit, str] = {
-    "person": "one person, with all their rows",
-    "vehicle": "one vehicle, with all its rows",
-    "sample": "one sample, with all its rows",
-    "row": "one row",
-}
-BEYOND_THE_UNIT: dict[Unit, str] = {
-    "person": "A person with several ids, such as two cards. Each id is protected on its own.",
-    "vehicle": "Riders. The guarantee protects vehicles and not riders: a rider who uses many "
-    "vehicles is not protected as a person.",
-    "sample": "People. The guarantee protects each sample, and a person who is in many samples "
-    "is not protected as a person.",
-    "row": "People. The guarantee protects each row, and a person who has many rows is not "
-    "protected as a person.",
-}
 NEVER_COVERED = (
     "Patterns that many share, such as a busy route. The data is meant to show them.",
     "What was inferred from the file at upload: the names, order, roles and types of its "
@@ -46,6 +32,9 @@ class PopulationTotal:
     name: str = option(MISSING, "The population.")
     epsilon: float = option(MISSING, "What they cost together.")
     delta: float = option(LIFETIME_DELTA, "The delta at which that epsilon holds.")
+    releases_without_privacy: int = option(
+        0, "How many models of their real rows were released. No epsilon covers those."
+    )
 
 
 @dataclass(frozen=True)
@@ -58,19 +47,19 @@ class Statement:
     fit_for: tuple[str, ...] = option(MISSING, "Questions that the data can answer.")
     not_fit_for: tuple[str, ...] = option(MISSING, "Questions that it cannot.")
     unit: Unit | None = option(None, "What is protected.")
+    unit_column: str | None = option(None, "The column that holds its ids, if one does.")
     epsilon: float | None = option(None, "The privacy loss of this model's measurement.")
     delta: float | None = option(None, "The chance that epsilon's bound fails.")
     steps: tuple[Step, ...] = option((), "What each part of the measurement cost.")
     population: PopulationTotal | None = option(None, "The total at the time of release.")
 
 
-def not_personal_statement(people: Column | None, basis: Basis | None) -> Statement:
+def not_personal_statement() -> Statement:
     """For a model of real rows, which has only this one way to be released."""
-    check_not_personal(people, basis)
     return Statement(
         basis="not_personal",
-        summary="The owner declares that this model's data is not personal, and it has no person "
-        "column. The model learned from the real rows and has no privacy guarantee.",
+        summary="The owner declares that this model's nodes are not people, and that its data is "
+        "not personal. The model learned from the real rows and has no privacy guarantee.",
         not_protected=(
             "Any row. Node names, attribute values, dates and volumes are the real ones, and the "
             "model may reproduce real edges or whole samples.",
@@ -83,20 +72,30 @@ def not_personal_statement(people: Column | None, basis: Basis | None) -> Statem
     )
 
 
-def private_statement(guarantee: Guarantee, population: PopulationTotal) -> Statement:
+def private_statement(
+    guarantee: Guarantee, protection: Protection, population: PopulationTotal
+) -> Statement:
     unit, accuracy = guarantee.unit, guarantee.accuracy
     declared = ("The node table, which the owner declared public.",) * accuracy.public_nodes
+    caveat = "" if protection.unit == "person" else f"{protection.leaves_out} "
+    disclosed = population.releases_without_privacy
+    exposed = (
+        f"The owner has also released {counted(disclosed, 'model')} of this population without "
+        "privacy, which no epsilon covers.",
+    ) * bool(disclosed)
     return Statement(
         basis="differential_privacy",
         summary=f"This model, and any amount of data drawn from it, is differentially private "
         f"with epsilon {guarantee.epsilon:g} and delta {guarantee.delta:g} for adding or removing "
-        f"{PROTECTED[unit]}. It learned only from counts to which OpenDP added noise. All "
-        f'measurements of the population "{population.name}" so far, released or not, come to '
-        f"epsilon {population.epsilon:.2f} at delta {population.delta:g}.",
-        not_protected=(BEYOND_THE_UNIT[unit], *NEVER_COVERED, *declared),
+        f"{protection.protects}. {caveat}It learned only from counts to which OpenDP added "
+        f'noise. All measurements of the population "{population.name}" so far, released or not, '
+        f"come to epsilon {population.epsilon:.2f} at delta {population.delta:g}."
+        + "".join(f" {each}" for each in exposed),
+        not_protected=(protection.leaves_out, *exposed, *NEVER_COVERED, *declared),
         fit_for=_fit_for(unit, accuracy),
         not_fit_for=_not_fit_for(unit, accuracy),
-        unit=unit,
+        unit=protection.unit,
+        unit_column=protection.column,
         epsilon=guarantee.epsilon,
         delta=guarantee.delta,
         steps=guarantee.steps,

@@ -18,6 +18,7 @@ class Roles:
     declined: set[str] = field(default_factory=set)  # options that were given as "none"
     directed: bool = True
     bipartite: bool = False  # each side numbers its own nodes
+    contacts: bool = False  # laid out as contacts between people
 
     @property
     def taken(self) -> set[int]:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Literal, Self
 
@@ -40,17 +40,31 @@ PERIOD = _set("snapshot step timestep tick frame period day week month year hour
 PERSON = _set(
     "person rider user card smartcard passenger traveller traveler commuter individual "
     "phone msisdn imsi imei email cardholder participant patient employee student driver "
-    "subject respondent usuario farecard travelcard fahrgast"
+    "subject respondent usuario farecard travelcard fahrgast chauffeur courier nutzer benutzer "
+    "utilisateur usager utente pasajero passager"
 )
 # Such a column may hold a kind of person, or yes and no, unless its name also says "id".
 MAYBE_PERSON = _set(
     "customer member subscriber client account ticket pass token badge visitor device household "
     "kunde kunden karte karten kaart carte tarjeta cliente abonne"
 )
+# These name a kind of fare more often than a person, so they count only beside "id".
+ENROLMENT = _set("membership subscription enrolment enrollment loyalty abonnement abo")
 # Too vague to be taken for the person column, so the owner is asked.
 HINT = _set("pid hh hack pax users riders tag rfid mac media holder owner author wallet cookie")
 VEHICLE = _set(
     "vehicle bike bicycle cycle scooter taxi cab car medallion bus truck plate vin bici velo"
+)
+DRIVER = _set("driver chauffeur courier hack conductor fahrer motorista")
+DEVICE = _set("device imei mac sensor validator tracker")
+# What has ids of its own, and is no traveller.
+THING = _set(
+    "vendor provider operator agency company firm carrier airline aircraft flight callsign base "
+    "route line run block shape leg order booking transaction txn event post item product rate "
+    "tariff"
+)
+CORRESPONDENT = _set(
+    "sender caller recipient receiver callee follower followee friend payer payee author users"
 )
 SAMPLE = _set("sample graph")
 DURATION = _set("duration dur elapsed length travel duracion dauer")
@@ -76,6 +90,7 @@ _UNITS = _set("ms us ns millis s sec secs seconds")
 _KNOWN = frozenset().union(
     *(START, END, PLACE, ID, TIME, PERIOD, PERSON, MAYBE_PERSON, VEHICLE, SAMPLE, QUANTITY),
     *(FREE_TEXT, PERSONAL, COORDINATE, CATEGORY, _FILLER, HINT, _set("seconds minutes ms")),
+    *(ENROLMENT, _set("vendor operator agency")),
 )
 _PHRASES = {
     "pick up": "pickup",
@@ -93,6 +108,7 @@ class ColumnName:
     """The words of a column's name, without filler words."""
 
     words: frozenset[str]
+    filler: frozenset[str] = field(default=frozenset(), compare=False)
 
     @classmethod
     @lru_cache(maxsize=4096)
@@ -108,7 +124,7 @@ class ColumnName:
         if words & TIME:  # "created on" and "time in seconds" take no side
             words -= {"on"} if "tap" not in words else set()
             words -= {"in"} if words & _UNITS else set()
-        return cls(frozenset(words - _FILLER))
+        return cls(frozenset(words - _FILLER), frozenset(words & _FILLER))
 
     def has(self, words: frozenset[str]) -> bool:
         return bool(self.words & words)
@@ -158,8 +174,36 @@ class ColumnName:
         return self.has(things) and self.only(things, ID)
 
     @property
+    def is_id_of_person(self) -> bool:
+        """Such as "customer number", where "customer" alone may hold kinds of people."""
+        return self.has(ID) and self.is_id_of(PERSON | MAYBE_PERSON | ENROLMENT)
+
+    @property
+    def is_id_of_thing(self) -> bool:
+        """Such as "vendor" and "trip id"."""
+        if self.has(PERSON | MAYBE_PERSON | ENROLMENT | HINT):
+            return False
+        return self.has(THING) or (bool(self.filler) and self.words <= ID)
+
+    @property
+    def carrier(self) -> Literal["driver", "device", "vehicle"] | None:
+        """What the ids stand for, if the name says that many travellers may share one."""
+        if self.has(DRIVER):
+            return "driver"
+        if self.has(DEVICE):
+            return "device"
+        return "vehicle" if self.has(VEHICLE) and not self.has(PERSON) else None
+
+    @property
+    def names_people_as_nodes(self) -> bool:
+        """Such as "sender" and "from user id", but not "customer zone" or "card reader"."""
+        place = PLACE - _set("address addr ip node vertex") | _set("country reader validator")
+        people = PERSON | MAYBE_PERSON - _set("device pass ticket token") | CORRESPONDENT
+        return self.has(people | _set("ip mac")) and not self.has(place)
+
+    @property
     def is_known(self) -> bool:
-        someone = self.is_id_of(PERSON | MAYBE_PERSON | VEHICLE)
+        someone = self.is_id_of(PERSON | MAYBE_PERSON | VEHICLE) or self.is_id_of_person
         return someone or self.is_node or self.is_time or self.is_period or self.is_sample
 
 

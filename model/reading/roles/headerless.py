@@ -39,7 +39,7 @@ def apply_known_order(table: Table, roles: Roles) -> None:
         elif name in _ROLES and name not in roles.declined:
             setattr(roles, name, column)
     if names[0] == "time" and _are_contacts(table):
-        roles.directed = False
+        roles.directed, roles.contacts = False, True
         table.notes.append(
             "The file is laid out as SocioPatterns lays out contacts, which have no direction. If "
             "these edges have one, add directed=true."

@@ -106,8 +106,6 @@ def _other(table: Table, column: int, roles: Roles, attributes: int) -> OtherCol
         reason = _reason_to_ignore(table, column, numeric)
         if not reason and attributes >= MOST_ATTRIBUTES:
             reason = f"only {MOST_ATTRIBUTES} attributes are modelled by default"
-    if reason and roles.person is None and "person" not in roles.declined:
-        _note_recurring_ids(table, column, reason)
     return OtherColumn("ignored", reason) if reason else OtherColumn("attribute", numeric=numeric)
 
 
@@ -136,13 +134,3 @@ def _reason_to_ignore(table: Table, column: int, numeric: bool) -> str:
     if distinct > min(most, max(len(cells) / 2, 1)):
         return _ID if kind == "number" else _VARIED
     return "it is free text" if (cells.str.len_chars() > _WORDY).any() else ""
-
-
-def _note_recurring_ids(table: Table, column: int, reason: str) -> None:
-    """Warn of recurring ids in a column with an unknown name, since they may be people's."""
-    cells = table.sample[column].drop_nulls()
-    if reason in (_ID, _VARIED) and 1 < cells.n_unique() < len(cells):
-        table.notes.append(
-            f"{table.title(column)} holds values that recur. If they "
-            f"stand for people or vehicles, add {call(person=table.option(column))}."
-        )

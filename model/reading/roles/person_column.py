@@ -4,6 +4,7 @@ from tggan.model.reading.errors import call
 from tggan.model.reading.roles import Roles
 from tggan.model.reading.roles.column_names import (
     CATEGORY,
+    ENROLMENT,
     HINT,
     ID,
     MAYBE_PERSON,
@@ -24,28 +25,34 @@ _BARE = frozenset({"id", "uid"})  # if it recurs, it is not the edge's own
 _CONTACT = frozenset({"email", "phone", "msisdn", "ssn", "surname", "lastname", "plate"})
 _NAME = frozenset({"name", "first", "last", "full", "firstname"})
 _UNNAMED = frozenset({"column", "unnamed", "0"})  # a data frame's index
-_CORRESPONDENTS = frozenset({"sender", "caller"})
+# One person may have several of these.
+_MEDIA = frozenset({"card", "smartcard", "farecard", "travelcard", "ticket", "pass", "token"})
 _KIND = (
     r"(?i)^(true|false|yes|no|y|n|subscriber|customer|member|casual|registered|guest|adult|child"
     r"|youth|student|senior|concession|unknown|other)$"
 )
-_EMAIL = r"^[^@\s]+@[^@\s]+\.\w+$"
+EMAIL = r"^[^@\s]+@[^@\s]+\.\w+$"
 _TOKEN = r"^(?i:[0-9a-f][:-]?){12,}$"  # a hash, a UUID, a MAC address or a card's number
 
 
 def find_person(table: Table, roles: Roles) -> None:
-    """Prefer a person's id to a vehicle's, and of two ids the one that covers the other."""
+    """Prefer a person's id to their card's, and either to that of a driver, device or vehicle.
+
+    Names alone rank the columns. If the first does not cover the others, the owner is asked.
+    """
     if roles.person is not None or "person" in roles.declined:
         return
-    free = _free(table, roles)
-    people = [column for column in free if _is_person(table, column)]
-    if not people and not any(_may_be_person(table, column) for column in free):
-        people = [c for c in free if table.name(c).is_id_of(VEHICLE) and _has_ids(table, c)]
-    people.sort(
-        key=lambda column: (not table.name(column).has(ID), table.sample[column].n_unique())
-    )
+    free = free_columns(table, roles)
+    named = [column for column in free if _is_person(table, column)]
+    people = [column for column in named if not table.name(column).carrier]
+    riders = (c for c in free if _may_be_person(table, c) and not table.name(c).carrier)
+    if not people and next(riders, None) is None:
+        people = named
+        if not any(_may_be_person(table, column) for column in free):
+            people = [c for c in free if table.name(c).is_id_of(VEHICLE) and _has_ids(table, c)]
+    people.sort(key=lambda c: (not table.name(c).has(ID), table.name(c).has(_MEDIA)))
     if not all(_same_people(table, people[0], other) for other in people[1:]):
-        raise table.choice(people, "person")
+        raise table.choice(sorted(people, key=lambda c: table.sample[c].n_unique()), "person")
     roles.person = next(iter(people), None)
 
 
@@ -62,11 +69,11 @@ def check_people(table: Table, roles: Roles) -> None:
         return
     doubtful = [
         column
-        for column in _free(table, roles)
+        for column in free_columns(table, roles)
         if (_may_be_person if column == roles.sample else looks_personal)(table, column)
         and not _describes_node(table, column, roles)
     ]
-    doubtful.sort(key=lambda c: (table.name(c).has(VEHICLE), not table.name(c).has(ID)))
+    doubtful.sort(key=lambda c: (bool(table.name(c).carrier), not table.name(c).has(ID)))
     if doubtful:
         first, *others = ({"person": table.option(column)} for column in doubtful)
         raise table.refusal(
@@ -76,16 +83,6 @@ def check_people(table: Table, roles: Roles) -> None:
             options=first,
             others=[*others, {"person": "none"}],
         )
-    for end in roles.ends:
-        if table.name(end).has(PERSON | MAYBE_PERSON | _CORRESPONDENTS) or _mostly(
-            table, end, _EMAIL
-        ):
-            table.notes.append(
-                f"{table.title(end)} may hold people. As nodes, their ids are in the output, and "
-                "no guarantee covers them as people. To model what each of them does, without "
-                f"privacy, add {call(person=table.option(end))}."
-            )
-            break
 
 
 def _describes_node(table: Table, column: int, roles: Roles) -> bool:
@@ -107,7 +104,17 @@ def looks_personal(table: Table, column: int) -> bool:
     return _is_person(table, column) or _may_be_person(table, column) or vehicle or nameless
 
 
-def _free(table: Table, roles: Roles) -> list[int]:
+def names_other_people(table: Table, column: int, person: int) -> bool:
+    """Whether it may hold ids that span several of the person column's, as an account's may."""
+    name, cells = table.name(column), table.sample[column].drop_nulls()
+    detail = name.has(PERSONAL - _CONTACT | _NAME | {"surname", "lastname"})
+    if name.carrier or detail or not _may_be_person(table, column):
+        return False
+    recurs = _FEW < cells.n_unique() < len(cells)
+    return recurs and not determined_by(table.sample[person], table.sample[column])
+
+
+def free_columns(table: Table, roles: Roles) -> list[int]:
     usable = [c for c in table.columns if table.kinds[c] not in (*TEMPORAL, "empty")]
     # A sample may be a person too.
     return [column for column in usable if column not in roles.taken - {roles.sample}]
@@ -117,15 +124,18 @@ def _is_person(table: Table, column: int) -> bool:
     name = table.name(column)
     if name.is_id_of(PERSON):
         return not table.sample[column].str.contains(_KIND).all()
-    return name.is_id_of(PERSON | MAYBE_PERSON) and _has_ids(table, column)
+    return name.is_id_of_person or (
+        name.is_id_of(PERSON | MAYBE_PERSON) and _has_ids(table, column)
+    )
 
 
 def _may_be_person(table: Table, column: int) -> bool:
     """Such as "rider name", "anonymous user ref" and a column of email addresses."""
     name = table.name(column)
-    if name.has(PERSON | MAYBE_PERSON | HINT) and _identifies(table, column):
+    named = name.has(PERSON | MAYBE_PERSON | HINT) or (name.has(ENROLMENT) and name.has(ID))
+    if named and _identifies(table, column):
         return True
-    return name.has(_CONTACT) or _mostly(table, column, _EMAIL)
+    return name.has(_CONTACT) or _mostly(table, column, EMAIL)
 
 
 def _mostly(table: Table, column: int, pattern: str) -> bool:

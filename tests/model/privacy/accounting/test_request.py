@@ -10,6 +10,7 @@ from tggan.model.errors import InputError
 from tggan.model.options.privacy import PrivacyOptions
 from tggan.model.privacy.accounting.request import Census, settle
 from tggan.model.privacy.describing import guarantee_of
+from tggan.model.privacy.release.protection import Protection
 from tggan.model.privacy.release.statement import PopulationTotal, private_statement
 
 ROWS = commuters(2).with_columns(sample=1)
@@ -67,8 +68,10 @@ def test_a_refusal_gives_the_reason_and_the_options(asked, field, says):
 
 
 def statement_of(rows, **request):
-    guarantee = guarantee_of(tables_of(dataset_of(rows), **request))
-    return guarantee, private_statement(guarantee, PopulationTotal("riders", 4.25))
+    dataset = dataset_of(rows)
+    guarantee = guarantee_of(tables_of(dataset, **request))
+    protection = Protection.of(guarantee.unit, dataset.layout, dataset.options)
+    return guarantee, private_statement(guarantee, protection, PopulationTotal("riders", 4.25))
 
 
 def test_a_statement_says_that_bikes_are_protected_and_not_riders():
@@ -76,7 +79,7 @@ def test_a_statement_says_that_bikes_are_protected_and_not_riders():
     _, statement = statement_of(rows, unit="vehicle")
     assert "epsilon 3 and delta 1e-06 for adding or removing one vehicle" in statement.summary
     assert '"riders" so far, released or not, come to epsilon 4.25' in statement.summary
-    assert "protects vehicles and not riders" in statement.not_protected[0]
+    assert "Riders and passengers are not covered" in statement.not_protected[0]
     assert any("rider-days" in line for line in statement.not_fit_for)
     assert 'values of "pass"' in [step.name for step in statement.steps]
 

@@ -62,7 +62,7 @@ def test_an_amount_is_no_person(upload):
 
 def test_nodes_that_are_people_are_pointed_out(upload):
     read = upload(table("caller_msisdn,callee_msisdn,time", here, there, WHEN))
-    assert "person=caller_msisdn" in read.notes
+    assert "a model of them is never released" in read.notes
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from tests.model.reading.tables import WHEN, here, network, someone, table, ther
         "CustomerNumber,PULocationID,DOLocationID,tpep_pickup_datetime",
         "CARD_NO,BOARDING_STOP,ALIGHTING_STOP,TAP_ON_TIME",
         "Usuario_Id,Origen_Id,Destino_Id,Inicio_del_viaje",
-        "device_id,src,dst,observed",
+        "membership_id,src,dst,observed",
         "person,node1,node2,t",
         "passenger,u,v,ts",
         "rider,SOURCE_FORUM,TARGET_FORUM,when",
