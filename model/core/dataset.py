@@ -12,8 +12,20 @@ from tggan.model.core.stored import from_json, to_json
 from tggan.model.errors import InputError
 from tggan.model.options.reading import ReadOptions
 
-FORMAT = 1
+FORMAT = 2
 ENDS = ("source", "target")
+
+
+@dataclass(frozen=True)
+class Undecided:
+    """What the votes on a private model's layout need to know, besides the rows."""
+
+    keyed: bool  # whether the names of the columns are the keys of records, and not a header
+    attributes: tuple[str, ...] | None  # the names that the owner gave, if any
+    separator: str | None
+    zone_named: bool  # by the owner or by the file's schema
+    taps: bool
+    may_imply_end: bool  # whether a duration with a unit in its name stands for an end time
 
 
 @dataclass(frozen=True)
@@ -23,6 +35,7 @@ class _Description:
     options: ReadOptions
     has_nodes: bool
     nodes_public: bool
+    undecided: Undecided | None = None
 
 
 @dataclass(frozen=True)
@@ -36,6 +49,10 @@ class Dataset:
     - attributes: Float64 if numeric, else Categorical or Enum; null where empty.
     - labels: Categorical or Enum.
 
+    An upload's rows and layout follow from exact counts. With `undecided`, the rows also have
+    columns that start with `own_`: what each says by itself, from which noisy votes choose the
+    layout of a private model. `reading/votes/own_cells.py` lists them. Format 1 has none.
+
     Synthetic rows have the same form, and always a `sample`.
 
     `nodes` is the optional table of all nodes: a String column `node`, then String or Float64
@@ -47,6 +64,7 @@ class Dataset:
     options: ReadOptions
     nodes: pl.DataFrame | None = None
     nodes_public: bool = False
+    undecided: Undecided | None = None
 
     @property
     def ids(self) -> list[str]:
@@ -59,8 +77,9 @@ class Dataset:
         self.rows.write_parquet(folder / "rows.parquet", compression="lz4", statistics=False)
         if self.nodes is not None:
             self.nodes.write_parquet(folder / "nodes.parquet")
+        has_nodes = self.nodes is not None
         description = _Description(
-            FORMAT, self.layout, self.options, self.nodes is not None, self.nodes_public
+            FORMAT, self.layout, self.options, has_nodes, self.nodes_public, self.undecided
         )
         (folder / "dataset.json").write_bytes(to_json(description))
 
@@ -72,4 +91,6 @@ class Dataset:
         stored = from_json(_Description, description)
         rows = pl.read_parquet(folder / "rows.parquet", glob=False)
         nodes = pl.read_parquet(folder / "nodes.parquet", glob=False) if stored.has_nodes else None
-        return cls(rows, stored.layout, stored.options, nodes, stored.nodes_public)
+        return cls(
+            rows, stored.layout, stored.options, nodes, stored.nodes_public, stored.undecided
+        )

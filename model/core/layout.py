@@ -53,6 +53,7 @@ class Column:
     form: TimeForm | None = None  # of a time, a part or a duration
     numeric: bool = False  # of an attribute
     written: bool = True  # False if the upload only implies it, as a duration implies an end
+    decimal_comma: bool = False  # of a number, in a voted layout
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,10 @@ class Layout:
     utc_offset: int = 0  # of local time, in seconds, where there is no timezone
     person_is_vehicle: bool = False  # the person column's ids are those of bikes or drivers, say
     person_is_node: bool = False  # the person column is also the source or the target
+    # What a few people's cells decided at upload, each with its fix. It bars private training.
+    unsettled: tuple[str, ...] = ()
+    voted: bool = False  # whether noisy votes chose all that the header and the options leave open
+    whole_nodes: bool = False  # whether a vote found that 7.0 and 7e+00 stand for the node 7
 
     def having(self, *roles: Role) -> list[Column]:
         return [column for column in self.columns if column.role in roles]

@@ -18,6 +18,7 @@ from tggan.model.generation.plan import Plan
 from tggan.model.options.generation import GenerationOptions
 from tggan.model.options.reading import ReadOptions
 from tggan.model.reading import read, read_nodes
+from tggan.model.reading.votes.conforming import conform
 from tggan.model.time.windows import cut
 
 if TYPE_CHECKING:
@@ -40,6 +41,7 @@ def evaluate_model(
     title: str = "",
 ) -> Report:
     """`held_out` marks the rows that a private measurement left out, if it did."""
+    dataset = conform(dataset, synthesizer.schema.layout)
     synthetic, edges = draw_rows(synthesizer)
     unseen = held_out if private else _held_out_of_training(dataset)
     report = evaluate_rows(dataset, synthetic, unseen=unseen, private=private, title=title)

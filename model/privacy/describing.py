@@ -36,4 +36,6 @@ def guarantee_of(tables: Tables) -> Guarantee:
         volume_noise=in_edges(dates.sigma, dates.values[shares > 0].sum()),
         volume=found.edges / int(np.count_nonzero(shares)),
     )
-    return Guarantee(request.unit, request.epsilon, request.delta, steps, accuracy)
+    return Guarantee(
+        request.unit, request.epsilon, request.delta, steps, accuracy, found.layout.voted
+    )

@@ -25,6 +25,7 @@ class _BadCells:
     column: int
     rows: Mask
     expected: str | None  # None for an empty cell
+    kept: str = ""  # what becomes of the cells, if their rows are not skipped
 
 
 class BadRows:
@@ -36,10 +37,13 @@ class BadRows:
         if rows.any():
             self._bad_cells.append(_BadCells(column, rows, None))
 
-    def unreadable(self, column: int, rows: Mask, expected: str) -> None:
-        """`expected` says what the cells should hold, such as "a number"."""
+    def unreadable(self, column: int, rows: Mask, expected: str, kept: str = "") -> None:
+        """`expected` says what the cells should hold, such as "a number".
+
+        Where other people's rows decide that, this row is never skipped: its cell is `kept`.
+        """
         if rows.any():
-            self._bad_cells.append(_BadCells(column, rows, expected))
+            self._bad_cells.append(_BadCells(column, rows, expected, kept))
 
     def short_rows(self) -> None:
         """Mark short rows of a space-separated file, where it is unknown which cell is missing."""
@@ -67,6 +71,12 @@ class BadRows:
             bad = fault.rows & usable
             if fault.expected and bad.any() and not (skip_bad_rows and (usable & ~bad).any()):
                 raise self._refusal(fault, bad, skippable=bool((usable & ~bad).any()))
+            if fault.kept and bad.any():
+                table.notes.append(
+                    f"{table.title(fault.column)} is not {fault.expected} on "
+                    f"{table.line_list(np.flatnonzero(bad))}. Those cells are {fault.kept}."
+                )
+                continue
             usable &= ~bad
             if not usable.any():
                 raise table.refusal(
@@ -79,7 +89,7 @@ class BadRows:
         """The first rows that are left out, with the reason for each."""
         table = self._table
         reasons = dict.fromkeys(table.overlong[:_LISTED], "The row has too many cells.")
-        for fault in self._bad_cells:
+        for fault in (each for each in self._bad_cells if not each.kept):
             what = f"is not {fault.expected}" if fault.expected else "is empty"
             reason = f"{table.title(fault.column)} {what}."
             for line in table.lines[np.flatnonzero(fault.rows)[:_LISTED]].tolist():

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from tggan.model.core.arrays import Floats, Mask
-from tggan.model.core.dataset import Dataset
+from tggan.model.core.dataset import ENDS, Dataset
 from tggan.model.core.layout import Layout
 from tggan.model.options.reading import ReadOptions
 from tggan.model.reading.anonymous_rows import settle_anonymous_rows
@@ -16,8 +16,9 @@ from tggan.model.reading.errors import ReadError, counted, quoted
 from tggan.model.reading.formats.opening import open_table
 from tggan.model.reading.layout import build_layout, key_of
 from tggan.model.reading.roles import Roles
-from tggan.model.reading.roles.assigning import assign_roles
+from tggan.model.reading.roles.agreement import assign_agreed_roles
 from tggan.model.reading.roles.column_names import ColumnName
+from tggan.model.reading.roles.derived_columns import implied_ends
 from tggan.model.reading.roles.doubts import find_doubts
 from tggan.model.reading.roles.other_columns import OtherColumn, classify_other_columns
 from tggan.model.reading.summary import ReadLog, Summary, show_times, summarise
@@ -32,6 +33,7 @@ from tggan.model.reading.values.categories import (
     without_unused,
 )
 from tggan.model.reading.values.numbers import read_numbers
+from tggan.model.reading.votes.own_cells import own, own_cells, undecided
 from tggan.model.time import windows
 from tggan.model.time.period import Period
 from tggan.model.time.window_options import day_start
@@ -42,7 +44,7 @@ def read(path: Path, options: ReadOptions | None = None) -> tuple[Dataset, Summa
     options = options or ReadOptions()
     with TemporaryDirectory(prefix="tggan-") as scratch:
         table = open_table(path, options, Path(scratch))
-        roles = assign_roles(table, options)
+        roles = assign_agreed_roles(table, options)
         bad_rows = BadRows(table)
         bad_rows.short_rows()
         ids = {key: read_ids(table, column) for key, column in roles.ids.items()}
@@ -56,6 +58,7 @@ def read(path: Path, options: ReadOptions | None = None) -> tuple[Dataset, Summa
         ]
         doubts = find_doubts(table, roles, rebuilt, asked=options.person is not None)
         columns = _read_columns(table, roles, edge_times, ids, other_columns, options, bad_rows)
+        columns |= own_cells(table, roles, edge_times, columns)
         usable = bad_rows.usable(options.skip_bad_rows)
     layout, absolute = (
         build_layout(table, roles, edge_times, other_columns, options),
@@ -63,11 +66,14 @@ def read(path: Path, options: ReadOptions | None = None) -> tuple[Dataset, Summa
     )
     day_starts = day_start(options) if layout.axis == "calendar" else 0
     period = Period.parse(options.start, options.end, layout.axis, day_starts)
-    kept = usable & period.contains(edge_times.starts)
+    kept = usable & period.contains(
+        edge_times.own[0].values if edge_times.own else edge_times.starts
+    )
     if not kept.any():
         raise _empty_period(edge_times.starts[usable], layout, absolute, options)
+    open_questions = undecided(table, roles, edge_times)
     del edge_times, ids, people, vote  # or they would outlive their filtered copies
-    dataset = Dataset(_kept_rows(columns, kept), layout, options)
+    dataset = Dataset(_kept_rows(columns, kept), layout, options, undecided=open_questions)
     _note_date_outliers(table, dataset, kept)
     if roles.place is not None:
         taps, dataset = dataset.rows.height, taps_to_trips(dataset)
@@ -107,8 +113,10 @@ def _read_columns(
     bad_rows: BadRows,
 ) -> dict[str, pl.Series]:
     """Every row of the file, under the keys of `Dataset.rows`."""
-    columns = dict(zip(("source", "target"), read_nodes_of(table, roles), strict=True))
-    required = dict(zip(columns, roles.ends, strict=True)) | roles.ids
+    nodes, written = read_nodes_of(table, roles)
+    columns = dict(zip(ENDS, nodes, strict=True))
+    required = dict(zip(ENDS, roles.ends, strict=True)) | roles.ids
+    columns |= zip(map(own, ENDS), written or (), strict=False)
     columns["time"] = pl.Series(edge_times.starts)
     if edge_times.ends is not None:
         columns["end_time"] = pl.Series(edge_times.ends, nan_to_null=True)
@@ -119,13 +127,10 @@ def _read_columns(
         implies_end = described.role == "duration" and edge_times.ends is None
         if described.numeric or implies_end:
             numbers = read_numbers(table, column, options.decimal_comma)
-            bad_rows.unreadable(column, numbers.unreadable, "a number")
+            bad_rows.unreadable(column, numbers.unreadable, "a number", kept="left empty")
             key, values = key_of(column), numbers.values
             if implies_end and described.form:
-                lengths = np.where(
-                    abs(values - 5e7) <= 5e7, values * described.form.seconds, np.nan
-                )
-                key, values = "end_time", edge_times.starts + lengths
+                key, values = "end_time", implied_ends(edge_times.starts, values, described.form)
             columns[key] = pl.Series(values, nan_to_null=True)
         elif described.role in ("attribute", "source_label", "target_label"):
             columns[key_of(column)] = read_categories(table, column)
@@ -140,7 +145,7 @@ def _kept_rows(columns: dict[str, pl.Series], kept: Mask) -> pl.DataFrame:
         columns[key] = columns[key].filter(kept)
     columns["source"], columns["target"] = without_unused(columns["source"], columns["target"])
     for key, cells in columns.items():
-        if key.startswith("column_") and cells.dtype == pl.Enum:
+        if key not in ENDS and cells.dtype == pl.Enum:
             (columns[key],) = without_unused(cells)
     return pl.DataFrame(columns)
 

@@ -1,7 +1,8 @@
 """Build an upload's `Layout` from the roles and formats of its columns."""
 
-from tggan.model.core.layout import Column, Layout, Role
+from tggan.model.core.layout import Column, Layout, Role, TimeForm
 from tggan.model.options.reading import ReadOptions
+from tggan.model.reading.errors import quoted
 from tggan.model.reading.roles import Roles
 from tggan.model.reading.roles.doubts import person_is_node
 from tggan.model.reading.roles.other_columns import OtherColumn
@@ -35,8 +36,7 @@ def build_layout(
                 Column(name, described.role, key_of(place), described.form, described.numeric)
             )
             if described.role == "duration" and edge_times.ends is None:
-                form = edge_times.forms[roles.time[0]]
-                columns.append(Column("end_time", "end_time", "end_time", form, written=False))
+                columns.append(implied_end(edge_times.forms[roles.time[0]]))
         for count, role in enumerate(role for column, role in held if column == place):
             key = key_of(place) if role.endswith("_part") else role
             if place == roles.place:
@@ -53,7 +53,12 @@ def build_layout(
         edge_times.local.utc_offset,
         _is_vehicle(table, roles, options),
         person_is_node(table, roles),
+        unsettled=tuple(dict.fromkeys(table.unsettled)),
     )
+
+
+def implied_end(form: TimeForm | None) -> Column:
+    return Column("end_time", "end_time", "end_time", form, written=False)
 
 
 def key_of(column: int) -> str:
@@ -61,6 +66,8 @@ def key_of(column: int) -> str:
 
 
 def _unused(name: str, table: Table) -> str:
+    if name in table.names and table.keyed:
+        table.unsettled.append(f"the key {quoted(name)}, which the output needs (rename it)")
     return _unused(f"{name}_", table) if name in table.names else name
 
 

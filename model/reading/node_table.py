@@ -25,7 +25,7 @@ from tggan.model.reading.roles.column_names import (
 )
 from tggan.model.reading.roles.other_columns import is_numeric
 from tggan.model.reading.table import Table
-from tggan.model.reading.values.categories import whole_numbers
+from tggan.model.reading.values.categories import plain_text, whole_numbers
 from tggan.model.reading.values.numbers import read_numbers
 
 MOST_ROWS_FOR_A_NODE, SPARE_ROWS = 3, 5  # a public table may list a node again when it moves
@@ -150,7 +150,7 @@ def _find_nodes(table: Table, used: pl.Series) -> tuple[int, pl.Series]:
 
 
 def _texts(table: Table, column: int) -> pl.Series:
-    return whole_numbers(pl.concat(list(table.batches(column)))).str.normalize("NFC")
+    return plain_text(whole_numbers(pl.concat(list(table.batches(column)))))
 
 
 def _attribute(table: Table, column: int, bad_rows: BadRows) -> pl.Series:

@@ -31,6 +31,8 @@ class Table:
     comments: list[str] = field(default_factory=list)  # from the top of the file
     overlong: list[int] = field(default_factory=list)  # lines with more cells than columns
     notes: list[str] = field(default_factory=list)  # for the owner
+    keyed: bool = False  # whether the names are the keys of the records, so that any row adds some
+    unsettled: list[str] = field(default_factory=list)  # as in `Layout`
 
     @property
     def height(self) -> int:
@@ -116,6 +118,11 @@ class Table:
     def line_list(self, rows: Ints, most: int = 5) -> str:
         lines = ", ".join(map(str, np.sort(self.lines[rows])[:most].tolist()))
         return f"{self.row_noun}{'s' * (len(rows) > 1)} {lines}{', …' * (len(rows) > most)}"
+
+
+def detached(rows: pl.DataFrame) -> pl.DataFrame:
+    """Through Arrow's plain strings, since a slice would keep its whole batch's text alive."""
+    return pl.DataFrame(rows.to_arrow(compat_level=pl.CompatLevel.oldest()))
 
 
 def encode(batches: Iterator[pl.Series]) -> tuple[pl.Series, pl.Series]:

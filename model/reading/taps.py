@@ -10,6 +10,7 @@ from tggan.model.core.dataset import Dataset
 from tggan.model.core.ordering import firsts_of_runs, order_by
 from tggan.model.core.timeline import DAY
 from tggan.model.reading.errors import ReadError
+from tggan.model.reading.votes.own_cells import OWN_TIME, own
 from tggan.model.time.window_options import day_start, declared_window
 
 
@@ -18,10 +19,15 @@ def taps_to_trips(taps: Dataset) -> Dataset:
 
     `taps` has the place as both its source and its target. No trip crosses into another window.
     """
-    window = taps.rows.with_columns(window=_window(taps))["window"]
+    # By the row's own clock, since other people's rows decide the zone of `time`.
+    time = OWN_TIME if OWN_TIME in taps.rows else "time"
+    window = taps.rows.with_columns(window=_window(taps, time))["window"]
     keys = [each.to_numpy() for each in (*taps.rows.select(taps.ids), window)]
-    order = order_by(*keys, taps.rows["time"].to_numpy())
-    moves = np.diff(taps.rows["source"].to_physical().to_numpy()[order]) != 0
+    order = order_by(*keys, taps.rows[time].to_numpy())
+    places = {"target": "source"}
+    if own("source") in taps.rows:
+        places[own("target")] = own("source")
+    moves = np.diff(taps.rows[[*places.values()][-1]].to_physical().to_numpy()[order]) != 0
     moves[firsts_of_runs(*(key[order] for key in keys))[1:] - 1] = False
     if not moves.any():
         raise ReadError(
@@ -32,10 +38,11 @@ def taps_to_trips(taps: Dataset) -> Dataset:
     leaving, arriving = order[:-1][moves], order[1:][moves]
     in_file = order_by(leaving)
     trips = taps.rows[leaving[in_file]]
-    return replace(taps, rows=trips.with_columns(target=taps.rows["source"][arriving[in_file]]))
+    targets = {key: taps.rows[place][arriving[in_file]] for key, place in places.items()}
+    return replace(taps, rows=trips.with_columns(**targets))
 
 
-def _window(taps: Dataset) -> pl.Expr:
+def _window(taps: Dataset, time: str) -> pl.Expr:
     """From the options alone: privacy needs each person's trips to follow from their own taps."""
     calendar = taps.layout.axis == "calendar"
     length = declared_window(taps.options, taps.layout.axis)
@@ -45,4 +52,4 @@ def _window(taps: Dataset) -> pl.Expr:
         return pl.lit(0)
     monday = 4 * DAY if length % (7 * DAY) == 0 else 0
     origin = day_start(taps.options) + monday if calendar else 0
-    return (pl.col("time") - origin) // float(length)
+    return (pl.col(time) - origin) // float(length)

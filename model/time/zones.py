@@ -71,6 +71,16 @@ def zone_with(instants: Floats, offsets: Ints) -> str | None:
     return None
 
 
+def zones_between(winter: int, summer: int) -> list[str]:
+    """The zones that have changed between these offsets since 2000. One stands for its likes."""
+    days = np.arange(30 * 365, 60 * 365, dtype=float) * DAY
+    found: dict[bytes, str] = {}
+    for name in (*_FAMILIAR, *_names().values()):
+        if {winter, summer} <= set(offsets_at_instant(days[::183], name).tolist()):
+            found.setdefault(offsets_at_instant(days[::7], name).tobytes(), name)
+    return list(found.values())
+
+
 def _look_up(times: Floats, offset: Callable[[int], timedelta | None]) -> Ints:
     """Look up two offsets a day, and one each quarter of an hour on days of a clock change."""
 

@@ -73,6 +73,13 @@ def settle(
             f"{WITHOUT_PRIVACY}.",
             "person",
         )
+    if layout.unsettled:
+        raise InputError(
+            "A private model must not show what a few people's cells decided, and in this file "
+            f"they decide {'; and '.join(layout.unsettled)}. Nothing was spent. Upload it again "
+            f"with that settled, or {WITHOUT_PRIVACY}.",
+            "dataset_id",
+        )
     _check_window(layout, reading)
     _check_numbers(request, census)
     return request

@@ -12,6 +12,7 @@ import numpy as np
 from tggan.model.core.arrays import Mask
 from tggan.model.core.dataset import Dataset
 from tggan.model.privacy import volumes
+from tggan.model.privacy.accounting.cost import Cost
 from tggan.model.privacy.accounting.request import PrivateRequest
 from tggan.model.privacy.accounting.shortfall import NothingKeptError
 from tggan.model.privacy.hops import Hops, day_parts
@@ -20,6 +21,7 @@ from tggan.model.privacy.measurement.counter import Counter
 from tggan.model.privacy.measurement.curator import Curator
 from tggan.model.privacy.measurement.ends import count_ends
 from tggan.model.privacy.measurement.journeys import Journeys
+from tggan.model.privacy.measurement.layout import vote_layout
 from tggan.model.privacy.measurement.nodes import node_codes, select_nodes
 from tggan.model.privacy.measurement.shares import HEAD_COUNT, share_out
 from tggan.model.privacy.reach import Reach
@@ -34,11 +36,13 @@ def measure(dataset: Dataset, request: PrivateRequest, curator: Curator | None =
     if audit_key is not None:
         kept = kept & ~units.held_out(unit, audit_key)
     dataset, unit = replace(dataset, rows=dataset.rows.filter(kept)), unit[kept]
-    layout = dataset.layout
 
     heads = curator.vote("head count", HEAD_COUNT, unit, np.zeros_like(unit), 1)
     units_per_noise = heads.values[0] / curator.allowance.noise
-    shares = share_out(layout, units_per_noise)
+    dataset = vote_layout(curator, dataset, unit, heads.values[0])
+    layout = dataset.layout
+    left = 1 - Cost.total(curator.costs.values()).rho / curator.allowance.rho
+    shares = share_out(layout, units_per_noise, left * (1 - 1e-6))
     timeline = times.vote_timeline(curator, shares, dataset, unit)
     nodes, node_weights = select_nodes(curator, shares["nodes"], dataset, unit)
     if not nodes.names:

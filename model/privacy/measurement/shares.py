@@ -34,8 +34,8 @@ WEIGHTS = {  # with few units, and with many
 }
 
 
-def share_out(layout: Layout, units_per_noise: float) -> dict[str, float]:
-    """What the head count leaves. `units_per_noise` is from that count, and so is noisy."""
+def share_out(layout: Layout, units_per_noise: float, left: float) -> dict[str, float]:
+    """Of the share that is `left`. `units_per_noise` is from the head count, and so is noisy."""
     many = float(np.interp(np.log(max(units_per_noise, 1)), np.log([FEW, MANY]), [0, 1]))
     weights = {name: low ** (1 - many) * high**many for name, (low, high) in WEIGHTS.items()}
     if layout.axis == "plain" and layout.having("sample"):
@@ -46,4 +46,4 @@ def share_out(layout: Layout, units_per_noise: float) -> dict[str, float]:
         weights["overlaps"] = weights["durations"] = 0
     weights["attributes"] *= len(layout.having("attribute")) ** 0.75
     total = sum(weights.values())
-    return {name: weight / total * (1 - HEAD_COUNT) for name, weight in weights.items()}
+    return {name: weight / total * left for name, weight in weights.items()}

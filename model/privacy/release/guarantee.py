@@ -39,3 +39,4 @@ class Guarantee:
     delta: float
     steps: tuple[Step, ...]
     accuracy: Accuracy
+    layout_voted: bool = False  # or inferred from exact cells, as for an upload to release 0.1.0

@@ -14,13 +14,16 @@ from tggan.model.reading.errors import counted
 
 NEVER_COVERED = (
     "Patterns that many share, such as a busy route. The data is meant to show them.",
-    "What was inferred from the file at upload: the names, order, roles and types of its "
-    "columns, its time zone, and how its times and names are spelled.",
-    "That this release exists: an exact count decided that there was enough data to train on.",
+    "That this release exists: exact checks decided that the file could be read in only one way, "
+    "and that there was enough data to train on.",
     "A person's loss over the population's measurements, where some protected only rows, samples "
     "or vehicles: the total counts each at its own unit.",
     "Choices that the owner made after reading the real data or the model's report, such as "
     "settings, or which model to release.",
+)
+LAYOUT_NOT_VOTED = (
+    "What was inferred from the file at upload: the names, order, roles and types of its "
+    "columns, its time zone, and how its times and names are spelled."
 )
 MOSTLY_NOISE = 2  # standard deviations
 
@@ -77,6 +80,7 @@ def private_statement(
 ) -> Statement:
     unit, accuracy = guarantee.unit, guarantee.accuracy
     declared = ("The node table, which the owner declared public.",) * accuracy.public_nodes
+    inferred = (LAYOUT_NOT_VOTED,) * (not guarantee.layout_voted)
     caveat = "" if protection.unit == "person" else f"{protection.leaves_out} "
     disclosed = population.releases_without_privacy
     exposed = (
@@ -91,7 +95,7 @@ def private_statement(
         f'noise. All measurements of the population "{population.name}" so far, released or not, '
         f"come to epsilon {population.epsilon:.2f} at delta {population.delta:g}."
         + "".join(f" {each}" for each in exposed),
-        not_protected=(protection.leaves_out, *exposed, *NEVER_COVERED, *declared),
+        not_protected=(protection.leaves_out, *exposed, *inferred, *NEVER_COVERED, *declared),
         fit_for=_fit_for(unit, accuracy),
         not_fit_for=_not_fit_for(unit, accuracy),
         unit=protection.unit,

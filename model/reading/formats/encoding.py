@@ -1,5 +1,6 @@
 """Detect a text file's encoding, and convert it to UTF-8 with plain line ends."""
 
+import codecs
 from pathlib import Path
 
 from w3lib.encoding import html_encoding
@@ -12,6 +13,22 @@ _HEAD = 16 * 2**20  # bytes from which the encoding is detected
 # Encoding detection breaks ties by URL country. Edges have few letters beyond ASCII, and without a
 # country a lone £ reads as Polish. With this one, Latin text that is not Unicode is cp1252.
 _WESTERN = "https://example.fr"
+
+
+def is_settled(path: Path, guess: str) -> bool:
+    """Whether the encoding would read the other rows alike if any one person's were left out.
+
+    One stray byte makes UTF-8 look like a code page, and one name can tip the choice of page.
+    """
+    if guess.lower().startswith("utf"):
+        return True
+    if codecs.lookup(guess).name != "cp1252":
+        return False
+    with path.open("rb") as raw:
+        while block := raw.read(BLOCK) + raw.readline(limits.LINE):
+            if not block.decode(errors="ignore").isascii():
+                return False
+    return True
 
 
 def decode(path: Path, target: Path, encoding: str | None) -> tuple[str, int]:

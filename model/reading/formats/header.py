@@ -4,19 +4,22 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
+from tggan.model.options.reading import ReadOptions
 from tggan.model.reading.formats.raw_cells import is_comment
-from tggan.model.reading.roles.column_names import ColumnName
-from tggan.model.reading.values.column_types import kind_of_cell
+from tggan.model.reading.roles.column_names import ColumnName, same_name
+from tggan.model.reading.values.column_types import MISSING, kind_of_cell
 
 Row = list[str | None]
 
 _MOST_ROWS_ABOVE = 50  # rows above a header
+_ROLES = ("source", "target", "place", "time", "end_time", "person", "sample")
 
 
 @dataclass(frozen=True)
 class Header:
     names: Row | None
     first: int  # the first row of data
+    doubted: bool = False  # whether the row before that may be a header, and may be someone's data
 
 
 @dataclass(frozen=True)
@@ -28,8 +31,12 @@ class _RowProfile:
     known: int  # usual names of columns
 
 
-def find_header(rows: list[Row], header: bool | None, spaced: bool, nodes: set[str]) -> Header:
-    """`rows` are the first that are not blank."""
+def find_header(rows: list[Row], options: ReadOptions, spaced: bool, nodes: set[str]) -> Header:
+    """`rows` are the first that are not blank.
+
+    A header is copied to the output, so a row is one only if it cannot be a person's data.
+    """
+    header = options.header
     profiles = [_profile(row, spaced, nodes) for row in rows]
     plain = [profile for profile in profiles if not profile.comment] or profiles
     counts = Counter(profile.filled for profile in plain if profile.values or header)
@@ -46,10 +53,44 @@ def find_header(rows: list[Row], header: bool | None, spaced: bool, nodes: set[s
         if header and not above:
             above = [i for i in wide if not profiles[i].comment][:1]
         if above:
-            best = max(above, key=lambda i: (profiles[i].known, profiles[i].filled, -i))
-            return Header(profiles[best].cells, best + 1)
+            best = _likeliest(profiles, above, usual)
+            if header or nodes:
+                return Header(profiles[best].cells, best + 1)
+            if profiles[best].known < 2 and any(map(_is_marked_missing, profiles[best].cells)):
+                return Header(None, best)
+            if _bears_out(profiles[best].cells, options):
+                return Header(profiles[best].cells, best + 1)
+            return Header(None, best + 1, doubted=True)
     starts = (i for i, profile in enumerate(profiles) if _starts_data(profile, rows[i], usual))
     return Header(None, next(starts, 0))
+
+
+def _likeliest(profiles: list[_RowProfile], above: list[int], usual: int) -> int:
+    """Once a row names every column, those under it are data, whatever words they hold."""
+    whole = (i for i in above if profiles[i].known >= 2 and profiles[i].filled >= usual)
+    last = next(whole, above[-1])
+    candidates = (i for i in above if i <= last)
+    return max(candidates, key=lambda i: (profiles[i].known, profiles[i].filled, -i))
+
+
+def _is_marked_missing(cell: str | None) -> bool:
+    return cell is not None and cell.lower() in MISSING
+
+
+def _bears_out(cells: Row, options: ReadOptions) -> bool:
+    """Whether the cells name the roles. Where the nodes are given by position, they need not."""
+    if not (options.source or options.place or "").strip().isdecimal():
+        return True
+    texts = [getattr(options, role) or "" for role in (*_ROLES, "attributes")]
+    given = {part.strip() for text in texts for part in (text, *text.split(","))} - {"none"}
+    if any(same_name(cell or "", text) for cell in cells for text in given if not text.isdecimal()):
+        return True
+    parts = (part.strip() for text in texts[:-1] for part in text.split(","))
+    places = {int(part) for part in parts if part.isdecimal() and len(part) < 9}
+    names = [cells[place] for place in places if place < len(cells)]
+    if any(name is None or _is_marked_missing(name) for name in names):
+        return False
+    return 2 * sum(ColumnName.of(name or "").is_known for name in names) > len(names)
 
 
 def _profile(row: Row, spaced: bool, nodes: set[str]) -> _RowProfile:

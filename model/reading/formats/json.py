@@ -113,7 +113,7 @@ def _stream(path: Path, shape: str) -> RawCells:
                 yield numbered(pl.DataFrame(cells), line)
                 line += len(lists)
 
-    return RawCells(batches() if names else iter(()), names, "record")
+    return RawCells(batches() if names else iter(()), names, "record", keyed=True)
 
 
 def _malformed(error: Exception) -> ReadError:
@@ -140,18 +140,20 @@ def _from_document(document: Any, member: str | None) -> RawCells:
             names, document = list(document), _transposed(list(document.values()))
     if not _is_table(document):
         raise ReadError("The JSON holds no rows. Write one object for each edge, in an array.")
-    if isinstance(document[0], dict):
+    keyed = isinstance(document[0], dict)
+    if keyed:
         names = list(dict.fromkeys(key for record in document for key in record))
     width = len(names) if names else max(map(len, document))
     limits.check_columns(width)
     limits.check(width * len(document), limits.SHEET_CELLS, "The JSON has over {} cells", "")
-    places: list[Any] = list(names or ()) if isinstance(document[0], dict) else list(range(width))
+    places: list[Any] = list(names or ()) if keyed else list(range(width))
     records = [row if isinstance(row, dict) else dict(enumerate(row)) for row in document]
     cells = {
         str(i): pl.Series([_text(record.get(place)) for record in records], dtype=pl.String)
         for i, place in enumerate(places)
     }
-    return RawCells(iter([numbered(pl.DataFrame(cells), 1)] if cells else []), names, "record")
+    batches = [numbered(pl.DataFrame(cells), 1)] if cells else []
+    return RawCells(iter(batches), names, "record", keyed=keyed)
 
 
 def _is_table(value: Any) -> bool:

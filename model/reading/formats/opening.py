@@ -12,7 +12,7 @@ from tggan.model.options.reading import ReadOptions
 from tggan.model.reading import limits
 from tggan.model.reading.formats import trimming
 from tggan.model.reading.formats.csv import read_delimited
-from tggan.model.reading.formats.encoding import decode
+from tggan.model.reading.formats.encoding import decode, is_settled
 from tggan.model.reading.formats.excel import read_workbook
 from tggan.model.reading.formats.header import Row, find_header
 from tggan.model.reading.formats.json import is_json, read_json
@@ -20,7 +20,7 @@ from tggan.model.reading.formats.parquet import read_parquet
 from tggan.model.reading.formats.raw_cells import RawCells
 from tggan.model.reading.formats.unpacking import unpack
 from tggan.model.reading.prefetch import map_ahead
-from tggan.model.reading.table import Table
+from tggan.model.reading.table import Table, detached
 from tggan.model.reading.values.column_types import kind_of
 
 _SAMPLE_CELLS = 200_000
@@ -42,8 +42,13 @@ def open_table(
     if raw.names is None:
         top = first.head(_TOP_ROWS).drop("line")
         rows = [list(row) for row in top.iter_rows()]
-        found = find_header(rows, options.header, raw.separator == " ", nodes or set())
+        found = find_header(rows, options, raw.separator == " ", nodes or set())
         comments = [" ".join(filter(None, row)) for row in rows[: found.first]]
+        if found.doubted:
+            raw.notes.append(
+                f"The {raw.row_noun} {first['line'][found.first - 1]} was passed over, since it "
+                "may be a faulty row. If it names the columns, add header=true."
+            )
         first, names = first.slice(found.first), found.names
         if names and trimming.has_row_names(first.head(1000).drop("line"), names):
             names = [None, *names[:-1]]
@@ -53,8 +58,11 @@ def open_table(
     else:
         batches = chain([first], batches)
     parts, lines, sample, step = _spill_to_disk(batches, scratch)
+    distinct = _distinct_names(names or [None] * len(columns))
+    if raw.keyed:
+        raw.unsettled += _unsettled_keys(raw.names or [], distinct, options)
     return Table(
-        _distinct_names(names or [None] * len(columns)),
+        distinct,
         names is not None,
         parts,
         lines.to_numpy(),
@@ -67,7 +75,22 @@ def open_table(
         comments,
         sorted(raw.overlong),
         raw.notes,
+        raw.keyed,
+        raw.unsettled,
     )
+
+
+def _unsettled_keys(keys: list[str], names: list[str], options: ReadOptions) -> list[str]:
+    """The first record decides the order of the keys, and so which of two gets a name."""
+    unsettled = []
+    plain = [re.sub(r"\s*\n\s*", " ", key.strip()) for key in keys]
+    if any(key and key != name for key, name in zip(plain, names, strict=True)):
+        unsettled.append("keys that differ only in their spaces (write each in one way)")
+    roles = ("source", "target", "place", "time", "end_time", "person", "sample", "attributes")
+    given = {part.strip() for role in roles for part in (getattr(options, role) or "").split(",")}
+    if any(part.isdecimal() for part in given - set(names)):
+        unsettled.append("the order of the keys (give the columns by name, not by position)")
+    return unsettled
 
 
 def _open_cells(
@@ -80,6 +103,7 @@ def _open_cells(
         return read_workbook(path, options.sheet)
     text = scratch / "text"
     encoding, lines = decode(path, text, options.encoding)
+    settled = bool(options.encoding) or is_settled(path, encoding)
     if path.parent == scratch:
         path.unlink()
     if is_json(text):
@@ -87,6 +111,8 @@ def _open_cells(
     else:
         raw = read_delimited(text, options.separator, nodes)
     limits.check_cells(lines * raw.width)
+    if not settled:
+        raw.unsettled.append(f"the encoding (add encoding={encoding}, or save the file as UTF-8)")
     if not options.encoding and not encoding.lower().startswith("utf"):
         raw.notes.append(
             f"The text was read as {encoding}. If names look wrong, save the file as UTF-8 or add "
@@ -109,9 +135,7 @@ def _spill_to_disk(
         parts.append(scratch / f"part-{len(parts)}")
         cells.write_parquet(parts[-1], compression="lz4", statistics=False)
         lines.append(batch["line"])
-        # Through Arrow's plain strings, since a slice would keep the whole batch's text alive.
-        some = cells.gather_every(step, -height % step)
-        sample.append(pl.DataFrame(some.to_arrow(compat_level=pl.CompatLevel.oldest())))
+        sample.append(detached(cells.gather_every(step, -height % step)))
         height += batch.height
         size += cells.estimated_size()
         limits.check_rows(height)

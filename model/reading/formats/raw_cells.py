@@ -29,6 +29,8 @@ class RawCells:
     timezone: str | None = None  # where the file states one
     overlong: list[int] = field(default_factory=list)  # lines left out for too many cells
     notes: list[str] = field(default_factory=list)
+    keyed: bool = False  # whether the names are the keys of the records, so that any row adds some
+    unsettled: list[str] = field(default_factory=list)  # as in `Layout`
 
 
 def numbered(cells: pl.DataFrame, first_line: int) -> pl.DataFrame:

@@ -52,15 +52,16 @@ def span(rows: pl.DataFrame, names: Row | None, raw: RawCells) -> slice:
     usual = [place for place, share in enumerate(shares) if share >= 0.5]
     if not used:
         raise no_rows()
+    left = min(named + usual or used)  # one cell in the margin must not renumber the columns
     if raw.separator is None:  # in a sheet, a cell cannot slip into the next column
-        return slice(min(named + used), max(named + used) + 1)
+        return slice(left, max(named + used) + 1)
     if named and usual and usual[-1] > named[-1]:
         raise ReadError(
             f"The header names {counted(named[-1] + 1, 'column')}, but the rows have "
             f"{usual[-1] + 1} cells. Name every column, and put quotes around cells that hold "
             "the separator."
         )
-    return slice(min(named + used), max(named or usual or used) + 1)
+    return slice(left, max(named or usual or used) + 1)
 
 
 def data_rows(
@@ -80,7 +81,8 @@ def data_rows(
         kept = batch.filter(~aside.fill_null(False))
         kept = kept.filter(~_unspaced_comments(kept))
         passed += batch.height - kept.height
-        if margin := [key for key in kept.columns[1:] if key not in columns]:
+        margin = [key for key in kept.columns[1:] if key not in columns]
+        if margin and raw.separator is not None:
             overlong = pl.any_horizontal(pl.col(margin).is_not_null())
             raw.overlong += kept.filter(overlong)["line"].to_list()
             kept = kept.filter(~overlong)

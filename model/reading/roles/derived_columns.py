@@ -4,7 +4,8 @@ import numpy as np
 
 from tggan.model.core.arrays import Floats
 from tggan.model.core.layout import Role, TimeForm
-from tggan.model.reading.roles.column_names import DURATION, SECONDS, TIME
+from tggan.model.reading.roles import Roles
+from tggan.model.reading.roles.column_names import DURATION, SECONDS, TIME, ColumnName
 from tggan.model.reading.table import Table
 from tggan.model.reading.times.clocks import split_clock
 from tggan.model.reading.times.edge_times import EdgeTimes
@@ -14,7 +15,7 @@ from tggan.model.time.formatting import format_times
 _AGREEMENT = 0.95
 _MOST_COMPARED = 2000
 _MEASURED = ("number", "clock")
-_UNITS = ((1, 1), (60, 1), (3600, 1), (86_400, 1), (1, 1000))  # (seconds, per second)
+UNITS = ((1, 1), (60, 1), (3600, 1), (86_400, 1), (1, 1000))  # (seconds, per second)
 _PARTS = {
     "date": ("%Y-%m-%d", "%Y%m%d", "%d/%m/%Y", "%m/%d/%Y", "%-m/%-d/%Y", "%d.%m.%Y", "%Y-%m"),
     "weekday dow day": ("%A", "%a", "%u", "%w", "%-w"),
@@ -51,7 +52,7 @@ def duration_form(table: Table, column: int, edge_times: EdgeTimes) -> TimeForm 
     for decimal_comma in (False, True):
         values = parse_numbers(table.sample[column], decimal_comma).to_numpy()
         decimals = decimals_of(values)
-        for seconds, per_second in _UNITS:
+        for seconds, per_second in UNITS:
             unit = seconds / per_second
             slack = max(tolerance, unit * 10.0 ** -(9 if decimals is None else decimals))
             conclusive = named or np.nanstd(np.r_[lengths, 0]) > 10 * slack
@@ -60,20 +61,33 @@ def duration_form(table: Table, column: int, edge_times: EdgeTimes) -> TimeForm 
     return None
 
 
-def stated_unit(table: Table, column: int) -> int | None:
+def may_imply_end(roles: Roles, edge_times: EdgeTimes) -> bool:
+    lacking = edge_times.ends is None and "end_time" not in roles.declined
+    return lacking and edge_times.axis == "calendar" and roles.place is None
+
+
+def implied_ends(starts: Floats, lengths: Floats, form: TimeForm) -> Floats:
+    return starts + np.where(abs(lengths - 5e7) <= 5e7, lengths * form.seconds, np.nan)
+
+
+def part_patterns(name: ColumnName) -> list[str]:
+    """How a column of this name may spell a part of a time."""
+    named = (each for words, each in _PARTS.items() if name.words & set(words.split()))
+    return list(dict.fromkeys(pattern for each in named for pattern in each))
+
+
+def stated_unit(name: ColumnName) -> int | None:
     """The seconds in one unit of a column such as "duration_min"."""
-    name = table.name(column)
     units = [SECONDS[word] for word in name.words if word in SECONDS]
     plain = name.only(DURATION, frozenset(SECONDS), frozenset({"time", "in"})) and name.has(
         DURATION
     )
-    return units[0] if plain and len(units) == 1 and table.kinds[column] == "number" else None
+    return units[0] if plain and len(units) == 1 else None
 
 
 def time_part(table: Table, column: int, edge_times: EdgeTimes) -> tuple[Role, TimeForm] | None:
     """The role and format of a column that holds part of a time, such as its weekday."""
-    words = table.name(column).words
-    patterns = [p for names, each in _PARTS.items() if words & set(names.split()) for p in each]
+    patterns = part_patterns(table.name(column))
     if edge_times.axis != "calendar" or not patterns:
         return None
     cells = table.sample[column][:: table.sample[column].len() // _MOST_COMPARED + 1]

@@ -12,8 +12,14 @@ from tggan.model.reading.roles.column_names import (
     ID,
     PERSONAL,
     QUANTITY,
+    ColumnName,
 )
-from tggan.model.reading.roles.derived_columns import duration_form, stated_unit, time_part
+from tggan.model.reading.roles.derived_columns import (
+    duration_form,
+    may_imply_end,
+    stated_unit,
+    time_part,
+)
 from tggan.model.reading.roles.person_column import looks_personal
 from tggan.model.reading.table import Table
 from tggan.model.reading.times.edge_times import EdgeTimes
@@ -23,8 +29,10 @@ from tggan.model.reading.values.numbers import decimals_of, sample_numbers
 MOST_ATTRIBUTES = 8  # by default
 MOST_CATEGORIES = 50  # by default, under a name such as "route" or "type"
 _FEW_CATEGORIES = 12  # under any other name, where more values may be a small group of people
-_WORDY = 40  # characters in a value that is more likely a sentence than a category
+WORDY = 40  # characters in a value that is more likely a sentence than a category
+_RARE = 0.001  # a share of the rows that does not decide what a column is
 _ID = "it looks like an id"
+_TIME = "it is another time"
 _VARIED = "it has too many different values for a category"
 
 
@@ -74,9 +82,8 @@ def _rebuilt(
         return None
     if form := duration_form(table, column, edge_times):
         return OtherColumn("duration", form=form)
-    implies_end = edge_times.ends is None and edge_times.axis == "calendar" and roles.place is None
-    wanted = implies_end and "duration" not in chosen and "end_time" not in roles.declined
-    if wanted and (seconds := stated_unit(table, column)):
+    wanted = may_imply_end(roles, edge_times) and "duration" not in chosen
+    if wanted and table.kinds[column] == "number" and (seconds := stated_unit(name)):
         decimals = decimals_of(sample_numbers(cells).to_numpy())
         return OtherColumn("duration", form=TimeForm("number", decimals=decimals, seconds=seconds))
     if part := time_part(table, column, edge_times):
@@ -113,24 +120,40 @@ def _reason_to_ignore(table: Table, column: int, numeric: bool) -> str:
     """Empty if the column is a category or a quantity."""
     name, kind = table.name(column), table.kinds[column]
     cells = table.sample[column].drop_nulls()
-    distinct = cells.n_unique()
     if kind == "empty":
         return "it is empty"
+    if len(cells) < _RARE * len(table.sample[column]):
+        return "it is almost always empty"
+    if reason := reason_by_name(name):
+        return reason
+    if kind in TEMPORAL:
+        return _TIME
+    if numeric and name.has(QUANTITY):
+        return ""
+    if is_id(name):
+        return _ID
+    if numeric and (sample_numbers(cells) % 1 != 0).any():
+        return ""
+    most = min(most_categories(name), max(len(cells) // 2, 1))
+    if len(cells) - cells.unique_counts().top_k(most).sum() > _RARE * len(cells):
+        return _ID if kind == "number" else _VARIED
+    return "it is free text" if (cells.str.len_chars() > WORDY).sum() > _RARE * len(cells) else ""
+
+
+def reason_by_name(name: ColumnName) -> str:
+    """Why a column is no attribute by default, whatever it holds."""
     if name.has(FREE_TEXT) and not name.has(QUANTITY | {"type"}):
         return "it is free text"
     if name.has(PERSONAL - {"name"}) or name.only(PERSONAL, frozenset({"first", "last", "full"})):
         return "it is a personal detail"
     if name.has(COORDINATE):
         return "it is a position, which does not follow from the node"
-    if kind in TEMPORAL or name.is_time or name.is_period:
-        return "it is another time"
-    if numeric and name.has(QUANTITY):
-        return ""
-    if name.has(ID) or name.is_sample or name.words & {"index", "unnamed"}:
-        return _ID
-    if numeric and (sample_numbers(cells) % 1 != 0).any():
-        return ""
-    most = MOST_CATEGORIES if name.has(CATEGORY) else _FEW_CATEGORIES
-    if distinct > min(most, max(len(cells) / 2, 1)):
-        return _ID if kind == "number" else _VARIED
-    return "it is free text" if (cells.str.len_chars() > _WORDY).any() else ""
+    return _TIME if name.is_time or name.is_period else ""
+
+
+def is_id(name: ColumnName) -> bool:
+    return name.has(ID) or name.is_sample or bool(name.words & {"index", "unnamed"})
+
+
+def most_categories(name: ColumnName) -> int:
+    return MOST_CATEGORIES if name.has(CATEGORY) else _FEW_CATEGORIES

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import polars as pl
+
 from tggan.model.core.arrays import Floats, Mask
 from tggan.model.core.layout import Axis, TimeForm
 
@@ -17,3 +19,4 @@ class TimeColumn:
     form: TimeForm
     offsets: Floats | None = None  # from UTC, where any cell states one; NaN where a cell does not
     clock_only: bool = False
+    patterns: pl.Series | None = None  # of a text: how each row is written, by its own cell alone

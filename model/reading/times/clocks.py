@@ -1,17 +1,17 @@
 """Parse the clock time in each cell, and separate it from the date around it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from tggan.model.core.arrays import Floats, Ints, Mask
 from tggan.model.reading import limits
 from tggan.model.reading.prefetch import map_ahead
 from tggan.model.reading.table import Table, encode
-from tggan.model.reading.times.colonless_clocks import find_colonless_clock
+from tggan.model.reading.times.colonless_clocks import ColonlessClock, find_colonless_clock
 from tggan.model.reading.times.format_vote import FormatVote
 from tggan.model.reading.values.column_types import CLOCK_MARKS, is_missing
 
@@ -42,16 +42,36 @@ class Clocks:
     # Each distinct text before and after a clock time, or None for no value; and each row's.
     around: list[tuple[str, str] | None]
     place: Ints
+    fields: NDArray[np.uint8]  # of each row's clock time, or 0
+    short: Mask  # whether a row's hour has one digit
+
+
+@dataclass(frozen=True)
+class ClockMarks:
+    """What stands between hours and minutes in a column, as its sample shows."""
+
+    bare: ColonlessClock | None
+    written: str
+    minutes: bool  # whether the clock times have any
+
+
+def find_marks(table: Table, column: int) -> ClockMarks:
+    sample = table.sample[column]
+    if table.kinds[column] == "clock" and (bare := find_colonless_clock(table, column)):
+        return ClockMarks(bare, bare.mark, bare.fields > 1)
+    marked = {mark: sample.str.contains(form) for mark, form in CLOCK_MARKS.items()}
+    mark = max(marked, key=lambda each: marked[each].sum())
+    having = int(marked[mark].sum())
+    if having <= (~marked[mark] & sample.str.contains(":")).sum():
+        return ClockMarks(None, ":", True)
+    minutes = sample.str.extract(CLOCK_MARKS[mark], 3).count()
+    return ClockMarks(None, mark, minutes >= having / 10)
 
 
 def read_clocks(table: Table, column: int, vote: FormatVote) -> Clocks:
-    sample = table.sample[column]
-    mark = next((m for m, form in CLOCK_MARKS.items() if sample.str.contains(form).any()), ":")
-    with_colons: Callable[[pl.Series], pl.Series] = partial(_with_colons, mark=mark)
-    if table.kinds[column] == "clock" and (bare := find_colonless_clock(table, column)):
-        written, minutes, with_colons = bare.mark, bare.fields > 1, bare.with_colons
-    else:
-        written, minutes = _usual_mark(table, column, mark, vote)
+    marks = find_marks(table, column)
+    written, minutes = marks.written, marks.minutes
+    with_colons = marks.bare.with_colons if marks.bare else _with_colons
     seconds, short = np.empty(table.height), np.empty(table.height, bool)
     widths = np.empty(table.height, np.uint8)  # of what follows the hour's colon
 
@@ -87,7 +107,9 @@ def read_clocks(table: Table, column: int, vote: FormatVote) -> Clocks:
     )
     decimals = next(often, len("MM:SS.")) - len("MM:SS.")
     form = ClockFormat(written, fields, vote.many_have(short), decimals)
-    return Clocks(seconds, present, form, around, places.fill_null(len(texts)).to_numpy())
+    own_fields = (present * (1 + minutes + (widths > len("MM")))).astype(np.uint8)
+    place = places.fill_null(len(texts)).to_numpy()
+    return Clocks(seconds, present, form, around, place, own_fields, short)
 
 
 def split_clock(cells: pl.Series) -> pl.DataFrame:
@@ -122,24 +144,12 @@ def split_clock(cells: pl.Series) -> pl.DataFrame:
     )
 
 
-def _usual_mark(table: Table, column: int, mark: str, vote: FormatVote) -> tuple[str, bool]:
-    """`mark` if more people use it than the colon, and whether clock times have minutes."""
-    if mark == ":":
-        return mark, True
-    sample = table.sample[column]
-
-    def having(cells: pl.Series) -> int:
-        return vote.having(table.sample_rows[cells.fill_null(False).to_numpy()])
-
-    marked = sample.str.contains(CLOCK_MARKS[mark])
-    if having(marked) < having(~marked & sample.str.contains(":")):
-        return ":", True
-    minutes = sample.str.extract(CLOCK_MARKS[mark], 3).is_not_null()
-    return mark, having(minutes) >= having(marked) / 10
-
-
-def _with_colons(cells: pl.Series, mark: str) -> pl.Series:
-    if mark == ":":
-        return cells
-    spelled = cells.str.replace(CLOCK_MARKS[mark], "${1}_${2}:${3}:${4}${5}")
-    return spelled.str.replace("::", ":00:", literal=True).str.replace(r":(\D|$)", "$1")
+def _with_colons(cells: pl.Series) -> pl.Series:
+    """Each cell is read by its own mark, so that an odd one changes no other."""
+    for form in CLOCK_MARKS.values():
+        marked = cells.str.contains(form)
+        if marked.any():
+            spelled = cells.str.replace(form, "${1}_${2}:${3}:${4}${5}")
+            spelled = spelled.str.replace("::", ":00:", literal=True).str.replace(r":(\D|$)", "$1")
+            cells = spelled.zip_with(marked.fill_null(False), cells)
+    return cells

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import polars as pl
 
 from tggan.model.core.arrays import Floats
 from tggan.model.core.layout import Axis, TimeForm
@@ -16,7 +17,7 @@ from tggan.model.reading.times import TimeColumn
 from tggan.model.reading.times.clocks import read_clocks
 from tggan.model.reading.times.date_format import choose_date_order, read_text_times
 from tggan.model.reading.times.format_vote import FormatVote
-from tggan.model.reading.times.numeric import find_unit, is_compact_date, read_numeric_times
+from tggan.model.reading.times.numeric import find_unit, is_numeric_time, read_numeric_times
 from tggan.model.reading.times.time_zone import LocalTime, local_time
 from tggan.model.time.window_options import day_start
 
@@ -29,6 +30,9 @@ class EdgeTimes:
     local: LocalTime
     forms: dict[int, TimeForm]  # by column
     vote: FormatVote
+    patterns: dict[int, pl.Series]  # by column of text: each row's own
+    # Where the zone is inferred from the cells: the start and any end, as each cell states them.
+    own: list[TimeColumn]
 
 
 def read_edge_times(
@@ -46,7 +50,10 @@ def read_edge_times(
     starts = local.of(start)
     ends = _checked_ends(table, roles, starts, local.of(end)) if end else None
     forms = _with_service_day(read, roles, day_start(options))
-    return EdgeTimes(starts, ends, start.axis, local, forms, vote)
+    patterns = {c: each.patterns for c, each in read.items() if each.patterns is not None}
+    inferred = start.axis == "calendar" and not local.stated and bool(patterns)
+    own = [start, *([end] if end else [])] if inferred else []
+    return EdgeTimes(starts, ends, start.axis, local, forms, vote, patterns, own)
 
 
 def _read_columns(
@@ -61,13 +68,13 @@ def _read_columns(
                 "another, or write times as in 2024-05-06 08:15:00.",
                 "time" if column == columns[0] else "end_time",
             )
-        if kind == "number" and (options.time_unit or not is_compact_date(table, column)):
+        if is_numeric_time(table, column, options):
             numeric.append(column)
     clocks = {
         column: read_clocks(table, column, vote) for column in columns if column not in numeric
     }
     order = choose_date_order(table, clocks, options.day_first)
-    read = {column: read_text_times(each, order, vote) for column, each in clocks.items()}
+    read = {column: read_text_times(table, each, order, vote) for column, each in clocks.items()}
     for column in numeric:
         unit = options.time_unit or find_unit(table, column)
         if not options.time_unit and unit in ("plain", "spreadsheet"):  # an end is like its start

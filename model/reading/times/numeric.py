@@ -8,7 +8,13 @@ from tggan.model.core.timeline import DAY
 from tggan.model.options.reading import ReadOptions, TimeUnit
 from tggan.model.reading.table import Table
 from tggan.model.reading.times import TimeColumn
-from tggan.model.reading.values.numbers import decimals_of, read_numbers, sample_numbers
+from tggan.model.reading.values.numbers import (
+    decimals_of,
+    has_decimal_comma,
+    read_numbers,
+    reads_better_with_comma,
+    sample_numbers,
+)
 from tggan.model.time.restyling import SPREADSHEET_EPOCH
 
 _PER_SECOND: dict[TimeUnit, int] = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
@@ -25,6 +31,11 @@ def is_compact_date(table: Table, column: int) -> bool:
     monthly = bool(table.name(column).words & {"month", "date", "period"})
     matches = cells.str.contains(_COMPACT) & ((cells.str.len_bytes() > 6) | monthly)
     return matches.sum() > 0.9 * len(cells)
+
+
+def is_numeric_time(table: Table, column: int, options: ReadOptions) -> bool:
+    numbers = table.kinds[column] == "number"
+    return numbers and bool(options.time_unit or not is_compact_date(table, column))
 
 
 def find_unit(table: Table, column: int) -> TimeUnit:
@@ -50,7 +61,12 @@ def find_unit(table: Table, column: int) -> TimeUnit:
 def read_numeric_times(
     table: Table, column: int, unit: TimeUnit, options: ReadOptions
 ) -> TimeColumn:
-    numbers = read_numbers(table, column, options.decimal_comma)
+    comma = options.decimal_comma
+    if comma is None:
+        comma = has_decimal_comma(table, column)
+        if comma != reads_better_with_comma(table.sample[column]):
+            table.unsettled.append("the decimal mark of the times (add decimal_comma)")
+    numbers = read_numbers(table, column, comma)
     values = numbers.values
     decimals = decimals_of(values)
     if unit == "plain":

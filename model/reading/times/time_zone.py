@@ -22,16 +22,20 @@ class LocalTime:
     timezone: str | None = None
     utc_offset: int = 0  # where there is no timezone
     absolute: bool = False  # whether the times are known as instants
+    stated: bool = False  # whether the zone, or the lack of one, owes nothing to the cells' offsets
 
     def of(self, parsed: TimeColumn) -> Floats:
         """A cell that states no offset is in local time already."""
         if parsed.offsets is None or parsed.axis != "calendar":
             return parsed.values
-        instants = parsed.values - parsed.offsets
+        return self.shifted(parsed.values, parsed.offsets)
+
+    def shifted(self, clock: Floats, offsets: Floats) -> Floats:
+        instants = clock - offsets
         instants += (
             offsets_at_instant(instants, self.timezone) if self.timezone else self.utc_offset
         )
-        return np.where(np.isnan(parsed.offsets), parsed.values, instants)
+        return np.where(np.isnan(offsets), clock, instants)
 
 
 def local_time(
@@ -50,11 +54,12 @@ def local_time(
             table.notes.append("The times are not dates, so the timezone has no effect.")
         return LocalTime()
     if timezone or all(each.offsets is None for each in columns.values()):
-        return LocalTime(timezone, absolute=timezone is not None)
+        return LocalTime(timezone, absolute=timezone is not None, stated=True)
+    # One cell with an offset must not cost all the others their rows, so none is ever skipped.
     for column, each in columns.items():
         bare = ~np.isnan(each.values) & (each.offsets is None or np.isnan(each.offsets))
         expected = "a time with an offset, as others are (with a timezone, it counts as local)"
-        bad_rows.unreadable(column, bare, expected)
+        bad_rows.unreadable(column, bare, expected, kept="taken as local time")
     stated = start.offsets
     if stated is None or not vote.many_have(np.nan_to_num(stated) != 0):
         table.notes.append(

@@ -16,54 +16,84 @@ _EXACT = 2**53
 _OTHER_SIDE = "target_"
 
 
-def read_nodes_of(table: Table, roles: Roles) -> list[pl.Series]:
-    """The source and target columns in one vocabulary, with names as they were written."""
+def read_nodes_of(table: Table, roles: Roles) -> tuple[list[pl.Series], list[pl.Series] | None]:
+    """The source and target columns in one vocabulary, and as written if that is different."""
     read = [table.distinct(column) for column in roles.ends]
-    texts = [whole_numbers(_without_missing(each)) for each, _ in read]
+    written = [plain_text(each) for each, _ in read]
+    places = _without_missing(written, [each for _, each in read])
+    written = [
+        each.set(is_missing(each) & ~_is_used(each, rows), None)
+        for each, rows in zip(written, places, strict=True)
+    ]
+    texts = [whole_numbers(each) for each in written]
     if any(_all(each, _WHOLE) for each in texts):
         # A program that holds a column with gaps as floats writes 7.0 there, and 7 in the other.
         texts = [_without_point(each) for each in texts]
     shared = texts[1].is_in(texts[0].implode()).any()
-    if roles.bipartite and shared:
-        texts[1] = _OTHER_SIDE + texts[1]
+    if roles.bipartite:
+        texts[1], written[1] = _OTHER_SIDE + texts[1], _OTHER_SIDE + written[1]
         table.notes.append(
-            "The graph is bipartite, and both sides use the same names. To keep them apart, the "
-            f'names of targets start with "{_OTHER_SIDE}".'
+            "The graph is bipartite. To keep its sides apart, the names of targets start with "
+            f'"{_OTHER_SIDE}".'
         )
-    elif not (shared or table.has_header or roles.bipartite) and roles.person is None:
+    elif not (shared or table.has_header) and roles.person is None:
         person, place = map(table.option, roles.ends)
         table.notes.append(
             "No source is ever a target. If the rows are people's check-ins, give "
             f"{call(person=person, place=place)} and no source or target."
         )
-    names = _merged(pl.concat(texts))
+    names = pl.concat(texts)
     if _all(names, _WHOLE_WITH_POINT):
         example = listed(names.drop_nulls().sort()[:1])
         table.notes.append(f"Nodes keep their decimal point, as in {example}.")
     _note_lookalikes(table, "The nodes", names)
     if marks := sorted(set(names.filter(is_missing(names)).drop_nulls())):
         table.notes.append(f"{listed(marks)} is read as a node's name, not as an empty cell.")
-    coded = _enum(names)
-    parts = (coded[: len(texts[0])], coded[len(texts[0]) :])
-    return [part.gather(places) for part, (_, places) in zip(parts, read, strict=True)]
+    respelled = not names.equals(pl.concat(written))
+    return in_one_enum(texts, places), in_one_enum(written, places) if respelled else None
+
+
+def in_one_enum(texts: list[pl.Series], places: list[pl.Series]) -> list[pl.Series]:
+    """Columns with one vocabulary, from each one's distinct texts and each row's place in them."""
+    kind = _enum(pl.concat(texts)).dtype
+    return [each.cast(kind).gather(rows) for each, rows in zip(texts, places, strict=True)]
+
+
+def is_respelled_whole(texts: pl.Series) -> pl.Series:
+    """Such as 7.0 and 7.0e+00."""
+    number = texts.cast(pl.Float64, strict=False)
+    spelled = texts.str.contains(f"{_WHOLE_WITH_POINT}|{_SCIENTIFIC}")
+    spelled &= ~texts.str.contains(_CUT_SHORT)
+    return (spelled & (number % 1 == 0) & (number.abs() < _EXACT)).fill_null(False)
+
+
+def needs_whole_numbers(source: pl.Series, target: pl.Series) -> pl.Series:
+    """For each row, whether its nodes are written like 7.0e+00, or one like 7 and one like 7.0."""
+    first, second = is_respelled_whole(source), is_respelled_whole(target)
+    bare = source.str.contains(_WHOLE) | target.str.contains(_WHOLE)
+    return (first | second) & (bare | source.str.contains(_SCIENTIFIC))
+
+
+def plain_text(texts: pl.Series) -> pl.Series:
+    """Accents in their composed form, and plain spaces."""
+    return texts.str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True)
 
 
 def read_categories(table: Table, column: int) -> pl.Series:
     texts, places = table.distinct(column)
-    texts = _merged(texts)
+    texts = plain_text(texts)
     _note_lookalikes(table, f"In {table.title(column).replace('C', 'c', 1)}, the values", texts)
     return _enum(texts).gather(places)
 
 
 def read_ids(table: Table, column: int) -> pl.Series:
     """Codes from 0, in the order of each id's first row. Only hashes of the ids are ever held."""
-    numeric = table.kinds[column] == "number"
     if len(cut := table.sample[column].filter(table.sample[column].str.contains(_CUT_SHORT))):
         raise ReadError(
             f"{table.title(column)} has ids such as {listed(cut[:1])}, whose last digits a "
             "spreadsheet has cut off, so that several have become one. Export the column as text."
         )
-    hashes = pl.concat(map_ahead(lambda cells: _hashes(cells, numeric), table.batches(column)))
+    hashes = pl.concat(map_ahead(hash_ids, table.batches(column)))
     found = hashes.drop_nulls().unique(maintain_order=True)
     codes = pl.int_range(len(found), dtype=pl.UInt32, eager=True)
     return hashes.replace_strict(found, codes, default=None, return_dtype=pl.UInt32)
@@ -79,11 +109,11 @@ def whole_numbers(texts: pl.Series) -> pl.Series:
     return numbers.cast(pl.Int64).cast(pl.String)
 
 
-def _hashes(cells: pl.Series, numeric: bool) -> pl.Series:
+def hash_ids(cells: pl.Series) -> pl.Series:
     """One person must not become two, so 7 and 7.0 are the same id here."""
-    if not numeric:
+    if (cells.str.len_bytes() != cells.str.len_chars()).any():
         cells = cells.str.normalize("NFC")
-    elif cells.str.contains(".", literal=True).any():
+    if cells.str.contains(".", literal=True).any():
         cells = cells.str.replace(r"^(\d+)\.0+$", "$1")
     return cells.hash().set(is_missing(cells), None)
 
@@ -96,17 +126,23 @@ def _without_point(texts: pl.Series) -> pl.Series:
     return texts.str.replace(r"\.0+$", "") if _all(texts, _WHOLE_WITH_POINT) else texts
 
 
-def _without_missing(texts: pl.Series) -> pl.Series:
-    """Among numbers, NA is an empty cell. Among names, it may be Namibia."""
-    kept = texts.set(is_missing(texts), None)
-    return kept if kept.cast(pl.Float64, strict=False).count() == kept.count() > 0 else texts
+def _without_missing(texts: list[pl.Series], places: list[pl.Series]) -> list[pl.Series]:
+    """Opposite a name, NA may be Namibia. In any other row, it is an empty cell."""
+    marks = [is_missing(each) for each in texts]
+    if not any(each.any() for each in marks):
+        return places
+    named = [
+        (~mark & each.cast(pl.Float64, strict=False).is_null()).gather(rows).fill_null(False)
+        for each, mark, rows in zip(texts, marks, places, strict=True)
+    ]
+    return [
+        rows.set(mark.gather(rows).fill_null(True) & ~opposite, None)
+        for mark, rows, opposite in zip(marks, places, reversed(named), strict=True)
+    ]
 
 
-def _merged(texts: pl.Series) -> pl.Series:
-    """Accents in their composed form, and a plain space where the same text also has one."""
-    texts = texts.str.normalize("NFC")
-    spaced = texts.str.replace_all("\u00a0", " ", literal=True)
-    return texts if spaced.equals(texts) else spaced.zip_with(spaced.is_in(texts.implode()), texts)
+def _is_used(texts: pl.Series, places: pl.Series) -> pl.Series:
+    return pl.int_range(len(texts), eager=True).is_in(places.unique().cast(pl.Int64).implode())
 
 
 def _note_lookalikes(table: Table, subject: str, texts: pl.Series) -> None:

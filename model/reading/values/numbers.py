@@ -21,7 +21,7 @@ class Numbers:
 
 def read_numbers(table: Table, column: int, decimal_comma: bool | None) -> Numbers:
     if decimal_comma is None:
-        decimal_comma = _has_decimal_comma(table, column)
+        decimal_comma = has_decimal_comma(table, column)
     values, unreadable = np.empty(table.height), np.zeros(table.height, bool)
     start = 0
     for cells in table.batches(column):
@@ -48,8 +48,12 @@ def parse_numbers(cells: pl.Series, decimal_comma: bool) -> pl.Series:
 
 def sample_numbers(cells: pl.Series) -> pl.Series:
     """Parse a sample of a column, with whichever decimal mark reads more of it."""
-    both = (parse_numbers(cells, decimal_comma) for decimal_comma in (False, True))
-    return min(both, key=pl.Series.null_count)
+    return parse_numbers(cells, reads_better_with_comma(cells))
+
+
+def reads_better_with_comma(cells: pl.Series) -> bool:
+    unread = parse_numbers(cells, False).null_count()
+    return unread > cells.null_count() and parse_numbers(cells, True).null_count() < unread
 
 
 def decimals_of(values: Floats) -> int | None:
@@ -73,7 +77,7 @@ def _bare(cells: pl.Series) -> pl.Series:
     return text.str.replace_all(r"[ '\u2019]", "").zip_with(spaced, text)
 
 
-def _has_decimal_comma(table: Table, column: int) -> bool:
+def has_decimal_comma(table: Table, column: int) -> bool:
     """Decided by the numbers that only one mark can read."""
     for_comma = for_point = 0
     unsettled = None

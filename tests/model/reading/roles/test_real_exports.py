@@ -103,7 +103,7 @@ def test_the_sides_of_a_bipartite_graph_stay_apart(upload):
     read = upload("% bip unweighted\n1 1 1 10\n1 2 1 11\n2 1 1 12\n")
     assert (read.summary.nodes, read.summary.self_loops) == (4, 0)
     assert read.edges[0] == ("1", "target_1", 10)
-    assert upload("% bip unweighted\n1 3 1 10\n2 4 1 11\n").edges[0] == ("1", "3", 10)
+    assert upload("% bip unweighted\n1 3 1 10\n2 4 1 11\n").edges[0] == ("1", "target_3", 10)
 
 
 def test_the_checkins_of_snap_are_taps(upload):

@@ -1,0 +1,132 @@
+"""Choose a layout from the header, the owner's options and noisy votes."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from tggan.model.core.arrays import Ints
+from tggan.model.core.dataset import ENDS, Dataset, Undecided
+from tggan.model.core.layout import Column, Layout
+from tggan.model.reading.layout import implied_end, key_of
+from tggan.model.reading.roles.other_columns import MOST_ATTRIBUTES
+from tggan.model.reading.values.categories import needs_whole_numbers
+from tggan.model.reading.votes import times
+from tggan.model.reading.votes.columns import ColumnVote
+from tggan.model.reading.votes.own_cells import own
+from tggan.model.reading.votes.poll import Ballots, Poll, Voters
+from tggan.model.time.window_options import day_start
+
+_USUAL_KEYS = 8  # of a record, besides its roles
+# The order of the columns where there is no header. The rest follow by name.
+_ORDER = ("person", "sample", "source", "target", "time_part", "time", "end_time_part", "end_time")
+_NODES = "spelling of nodes"
+
+
+def choose_layout(poll: Poll, dataset: Dataset, undecided: Undecided, unit: Ints) -> Layout:
+    """Of `dataset.layout`, this keeps only what the header says or `roles/agreement.py` checked."""
+    voters, upload = Voters(dataset.rows, unit), dataset.layout
+    # An end that is not written is implied by a duration, which the votes have yet to find.
+    columns = [each for each in upload.columns if each.written or each.role != "end_time"]
+    fixed = [each for each in columns if _is_fixed(each, dataset)]
+    layout = replace(upload, columns=tuple(fixed), voted=True, unsettled=())
+    if not undecided.zone_named:
+        layout = replace(layout, timezone=None, utc_offset=0)
+    further = [each for each in columns if each not in fixed]
+    patterns, further = _select(poll, voters, layout, further, undecided)
+
+    votes = [
+        ColumnVote(c, voters, layout, undecided) for c in further if own(c.key) in dataset.rows
+    ]
+    asked = {vote.column: vote.ballots() for vote in votes}
+    questions = times.format_ballots(voters, patterns) | {_NODES: _node_ballots(voters)}
+    tallies = poll.count("layout", questions | _together(asked))
+    # A column that few units fill is lost among many questions, so it is asked about again.
+    kinds = {c: tallies[_question(c, "kind")] for c in asked if "kind" in asked[c]}
+    if faint := {c: asked[c] for c in kinds if not kinds[c].clear_choices()}:
+        tallies |= poll.count("sparse columns", _together(faint))
+
+    forms = times.voted_forms(patterns, tallies, day_start(dataset.options))
+    chosen = {
+        each: [replace(each, form=forms.get(each, each.form and replace(each.form, decimals=None)))]
+        for each in fixed
+    } | {each: [Column(each.name, "ignored", each.key)] for each in further}
+    room = MOST_ATTRIBUTES if undecided.attributes is None else len(undecided.attributes)
+    may_imply_end = undecided.may_imply_end
+    for vote in votes:
+        answers = {q: tallies[_question(vote.column, q)] for q in asked[vote.column]}
+        column = vote.result(answers, may_imply_end, dataset.options.decimal_comma)
+        room -= column.role == "attribute"
+        if column.role != "attribute" or room >= 0:
+            chosen[vote.column] = [column]
+        if column.role == "duration" and may_imply_end:
+            chosen[vote.column].append(implied_end(chosen[layout.having("time")[0]][0].form))
+            may_imply_end = False
+    if not undecided.zone_named and any("z" in form.pattern for form in forms.values()):
+        layout = times.vote_zone(poll, voters, layout)
+
+    if undecided.keyed:
+        columns = [*sorted(fixed, key=lambda each: _ORDER.index(each.role)), *further]
+    voted = [each for column in columns for each in chosen.get(column, ())]
+    if undecided.keyed:  # any record can shift the places from which the keys were made
+        voted = [
+            each if each.key == each.role else replace(each, key=key_of(place))
+            for place, each in enumerate(voted)
+        ]
+    plain, respelled = tallies[_NODES].votes
+    whole_nodes = tallies[_NODES].clear(1) and bool(respelled > plain)
+    return replace(layout, columns=tuple(voted), whole_nodes=whole_nodes)
+
+
+def _question(column: Column, subject: str) -> str:
+    return f"{subject}: {column.name}"
+
+
+def _together(asked: dict[Column, dict[str, Ballots]]) -> dict[str, Ballots]:
+    return {_question(c, subject): each for c in asked for subject, each in asked[c].items()}
+
+
+def _is_fixed(column: Column, dataset: Dataset) -> bool:
+    """A part that is not open to a vote is the date beside a column of clock times."""
+    return column.role in _ORDER and (
+        column.key == column.role or own(column.key) not in dataset.rows
+    )
+
+
+def _select(
+    poll: Poll, voters: Voters, layout: Layout, further: list[Column], undecided: Undecided
+) -> tuple[dict[Column, str], list[Column]]:
+    """What is text in the output, and so needs many to share it: patterns of times, and keys."""
+    texts = [each for each in layout.columns if each.form and each.form.kind == "text"]
+    if undecided.keyed:
+        texts, further = (sorted(each, key=lambda c: c.name) for each in (texts, further))
+    # A column without a name is there because some row reaches that far.
+    unnamed = [each for each in further if undecided.keyed or each.name == each.key]
+    unnamed = [each for each in unnamed if each.name not in (undecided.attributes or ())]
+    keys = [pl.DataFrame(schema={"unit": pl.Int64, "pattern": pl.String, "column": pl.String})]
+    keys += [times.plain_patterns(voters, c).with_columns(column=pl.lit(c.name)) for c in texts]
+    for column in unnamed:
+        if own(column.key) in voters.rows:
+            having = voters.any_row(voters.rows[own(column.key)].is_not_null().to_numpy())
+            units = pl.DataFrame({"unit": having.unit})
+            keys.append(units.with_columns(pattern=pl.lit(""), column=pl.lit(column.name)))
+    every = pl.concat(keys)
+    usual = len(texts) + (_USUAL_KEYS if undecided.keyed else 1)
+    found = poll.select("spellings", every["unit"].to_numpy(), every.drop("unit"), usual)
+    roles = {each.role for each in layout.columns}
+    patterns = {
+        each: times.usual_pattern(
+            each,
+            layout,
+            f"{each.role}_part" in roles,
+            found.filter(pl.col("column") == each.name)["pattern"].to_list(),
+        )
+        for each in texts
+    }
+    shared = set(found["column"])
+    return patterns, [each for each in further if each not in unnamed or each.name in shared]
+
+
+def _node_ballots(voters: Voters) -> Ballots:
+    rows = voters.one_row_each(voters.unit >= 0)
+    respelled = needs_whole_numbers(*(voters.own(end).gather(rows).cast(pl.String) for end in ENDS))
+    return Ballots(voters.unit[rows], respelled.cast(pl.Int64).fill_null(0).to_numpy(), 2)

@@ -1,0 +1,241 @@
+"""Vote on what a further column is: an attribute, a label, a duration or a part of a time.
+
+Most ballots follow from one of the unit's own rows. Two questions compare units: whether a few
+values cover a column, and whether the node determines it. There too, one more unit adds 1 to one
+tally and changes no other.
+"""
+
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from tggan.model.core.arrays import Floats, Ints, Mask
+from tggan.model.core.dataset import Undecided
+from tggan.model.core.layout import Column, Layout, Role, TimeForm
+from tggan.model.reading.roles.column_names import (
+    CATEGORY,
+    COORDINATE,
+    DURATION,
+    ID,
+    QUANTITY,
+    SECONDS,
+    TIME,
+    ColumnName,
+)
+from tggan.model.reading.roles.derived_columns import UNITS, part_patterns, stated_unit
+from tggan.model.reading.roles.other_columns import is_id, most_categories
+from tggan.model.reading.times.clocks import split_clock
+from tggan.model.reading.values.column_types import is_missing
+from tggan.model.reading.values.numbers import parse_numbers
+from tggan.model.reading.votes import own_cells
+from tggan.model.reading.votes.own_cells import by_text, own, own_offset
+from tggan.model.reading.votes.poll import Ballots, Tally, Voters
+from tggan.model.time.formatting import format_times
+
+_KINDS_OF_PEOPLE = 5  # under a name such as "member", more values may be people
+_STRAYS = 0.1  # the share of the units that may break a column's rule
+_FAINT = 3.0  # standard deviations
+_DURATIONS = [
+    *(TimeForm("number", seconds=seconds, per_second=per_second) for seconds, per_second in UNITS),
+    *(TimeForm("text", pattern, 0) for pattern in ("%q:%M", "%q:%M:%S")),
+]
+
+
+class _Kind(IntEnum):
+    WITHHELD = 0
+    TIME = 1
+    CODE = 2  # such as 007
+    WHOLE = 3
+    EITHER = 4  # such as 1,234
+    POINT = 5
+    COMMA = 6
+    TEXT = 7
+
+
+_FRACTIONS = (_Kind.EITHER, _Kind.POINT, _Kind.COMMA)
+
+
+@dataclass(frozen=True)
+class ColumnVote:
+    """Of `column`, only the name and the key are read: the rest came from exact counts."""
+
+    column: Column
+    voters: Voters
+    layout: Layout  # with only the columns whose roles are settled
+    undecided: Undecided
+
+    @cached_property
+    def name(self) -> ColumnName:
+        return ColumnName.of(self.column.name)
+
+    @property
+    def chosen(self) -> bool:
+        return self.column.name in (self.undecided.attributes or ())
+
+    @property
+    def by_default(self) -> bool:
+        return self.undecided.attributes is None and own_cells.may_be_attribute(self.name)
+
+    @cached_property
+    def rows(self) -> Ints:
+        """The row with which each unit votes."""
+        missing = by_text(self.voters.rows[own(self.column.key)], is_missing).fill_null(True)
+        return self.voters.one_row_each(~missing.to_numpy())
+
+    @cached_property
+    def cells(self) -> pl.Series:
+        return self.voters.rows[own(self.column.key)].gather(self.rows).cast(pl.String)
+
+    def ballots(self) -> dict[str, Ballots]:
+        name, layout, ballots = self.name, self.layout, {}
+        if self.chosen or self.by_default or stated_unit(name):
+            ballots["kind"] = Ballots(self.voters.unit[self.rows], _kinds(self.cells), len(_Kind))
+        if self.chosen:
+            return ballots
+        if self.by_default:
+            ballots["spread"] = self._spread()
+        if layout.having("end_time") and layout.axis != "months":
+            ballots |= {"duration": self._duration()} if own_cells.may_be_duration(name) else {}
+        if parts := self._parts():
+            fits = [self._is_part(role, form) for role, form in parts]
+            ballots["part"] = self.voters.first_fitting(self.rows, fits)
+        if own_cells.may_be_label(name, self.undecided.taps):
+            ballots["label"] = self._label()
+        return ballots
+
+    def result(self, tallies: dict[str, Tally], may_imply_end: bool, comma: bool | None) -> Column:
+        """`comma` is the owner's word on the decimal mark."""
+        column = Column(self.column.name, "ignored", self.column.key)
+        if "duration" in tallies and (unit := tallies["duration"].last_fitting()) is not None:
+            return replace(column, role="duration", form=_DURATIONS[unit])
+        if "part" in tallies and (part := tallies["part"].last_fitting()) is not None:
+            return replace(column, role=self._parts()[part][0], form=self._parts()[part][1])
+        if "label" in tallies and self._is_label(tallies["label"]):
+            return replace(column, role="source_label" if self._end == "source" else "target_label")
+        if (kinds := tallies.get("kind")) is None:
+            return column
+        numeric = self._is_numeric(kinds)
+        comma = numeric and (self._has_comma(kinds) if comma is None else comma)
+        if numeric and may_imply_end and not self.chosen and (seconds := stated_unit(self.name)):
+            form = TimeForm("number", seconds=seconds)
+            return replace(column, role="duration", form=form, decimal_comma=comma)
+        if self.chosen or (
+            self.by_default and self._is_modelled(kinds, tallies["spread"], numeric)
+        ):
+            return replace(column, role="attribute", numeric=numeric, decimal_comma=comma)
+        return column
+
+    def _is_numeric(self, kinds: Tally) -> bool:
+        numbers = sum(kinds.of(kind) for kind in (_Kind.WHOLE, *_FRACTIONS) if kinds.clear(kind))
+        quantity = self.name.has(QUANTITY)
+        if self.name.has(ID) or kinds.clear(_Kind.CODE):
+            return False
+        if kinds.clear(_Kind.TEXT):
+            return numbers > kinds.of(_Kind.TEXT) * (1 if quantity else 1 / _STRAYS)
+        return numbers > 0 or quantity
+
+    def _has_comma(self, kinds: Tally) -> bool:
+        if kinds.clear(_Kind.POINT) or kinds.clear(_Kind.COMMA):
+            return kinds.of(_Kind.COMMA) > kinds.of(_Kind.POINT)
+        return self.undecided.separator == ";" and kinds.clear(_Kind.EITHER)
+
+    def _is_modelled(self, kinds: Tally, spread: Tally, numeric: bool) -> bool:
+        clear = kinds.clear_choices()
+        if not clear or max(clear, key=kinds.of) in (_Kind.WITHHELD, _Kind.TIME):
+            return False
+        if numeric and (self.name.has(QUANTITY) or any(map(kinds.clear, _FRACTIONS))):
+            return True
+        covered, rest = spread.votes
+        few = rest < max(_STRAYS / 2 * covered, _FAINT * spread.sigma) and covered > rest
+        return bool(few) and not is_id(self.name)
+
+    def _spread(self) -> Ballots:
+        """Choice 0 for the units that have one of the commonest values."""
+        someone = self.name.has(own_cells.SOMEONE) and not self.name.has(CATEGORY | QUANTITY)
+        most = _KINDS_OF_PEOPLE if someone else most_categories(self.name)
+        values = self.cells.alias("value")
+        common = values.value_counts().top_k(most, by=["count", "value"])["value"]
+        rest = ~values.is_in(common.implode())
+        return Ballots(self.voters.unit[self.rows], rest.to_numpy().astype(np.int64), 2)
+
+    @property
+    def _end(self) -> str:
+        return "source" if self.undecided.taps or self.name.side == "start" else "target"
+
+    def _label(self) -> Ballots:
+        """One unit at each node has choice 0. Others have 1 for its commonest label, or else 2."""
+        node = self.voters.own(self._end).gather(self.rows).cast(pl.String)
+        pairs = (
+            pl.DataFrame({"unit": self.voters.unit[self.rows], "node": node, "label": self.cells})
+            .with_columns(count=pl.len().over("node", "label"))
+            .sort("count", "label", descending=True)
+        )
+        other = pl.col("label") != pl.col("label").first().over("node")
+        choice = pairs.select((~pl.col("node").is_first_distinct()).cast(pl.Int64) + other)
+        return Ballots(pairs["unit"].to_numpy(), choice.to_series().to_numpy(), 3)
+
+    def _is_label(self, tally: Tally) -> bool:
+        _, same, other = tally.votes
+        name = self.name
+        named = name.is_node or name.is_sided_place or name.is_place or name.has(COORDINATE)
+        shown = tally.clear(1) or (named and tally.clear(0, 1) and bool(same > other))
+        return shown and bool(other < max(2 * _STRAYS * same, _FAINT * tally.sigma))
+
+    def _instants(self, key: str) -> Floats:
+        offset = self.voters.rows.get_column(own_offset(key), default=None)
+        times = self.voters.own(key).gather(self.rows)
+        return (
+            times if offset is None else times - offset.gather(self.rows).fill_null(0)
+        ).to_numpy()
+
+    def _duration(self) -> Ballots:
+        cells, lengths = self.cells, self._instants("end_time") - self._instants("time")
+        numbers = parse_numbers(cells, False).fill_null(parse_numbers(cells, True)).to_numpy()
+        decimals = cells.str.extract(r"[.,](\d+)$").str.len_bytes().fill_null(0).to_numpy()
+        # Times may be cut to the minute where durations are not.
+        tolerance = 60.0 if self.layout.axis == "calendar" else 0.0
+        named = self.name.has(DURATION | TIME | frozenset(SECONDS))
+        fits = []
+        for seconds, per_second in UNITS:
+            unit = seconds / per_second
+            slack = np.maximum(tolerance, unit * 0.1**decimals)
+            telling = lengths > (slack if named else 3 * slack)
+            close = abs(numbers * unit - lengths) <= slack
+            fits.append(close & (telling | (named & (slack <= tolerance))))
+        clocks = split_clock(cells)
+        close = abs(clocks["seconds"].to_numpy() - lengths) <= tolerance
+        width = clocks["width"].fill_null(0).to_numpy()
+        fits += [close & (width == len("MM")), close & (width > len("MM"))]
+        known = np.isfinite(lengths)
+        return self.voters.first_fitting(self.rows[known], [each[known] for each in fits])
+
+    def _parts(self) -> list[tuple[Role, TimeForm]]:
+        sides: list[Role] = ["time_part", "end_time_part"]
+        sides = sides if self.layout.having("end_time") else sides[:1]
+        patterns = part_patterns(self.name) if self.layout.axis == "calendar" else []
+        sides = sides[::-1] if self.name.side == "end" else sides
+        return [(side, TimeForm("text", pattern, 0)) for side in sides for pattern in patterns]
+
+    def _is_part(self, role: Role, form: TimeForm) -> Mask:
+        times = self.voters.own(role.removesuffix("_part")).gather(self.rows)
+        spelled = format_times(times.fill_null(0).to_numpy(), form)
+        return ((spelled == self.cells) & times.is_not_null()).to_numpy()
+
+
+def _kinds(cells: pl.Series) -> Ints:
+    point, comma = (parse_numbers(cells, mark) for mark in (False, True))
+    tests = {
+        _Kind.WITHHELD: own_cells.is_withheld(cells),
+        _Kind.TIME: cells.str.contains(r"\d:\d\d|^\d+[-/]\w+[-/]\d\d|^\d\d?\.\d\d?\.\d\d"),
+        _Kind.CODE: cells.str.contains(r"^0\d") | (point.abs() >= 2**53),
+        _Kind.WHOLE: (point % 1 == 0) & ((point == comma) | cells.str.contains(r"\.00?$")),
+        _Kind.EITHER: point.is_not_null() & comma.is_not_null(),
+        _Kind.POINT: point.is_not_null(),
+        _Kind.COMMA: comma.is_not_null(),
+        _Kind.TEXT: cells.is_not_null(),
+    }
+    passed = [tests[kind].fill_null(False).to_numpy() for kind in _Kind]
+    return np.asarray(np.argmax(passed, axis=0))
