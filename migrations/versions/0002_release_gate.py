@@ -15,7 +15,7 @@ EVENTS = sa.table(
     sa.column("details", sa.JSON),
     sa.column("created_at"),
 )
-MODELS = sa.table("models", sa.column("id"), sa.column("population"))
+MODELS = sa.table("models", *map(sa.column, ("id", "name", "version", "dataset_id", "population")))
 
 
 def upgrade() -> None:
@@ -41,14 +41,18 @@ def _fill_from_the_log(disclosures: sa.Table) -> None:
     actions = ("dataset.uploaded", "model.training_requested", "model.released")
     log = sa.select(EVENTS).where(EVENTS.c.action.in_(actions)).order_by(EVENTS.c.id)
     populations: dict[str, str] = {}
-    names: dict[str, str] = {}
+    stored = op.get_bind().execute(sa.select(MODELS)).all()
+    names = {model.id: f"{model.name}@{model.version}" for model in stored}
+    datasets = {model.id: model.dataset_id for model in stored}
     released: dict[str, dict[str, object]] = {}
     for _, actor, action, subject, details, created_at in op.get_bind().execute(log).all():
         if action == "dataset.uploaded":
             populations[subject] = details.get("population", "default")
         elif action == "model.training_requested":
-            populations[subject] = populations.get(details.get("dataset_id"), "default")
-            names[subject] = f"{details.get('name')}@{details.get('version')}"
+            dataset = datasets.get(subject) or details.get("dataset_id")
+            populations[subject] = populations.get(dataset, "default")
+            if "version" in details:  # the events of `synthesize` had few details
+                names.setdefault(subject, f"{details['name']}@{details['version']}")
             model = MODELS.update().where(MODELS.c.id == subject)
             op.execute(model.values(population=populations[subject]))
         elif details.get("basis") == "not_personal" and subject not in released:

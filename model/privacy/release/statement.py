@@ -15,7 +15,7 @@ from tggan.model.reading.errors import counted
 NEVER_COVERED = (
     "Patterns that many share, such as a busy route. The data is meant to show them.",
     "That this release exists: exact checks decided that the file could be read in only one way, "
-    "and that there was enough data to train on.",
+    "that it left no doubt about who is protected, and that there was enough data to train on.",
     "A person's loss over the population's measurements, where some protected only rows, samples "
     "or vehicles: the total counts each at its own unit.",
     "Choices that the owner made after reading the real data or the model's report, such as "

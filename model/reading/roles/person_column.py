@@ -45,6 +45,7 @@ def find_person(table: Table, roles: Roles) -> None:
     free = free_columns(table, roles)
     named = [column for column in free if _is_person(table, column)]
     people = [column for column in named if not table.name(column).carrier]
+    people = [column for column in people if not table.name(column).has(ENROLMENT)] or people
     riders = (c for c in free if _may_be_person(table, c) and not table.name(c).carrier)
     if not people and next(riders, None) is None:
         people = named

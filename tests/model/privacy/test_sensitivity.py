@@ -10,6 +10,7 @@ from tests.model.privacy.riders import MONDAY, dataset_of, with_nodes
 from tggan.model.core.timeline import DAY
 from tggan.model.privacy.accounting.cost import Cost
 from tggan.model.privacy.accounting.request import PrivateRequest
+from tggan.model.privacy.accounting.shortfall import NothingKeptError
 from tggan.model.privacy.measurement import counter, measure
 from tggan.model.privacy.measurement.curator import WHOLE, Curator
 
@@ -93,6 +94,14 @@ def combined(*signed):
     return both.group_by(pl.exclude("weight")).sum()["weight"].to_numpy().astype(object)
 
 
+def outcome(*arguments):
+    """The findings or, where the measurement stops early, why and at what cost."""
+    try:
+        return measure(*arguments).findings
+    except NothingKeptError as stopped:
+        return str(stopped), stopped.spent
+
+
 def check_neighbours(rows, own, as_dataset, unit, rho=50.0):
     """Given the same noisy answers, no sum moves too far without `own`, and nothing else moves.
 
@@ -100,10 +109,10 @@ def check_neighbours(rows, own, as_dataset, unit, rho=50.0):
     Returns the largest move, over the sensitivity.
     """
     request, everyone = PrivateRequest(unit, 3.0, 1e-6), Recording(rho)
-    findings = measure(as_dataset(rows), request, everyone).findings
+    findings = outcome(as_dataset(rows), request, everyone)
     others, alone = Recording(rho, everyone), Recording(rho, everyone)
     for curator, kept in ((others, ~own), (alone, own)):
-        assert measure(as_dataset(rows.filter(kept)), request, curator).findings == findings
+        assert outcome(as_dataset(rows.filter(kept)), request, curator) == findings
     assert everyone.sums.keys() == others.sums.keys() == everyone.costs.keys()
     longest = 0
     for name, sums in everyone.sums.items():

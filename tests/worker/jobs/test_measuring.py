@@ -2,11 +2,14 @@
 
 from dataclasses import replace
 
+import polars as pl
 import pytest
 
 from tests.stores import QUICK, add_model, add_trips
 from tggan.model.core.progress import Watcher
+from tggan.model.errors import InputError
 from tggan.model.options.privacy import PrivacyOptions
+from tggan.model.privacy.accounting.cost import Cost
 from tggan.store.queue import leases
 from tggan.store.records import datasets, ledger
 from tggan.worker.jobs import measuring
@@ -51,3 +54,16 @@ def test_a_dataset_that_cannot_be_read_is_not_charged(store):
     with pytest.raises(OSError, match="real rows"):
         run(store, add_trips(store, people=300), unreadable)
     assert states(store) == ["reserved"]
+
+
+def test_a_measurement_that_keeps_no_node_is_charged_only_for_what_it_drew(store):
+    trips = add_trips(store, people=300)
+    dataset = datasets.load(store, trips.folder)
+    # Enough people at each node that only the noisy threshold can tell.
+    nodes = (pl.col("person") // 5).cast(pl.String).cast(pl.Categorical)
+    sparse = replace(dataset, rows=dataset.rows.with_columns(source=nodes, target=nodes))
+    with pytest.raises(InputError, match="Only the steps that found this out were charged"):
+        run(store, trips, lambda: sparse)
+    with store.read() as db:
+        (charge,) = ledger.view(db, "default").charges
+    assert 0 < charge.rho < 0.7 * Cost.allowed_by(6, 1e-6).rho

@@ -1,0 +1,52 @@
+"""A public table of nodes must not be the trips."""
+
+import polars as pl
+import pytest
+
+from tggan.model.errors import InputError
+from tggan.model.reading import read, read_nodes
+
+ROW = pl.int_range(pl.len())
+TRIPS = pl.DataFrame({"row": range(200)}).select(
+    card_id=pl.format("c{}", ROW % 50),
+    origin=pl.format("s{}", ROW % 20),
+    destination=pl.format("s{}", (ROW * 7 + 1) % 20),
+    started_at=(pl.datetime(2024, 5, 6) + pl.duration(minutes=37 * ROW)).dt.to_string("%F %T"),
+)
+FIRSTS = TRIPS.head(20)
+STOPS = pl.DataFrame({"stop": [f"s{n}" for n in range(60)], "lat": 52.5, "opened": "2024-05-06"})
+UNIX = pl.col("started_at").str.to_datetime().dt.epoch("s")
+
+
+@pytest.fixture(scope="module")
+def attach(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("nodes")
+    TRIPS.write_csv(folder / "trips.csv")
+    dataset, _ = read(folder / "trips.csv")
+
+    def attach(table):
+        table.write_csv(folder / "nodes.csv")
+        return read_nodes(folder / "nodes.csv", dataset, public=True)
+
+    return attach
+
+
+@pytest.mark.parametrize(
+    ("table", "sign"),
+    [
+        (TRIPS, 'column "card_id"'),
+        (FIRSTS.drop("card_id"), 'column "started_at"'),
+        (FIRSTS.select("origin", customer_no="card_id"), 'column "customer_no"'),
+        (TRIPS.select(a="origin", b="card_id"), "200 rows for 20 nodes"),
+        (FIRSTS.select("origin", "destination"), "a source and a target"),
+        (FIRSTS.select(a="origin", b="card_id", c="started_at"), "the edges' times"),
+        (FIRSTS.select(a="origin", c=UNIX), "the edges' times"),
+    ],
+)
+def test_trips_are_refused_under_any_names(attach, table, sign):
+    with pytest.raises(InputError, match=sign):
+        attach(table)
+
+
+def test_unused_stops_and_a_few_repeats_are_normal(attach):
+    assert len(attach(pl.concat([STOPS, STOPS.head(25)])).nodes) == 60
