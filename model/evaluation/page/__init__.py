@@ -1,5 +1,7 @@
 """Render a report as one HTML page, with no scripts or external resources."""
 
+import re
+from html import unescape
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -8,6 +10,7 @@ from tggan.model.evaluation.page import charts
 from tggan.model.evaluation.report import Report
 
 MISSING = "—"
+_SECTION = re.compile(r'<section id="([\w-]+)">\s*<h2>([^<]+)')
 
 
 def _percent(share: float | None, decimals: int = 0) -> str:
@@ -18,6 +21,11 @@ def _fixed(value: float | None, decimals: int = 0) -> str:
     return MISSING if value is None else f"{value:z,.{decimals}f}"
 
 
+def _contents(sections: str) -> list[tuple[str, str]]:
+    """The id and title of each rendered section that starts with a heading."""
+    return [(name, unescape(title).strip()) for name, title in _SECTION.findall(sections)]
+
+
 _TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).parent / "templates"),
     autoescape=True,
@@ -25,7 +33,7 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters.update(percent=_percent, fixed=_fixed)
+_TEMPLATES.filters.update(percent=_percent, fixed=_fixed, contents=_contents)
 _TEMPLATES.globals.update(charts=charts)
 
 

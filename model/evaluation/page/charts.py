@@ -10,6 +10,7 @@ from tggan.model.core.progress import History
 from tggan.model.evaluation.report import Flow, Flows
 
 MAP_SIZE, MAP_MARGIN = 320, 18
+MARKED_NODES, MARKER_RADIUS = 9, 6
 MOST_POINTS = 120
 CURVE_TITLES = {
     "training": "Training loss",
@@ -24,9 +25,13 @@ Point = tuple[float, float]
 
 @dataclass(frozen=True)
 class Map:
-    """`points` is by position in `Flows.nodes`, and the scale bar is `bar` long for `km`."""
+    """`points` is by position in `Flows.nodes`, and the scale bar is `bar` long for `km`.
+
+    `markers` are where the busiest nodes' numbers are drawn.
+    """
 
     points: dict[int, Point]
+    markers: dict[int, Point]
     bar: float
     km: float
 
@@ -65,7 +70,26 @@ def project(flows: Flows) -> Map | None:
     points = (km - (core.min(0) + core.max(0)) / 2) * scale + MAP_SIZE / 2
     inside = np.flatnonzero((np.abs(points - MAP_SIZE / 2) < MAP_SIZE / 2).all(1)).tolist()
     bar = round_above(width / 6)
-    return Map({node: tuple(points[node].round(1).tolist()) for node in inside}, bar * scale, bar)
+    shown = {node: tuple(points[node].round(1).tolist()) for node in inside}
+    markers = spread({node: point for node, point in shown.items() if node < MARKED_NODES})
+    return Map(shown, markers, bar * scale, bar)
+
+
+def spread(points: dict[int, Point]) -> dict[int, Point]:
+    """For each point, the nearest place on the map where its marker hides no marker or point."""
+    radii = np.arange(2, 12)[:, None] * MARKER_RADIUS
+    rings = (radii * np.exp(2j * np.pi * np.arange(16) / 16)).ravel()
+    steps = np.vstack([[0, 0], np.column_stack([rings.real, rings.imag])])
+    markers: dict[int, Point] = {}
+    for node, point in points.items():
+        places = (point + steps).round(1)
+        free = (np.abs(places - MAP_SIZE / 2) <= MAP_SIZE / 2 - MARKER_RADIUS).all(1)
+        for marker in markers.values():
+            free &= np.linalg.norm(places - marker, axis=1) >= 2 * MARKER_RADIUS + 1
+        for other in points.keys() - {node}:
+            free &= np.linalg.norm(places - points[other], axis=1) >= MARKER_RADIUS + 2
+        markers[node] = tuple(places[free.argmax()].tolist())
+    return markers
 
 
 def bow(start: Point, end: Point, bend: float) -> str:

@@ -3,13 +3,17 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from playwright.sync_api import sync_playwright
+from scipy.spatial.distance import pdist
 
 from tests.model.evaluation import trips
 from tggan.model.core.progress import History
-from tggan.model.evaluation.page import render
+from tggan.model.evaluation.page import charts, render
 from tggan.model.evaluation.scoring import evaluate_rows
 from tggan.model.forecasting.report import Transfer
 from tggan.model.simulation.city import simulate_stops
@@ -98,3 +102,19 @@ def test_rendering_needs_neither_torch_nor_scikit_learn():
         "sys.exit(bool({'torch', 'sklearn', 'scipy'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@given(st.lists(st.tuples(*[st.sampled_from([1.0, 6.0, 160.0, 163.5, 319.0])] * 2), max_size=9))
+def test_no_marker_hides_another_or_leaves_the_map(points):
+    markers = np.array(list(charts.spread(dict(enumerate(points))).values())).reshape(-1, 2)
+
+    assert (pdist(markers) >= 2 * charts.MARKER_RADIUS).all()
+    assert (np.abs(markers - 160) <= 160 - charts.MARKER_RADIUS).all()
+
+
+def test_the_contents_lead_to_each_section(opened):
+    page, _ = opened
+    links = page.get_by_role("navigation").get_by_role("link")
+    ids = page.locator("section").evaluate_all("all => all.map(each => '#' + each.id)")
+
+    assert [link.get_attribute("href") for link in links.all()] == ids[1:]
