@@ -1,5 +1,7 @@
 """Print readable summaries of datasets, models, costs and reports."""
 
+import math
+
 from tggan.cli.output import Json, say, say_table
 
 MOST_SKIPPED = 5
@@ -37,15 +39,21 @@ def describe_privacy(epsilon: float | None, release: Json | None) -> str:
     return f"{privacy} {release['reason']}" if release else privacy
 
 
+def spent(epsilon: float) -> str:
+    """Rounded up, as statements and the web page show it."""
+    return f"{math.ceil(epsilon * 100) / 100:.2f}"
+
+
 def describe_cost(quote: Json | None) -> str:
     if quote is None:
         return describe_privacy(None, None)
     if quote["refusal"]:
         return str(quote["refusal"])
+    after = spent(quote["spent_after"])
     cost = (
         "It reuses an earlier measurement, which costs nothing."
         if quote["reuses_tables"]
-        else f"That brings the budget's use to {quote['spent_after']:.2f} of {quote['budget']:g}."
+        else f"That brings the budget's use to {after} of {quote['budget']:g}."
     )
     return f"{describe_privacy(quote['epsilon'], quote['release'])} {cost}"
 

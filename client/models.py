@@ -80,14 +80,18 @@ class Model(Product):
         to: str | Sequence[str],
         basis: Literal["not_personal"] | None = None,
         unit: Unit | None = None,
+        *,
+        replaces: Sequence[str] | None = None,
     ) -> Json:
         """`to` names all the consumer keys that may use it from now on. Gives the statement.
 
         `unit` confirms what a private model protects, where that is not a person. `basis` declares
         that the nodes of a model of real rows are not people, nor its rows their movements.
+        With `replaces=model["released_to"]`, it is refused if someone has changed those since.
         """
-        request: Json = {"to": [to] if isinstance(to, str) else list(to), "basis": basis}
+        request: Json = {"to": _names(to), "basis": basis}
         request |= {"unit": unit} if unit else {}
+        request |= {} if replaces is None else {"replaces": _names(replaces)}
         return self._connection.call("POST", f"{self._path}/release", json=request)
 
     def statement(self) -> Json:
@@ -111,3 +115,7 @@ class Model(Product):
         with suppress(JobError):  # the service's next answer says why there is no report
             Job(self._connection, self._connection.call("GET", job)).wait()
         return self._connection.send("GET", path, params=params)
+
+
+def _names(keys: str | Sequence[str]) -> list[str]:
+    return [keys] if isinstance(keys, str) else list(keys)

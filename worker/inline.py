@@ -29,7 +29,7 @@ from tggan.store.backend.database import Store
 from tggan.store.backend.migrate import migrate
 from tggan.store.errors import ConflictError
 from tggan.store.queue import jobs
-from tggan.store.records import datasets, events, ledger, models, releases, reports
+from tggan.store.records import datasets, ledger, models, releases, reports
 from tggan.store.records.names import checked_name, checked_population, name_of_file
 from tggan.store.settings import Settings
 from tggan.store.tables import ChargeRow, DatasetRow, ForecasterRow, ModelRow, ReportRow, new_id
@@ -187,8 +187,7 @@ def _forget_if_unused(runner: LocalRunner, dataset: DatasetRow) -> None:
             for table in (ModelRow, ChargeRow, ForecasterRow)
         )
         if not any(db.scalar(use.limit(1)) for use in uses):
-            datasets.delete(db, dataset.id)
-            events.record(db, runner.actor, "dataset.deleted", dataset.id, name=dataset.name)
+            datasets.delete(db, dataset.id, runner.actor)
 
 
 def _add(

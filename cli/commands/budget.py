@@ -7,6 +7,7 @@ import click
 
 from tggan.cli.output import Json, json_flag, say, say_json, say_list, say_to_stderr
 from tggan.cli.remote import url_flag
+from tggan.cli.summaries import spent
 
 
 @click.command()
@@ -35,7 +36,7 @@ def budget(population: str, new: float | None, url: str | None, as_json: bool) -
     if as_json:
         say_json(ledger)
         return
-    say(f"{population} has used epsilon {ledger['spent']:.2f} of {ledger['budget']:g}.")
+    say(f"{population} has used epsilon {spent(ledger['spent'])} of {ledger['budget']:g}.")
     say_list(ledger["charges"], ["dataset_id", "state", "epsilon", "requested_by"], as_json)
     for each in ledger["releases_without_privacy"]:
         say(f"{each['model']} was released without privacy by {each['released_by']}.")

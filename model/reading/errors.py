@@ -10,6 +10,7 @@ class ReadError(InputError):
     """A file that cannot be read as it is.
 
     `options` is the likeliest fix, and `proposals` lists it with the alternatives.
+    `meanings` may say what each proposal reads, such as 1 March 2016.
     `columns` are the file's, and `lines` are where the fault is.
     """
 
@@ -20,12 +21,14 @@ class ReadError(InputError):
         *,
         options: dict[str, str] | None = None,
         others: Sequence[dict[str, str]] = (),
+        meanings: Sequence[str] = (),
         columns: Sequence[str] = (),
         lines: Sequence[int] = (),
     ) -> None:
         super().__init__(message, field or next(iter(options or ()), None))
         self.options = options or {}
         self.proposals = [each for each in (self.options, *others) if each]
+        self.meanings = list(meanings)
         self.columns = list(columns)
         self.lines = list(lines)
 

@@ -19,7 +19,7 @@ from tggan.service.schemas.generations import typical_note
 from tggan.store.backend.database import Store
 from tggan.store.queue.streams import Stream
 from tggan.store.records import generations, models
-from tggan.store.records.events import record
+from tggan.store.records.events import Action, record
 from tggan.store.tables import GenerationRow, KeyRow, ModelRow
 
 HEADERS = {
@@ -31,7 +31,12 @@ HEADERS = {
 
 
 def stream(
-    service: Service, caller: KeyRow, reference: str, options: GenerationOptions, format: Format
+    service: Service,
+    caller: KeyRow,
+    reference: str,
+    options: GenerationOptions,
+    format: Format,
+    action: Action = "model.downloaded",
 ) -> DownloadResponse:
     """Checks the whole request. Work starts only when the answer is being sent."""
     with service.store.read() as db:
@@ -40,7 +45,7 @@ def stream(
     headers = _file_headers(model, plan.seed, format)
     if note := typical_note(plan):
         headers |= {"Tggan-Typical-Windows": str(plan.typical_windows), "Tggan-Note": note}
-    pieces = _pieces(service.store, caller, model, plan, format)
+    pieces = _pieces(service.store, caller, model, plan, format, action)
     check = partial(find_model, caller=caller, reference=model.id)
     return DownloadResponse(service, caller, pieces, check, MEDIA_TYPES[format], headers)
 
@@ -72,17 +77,11 @@ def _file_headers(model: ModelRow, seed: int, format: Format) -> dict[str, str]:
 
 
 async def _pieces(
-    store: Store, caller: KeyRow, model: ModelRow, plan: Plan, format: Format
+    store: Store, caller: KeyRow, model: ModelRow, plan: Plan, format: Format, action: Action
 ) -> AsyncGenerator[bytes]:
     def begin() -> Stream:
         with store.write() as db:
-            record(
-                db,
-                caller.name,
-                "model.downloaded",
-                model.id,
-                **generations.event_details(plan, format),
-            )
+            record(db, caller.name, action, model.id, **generations.event_details(plan, format))
             generation = generations.add_stream(db, model, plan, format, caller.id)
             return Stream(store, generation, plan.schema)
 

@@ -8,7 +8,7 @@ from starlette.datastructures import QueryParams
 
 from tggan.service.http.problems import Problem
 from tggan.store.backend.database import Store
-from tggan.store.records import keys
+from tggan.store.records import keys, tickets
 from tggan.store.tables import KeyRow
 
 TICKET = "ticket"
@@ -38,7 +38,8 @@ def authenticate(request: Request, store: Store) -> KeyRow:
         request.scope["query_string"] = rest.encode()
         target = ticket_target(f"{request.scope['raw_path'].decode('latin-1')}?{rest}")
         with store.write() as db:
-            if key := keys.redeem_ticket(db, query[TICKET], target):
+            if key := tickets.redeem(db, query[TICKET], target):
+                request.state.ticket_id = tickets.id_of(query[TICKET])
                 return key
         raise unauthorized("This link has expired or has been used. Start the download again.")
     raise unauthorized(

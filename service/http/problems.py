@@ -29,6 +29,7 @@ class ProblemOut(BaseModel):
     proposals: list[dict[str, str]] = Field(
         [], description="Sets of parameters, each of which would settle how a file is read."
     )
+    meanings: list[str] = Field([], description="What each proposal reads, where that is clear.")
     columns: list[str] = Field([], description="The columns of a file that was refused.")
     lines: list[int] = Field([], description="Where in that file the fault is.")
     links: dict[str, str] = Field({}, description="Calls that help.")

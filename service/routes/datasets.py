@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+import anyio
 from fastapi import Query, Request, Response
 from sqlalchemy import select
 
@@ -15,11 +16,11 @@ from tggan.service.lookups import Id
 from tggan.service.schemas.datasets import DatasetOut, UploadOut, UploadQuery
 from tggan.service.uploads import receiving
 from tggan.store.records import datasets, idempotency
-from tggan.store.records.events import record
 from tggan.store.tables import DatasetRow
 
 router = make_router("/v1/datasets", "datasets")
 
+REPORT_WAIT_SECONDS = 50  # under the minute after which proxies tend to give up
 TRIPS = "card_id,origin,destination,started_at\nc1,Harbour,Market,2024-05-06 08:10:00\n"
 STOPS = "stop,lat,lon\nHarbour,52.51,13.39\nMarket,52.52,13.41\n"
 
@@ -100,9 +101,21 @@ def get_dataset(dataset_id: Id, store: Storage) -> DatasetOut:
 
 
 @router.delete("/{id}", status_code=204)
-def delete_dataset(dataset_id: Id, owner: Owner, store: Storage) -> None:
-    """Delete a dataset and its files. Its models still generate, and no budget is refunded."""
-    with store.write() as db:
-        dataset = datasets.delete(db, dataset_id)
-        idempotency.forget(db, dataset.id)
-        record(db, owner.name, "dataset.deleted", dataset.id, name=dataset.name)
+async def delete_dataset(dataset_id: Id, owner: Owner, service: App) -> None:
+    """Delete a dataset, its files and its forecasters. No budget is refunded.
+
+    Its models still generate. It waits a short while for a model's first report, which needs the
+    rows, and is refused if that takes longer.
+    """
+    with anyio.move_on_after(REPORT_WAIT_SECONDS):
+        while (
+            job := await service.read(datasets.job_that_needs, dataset_id)
+        ) and job.kind == "report":
+            await anyio.sleep(0.2)
+
+    def delete() -> None:
+        with service.store.write() as db:
+            datasets.delete(db, dataset_id, owner.name)
+            idempotency.forget(db, dataset_id)
+
+    await anyio.to_thread.run_sync(delete)

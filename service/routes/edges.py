@@ -16,8 +16,9 @@ from tggan.service.http.openapi import file_answer
 from tggan.service.http.routing import make_router
 from tggan.service.lookups import ModelReference, find_model
 from tggan.service.schemas.generations import EdgesQuery, GraphsQuery
+from tggan.store.backend.database import Store
 from tggan.store.records import models
-from tggan.store.records.events import record
+from tggan.store.records.events import Action, record
 
 router = make_router("/v1/models", "synthetic data")
 
@@ -41,7 +42,9 @@ def stream_edges(
     way, the connection is broken, so a short file never looks complete.
     """
     format = query.format or choose_format(request, TABLES)
-    return delivery.stream(service, caller, reference, query.given(GenerationOptions), format)
+    action: Action = "model.previewed" if query.preview else "model.downloaded"
+    options = query.given(GenerationOptions)
+    return delivery.stream(service, caller, reference, options, format, action)
 
 
 @router.get(
@@ -73,10 +76,18 @@ def get_nodes(
     with store.read() as db:
         model = find_model(db, caller, reference)
     table = encode_table(_node_table(models.schema(store, model)), format)
-    with store.write() as db:
-        record(db, caller.name, "model.downloaded", model.id, table="nodes", format=format)
+    record_read(store, request, "model.downloaded", model.id, table="nodes", format=format)
     name = f"{model.name}-{model.version}-nodes{SUFFIXES[format]}"
     return Response(table, headers=attachment(name), media_type=MEDIA_TYPES[format])
+
+
+def record_read(
+    store: Store, request: Request, action: Action, subject: str, **details: object
+) -> None:
+    """Log that a table was sent. A HEAD request sends none."""
+    if request.method == "GET":
+        with store.write() as db:
+            record(db, request.state.key.name, action, subject, **details)
 
 
 def _node_table(schema: Schema) -> pl.DataFrame:

@@ -23,10 +23,10 @@ from tggan.service.downloads.response import attachment
 from tggan.service.http.idempotency import Create
 from tggan.service.http.negotiation import choose_format
 from tggan.service.http.openapi import file_answer
-from tggan.service.http.paging import Page, Paging
+from tggan.service.http.paging import Page, Paging, given
 from tggan.service.http.routing import make_router
 from tggan.service.lookups import Id, find_model
-from tggan.service.routes.edges import TABLES
+from tggan.service.routes.edges import TABLES, record_read
 from tggan.service.schemas.forecasters import (
     EmbeddingsQuery,
     ForecasterOut,
@@ -39,7 +39,7 @@ from tggan.store.backend import documents
 from tggan.store.backend.database import Database, Store
 from tggan.store.errors import NotFoundError
 from tggan.store.records import datasets, forecasters, models, releases
-from tggan.store.records.events import record
+from tggan.store.records.events import Action, record
 from tggan.store.tables import DatasetRow, ForecasterRow, KeyRow, ModelRow
 
 router = make_router("/v1/forecasters", "forecasters")
@@ -57,17 +57,27 @@ def train_forecaster(
     def add(db: Database) -> ForecasterOut:
         create.admit_job(db)
         forecaster = forecasters.add(db, source, options, request.name, owner.id)
-        record(db, owner.name, "forecaster.training_requested", forecaster.id, source=source.id)
+        details = {"name": request.name, "source": source.id}
+        record(db, owner.name, "forecaster.training_requested", forecaster.id, **details)
         return ForecasterOut.show(forecaster, owner)
 
     return create.once(ForecasterOut, add)
 
 
 @router.get("")
-def list_forecasters(paging: Paging, caller: Caller, store: Storage) -> Page[ForecasterOut]:
+def list_forecasters(
+    paging: Paging,
+    caller: Caller,
+    store: Storage,
+    dataset_id: Annotated[str | None, Query(description="Only those of this dataset.")] = None,
+    model_id: Annotated[
+        str | None, Query(description="Only those of the model of this id.")
+    ] = None,
+) -> Page[ForecasterOut]:
     """List forecasters, newest first. A consumer sees those of the models released to them."""
+    rows = _visible(caller).filter_by(**given(dataset_id=dataset_id, model_id=model_id))
     with store.read() as db:
-        return paging.page(db, _visible(caller), lambda row: ForecasterOut.show(row, caller))
+        return paging.page(db, rows, lambda row: ForecasterOut.show(row, caller))
 
 
 @router.get("/{id}")
@@ -87,10 +97,12 @@ def get_links(
     """Get the likeliest links of the snapshot after the last, overall or from one node."""
     format = query.format or choose_format(request, FORMATS)
     links = _results(store, caller, forecaster_id).links(query.top, query.node, query.new)
-    _record_download(store, caller, forecaster_id, "links", format)
+    action: Action = "forecaster.previewed" if query.preview else "forecaster.downloaded"
+    record_read(store, request, action, forecaster_id, table="links", format=format)
     if format == "json":
         body = b'{"links":%b}' % encode_table(links, format)
-        return Response(body, media_type=MEDIA_TYPES[format])
+        headers = attachment(f"{forecaster_id}-links.json")
+        return Response(body, headers=headers, media_type=MEDIA_TYPES[format])
     return _file(links, format, f"{forecaster_id}-links")
 
 
@@ -104,9 +116,13 @@ def get_embeddings(
 ) -> Response:
     """Get each node's embedding at one snapshot, as the columns `node`, `e0`, `e1` and so on."""
     format = query.format or choose_format(request, FORMATS)
-    table = _results(store, caller, forecaster_id).embeddings(query.snapshot, query.node)
-    _record_download(store, caller, forecaster_id, "embeddings", format)
-    return _file(table, format, f"{forecaster_id}-embeddings")
+    results = _results(store, caller, forecaster_id)
+    table = results.embeddings(query.snapshot, query.node)
+    snapshot = results.index.snapshots[query.snapshot]
+    details = {"table": "embeddings", "format": format, "snapshot": snapshot.snapshot}
+    record_read(store, request, "forecaster.downloaded", forecaster_id, **details)
+    start = snapshot.start.removesuffix("T00:00:00").replace(":", "")
+    return _file(table, format, f"{forecaster_id}-embeddings-snapshot-{snapshot.snapshot}-{start}")
 
 
 @router.get("/{id}/snapshots")
@@ -125,8 +141,7 @@ def get_forecaster_report(forecaster_id: Id, caller: Caller, store: Storage) -> 
 def delete_forecaster(forecaster_id: Id, owner: Owner, store: Storage) -> None:
     """Stop any training, and delete the forecaster."""
     with store.write() as db:
-        forecasters.delete(db, forecaster_id)
-        record(db, owner.name, "forecaster.deleted", forecaster_id)
+        forecasters.delete(db, forecaster_id, owner.name)
 
 
 def _checked_source(
@@ -166,13 +181,6 @@ def _results(store: Store, caller: KeyRow, forecaster_id: str) -> Results:
     forecaster = _find(store, caller, forecaster_id)
     folder = forecasters.trained_folder(forecaster, for_owner=caller.role == "owner")
     return Results(lambda name: store.files.get(f"{folder}/{name}"))
-
-
-def _record_download(
-    store: Store, caller: KeyRow, forecaster_id: str, table: str, format: EdgeFormat
-) -> None:
-    with store.write() as db:
-        record(db, caller.name, "forecaster.downloaded", forecaster_id, table=table, format=format)
 
 
 def _file(table: pl.DataFrame, format: EdgeFormat, name: str) -> Response:

@@ -88,5 +88,6 @@ def download_generation(
 def delete_generation(generation_id: Id, caller: Caller, store: Storage) -> None:
     """Stop making a result, and delete it."""
     with store.write() as db:
-        generations.delete(db, find_generation(db, caller, generation_id).id)
-        record(db, caller.name, "generation.deleted", generation_id)
+        model_id = find_generation(db, caller, generation_id).model_id
+        generations.delete(db, generation_id)
+        record(db, caller.name, "generation.deleted", generation_id, model_id=model_id)

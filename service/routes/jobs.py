@@ -25,11 +25,13 @@ def list_jobs(
     store: Storage,
     status: Annotated[Status | None, Query(description="Only jobs in this state.")] = None,
     kind: Annotated[Kind | None, Query(description="Only jobs of this kind.")] = None,
+    subject_id: Annotated[
+        str | None, Query(description="Only jobs on this model, forecaster or generation.")
+    ] = None,
 ) -> Page[JobOut]:
     """List jobs, newest first."""
-    rows = (
-        select(JobRow).where(releases.jobs_of(caller)).filter_by(**given(status=status, kind=kind))
-    )
+    filters = given(status=status, kind=kind, subject_id=subject_id)
+    rows = select(JobRow).where(releases.jobs_of(caller)).filter_by(**filters)
     with store.read() as db:
         return paging.page(db, rows, lambda job: JobOut.show(job, caller))
 
@@ -45,8 +47,9 @@ async def get_job(job_id: Id, caller: Caller, service: App) -> JobOut:
 def cancel_job(job_id: Id, caller: Caller, store: Storage) -> JobOut:
     """Stop a job. One that has ended stays as it is."""
     with store.write() as db:
-        if find_job(db, caller, job_id).status in UNFINISHED:
-            record(db, caller.name, "job.cancelled", job_id)
+        job = find_job(db, caller, job_id)
+        if job.status in UNFINISHED:
+            record(db, caller.name, "job.cancelled", job_id, **_work_of(job))
         return JobOut.show(jobs.cancel(db, job_id), caller)
 
 
@@ -54,5 +57,9 @@ def cancel_job(job_id: Id, caller: Caller, store: Storage) -> JobOut:
 def delete_job(job_id: Id, owner: Owner, store: Storage) -> None:
     """Forget a job that has ended. What it made stays."""
     with store.write() as db:
+        record(db, owner.name, "job.deleted", job_id, **_work_of(jobs.get(db, job_id)))
         jobs.delete(db, job_id)
-        record(db, owner.name, "job.deleted", job_id)
+
+
+def _work_of(job: JobRow) -> dict[str, str]:
+    return {"kind": job.kind, "subject_id": job.subject_id}

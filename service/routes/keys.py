@@ -10,9 +10,17 @@ from tggan.service.http.authentication import TICKET, ticket_target
 from tggan.service.http.idempotency import Create
 from tggan.service.http.paging import Page, Paging
 from tggan.service.http.routing import make_router
-from tggan.service.schemas.keys import KeyOut, KeyRequest, NewKeyOut, TicketOut, TicketRequest
+from tggan.service.lookups import Id
+from tggan.service.schemas.keys import (
+    KeyOut,
+    KeyRequest,
+    NewKeyOut,
+    TicketOut,
+    TicketRequest,
+    TicketUseOut,
+)
 from tggan.store.backend.database import Database
-from tggan.store.records import keys, releases
+from tggan.store.records import keys, releases, tickets
 from tggan.store.records.events import record
 from tggan.store.tables import KeyRow
 
@@ -74,5 +82,13 @@ def revoke_key(reference: KeyReference, owner: Owner, store: Storage) -> None:
 def create_ticket(request: TicketRequest, caller: Caller, store: Storage) -> TicketOut:
     """Get a link that makes one GET call as this key, for a browser that cannot send a header."""
     with store.write() as db:
-        ticket = keys.issue_ticket(db, caller, ticket_target(request.url))
-    return TicketOut(url=f"{request.url}{'&' if '?' in request.url else '?'}{TICKET}={ticket}")
+        ticket = tickets.issue(db, caller, ticket_target(request.url))
+    url = f"{request.url}{'&' if '?' in request.url else '?'}{TICKET}={ticket}"
+    return TicketOut(url=url, links={"self": f"/v1/tickets/{tickets.id_of(ticket)}"})
+
+
+@ticket_router.get("/{id}")
+def get_ticket(ticket_id: Id, caller: Caller, store: Storage) -> TicketUseOut:
+    """Say how the download of one of this key's tickets went, which a browser hides from a page."""
+    with store.read() as db:
+        return TicketUseOut.model_validate(tickets.get(db, caller, ticket_id))

@@ -8,7 +8,7 @@ from sqlalchemy import select
 from tggan.service import training
 from tggan.service.dependencies import Caller, Owner, Storage
 from tggan.service.http.idempotency import Create
-from tggan.service.http.paging import Page, Paging
+from tggan.service.http.paging import Page, Paging, given
 from tggan.service.http.problems import Problem
 from tggan.service.http.routing import make_router
 from tggan.service.lookups import ModelReference, find_dataset, find_model
@@ -23,7 +23,6 @@ from tggan.service.schemas.models import (
 )
 from tggan.service.schemas.training import TrainingRequest
 from tggan.store.records import measurements, models, releases
-from tggan.store.records.events import record
 from tggan.store.tables import ModelRow
 
 router = make_router("/v1/models", "models")
@@ -55,12 +54,17 @@ def list_models(
     caller: Caller,
     store: Storage,
     name: Annotated[str | None, Query(description="Only the versions of this name.")] = None,
+    dataset_id: Annotated[
+        str | None, Query(description="For owners: only the models of this dataset.")
+    ] = None,
 ) -> Page[OwnModelOut | ModelOut]:
     """List the models that this key may use, newest first."""
+    if dataset_id is not None and caller.role != "owner":
+        raise Problem(403, "Only an owner key can list models by dataset.", "dataset_id")
     rows = select(ModelRow).where(releases.models_of(caller))
+    rows = rows.filter_by(**given(name=name, dataset_id=dataset_id))
     with store.read() as db:
-        named = rows if name is None else rows.where(ModelRow.name == name)
-        return paging.page(db, named, lambda model: show_model(db, model, caller))
+        return paging.page(db, rows, lambda model: show_model(db, model, caller))
 
 
 @router.get("/{id}")
@@ -74,12 +78,11 @@ def get_model(reference: ModelReference, caller: Caller, store: Storage) -> OwnM
 
 @router.delete("/{id}", status_code=204)
 def delete_model(reference: ModelReference, owner: Owner, store: Storage) -> None:
-    """Delete one version, with its release, report and stored results."""
+    """Delete one version, with its release, report, forecasters and stored results."""
     with store.write() as db:
         model = find_model(db, owner, reference)
         if reference == model.name:
             raise Problem(
                 422, f"Say which version to delete, as in {reference}@{model.version}.", "id"
             )
-        models.delete(db, model.id)
-        record(db, owner.name, "model.deleted", model.id, name=model.name, version=model.version)
+        models.delete(db, model.id, owner.name)

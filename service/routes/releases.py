@@ -34,15 +34,17 @@ def release_model(
         statement = releases.statement(db, model, schema, request.basis, request.unit)
         to = sorted(set(request.to))
         consumers = [_consumer(db, name) for name in to]
-        release = releases.release(
+        release, before = releases.release(
             db, model, consumers, statement.basis, documents.dump(statement), owner
         )
+        _check_unchanged(request.replaces, before)  # under the model's lock, and undoes the release
         record(
             db,
             owner.name,
             "model.released",
             model.id,
             to=to,
+            before=before,
             basis=statement.basis,
             unit=request.unit,
         )
@@ -72,8 +74,15 @@ def withdraw_model(reference: ModelReference, owner: Owner, store: Storage) -> N
     """End consumers' use of a model, with their stored results and their open streams."""
     with store.write() as db:
         model = find_model(db, owner, reference)
-        if releases.withdraw(db, model):
-            record(db, owner.name, "model.withdrawn", model.id)
+        if (before := releases.withdraw(db, model)) is not None:
+            record(db, owner.name, "model.withdrawn", model.id, before=before)
+
+
+def _check_unchanged(expected: list[str] | None, found: list[str]) -> None:
+    if expected is not None and set(expected) != set(found):
+        state = f"released to {', '.join(map(quote, found))}" if found else "not released"
+        detail = f"The release has changed since you read it: the model is now {state}."
+        raise Problem(409, f"{detail} Nothing was done. Check the keys, and try again.", "replaces")
 
 
 def _consumer(db: Database, name: str) -> KeyRow:

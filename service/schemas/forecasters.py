@@ -11,7 +11,7 @@ from tggan.model.forecasting.results import SnapshotFacts
 from tggan.model.options.forecasting import ForecastOptions
 from tggan.model.options.generation import EdgeFormat
 from tggan.service.schemas.base import Answer, Links, Name, Request, example, explained, fields_of
-from tggan.service.schemas.generations import OVERRIDES_ACCEPT
+from tggan.service.schemas.generations import MOST_PREVIEWED, OVERRIDES_ACCEPT
 from tggan.store.tables import ForecasterRow, KeyRow, Status
 
 
@@ -66,6 +66,15 @@ class LinksQuery(TableQuery):
         20, ge=1, le=TOP_OVERALL, description=f"At most {TOP_OF_NODE} for one node.", examples=[10]
     )
     new: bool = Field(False, description="Only links that no snapshot has had.")
+    preview: bool = Field(
+        False, description=f"Log it as a preview. It needs a top of at most {MOST_PREVIEWED}."
+    )
+
+    @model_validator(mode="after")
+    def _preview_is_small(self) -> Self:
+        if self.preview and self.top > MOST_PREVIEWED:
+            raise explained(f"A preview needs a top of at most {MOST_PREVIEWED}.")
+        return self
 
 
 class EmbeddingsQuery(TableQuery):

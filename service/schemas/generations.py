@@ -3,15 +3,16 @@
 from datetime import datetime
 from typing import Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from tggan.model.generation.plan import Plan
 from tggan.model.options.generation import EdgeFormat, GenerationOptions
 from tggan.model.writing import Format
-from tggan.service.schemas.base import Answer, Links, example, fields_of, with_example
+from tggan.service.schemas.base import Answer, Links, example, explained, fields_of, with_example
 from tggan.store.tables import GenerationRow, Status
 
 OVERRIDES_ACCEPT = "It overrides the Accept header."
+MOST_PREVIEWED = 10
 
 
 class GenerationFields(fields_of(GenerationOptions)):  # type: ignore[misc]
@@ -22,6 +23,15 @@ class EdgesQuery(GenerationFields):
     format: EdgeFormat | None = Field(
         None, description=f"csv by default. {OVERRIDES_ACCEPT}", examples=["csv"]
     )
+    preview: bool = Field(
+        False, description=f"Log it as a preview. It needs samples, of at most {MOST_PREVIEWED}."
+    )
+
+    @model_validator(mode="after")
+    def _preview_is_small(self) -> Self:
+        if self.preview and not 0 < (self.samples or 0) <= MOST_PREVIEWED:
+            raise explained(f"A preview needs samples, of at most {MOST_PREVIEWED}.")
+        return self
 
 
 class GraphsQuery(GenerationFields):

@@ -6,7 +6,8 @@ from typing import Any, Self
 from pydantic import Field
 
 from tggan.service.schemas.base import Answer, Links, with_example
-from tggan.store.tables import UNFINISHED, JobRow, KeyRow, Kind, Status
+from tggan.store.records.events import ids_in
+from tggan.store.tables import UNFINISHED, EventRow, JobRow, KeyRow, Kind, Status
 
 # What each kind of job works on, and where its result is under that.
 SUBJECTS: dict[Kind, tuple[str, str]] = {
@@ -57,3 +58,10 @@ class EventOut(Answer):
         "model_051514e9c7740358330e", "The id or name of what was acted on."
     )
     details: dict[str, Any] = with_example({"to": ["planning"], "basis": "differential_privacy"})
+    names: dict[str, str] = with_example(
+        {"model_051514e9c7740358330e": "city@1"}, "The name of each id here, also if it is deleted."
+    )
+
+    @classmethod
+    def show(cls, event: EventRow, names: dict[str, str]) -> Self:
+        return cls.of(event, names={each: names[each] for each in ids_in(event) if each in names})

@@ -1,8 +1,9 @@
 """Requests and responses for keys and tickets."""
 
+import time
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, field_validator
 
@@ -15,7 +16,8 @@ from tggan.service.schemas.base import (
     explained,
     with_example,
 )
-from tggan.store.records.keys import TICKET_SECONDS, Role
+from tggan.store.records.keys import Role
+from tggan.store.records.tickets import TICKET_SECONDS
 from tggan.store.tables import KeyRow
 
 LONGEST_LIFE = timedelta(days=36_500)
@@ -53,12 +55,14 @@ class KeyOut(Answer):
     role: Role
     created_at: datetime
     expires: datetime | None
+    expired: bool = Field(False, description="Whether that time has passed.")
     links: Links
 
     @classmethod
     def show(cls, key: KeyRow, path: str | None = None, /, **more: Any) -> Self:
         links = {"self": path or f"/v1/keys/{key.id}", "models": "/v1/models"}
-        return cls.of(key, expires=key.expires_at, links=links, **more)
+        expired = key.expires_at is not None and key.expires_at <= time.time()
+        return cls.of(key, expires=key.expires_at, expired=expired, links=links, **more)
 
 
 class NewKeyOut(KeyOut):
@@ -87,3 +91,11 @@ class TicketOut(Answer):
         "/v1/models/city@latest/edges?format=csv&ticket=...",
         f"Works once with no key, within {TICKET_SECONDS} seconds.",
     )
+    links: Links
+
+
+class TicketUseOut(Answer):
+    state: Literal["unused", "sending", "sent", "broken"] = Field(
+        description="sent: the whole answer has left the service."
+    )
+    problem: dict[str, Any] | None = Field(description="The `status` and `detail` of a broken one.")

@@ -66,6 +66,8 @@ class OwnModelOut(ModelOut):
     personal: bool = Field(description="Whether its dataset has a person column.")
     training: dict[str, Any] = Field(description="Its settings, with the seed that was used.")
     options: dict[str, Any] = Field(description="The settings of its engine.")
+    delta: float | None = Field(None, description="As it was asked for. Null for the real rows.")
+    audit: bool = Field(False, description="Whether people were kept out for the leak audit.")
     stopped: str | None = with_example(
         "converged", "converged, max_seconds, max_steps or diverged."
     )
@@ -84,7 +86,9 @@ class OwnModelOut(ModelOut):
         ending = {
             name: (model.history or {}).get(name) for name in ("stopped", "seconds", "device")
         }
-        return super().show(model, **ending, **more)
+        asked = MeasurementSpec.of(model).request if model.privacy else None
+        privacy = {"delta": asked.delta, "audit": asked.audit} if asked else {}
+        return super().show(model, **ending, **privacy, **more)
 
     @classmethod
     def _links(cls, model: ModelRow) -> dict[str, str]:
@@ -140,6 +144,12 @@ class ReleaseRequest(Request):
         min_length=1,
         max_length=1000,
         description="The names of all the consumer keys that may use the model from now on.",
+    )
+    replaces: list[Name] | None = Field(
+        None,
+        max_length=1000,
+        description="The model's `released_to`, as you last read it. If that has changed since, "
+        "the answer is 409 and nothing is done, so that access which was removed does not return.",
     )
     basis: Basis | None = Field(
         None,

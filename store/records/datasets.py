@@ -14,7 +14,16 @@ from tggan.store.errors import ConflictError
 from tggan.store.queue import jobs
 from tggan.store.records import forecasters, ledger
 from tggan.store.records.events import record
-from tggan.store.tables import UNFINISHED, DatasetRow, ForecasterRow, JobRow, Json, ModelRow, new_id
+from tggan.store.tables import (
+    UNFINISHED,
+    DatasetRow,
+    ForecasterRow,
+    JobRow,
+    Json,
+    ModelRow,
+    ReportRow,
+    new_id,
+)
 
 if TYPE_CHECKING:
     from tggan.model.core.dataset import Dataset
@@ -110,20 +119,29 @@ def get(db: Database, dataset_id: str) -> DatasetRow:
     return db.find(DatasetRow, dataset_id)
 
 
-def delete(db: Database, dataset_id: str) -> DatasetRow:
+def delete(db: Database, dataset_id: str, actor: str) -> None:
     """Its models stay, and still generate. Its forecasters go, since they hold its links."""
     dataset = db.find(DatasetRow, dataset_id, lock=True)
+    if job := job_that_needs(db, dataset.id):
+        work = (
+            "is training on this dataset"
+            if job.kind == "train"
+            else "needs this dataset for its report"
+        )
+        raise ConflictError(f"A model {work}. Wait for its job, or cancel it.", job.id)
     model_ids = db.scalars(select(ModelRow.id).where(ModelRow.dataset_id == dataset.id)).all()
-    if training := db.scalar(
-        select(JobRow.id).where(
-            JobRow.subject_id.in_(model_ids), JobRow.kind == "train", JobRow.status.in_(UNFINISHED)
-        )
-    ):
-        raise ConflictError(
-            "A model is training on this dataset. Wait for its job, or cancel it.", training
-        )
-    jobs.cancel_all(db, model_ids, "The dataset was deleted before the report was made.")
-    forecasters.delete_made_from(db, dataset)
+    jobs.cancel_all(db, model_ids, "The dataset was deleted, so the earlier report stays.")
+    forecasters.delete_made_from(db, dataset, actor)
     db.delete(dataset)
     db.discard(f"datasets/{dataset.id}")
-    return dataset
+    record(db, actor, "dataset.deleted", dataset.id, name=dataset.name)
+
+
+def job_that_needs(db: Database, dataset_id: str) -> JobRow | None:
+    """An unfinished training, or else a model's first report. Neither can be made without it."""
+    reported = select(ReportRow.model_id).where(ReportRow.file.is_not(None))
+    waiting = (
+        select(ModelRow.id).filter_by(dataset_id=dataset_id).where(ModelRow.id.not_in(reported))
+    )
+    unfinished = select(JobRow).where(JobRow.subject_id.in_(waiting), JobRow.status.in_(UNFINISHED))
+    return db.scalar(unfinished.order_by(JobRow.kind != "train").limit(1))

@@ -6,6 +6,7 @@ from tggan.store.backend import documents
 from tggan.store.backend.database import Database
 from tggan.store.errors import ConflictError
 from tggan.store.queue import jobs
+from tggan.store.records.events import record
 from tggan.store.tables import UNFINISHED, DatasetRow, ForecasterRow, ModelRow, new_id
 
 
@@ -44,16 +45,18 @@ def trained_folder(forecaster: ForecasterRow, for_owner: bool) -> str:
     raise ConflictError(f"The forecaster {state}.", forecaster.job_id if for_owner else None)
 
 
-def delete(db: Database, forecaster_id: str) -> ForecasterRow:
+def delete(db: Database, forecaster_id: str, actor: str, with_source: bool = False) -> None:
     forecaster = get(db, forecaster_id)
     jobs.cancel_all(db, [forecaster.id], "The forecaster was deleted.")
     db.delete(db.find(ForecasterRow, forecaster_id, lock=True))
     db.flush()
     db.discard(f"forecasters/{forecaster.id}")
-    return forecaster
+    source = forecaster.dataset_id or forecaster.model_id
+    details = {"name": forecaster.name, "source": source, "with_source": with_source}
+    record(db, actor, "forecaster.deleted", forecaster.id, **details)
 
 
-def delete_made_from(db: Database, source: DatasetRow | ModelRow) -> None:
+def delete_made_from(db: Database, source: DatasetRow | ModelRow, actor: str) -> None:
     column = ForecasterRow.dataset_id if isinstance(source, DatasetRow) else ForecasterRow.model_id
     for forecaster_id in db.scalars(select(ForecasterRow.id).where(column == source.id)).all():
-        delete(db, forecaster_id)
+        delete(db, forecaster_id, actor, with_source=True)

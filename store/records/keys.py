@@ -1,4 +1,4 @@
-"""API keys and one-time download tickets. Only their digests are stored."""
+"""API keys. Only their digests are stored."""
 
 import hashlib
 import os
@@ -6,19 +6,18 @@ import secrets
 from pathlib import Path
 from typing import Literal
 
-from sqlalchemy import bindparam, delete, or_, select
+from sqlalchemy import bindparam, or_, select
 
 from tggan.store.backend.clock import NOW
 from tggan.store.backend.database import Database, Store
 from tggan.store.errors import ConflictError, NotFoundError
 from tggan.store.records.events import record
-from tggan.store.tables import KeyRow, TicketRow, new_id
+from tggan.store.tables import KeyRow, new_id
 
 Role = Literal["owner", "consumer"]
 
 OWNER_KEY_FILE = "owner.key"
 SHORTEST_SECRET = 32
-TICKET_SECONDS = 60
 
 USABLE = KeyRow.revoked_at.is_(None) & or_(KeyRow.expires_at.is_(None), KeyRow.expires_at > NOW)
 _BY_DIGEST = select(KeyRow).where(KeyRow.digest == bindparam("digest"), USABLE)  # built only once
@@ -28,7 +27,7 @@ def new_secret() -> str:
     return f"tggan_{secrets.token_urlsafe(32)}"
 
 
-def _digest(secret: str) -> str:
+def digest_of(secret: str) -> str:
     # A secret has 256 random bits, so a slow hash would add nothing.
     return hashlib.sha256(secret.encode()).hexdigest()
 
@@ -38,7 +37,7 @@ def add(db: Database, secret: str, name: str, role: Role, expires_at: float | No
     if named(db, name):
         raise ConflictError(f'There is already a key "{name}". Revoke it, or choose another name.')
     key = KeyRow(
-        id=new_id("key"), name=name, role=role, digest=_digest(secret), expires_at=expires_at
+        id=new_id("key"), name=name, role=role, digest=digest_of(secret), expires_at=expires_at
     )
     db.add(key)
     db.flush()
@@ -62,7 +61,7 @@ def consumer_names(db: Database) -> list[str]:
 
 
 def authenticate(db: Database, secret: str) -> KeyRow | None:
-    return db.scalar(_BY_DIGEST, {"digest": _digest(secret)})
+    return db.scalar(_BY_DIGEST, {"digest": digest_of(secret)})
 
 
 def usable(db: Database, key_id: str) -> KeyRow | None:
@@ -91,7 +90,7 @@ def provide_owner_key(store: Store) -> None:
         secret = path.read_text().strip() if path.exists() else None
         if secret != "" and _owners(db):
             return
-        seen = db.scalar(select(KeyRow).where(KeyRow.digest == _digest(secret or "")))
+        seen = db.scalar(select(KeyRow).where(KeyRow.digest == digest_of(secret or "")))
         if secret is None or len(secret) < SHORTEST_SECRET or seen:
             secret = new_secret()
             # Written before the commit, so that a crash cannot leave a key that nobody has.
@@ -109,18 +108,3 @@ def _write_private(path: Path, secret: str) -> None:
         print(secret, file=file, flush=True)
         os.fsync(file.fileno())
     draft.replace(path)
-
-
-def issue_ticket(db: Database, key: KeyRow, target: str) -> str:
-    db.execute(delete(TicketRow).where(TicketRow.expires_at < NOW))
-    ticket, expires_at = secrets.token_urlsafe(32), db.now() + TICKET_SECONDS
-    db.add(TicketRow(digest=_digest(ticket), key_id=key.id, target=target, expires_at=expires_at))
-    return ticket
-
-
-def redeem_ticket(db: Database, ticket: str, target: str) -> KeyRow | None:
-    """The key that the ticket stands for. It works once."""
-    fits = TicketRow.digest == _digest(ticket), TicketRow.target == target
-    used = delete(TicketRow).where(*fits, TicketRow.expires_at >= NOW).returning(TicketRow.key_id)
-    key_id = db.scalar(used)
-    return usable(db, key_id) if key_id else None

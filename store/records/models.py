@@ -114,21 +114,21 @@ def _schema(store: Store, folder: str) -> Schema:
     return from_json(Schema, store.files.get(f"{folder}/{SCHEMA}"))
 
 
-def delete(db: Database, model_id: str) -> ModelRow:
+def delete(db: Database, model_id: str, actor: str) -> None:
     """With it go its release, report, forecasters and stored results. Open streams break."""
     model = get(db, model_id)
     # Once before the lock, for the order of locks, and once for what was added meanwhile.
-    _stop_work(db, model)
+    _stop_work(db, model, actor)
     db.find(ModelRow, model_id, lock=True)
-    _stop_work(db, model)
+    _stop_work(db, model, actor)
     db.delete(model)
     db.discard(f"models/{model.id}")
-    return model
+    record(db, actor, "model.deleted", model.id, name=model.name, version=model.version)
 
 
-def _stop_work(db: Database, model: ModelRow) -> None:
+def _stop_work(db: Database, model: ModelRow, actor: str) -> None:
     made = db.scalars(select(GenerationRow.id).where(GenerationRow.model_id == model.id)).all()
     jobs.cancel_all(db, [model.id, *made], "The model was deleted.")
-    forecasters.delete_made_from(db, model)
+    forecasters.delete_made_from(db, model, actor)
     for generation_id in made:
         db.discard(f"generations/{generation_id}")

@@ -19,7 +19,7 @@ from tggan.model.privacy.release.statement import (
 from tggan.store.backend import documents
 from tggan.store.backend.clock import NOW
 from tggan.store.backend.database import Database
-from tggan.store.records import generations, ledger, models, screening
+from tggan.store.records import generations, keys, ledger, models, screening
 from tggan.store.records.measurements import MeasurementSpec
 from tggan.store.tables import (
     GenerationRow,
@@ -73,9 +73,9 @@ def warning(db: Database, model: ModelRow) -> str | None:
 
 def release(
     db: Database, model: ModelRow, to: Sequence[KeyRow], basis: str, statement: Json, by: KeyRow
-) -> ReleaseRow:
-    """Takes the place of an earlier release, so exactly these keys may use the model."""
-    withdraw(db, model, except_keys=to)
+) -> tuple[ReleaseRow, list[str]]:
+    """Let exactly these keys use the model. Also gives the names of those that could before."""
+    before = withdraw(db, model, except_keys=to)
     row = ReleaseRow(model_id=model.id, basis=basis, statement=statement, released_by=by.name)
     db.add(row)
     if basis == "not_personal":
@@ -83,18 +83,19 @@ def release(
     db.flush()
     db.add_all(GrantRow(model_id=model.id, key_id=key.id) for key in to)
     db.flush()
-    return row
+    return row, before or []
 
 
-def withdraw(db: Database, model: ModelRow, except_keys: Sequence[KeyRow] = ()) -> bool:
-    """Whether there was a release. Consumers' results are deleted, but for `except_keys`."""
+def withdraw(db: Database, model: ModelRow, except_keys: Sequence[KeyRow] = ()) -> list[str] | None:
+    """The recipients, if there was a release. Their results are deleted, but for `except_keys`."""
     lost = (GenerationRow.model_id == model.id) & KeyRow.id.not_in([key.id for key in except_keys])
     # Once before the lock, for the order of locks, and once for what was added meanwhile.
     delete_results(db, lost)
     db.find(ModelRow, model.id, lock=True)
     delete_results(db, lost)
+    before = recipients(db, model)
     withdrawal = delete(ReleaseRow).where(ReleaseRow.model_id == model.id)
-    return db.scalar(withdrawal.returning(ReleaseRow.model_id)) is not None
+    return before if db.scalar(withdrawal.returning(ReleaseRow.model_id)) else None
 
 
 def delete_results(db: Database, which: ColumnElement[bool]) -> None:
@@ -106,8 +107,9 @@ def delete_results(db: Database, which: ColumnElement[bool]) -> None:
 
 
 def recipients(db: Database, model: ModelRow) -> list[str]:
+    """The keys that may use it, which leaves out those that have expired."""
     granted = select(KeyRow.name).join(GrantRow).where(GrantRow.model_id == model.id)
-    return list(db.scalars(granted.where(KeyRow.revoked_at.is_(None)).order_by(KeyRow.name)))
+    return list(db.scalars(granted.where(keys.USABLE).order_by(KeyRow.name)))
 
 
 def models_of(key: KeyRow) -> ColumnElement[bool]:

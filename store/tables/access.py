@@ -63,11 +63,15 @@ class IdempotentCallRow(Dated, Row):
 
 
 class TicketRow(Row):
-    """Lets a browser fetch one address without sending a key."""
+    """Lets a browser fetch one address without sending a key, and says how that went."""
 
     __tablename__ = "tickets"
 
     digest: Mapped[Id]
     key_id: Mapped[str] = mapped_column(ForeignKey("keys.id"))
     target: Mapped[str]
+    state: Mapped[Literal["unused", "sending", "sent", "broken"]] = mapped_column(
+        server_default="unused"
+    )
+    problem: Mapped[Json | None]  # why it was broken off
     expires_at: Mapped[float]

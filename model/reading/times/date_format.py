@@ -57,12 +57,14 @@ def choose_date_order(
         text = either[0]
         # The reading that keeps the dates closer together is proposed first.
         likelier = _span(days["dmy"]) <= _span(days["mdy"])
+        readings = [_day(text, "dmy"), _day(text, "mdy")][:: 1 if likelier else -1]
         raise ReadError(
             f"{table.title(found[text])} has dates such as {shown(text)} that read as "
             f"{_day(text, 'mdy'):%B} or as {_day(text, 'dmy'):%B}. Add day_first=true or "
             "day_first=false.",
             options={"day_first": str(likelier).lower()},
             others=[{"day_first": str(not likelier).lower()}],
+            meanings=[f"{day.day} {day:%B %Y}" for day in readings if day],
         )
     if days["ymd"].count(None) <= days[order].count(None) and (
         10 * _span(days["ymd"]) < _span(days[order])

@@ -11,6 +11,7 @@ OPEN = {"GET /healthz", "GET /readyz", "GET /metrics"}
 FOR_CONSUMERS = {
     "GET /v1/keys/me",
     "POST /v1/tickets",
+    "GET /v1/tickets/{id}",
     "GET /v1/models",
     *(f"GET /v1/models/{{id}}{part}" for part in ("", "/edges", "/graphs", "/nodes", "/release")),
     "POST /v1/generations",

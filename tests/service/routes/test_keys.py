@@ -82,3 +82,22 @@ def test_a_ticket_gives_no_more_than_its_key_has_when_it_is_used(idle):
     answer(idle.owner.delete(f"/v1/keys/{name}"), 204)
     problem(idle.anonymous.get(allowed), 401)
     problem(idle.owner.post("/v1/tickets", json={"url": "//elsewhere/v1/"}), 422, "url")
+
+
+def test_a_ticket_tells_only_its_own_key_how_the_download_went(owner, consumer, private_model):
+    def issued(query):
+        url = f"{private_model['links']['edges']}?{query}"
+        return answer(consumer.post("/v1/tickets", json={"url": url}))
+
+    def used(ticket):
+        consumer.get(ticket["url"], headers={"Authorization": ""})
+        return eventually(lambda: (use := state(ticket))["state"] != "sending" and use)
+
+    def state(ticket):
+        return answer(consumer.get(ticket["links"]["self"]))
+
+    good = issued("samples=1")
+    assert state(good)["state"] == "unused"
+    assert used(good) == {"state": "sent", "problem": None}
+    assert used(issued("samples=0"))["problem"]["status"] == 422
+    problem(owner.get(good["links"]["self"]), 404)

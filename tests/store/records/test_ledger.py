@@ -112,7 +112,7 @@ def test_cancelling_frees_a_reservation_but_deleting_refunds_nothing(store, trip
     assert states(store) == ["measured"]
     with store.write() as db:
         jobs.cancel(db, drawn.job_id)
-        datasets.delete(db, trips.id)
+        datasets.delete(db, trips.id, "owner")
         jobs.delete(db, drawn.job_id)
     assert (states(store), view(store).spent) == (["spent"], spent)
 

@@ -20,7 +20,7 @@ from tggan.model.options import adversarial
 from tggan.model.options.training import TrainingOptions
 from tggan.store.errors import ConflictError, GenerationError
 from tggan.store.queue import jobs
-from tggan.store.records import datasets, models
+from tggan.store.records import datasets, models, reports
 from tggan.worker.runtime.worker import Worker
 
 
@@ -35,7 +35,7 @@ def test_a_deleted_version_is_never_given_again(store):
     dataset = add_trips(store)
     first = add_model(store, dataset)
     with store.write() as db:
-        models.delete(db, first.id)
+        models.delete(db, first.id, "owner")
     assert fresh(store, first.job).status == "cancelled"
     assert add_model(store, dataset).version == 2
     assert add_model(store, dataset, replace(QUICK, name="other")).version == 1
@@ -52,12 +52,12 @@ def test_a_dataset_cannot_be_deleted_from_under_its_training(store):
     dataset = add_trips(store)
     model = add_model(store, dataset)
     with pytest.raises(ConflictError, match="is training") as refusal, store.write() as db:
-        datasets.delete(db, dataset.id)
+        datasets.delete(db, dataset.id, "owner")
     assert refusal.value.job_id == model.job_id
     assert files_in(store, "datasets")
     with store.write() as db:
         jobs.cancel(db, model.job_id)
-        datasets.delete(db, dataset.id)
+        datasets.delete(db, dataset.id, "owner")
     assert files_in(store, "datasets") == []
 
 
@@ -87,7 +87,7 @@ def test_a_model_generates_the_same_after_its_dataset_is_deleted(store):
     model, worker = trained(store), Worker(store, "tester")
     before = read_stream(open_stream(store, model), worker)
     with store.write() as db:
-        datasets.delete(db, model.dataset_id)
+        datasets.delete(db, model.dataset_id, "owner")
     assert read_stream(open_stream(store, fresh(store, model)), worker) == before
 
 
@@ -98,8 +98,17 @@ def test_deleting_a_model_takes_its_files_results_and_streams(store):
     drain(store, "generate")
     waiting = add_stored(store, model)
     with store.write() as db:
-        models.delete(db, model.id)
+        models.delete(db, model.id, "owner")
     assert files_in(store, "models") == files_in(store, "generations") == []
     assert fresh(store, waiting.job).status == "cancelled"
     with pytest.raises(GenerationError, match="deleted"):
         stream.poll()
+
+
+def test_a_dataset_cannot_be_deleted_from_under_a_first_report(store):
+    model = trained(store)
+    with store.write() as db:
+        job_id = reports.remake(db, model, {}).job_id
+    with pytest.raises(ConflictError, match="for its report") as refusal, store.write() as db:
+        datasets.delete(db, model.dataset_id, "owner")
+    assert refusal.value.job_id == job_id

@@ -97,7 +97,7 @@ def test_a_model_deleted_while_it_trains_leaves_no_file(store):
     def delete_it(progress):
         if progress.share > 0 and fresh(store, model):
             with store.write() as db:
-                models.delete(db, model.id)
+                models.delete(db, model.id, "owner")
 
     Worker(store, "tester").run_job(claim(store), delete_it)
     assert fresh(store, model.job).status == "cancelled"
