@@ -1,10 +1,13 @@
+from functools import partial
+
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.harness.servers import program
 from benchmarks.harness.service import TIMEOUT_SECONDS
+from tests.web.acting import sign_in
 
-expect.set_options(timeout=TIMEOUT_SECONDS * 500)
+expect.set_options(timeout=TIMEOUT_SECONDS * 200)
 
 
 @pytest.fixture(scope="module")
@@ -16,24 +19,37 @@ def browser():
 
 
 @pytest.fixture
-def visit(browser, city):
-    """Opens the page and signs in. A script error, or a request to elsewhere, fails the test."""
+def open_page(browser):
+    """Opens a service's page and signs in. A script error, or a request elsewhere, is a failure."""
     contexts, faults = [], []
 
-    def open_page(key=city.key, place="", width=1200):
-        contexts.append(browser.new_context(viewport={"width": width, "height": 800}))
+    def open_page(service, key=None, place="", width=1200, **context):
+        viewport = {"width": width, "height": 800}
+        contexts.append(browser.new_context(viewport=viewport, **context))
         page = contexts[-1].new_page()
-        page.set_default_timeout(TIMEOUT_SECONDS * 500)
+        page.set_default_timeout(TIMEOUT_SECONDS * 200)
         page.on("pageerror", faults.append)
         page.on("dialog", faults.append)
         page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
-        page.on("request", lambda sent: sent.url.startswith(city.url) or faults.append(sent.url))
-        page.goto(f"{city.url}/#/{place}")
-        expect(page.get_by_label("Key")).to_be_focused()
-        page.keyboard.type(f"{key}\n")
+        page.on("request", lambda to: to.url.startswith(service.url) or faults.append(to.url))
+        page.goto(f"{service.url}/#/{place}")
+        sign_in(page, key or service.key)
         return page
 
     yield open_page
     for context in contexts:
         context.close()
     assert faults == []
+
+
+@pytest.fixture
+def visit(city, open_page):
+    return partial(open_page, city)
+
+
+@pytest.fixture
+def consumer(city):
+    """The secret of the key `planning`, to which the city's model is released."""
+    key = city.service.create_key("planning")["key"]
+    city.model.release("planning")
+    return key

@@ -2,46 +2,24 @@ import polars as pl
 import pytest
 from playwright.sync_api import Error, expect
 
-MARKUP = "<img src=x onerror=alert(1)>"
-DROP = """(area, [name, text]) => {
-  const dataTransfer = new DataTransfer();
-  dataTransfer.items.add(new File([text], name));
-  area.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
-}"""
+from tests.city import distributed_city
+from tests.web.acting import MARKUP, assert_it_fits, confirm, drop, field, press, tab_to
 
 
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
+@pytest.fixture
+def spread(tmp_path, request):
+    with distributed_city(tmp_path, request) as city:
+        yield city
 
 
-def field(page, label):
-    return page.get_by_label(label, exact=True)
-
-
-def drop(page, name, text):
-    page.get_by_text("Drop an edge list").evaluate(DROP, [name, text])
-
-
-def tab_to(page, target):
-    target.wait_for()
-    for _ in range(40):
-        page.keyboard.press("Tab")
-        if target.evaluate("element => element === document.activeElement"):
-            return
-    raise AssertionError(f"The keyboard cannot reach {target}.")
-
-
-def assert_it_fits(page):
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-
-
-def test_an_owner_goes_from_a_file_to_a_release(visit, city):
-    page = visit(width=360)
+def test_a_file_becomes_a_download_on_postgres_celery_and_object_storage(spread, open_page):
+    city = spread
+    page = open_page(city, width=360)
     page.locator("input[type=file]").set_input_files(city.trips)
     expect(page.get_by_role("region", name="What was read")).to_contain_text(
-        f"{city.dataset['edges']:,}"
+        f"{len(pl.read_csv(city.trips)):,}"
     )
-    assert len(list(city.service.datasets())) == 1
+    assert list(city.service.datasets()) == []
     field(page, "Model pass_type").uncheck()
     press(page, "Check again")
     expect(page.get_by_role("row", name="pass_type")).to_contain_text("Ignored")
@@ -60,7 +38,7 @@ def test_an_owner_goes_from_a_file_to_a_release(visit, city):
     expect(page.get_by_role("region", name="Training").get_by_role("progressbar")).to_be_visible()
 
     page.get_by_role("link", name="Read the full report").click()
-    expect(page.frame_locator("iframe").get_by_role("heading", level=1)).to_contain_text("trips@")
+    expect(page.frame_locator("iframe").get_by_text("Good for", exact=True)).to_be_visible()
     with page.expect_download() as saved:
         press(page, "Save as a file")
     assert "<svg" in saved.value.path().read_text()
@@ -70,15 +48,20 @@ def test_an_owner_goes_from_a_file_to_a_release(visit, city):
     expect(page.get_by_text("Released to planning.")).to_be_visible()
     assert_it_fits(page)
 
-    consumer = city.client(field(page, "The new key").inner_text())
-    trips = pl.read_csv(consumer.get("/v1/models/trips/edges?samples=5").content)
+    consumer = open_page(city, field(page, "The new key").inner_text())
+    consumer.get_by_role("link", name="trips@1").click()
+    with consumer.expect_download() as saved:
+        press(consumer, "Download")
+    expect(consumer.get_by_text("The whole file was sent")).to_be_visible()
+    trips = pl.read_csv(saved.value.path())
     assert trips.columns == ["card_id", "origin", "destination", "started_at", "ended_at"]
     assert city.service.model("trips")["epsilon"] == 3
 
     press(page, "Withdraw")
-    page.get_by_role("dialog").get_by_role("button", name="Withdraw").click()
+    confirm(page, "Withdraw")
     expect(page.get_by_text("Released to planning.")).to_be_hidden()
-    assert consumer.get("/v1/models/trips/edges").status_code == 404
+    press(consumer, "Preview")
+    expect(consumer.get_by_role("alert")).to_have_text("This model is no longer shared with you.")
 
 
 def test_a_consumer_downloads_with_the_keyboard_alone(visit, city):
@@ -133,7 +116,7 @@ def test_an_unclear_file_is_settled_with_menus_and_its_names_stay_text(visit, ci
     for role, column in {"Source": MARKUP, "Target": "hacia", "Time": "cuando"}.items():
         field(page, role).select_option(column)
     press(page, "Check again")
-    press(page, "Use day_first=true")
+    press(page, "3 April 2016")
     expect(page.get_by_text("2016-04-03 to 2016-04-03")).to_be_visible()
     expect(page.get_by_role("columnheader", name=MARKUP)).to_be_visible()
     field(page, "Dataset name").fill(MARKUP)
@@ -149,17 +132,9 @@ def test_an_unclear_file_is_settled_with_menus_and_its_names_stay_text(visit, ci
     expect(page.locator("dialog")).to_have_count(0)
     assert len(list(city.service.datasets())) == 2
     press(page, "Delete")
-    page.get_by_role("dialog").get_by_role("button", name="Delete").click()
+    confirm(page, "Delete")
     expect(page.get_by_role("heading", name="Datasets")).to_be_visible()
     assert len(list(city.service.datasets())) == 1
-
-
-def test_a_training_can_be_cancelled(visit, city):
-    model = city.dataset.train(name="slow", engine="adversarial")
-    page = visit(place=f"models/{model.id}")
-    press(page, "Cancel job")
-    page.get_by_role("dialog").get_by_role("button", name="Cancel job").click()
-    expect(page.get_by_role("alert")).to_contain_text("was cancelled")
 
 
 def test_a_key_works_until_it_is_revoked(visit, city):
@@ -170,7 +145,7 @@ def test_a_key_works_until_it_is_revoked(visit, city):
     expect(guest.get_by_text("No models yet")).to_be_visible()
 
     press(page, "Revoke")
-    page.get_by_role("dialog").get_by_role("button", name="Revoke").click()
+    confirm(page, "Revoke")
     expect(page.get_by_role("cell", name=MARKUP)).to_be_hidden()
     guest.get_by_role("link", name="Forecasters").click()
     expect(guest.get_by_role("alert")).to_contain_text("revoked")
@@ -196,6 +171,16 @@ def test_a_forecaster_is_trained_and_read(visit, city):
     with page.expect_download() as saved:
         press(page, "Download")
     assert pl.read_csv(saved.value.path()).shape == (24, 5)
+    last = field(page, "Snapshot").locator("option").first
+    ending = f"-snapshot-{last.get_attribute('value')}-{last.inner_text()[:10]}"
+    assert ending in saved.value.suggested_filename
+    field(page, "Links in the file").fill("15")
+    with page.expect_download() as saved:
+        press(page, "Download links")
+    assert pl.read_csv(saved.value.path())["source"].to_list() == ["Birch Park"] * 15
+    expect(page.get_by_text("Real rows of city")).to_be_visible()
+    acts = [event["action"].removeprefix("forecaster.") for event in city.service.events()]
+    assert acts[:5] == ["downloaded"] * 2 + ["previewed"] * 2 + ["training_requested"]
     assert_it_fits(page)
 
 

@@ -1,23 +1,42 @@
 // Calls to the service. The key lives in this tab's session storage, and is sent only as a header.
 
-const KEY = "tggan-key";
+import { explainProblem } from "./messages.js";
+
+const [KEY, SIGN_IN] = ["tggan-key", "tggan-sign-in"];
 const UNREACHABLE = "The service did not answer. Check that it is running, and try again.";
 
 class Problem extends Error {
   constructor(status, document) {
-    super(
-      document?.detail ?? (status ? `The service answered with status ${status}.` : UNREACHABLE),
-    );
+    const silent = status ? `The service answered with status ${status}.` : UNREACHABLE;
+    super(document?.detail ? explainProblem(document, isOwner()) : silent);
     if (status >= 500 && document?.request_id) this.message += ` (${document.request_id})`;
     this.status = status;
     this.document = document ?? {};
   }
 }
 
+let me = null;
+
 const bearer = () => `Bearer ${sessionStorage.getItem(KEY)}`;
-export const hasKey = () => sessionStorage.getItem(KEY) !== null;
-export const keepKey = (key) => sessionStorage.setItem(KEY, key);
-export const forgetKey = () => sessionStorage.removeItem(KEY);
+export const isOwner = () => me?.role === "owner";
+
+/** Differs at each sign-in, so that what one left in the tab's history is not the next one's. */
+export const signInId = () => sessionStorage.getItem(SIGN_IN);
+
+/** The name and role of the key, or null if there is none. */
+export async function whoAmI() {
+  return sessionStorage.getItem(KEY) === null ? null : (me ??= await get("/v1/keys/me"));
+}
+
+export function keepKey(key) {
+  sessionStorage.setItem(KEY, key);
+  sessionStorage.setItem(SIGN_IN, Math.random());
+}
+
+export function forgetKey() {
+  sessionStorage.clear();
+  me = null;
+}
 
 /** A path with a query. A list repeats its name, and empty values are left out. */
 export function address(path, query = {}) {
@@ -66,18 +85,12 @@ export async function getAll(path) {
 }
 
 /** An address that the browser can open once by itself, with no key in it. */
-export async function ticket(url) {
-  return (await call("POST", "/v1/tickets", { url })).url;
-}
+export const ticket = (url) => call("POST", "/v1/tickets", { url });
 
 /** The headers that a download would have. A refusal is thrown, since the browser would hide it. */
 export async function tryOut(url) {
-  const trial = await fetch(url, { method: "HEAD", headers: { Authorization: bearer() } });
+  const request = { method: "HEAD", headers: { Authorization: bearer() } };
+  const trial = await fetch(url, request).catch(() => Promise.reject(new Problem(0)));
   if (!trial.ok) await get(url);
   return trial.headers;
-}
-
-/** The browser saves the file as it arrives, so its size does not matter to the page. */
-export async function download(url, name = "") {
-  Object.assign(document.createElement("a"), { href: await ticket(url), download: name }).click();
 }

@@ -1,6 +1,6 @@
-// Which view is shown. A view is a function of `{ me, signal, reload }` and the ids in the address.
+// Which view is shown. A view is a function of `{ me, signal, reload, go }` and the address's id.
 
-import { forgetKey, get, hasKey } from "./api.js";
+import { forgetKey, whoAmI } from "./api.js";
 import { fill, focus, h } from "./dom.js";
 import { problemNotice } from "./parts/actions.js";
 import { activity } from "./views/activity.js";
@@ -40,11 +40,14 @@ let visit = new AbortController();
 
 async function show(refusal) {
   visit.abort();
+  document.querySelector("dialog")?.close(); // its question was about the last view
   const { signal } = (visit = new AbortController());
   let contents;
   try {
-    me = hasKey() ? (me ?? (await get("/v1/keys/me"))) : null;
-    const page = { me, signal, reload: () => signal.aborted || show() };
+    me = await whoAmI();
+    const reload = () => signal.aborted || show();
+    const go = (hash) => signal.aborted || (location.hash = hash);
+    const page = { me, signal, reload, go };
     contents = me ? await route(page) : signIn(page, refusal);
   } catch (problem) {
     contents = [h("h1", "This page cannot be shown"), problemNotice(problem)];

@@ -69,19 +69,19 @@ export function valuesOf(element) {
   return values;
 }
 
-/** A button for something that cannot be undone. It asks first. */
+/** A button for what cannot be undone. It asks first. `consequence` is text, or finds it then. */
 export function destructive(text, question, consequence, work) {
-  return button(
-    text,
-    async () => (await confirmed(text, question, consequence)) && work(),
-    "quiet.danger",
-  );
+  async function ask() {
+    const said = consequence instanceof Function ? await consequence() : consequence;
+    if (await confirmed(text, question, said)) await work();
+  }
+  return button(text, ask, "quiet.danger");
 }
 
-function confirmed(text, question, consequence) {
+export function confirmed(text, question, consequence, refusal = "Keep it") {
   const choice = (label, answer, style) =>
     h(`button.${style}`, { onclick: () => dialog.close(answer) }, label);
-  const choices = h("div.row", choice("Keep it", "", ""), choice(text, "yes", "danger"));
+  const choices = h("div.row", choice(refusal, "", ""), choice(text, "yes", "danger"));
   const contents = h("div.stack", h("h2", question), h("p", consequence), choices);
   const dialog = h("dialog.card", { "aria-label": question }, contents);
   document.body.append(dialog);

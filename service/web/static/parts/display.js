@@ -80,9 +80,12 @@ export function records(rows, columns) {
   return h("div.rows", table(names, rows.map(cells)));
 }
 
-/** A collection as a table, with a button for each further page. Null if it is empty. */
-export async function listing(path, header, cells) {
-  let page = await get(path);
+export const emptyList = (title, advice) => titled("h2", title, advice, []);
+
+export const listing = async (path, header, cells) => pagedTable(await get(path), header, cells);
+
+/** A collection's first page as a table, with a button for the next. Null if it is empty. */
+export function pagedTable(page, header, cells) {
   if (!page.items.length) return null;
   const list = table(header, page.items.map(cells));
   const more = button("Show more", async () => {

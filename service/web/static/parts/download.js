@@ -1,10 +1,11 @@
 // Asking a model for data.
 
-import { address, download, get, tryOut } from "../api.js";
+import { address, get } from "../api.js";
 import { fill, h } from "../dom.js";
 import { button, form, valuesOf } from "./actions.js";
 import { card, notice, records } from "./display.js";
 import { fields, input, more, select } from "./fields.js";
+import { save } from "./saving.js";
 
 const FORMATS = Object.entries({
   csv: "CSV",
@@ -16,7 +17,7 @@ const FORMATS = Object.entries({
 const DATE_INPUTS = { calendar: "date", months: "month", plain: "text" };
 const PREVIEW = { samples: 8, rows: 8 };
 
-export function downloadCard(model) {
+export function downloadCard(page, model) {
   const { axis, start, end, columns } = model.description;
   const unit = axis === "plain" ? "time" : DATE_INPUTS[axis];
   const bound = (label, name, value) =>
@@ -47,22 +48,19 @@ export function downloadCard(model) {
     ),
   ];
 
-  async function save(values) {
+  function download(values) {
     const seed = values.seed ?? crypto.getRandomValues(new Uint32Array(1))[0];
-    fill(outcome);
-    const note = (await tryOut(url({ ...values, seed }))).get("Tggan-Note");
-    await download(url({ ...values, seed }));
-    const started = `The download has started, with seed ${seed}. Your browser shows when it is complete.`;
-    fill(outcome, notice("good", h("p", started), note && h("p", note)));
+    return save(page, url({ ...values, seed }), outcome, { remark: `Its seed is ${seed}.` });
   }
 
   async function preview() {
-    const query = { ...valuesOf(element), format: "json", scale: null, samples: PREVIEW.samples };
+    const small = { format: "json", scale: null, samples: PREVIEW.samples, preview: true };
+    const query = { ...valuesOf(element), ...small };
     const rows = (await get(url(query))).slice(0, PREVIEW.rows);
     fill(outcome, records(rows, columns));
   }
 
-  const element = form(contents, "Download", save, button("Preview", preview));
+  const element = form(contents, "Download", download, button("Preview", preview));
   const showCode = () => {
     const call = `'${location.origin}${url(valuesOf(element))}'`;
     code.textContent = `curl --fail -OJ -H "Authorization: Bearer $TGGAN_KEY" ${call}`;

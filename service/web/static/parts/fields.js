@@ -33,18 +33,26 @@ export const fields = (...contents) => h("div.fields", contents);
 export const more = (title, ...contents) =>
   h("details", h("summary", title), h("div.stack", contents));
 
-/** A function that makes the input for an option of a POST, as the API's own document has it. */
-export async function optionsOf(path) {
+/** A function that gives the schema of a call's option, as the API's own document has it. */
+export async function schemasOf(path, method) {
   openapi ??= await get("/openapi.json");
-  const { parameters = [], requestBody } = openapi.paths[path].post;
+  const { parameters = [], requestBody } = openapi.paths[path][method];
   const resolve = (schema) => openapi.components.schemas[schema?.$ref?.split("/").pop()] ?? schema;
   const schemas = {
     ...Object.fromEntries(parameters.map((each) => [each.name, { ...each.schema, ...each }])),
-    ...resolve(requestBody.content["application/json"]?.schema)?.properties,
+    ...resolve(requestBody?.content["application/json"]?.schema)?.properties,
   };
-  return (name, value) => {
+  return (name) => {
     const { description, default: preset, anyOf, ...plain } = schemas[name];
-    const kind = resolve(anyOf?.[0] ?? plain);
+    return { ...resolve(anyOf?.[0] ?? plain), description, preset };
+  };
+}
+
+/** A function that makes the input for an option of a POST. */
+export async function optionsOf(path) {
+  const schemaOf = await schemasOf(path, "post");
+  return (name, value) => {
+    const { description, preset, ...kind } = schemaOf(name);
     const choices = kind.enum?.map((each) => [each, each]) ?? (kind.type === "boolean" && YES_NO);
     if (choices) {
       const automatic = (preset ?? null) === null ? [["", "Automatic"]] : [];

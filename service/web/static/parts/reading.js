@@ -1,6 +1,7 @@
 // How a file was understood.
 
 import { h } from "../dom.js";
+import { explain } from "../messages.js";
 import { badge, figures, notice, table } from "./display.js";
 import { more } from "./fields.js";
 import { count, period, sentence } from "./words.js";
@@ -23,7 +24,7 @@ export function counts(summary) {
   return [
     shown,
     oddities.length > 0 && h("p.faint", `Edges: ${oddities.join(", ")}.`),
-    summary.notes.map((note) => notice("warn", note)),
+    summary.notes.map((note) => notice("warn", explain(note))),
     summary.skipped_rows > 0 &&
       more(`Rows skipped: ${count(summary.skipped_rows)}`, table(["Line", "Why"], skipped)),
   ];

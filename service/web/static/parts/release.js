@@ -2,7 +2,7 @@
 
 import { call, get, getAll } from "../api.js";
 import { fill, focus, h } from "../dom.js";
-import { destructive, form } from "./actions.js";
+import { destructive, form, problemNotice } from "./actions.js";
 import { card, notice, points } from "./display.js";
 import { fields, input, more, tick } from "./fields.js";
 import { secretNotice } from "./secret.js";
@@ -27,6 +27,7 @@ export async function releaseCard(model, onChange) {
     return card("Release", null, notice("warn", reason));
   }
   const [secrets, body] = [h("div.stack"), h("div.stack")];
+  let shown; // the recipients that the form was made from
 
   const choice = ({ name }, checked) => tick(name, { name: "to[]", value: name, checked });
 
@@ -39,8 +40,21 @@ export async function releaseCard(model, onChange) {
       body.querySelector("[name=name]").value = "";
       to.push(made.name);
     }
-    if (!to.length) throw new Error("Choose a key, or name a new one.");
-    await call("POST", model.links.release, { to, basis });
+    if (!to.length)
+      throw new Error(
+        `Choose a key, or name a new one.${shown.length ? " To end the release, press Withdraw." : ""}`,
+      );
+    try {
+      await call("POST", model.links.release, { to, basis, replaces: shown });
+    } catch (problem) {
+      if (!["replaces", "to"].includes(problem.document?.field)) throw problem;
+      // What this owner changed is kept, on top of what holds now.
+      const was = shown;
+      const edited = (name) => to.includes(name) !== was.includes(name);
+      await show((name, now) => (edited(name) ? to.includes(name) : now));
+      body.prepend(problemNotice(problem));
+      return focus(body);
+    }
     await show();
     focus(secrets.lastChild ?? body);
   }
@@ -56,12 +70,14 @@ export async function releaseCard(model, onChange) {
       },
     );
 
-  async function show() {
-    const to = (await get(model.links.self)).released_to;
+  async function show(ticked = (name, now) => now) {
+    const to = (shown = (await get(model.links.self)).released_to);
     const released = to.length > 0;
     onChange(released);
-    const consumers = (await getAll("/v1/keys")).filter((key) => key.role === "consumer");
-    const choices = consumers.map((key) => choice(key, to.includes(key.name)));
+    const consumers = (await getAll("/v1/keys")).filter(
+      (key) => key.role === "consumer" && !key.expired,
+    );
+    const choices = consumers.map((key) => choice(key, ticked(key.name, to.includes(key.name))));
     const contents = [
       h("fieldset", choices.length > 0 && h("legend", "Consumer keys"), choices),
       fields(input("New consumer key", { name: "name" }, "A name for it, such as the team's.")),

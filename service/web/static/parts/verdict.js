@@ -2,9 +2,10 @@
 
 import { call, get } from "../api.js";
 import { fill, h } from "../dom.js";
+import { explain } from "../messages.js";
 import { button, problemNotice } from "./actions.js";
 import { card, notice, points } from "./display.js";
-import { jobProgress } from "./jobs.js";
+import { endingNotice, jobProgress, unfinished } from "./jobs.js";
 
 const USES = { good_for: "good", rough_for: "warn", not_good_for: "bad", too_little_data_for: "" };
 const TONES = { yes: "good", passed: "good", no: "bad", failed: "bad" };
@@ -13,24 +14,26 @@ export async function verdictCard(page, model) {
   const body = h("div.stack");
 
   function remake(text, forecast) {
-    const ask = async () =>
-      follow((await call("POST", model.links.report, { forecast })).links.self);
+    const ask = async () => {
+      await call("POST", model.links.report, { forecast });
+      await show();
+    };
     return model.dataset_id && button(text, ask, "quiet");
   }
-  const again = () => h("div.row", remake("Make the report again", false));
-  const follow = (job) => fill(body, jobProgress(job, page.signal, show, again()));
 
+  /** The last report stays in view, with what became of any later job under it. */
   async function show() {
-    try {
-      const report = await get(model.links.report);
-      const open = h("a.button", { href: `#/models/${model.id}/report` }, "Read the full report");
-      const extend = !report.forecast && remake("Add a test of link forecasts", true);
-      fill(body, verdict(report), h("div.row", open, extend));
-    } catch (problem) {
-      const job = problem.document?.links?.job;
-      if (job) follow(job);
-      else fill(body, problemNotice(problem), again());
+    const [job] = (await get("/v1/jobs", { kind: "report", subject_id: model.id, limit: 1 })).items;
+    const report = await get(model.links.report).catch((problem) => problem);
+    const working = job && unfinished(job) && jobProgress(job.links.self, page.signal, show);
+    if (report instanceof Error) {
+      const again = h("div.row", remake("Make the report again", false));
+      return fill(body, working || [problemNotice(report), again]);
     }
+    const stopped = job && job.status !== "succeeded" && endingNotice("The new report", job);
+    const open = h("a.button", { href: `#/models/${model.id}/report` }, "Read the full report");
+    const extend = !working && !report.forecast && remake("Add a test of link forecasts", true);
+    fill(body, verdict(report), h("div.row", open, extend), working || stopped);
   }
 
   await show();
@@ -39,7 +42,7 @@ export async function verdictCard(page, model) {
 
 function verdict({ verdict, audit }) {
   const finding = (outcome, title, text) =>
-    notice(TONES[outcome] ?? "warn", h("p", h("strong", `${title} `), text));
+    notice(TONES[outcome] ?? "warn", h("p", h("strong", `${title} `), explain(text)));
   return [
     h("p", verdict.summary),
     h(

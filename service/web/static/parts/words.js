@@ -10,9 +10,19 @@ const rough = (time) => String(time).replace(/T.*|(\.0*\d{4})\d+$/, "$1");
 
 export const period = (first, last) => `${rough(first)} to ${rough(last)}`;
 
+/** Rounded up, as the service states it, so that what is spent is never understated. */
+export const epsilon = (value) => String(Math.ceil(value * 100) / 100);
+
 export const sentence = (name) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
 
 export const reference = (model) => `${model.name}@${model.version}`;
+
+/** A forecaster need not have a name. It is then called by the start of its id. */
+export const nameOf = ({ name, id }) =>
+  name ??
+  id.replace(/^([a-z]+)_([0-9a-f]{6})[0-9a-f]{14}$/, (_, kind, start) =>
+    sentence(`${kind} ${start}`),
+  );
 
 export function duration(seconds) {
   if (seconds < 90) return `${Math.max(1, Math.round(seconds))} s`;

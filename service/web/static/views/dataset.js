@@ -1,122 +1,78 @@
 import { address, call, get } from "../api.js";
-import { fill, h } from "../dom.js";
-import { destructive, form, valuesOf } from "../parts/actions.js";
+import { fill, focus, h } from "../dom.js";
+import { destructive, form } from "../parts/actions.js";
 import { card, notice, pageTitle, steps } from "../parts/display.js";
-import { fields, input, more, optionsOf, tick } from "../parts/fields.js";
+import { input, more, tick } from "../parts/fields.js";
+import { forecastersLost, modelList } from "../parts/lists.js";
 import { columnTable, counts } from "../parts/reading.js";
+import { trainingForm } from "../parts/training.js";
 import { count, moment } from "../parts/words.js";
-
-const EPSILON = 3;
 
 export async function dataset(page, id) {
   const found = await get(`/v1/datasets/${id}`);
-  const remove = destructive(
-    "Delete",
-    `Delete ${found.name}?`,
-    "Its rows and forecasters are removed for good. Its models stay, and no budget is refunded.",
-    async () => {
-      await call("DELETE", found.links.self);
-      location.hash = "#/datasets";
-    },
-  );
+  const filter = { dataset_id: found.id };
+  const consequence = async () =>
+    `Its rows are removed for good. ${await forecastersLost(filter)} Its models stay, and no budget is refunded. A model's first report is finished first, and none can be made later.`;
+  const remove = destructive("Delete", `Delete ${found.name}?`, consequence, async () => {
+    await call("DELETE", found.links.self);
+    page.go("#/datasets");
+  });
+  const nodes = nodesCard(found, () => training.dispatchEvent(new Event("change")));
+  function check() {
+    const [waiting] = nodes.querySelector("[type=file]").files;
+    if (!waiting) return;
+    const control = nodes.querySelector("form button").textContent;
+    throw new Error(
+      `${waiting.name} is chosen under Nodes, but not sent. Press “${control}” first.`,
+    );
+  }
+  const training = await trainingForm(page, found, { check });
   return [
     steps("Train"),
     pageTitle(found.name, `Uploaded ${moment(found.created_at)}`, remove),
     h("section.card", counts(found), more("How its columns were read", columnTable(found))),
-    h("div.pair", await trainingCard(found), nodesCard(page, found)),
+    h("div.pair", card("Train a model", null, training), nodes),
+    card("Its models", null, await modelList(page, filter, h("p.faint", "There are none yet."))),
   ];
 }
 
-async function trainingCard(found) {
-  const option = await optionsOf("/v1/models");
-  const request = ({ rows, ...values }) => ({
-    ...values,
-    epsilon: rows === "real" ? null : (values.epsilon ?? EPSILON),
-    dataset_id: found.id,
-  });
-  const quote = (values) => call("POST", "/v1/models", { ...request(values), dry_run: true });
-  const protects = found.people !== null || found.options.unit !== null;
-  const choice = (value, checked, label, hint) =>
-    tick(label, { type: "radio", name: "rows", value, checked }, hint);
-  const epsilon = input(
-    "Epsilon",
-    { name: "epsilon", type: "number", step: "any", value: EPSILON, placeholder: EPSILON },
-    "Smaller is more private, and noisier.",
-  );
-  const cost = h("div.stack", { "aria-live": "polite" });
-  const contents = [
-    h(
-      "fieldset",
-      h("legend", "Learn from"),
-      choice(
-        "private",
-        protects,
-        "Private stand-ins",
-        "Differentially private, so it can be released.",
+function nodesCard(found, onChange) {
+  const body = h("div.stack");
+
+  function show({ listed_nodes, nodes_public }) {
+    const state =
+      listed_nodes !== null &&
+      notice(
+        "good",
+        `It has ${count(listed_nodes)} nodes and is ${nodes_public ? "public" : "not public"}.`,
+      );
+    const contents = [
+      state,
+      input("Table of nodes", { name: "file", type: "file", required: true }),
+      tick(
+        "Anyone may know this table",
+        { name: "public", value: "true", checked: nodes_public },
+        "A private model uses it only then.",
       ),
-      choice("real", !protects, "The real rows", "Closest to the data, with no privacy guarantee."),
-    ),
-    fields(input("Model name", { name: "name", value: found.name }), epsilon),
-    more(
-      "More options",
-      fields(["engine", "max_seconds", "seed", "audit"].map((name) => option(name))),
-    ),
-    cost,
-  ];
-  const element = form(contents, "Train", async (values) => {
-    const model = await call("POST", "/v1/models", request(values));
-    location.hash = `#/models/${model.id}`;
-  });
-
-  let asked = 0;
-  async function showCost() {
-    const [values, turn] = [valuesOf(element), ++asked];
-    epsilon.hidden = values.rows === "real";
-    const said = await quote(values).then(describeCost, (problem) =>
-      notice("warn", problem.message),
-    );
-    if (turn === asked) fill(cost, said);
+    ];
+    const attach = form(contents, state ? "Replace the table" : "Add the table", send);
+    attach.querySelector(".primary").classList.remove("primary");
+    fill(body, attach);
   }
-  element.addEventListener("change", showCost);
-  await showCost();
-  return card("Train a model", null, element);
-}
 
-function describeCost({ privacy }) {
-  if (!privacy) return null;
-  if (privacy.refusal) return notice("warn", privacy.refusal);
-  const price = privacy.reuses_tables
-    ? "It reuses an earlier measurement, which costs no budget."
-    : `It brings the privacy budget's use to ${privacy.spent_after.toFixed(1)} of ${privacy.budget}.`;
-  return notice("good", `Each ${privacy.unit} is protected. ${price}`);
-}
+  async function send({ file, ...query }) {
+    // A refused file must not hold the training back.
+    const forget = (problem) => {
+      body.querySelector("[type=file]").value = "";
+      throw problem;
+    };
+    show(await call("PUT", address(found.links.nodes, query), file).catch(forget));
+    focus(body);
+    onChange();
+  }
 
-function nodesCard(page, found) {
-  const state =
-    found.listed_nodes !== null &&
-    notice(
-      "good",
-      `It has ${count(found.listed_nodes)} nodes and is ${found.nodes_public ? "public" : "not public"}.`,
-    );
-  const contents = [
-    state,
-    input("Table of nodes", { name: "file", type: "file", required: true }),
-    tick(
-      "Anyone may know this table",
-      { name: "public", value: "true" },
-      "A private model uses it only then.",
-    ),
-  ];
-  const attach = form(
-    contents,
-    state ? "Replace the table" : "Add the table",
-    async ({ file, ...query }) => {
-      await call("PUT", address(found.links.nodes, query), file);
-      await page.reload();
-    },
-  );
-  attach.querySelector(".primary").classList.remove("primary");
+  show(found);
   const about =
     "Optional. A list of all stops, with coordinates, improves a private model and gives the report a map. Add it before you train.";
-  return card("Nodes", about, attach);
+  return card("Nodes", about, body);
 }

@@ -30,7 +30,9 @@ export async function keys({ me }) {
       h("strong", key.name),
       badge(sentence(key.role), key.role === "owner" ? "warn" : ""),
       moment(key.created_at),
-      moment(key.expires) ?? "Never",
+      key.expired
+        ? badge(`Expired ${moment(key.expires)}`, "bad")
+        : (moment(key.expires) ?? "Never"),
       key.id === me.id ? h("span.faint", "Your key") : revoke(key),
     ];
     fill(list, await listing("/v1/keys", ["Name", "Role", "Made", "Expires", "Action"], row));

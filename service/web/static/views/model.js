@@ -1,10 +1,13 @@
 import { call, get } from "../api.js";
 import { fill, h } from "../dom.js";
 import { destructive } from "../parts/actions.js";
+import { budgetIfStopped } from "../parts/budget.js";
 import { card, figures, link, pageTitle, privacyBadge, steps } from "../parts/display.js";
 import { downloadCard } from "../parts/download.js";
-import { jobProgress } from "../parts/jobs.js";
+import { endingNotice, jobOf, jobProgress, unfinished } from "../parts/jobs.js";
+import { forecastersLost } from "../parts/lists.js";
 import { releaseCard, statementCard } from "../parts/release.js";
+import { trainingForm } from "../parts/training.js";
 import { verdictCard } from "../parts/verdict.js";
 import { duration, period, reference } from "../parts/words.js";
 
@@ -12,21 +15,17 @@ export async function model(page, id) {
   const found = await get(`/v1/models/${id}`);
   if (page.me.role !== "owner") {
     const statement = statementCard(await get(found.links.release));
-    return [title(found), about(found), downloadCard(found), statement];
+    return [title(found), about(found), downloadCard(page, found), statement];
   }
-  const remove = destructive(
-    "Delete",
-    `Delete ${reference(found)}?`,
-    "It is removed for good, with its report, and consumers lose it. No budget is refunded.",
-    async () => {
-      await call("DELETE", found.links.self);
-      location.hash = "#/models";
-    },
-  );
+  const consequence = async () =>
+    `It is removed for good, with its report, and consumers lose it. ${await forecastersLost({ model_id: found.id })} No budget is refunded.`;
+  const remove = destructive("Delete", `Delete ${reference(found)}?`, consequence, async () => {
+    await call("DELETE", found.links.self);
+    page.go("#/models");
+  });
   if (found.status !== "succeeded") {
-    const progress = found.links.job && jobProgress(found.links.job, page.signal, page.reload);
-    const advice = "It goes on if you leave this page.";
-    return [steps("Train"), title(found, remove), card("Training", advice, progress)];
+    const state = unfinished(found) ? trainingCard(page, found) : await stoppedCards(page, found);
+    return [steps("Train"), title(found, remove), state];
   }
   const step = h("div");
   const showStep = (released) => fill(step, steps(released ? "Release" : "Review"));
@@ -36,8 +35,25 @@ export async function model(page, id) {
     title(found, remove),
     await verdictCard(page, found),
     await releaseCard(found, showStep),
-    downloadCard(found),
+    downloadCard(page, found),
     about(found),
+  ];
+}
+
+function trainingCard(page, found) {
+  const loss = () => budgetIfStopped(found);
+  const progress = jobProgress(found.links.job, page.signal, page.reload, loss);
+  return card("Training", "It goes on if you leave this page.", progress);
+}
+
+async function stoppedCards(page, found) {
+  const budget = found.job_id && h("p", await budgetIfStopped(found));
+  const again = found.dataset_id
+    ? await trainingForm(page, await get(found.links.dataset), { like: found })
+    : h("p", "Its dataset was deleted. ", link("Upload it again", "#/datasets"), " first.");
+  return [
+    endingNotice("The training", await jobOf(found), budget),
+    card("Train again", null, again),
   ];
 }
 

@@ -1,7 +1,8 @@
 // Checking and correcting how a file is read, before it is stored.
 
-import { address, call } from "../api.js";
+import { address, call, signInId } from "../api.js";
 import { fill, focus, h } from "../dom.js";
+import { describeSettings } from "../messages.js";
 import { button, form, markField, problemNotice, valuesOf } from "../parts/actions.js";
 import { card, pageTitle, records, steps } from "../parts/display.js";
 import { fields, input, more, optionsOf, select, tick } from "../parts/fields.js";
@@ -23,18 +24,30 @@ const FURTHER = [
   ...["separator", "encoding", "sheet"],
 ];
 
-let chosen = null;
-
+/** The file and its settings stay in this entry of the tab's history, which outlasts a reload. */
 export function choose(file) {
-  chosen = file;
-  location.hash = "#/datasets/new";
+  history.pushState({ file, name: file.name, signIn: signInId() }, "", "#/datasets/new");
+  dispatchEvent(new HashChangeEvent("hashchange"));
 }
 
 export async function upload(page) {
-  const file = chosen;
-  if (!file) {
+  const chosen = history.state;
+  if (!chosen || chosen.signIn !== signInId()) {
+    history.replaceState(null, "");
     location.replace("#/datasets");
     return pageTitle("Choose a file");
+  }
+  const remember = (more) =>
+    page.signal.aborted || history.replaceState({ ...history.state, ...more }, "");
+  const { file } = chosen;
+  if (!(await readable(file))) {
+    const again = ({ target: { files } }) => {
+      remember({ file: files[0], name: files[0].name });
+      page.reload();
+    };
+    const lost = "The browser can no longer read this file. Your settings are kept.";
+    const field = input("Choose it again", { type: "file", onchange: again });
+    return [steps("Check"), pageTitle(chosen.name, lost), h("section.card", field)];
   }
   const option = await optionsOf("/v1/datasets");
   const stage = h("div.stack");
@@ -53,6 +66,7 @@ export async function upload(page) {
   }
 
   async function check(options) {
+    remember({ options });
     fill(stage);
     const read = await send({ ...options, dry_run: true }).catch((problem) => problem);
     const [summary, refusal] = read instanceof Error ? [null, read] : [read, null];
@@ -63,8 +77,11 @@ export async function upload(page) {
       ? card("What was read", null, counts(summary), records(summary.preview, summary.columns))
       : problemNotice(
           refusal,
-          proposals(refusal, (fix) => check({ ...options, ...fix })),
+          proposals(refusal, (fix) => check({ ...optionsIn(settings), ...fix })),
         );
+    // A message may name one of the further options.
+    const named = (name) => outcome.textContent.includes(`under ${sentence(name)}`);
+    if (refusal && FURTHER.some(named)) settings.querySelector("details").open = true;
     fill(stage, outcome, card("Columns", "Correct anything that is wrong.", settings));
     focus(outcome);
   }
@@ -89,32 +106,41 @@ export async function upload(page) {
       more("More options", fields(FURTHER.map((name) => option(name, options[name])))),
       fields(input("Dataset name", { name: "name", value: options.name ?? summary?.name })),
     ];
-    const element = form(
-      contents,
-      checked ? "Store and continue" : "Check again",
-      async (values) => {
-        const { ticked, ...given } = values;
-        if (!checked) return check(given);
-        const stored = await send(given);
-        chosen = null;
-        if (!page.signal.aborted) location.replace(`#/datasets/${stored.id}`);
-      },
-    );
+    const element = form(contents, checked ? "Store and continue" : "Check again", async () => {
+      if (!checked) return check(optionsIn(element));
+      const stored = await send(optionsIn(element));
+      if (!page.signal.aborted) location.replace(`#/datasets/${stored.id}`);
+    });
     // What is stored must be what was shown, so any correction is checked first.
     element.addEventListener("input", ({ target }) => {
-      if (target.name === "name") return;
       if (target.name === "ticked[]") {
         element.querySelector("[name=attributes]").value =
           valuesOf(element).ticked?.join(",") ?? "none";
       }
+      remember({ options: optionsIn(element) });
+      if (target.name === "name") return;
       checked = false;
       element.querySelector(".primary").textContent = "Check again";
     });
     return element;
   }
 
-  check({});
+  check(chosen.options ?? {});
   return [steps("Check"), pageTitle(file.name, "Nothing is stored until you confirm."), stage];
+}
+
+/** Whether the file is still there, and as it was when it was chosen. */
+async function readable(file) {
+  try {
+    return Boolean(await file.slice(0, 1).arrayBuffer());
+  } catch {
+    return false;
+  }
+}
+
+function optionsIn(element) {
+  const { ticked, ...options } = valuesOf(element);
+  return options;
 }
 
 function roleMenu(role, options, columns, summary) {
@@ -131,17 +157,8 @@ function roleMenu(role, options, columns, summary) {
   return select(sentence(role), { name: role, value }, [...choices], ROLES[role]);
 }
 
-function proposals({ document }, apply) {
-  const fixes = document.proposals ?? [];
-  const spell = (fix) =>
-    Object.entries(fix)
-      .map((pair) => pair.join("="))
-      .join(", ");
-  return (
-    fixes.length > 0 &&
-    h(
-      "div.row",
-      fixes.map((fix) => button(`Use ${spell(fix)}`, () => apply(fix))),
-    )
-  );
+function proposals({ document: { proposals = [], meanings = [] } }, apply) {
+  const offer = (fix, place) =>
+    button(meanings[place] ?? `Use ${describeSettings(fix)}`, () => apply(fix));
+  return proposals.length > 0 && h("div.row", proposals.map(offer));
 }

@@ -1,0 +1,66 @@
+// The service words its messages for programs. Here they come to name the page's controls.
+
+import { sentence } from "./parts/words.js";
+
+const VALUES = new Map(Object.entries({ true: "Yes", false: "No", none: "None" }));
+const REAL_ROWS = "choose “The real rows” under Learn from";
+const SETTING = String.raw`[a-z_]+=[^\s&]*[^\s&.,;:]`;
+const SETTINGS = new RegExp(String.raw`\b(?:([Aa])dd )?(${SETTING}(?:&${SETTING})*)`, "g");
+const QUOTED = /"[^"]*"/g;
+const SET_ASIDE = /\0(\d+)\0/g;
+
+/** Wordings of JSON, which has quotes of its own. */
+const OF_JSON = [
+  [/train with "epsilon": null/g, REAL_ROWS],
+  [/release it with "basis": "not_personal"/g, "tick “This data is about no people”"],
+  [/: PATCH \/v1\/populations\/.*?`tggan budget[^`]*`/g, ""],
+];
+const OF_CALLS = [
+  [/set it to null/g, REAL_ROWS],
+  [/, or null for the real rows/g, ""],
+  [/by leaving epsilon out/g, "with “Private stand-ins” under Learn from"],
+  [/Make one first, with .*`/g, "Name one under New consumer key"],
+  [/Start one with `tggan worker[^`]*`/g, "Ask the service's operator to start one"],
+  [/Name it in the call/g, "Choose it under Columns"],
+  [/ to the call\b/g, ""],
+  [/; with curl,.*?(?=\.(\s|$))/g, ""],
+];
+const FOR_PROGRAMS = /\/v1\/|\bcurl\b/;
+
+const NOT_SHARED = {
+  model: "This model is no longer shared with you.",
+  forecaster: "This model is no longer shared with you, or its forecaster was deleted.",
+};
+
+/** What to say of a problem document. */
+export function explainProblem({ detail, status, field }, forOwner) {
+  const missing = status === 404 && /^There is no (model|forecaster|dataset) "/.exec(detail)?.[1];
+  if (missing) return (!forOwner && NOT_SHARED[missing]) || `This ${missing} has been deleted.`;
+  const named = field && detail.startsWith(`${field} `);
+  return explain(named ? sentence(field) + detail.slice(field.length) : detail);
+}
+
+/** A message or a note. What it quotes is a user's text, and stays as it is. */
+export function explain(message) {
+  const kept = [];
+  const setAside = (text) => `\0${kept.push(text) - 1}\0`;
+  const restore = (text) => text.replace(SET_ASIDE, (_, place) => restore(kept[place]));
+  const reword = (text, rules) => rules.reduce((text, rule) => text.replace(...rule), text);
+  const choose = (_, add, query) =>
+    (({ A: "Choose ", a: "choose " })[add] ?? "") +
+    setAside(describeSettings(Object.fromEntries(new URLSearchParams(query))));
+
+  const ours = reword(message.replaceAll("\0", ""), OF_JSON).replace(QUOTED, setAside);
+  const sentences = reword(ours, OF_CALLS)
+    .replace(SETTINGS, choose)
+    .replace(/\b[a-z]+(_[a-z]+)+\b/g, (name) => sentence(name))
+    .split(/(?<=\.) /);
+  return restore(sentences.filter((each) => !FOR_PROGRAMS.test(each)).join(" "));
+}
+
+/** Options as their controls show them, such as “Yes” under Day first. */
+export function describeSettings(options) {
+  const shown = (value) => (value === "COLUMN" ? "a column" : `“${VALUES.get(value) ?? value}”`);
+  const each = ([name, value]) => `${shown(value)} under ${sentence(name)}`;
+  return new Intl.ListFormat("en-GB").format(Object.entries(options).map(each));
+}

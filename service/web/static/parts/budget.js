@@ -1,0 +1,86 @@
+// What a training costs, and what has been spent.
+
+import { address, call, getAll } from "../api.js";
+import { h } from "../dom.js";
+import { form } from "./actions.js";
+import { card, figures, link, table } from "./display.js";
+import { fields, input, more } from "./fields.js";
+import { epsilon, moment, reference } from "./words.js";
+
+const STATES = {
+  reserved: "Reserved, until its training starts or is cancelled",
+  measuring: "Being measured",
+  measured: "Measured, and free to train on again",
+  spent: "Spent, and its measurement is gone",
+};
+const KEPT = {
+  measuring: "The privacy budget that it used stays spent.",
+  measured:
+    "The privacy budget that it used stays spent. Its measurement is kept, so training again with the same epsilon is free.",
+  spent: "The privacy budget that it used stays spent, and training again costs more.",
+};
+
+export const setBudget = (population, budget) =>
+  call("PATCH", `/v1/populations/${encodeURIComponent(population)}`, { budget });
+
+/** What becomes of the budget when a model's training ends early. */
+export async function budgetIfStopped(model) {
+  const charges = (await getAll("/v1/populations")).flatMap((ledger) => ledger.charges);
+  const state = charges.findLast((charge) => charge.job_id === model.job_id)?.state;
+  if (state === "reserved") {
+    return "It has not measured yet, so its privacy budget is freed, unless it starts first.";
+  }
+  return KEPT[state] ?? "It spent no privacy budget.";
+}
+
+export async function budgetCards(onChange) {
+  const [ledgers, models, uploads] = await Promise.all(
+    ["/v1/populations", "/v1/models", address("/v1/events", { action: "dataset.uploaded" })].map(
+      getAll,
+    ),
+  );
+  const datasets = new Map(uploads.map((event) => [event.subject, event.details.name]));
+  const row = (charge) => {
+    const model = models.find((each) => each.job_id === charge.job_id);
+    return [
+      moment(charge.created_at),
+      charge.requested_by,
+      datasets.get(charge.dataset_id),
+      model && link(reference(model), `#/models/${model.id}`),
+      String(charge.epsilon),
+      STATES[charge.state],
+    ];
+  };
+  return ledgers.map((ledger) => budgetCard(ledger, row, onChange));
+}
+
+function budgetCard(ledger, row, onChange) {
+  const field = input("Budget", {
+    name: "budget",
+    type: "number",
+    step: "any",
+    required: true,
+    value: ledger.budget,
+  });
+  const change = form(fields(field), "Set the budget", async ({ budget }) => {
+    const changed = budgetCard(await setBudget(ledger.name, budget), row, onChange);
+    element.replaceWith(changed);
+    changed.querySelector("summary").focus();
+    await onChange();
+  });
+  const header = ["When", "Who", "Dataset", "Model", "Epsilon", "State"];
+  const element = card(
+    `Privacy budget: ${ledger.name}`,
+    "Each private measurement of the same people uses some, and deleting gives none back. Their epsilons together come to less than their sum.",
+    figures({
+      "Epsilon used": epsilon(ledger.spent),
+      Budget: String(ledger.budget),
+      Measurements: String(ledger.charges.length),
+    }),
+    h("progress", { max: ledger.budget, value: ledger.spent, "aria-label": "Budget used" }),
+    ledger.charges.length > 0 &&
+      h("div.listing", table(header, ledger.charges.toReversed().map(row))),
+    more("Change the budget", change),
+  );
+  return element;
+}

@@ -1,0 +1,120 @@
+// The form that trains a model, and says first what that costs.
+
+import { call } from "../api.js";
+import { fill, h } from "../dom.js";
+import { explain } from "../messages.js";
+import { button, confirmed, form, valuesOf } from "./actions.js";
+import { setBudget } from "./budget.js";
+import { notice } from "./display.js";
+import { fields, input, more, optionsOf, tick } from "./fields.js";
+import { epsilon } from "./words.js";
+
+const EPSILON = 3;
+
+/**
+ * `like` is a model whose settings to start from. `check` may throw to hold the training back.
+ * The form asks for its cost again on a "change" event.
+ */
+export async function trainingForm(page, dataset, { like, check } = {}) {
+  const request = ({ rows, audit, ...values }) => ({
+    ...values,
+    ...(rows === "real"
+      ? { epsilon: null }
+      : { epsilon: values.epsilon ?? EPSILON, audit, delta: like?.delta ?? undefined }),
+    dataset_id: dataset.id,
+    device: like?.training.device,
+    options: like?.engine === values.engine ? like.options : undefined,
+  });
+  const quote = async (values) =>
+    (await call("POST", "/v1/models", { ...request(values), dry_run: true })).privacy;
+  const cost = h("div.stack", { "aria-live": "polite" });
+  let [asked, opening] = [0, undefined];
+
+  async function train(values) {
+    check?.();
+    const price = await quote(values);
+    // A cost that came with the last keystroke may not have been read, and is never refunded.
+    if (price && !price.reuses_tables && !price.refusal && describe(price) !== opening) {
+      const consequence = `${describe(price)} That is never refunded.`;
+      if (!(await confirmed("Train", "Spend privacy budget?", consequence, "Go back"))) return;
+    }
+    const model = await call("POST", "/v1/models", request(values));
+    page.go(`#/models/${model.id}`);
+  }
+
+  async function showCost() {
+    const [values, turn] = [valuesOf(element), ++asked];
+    element.elements.epsilon.parentElement.hidden = values.rows === "real";
+    cost.ariaBusy = "true";
+    const said = await quote(values).then(
+      (price) => price && costNotice(price, showCost),
+      (problem) => notice("warn", problem.message),
+    );
+    if (turn !== asked) return;
+    cost.ariaBusy = null;
+    // Replacing it between a press and its release would lose a click on its button.
+    if (said?.textContent !== cost.textContent) fill(cost, said);
+  }
+
+  const element = form([await settings(dataset, like), cost], "Train", train);
+  for (const type of ["input", "change"]) element.addEventListener(type, showCost);
+  await showCost();
+  opening = cost.textContent;
+  return element;
+}
+
+async function settings(dataset, like) {
+  const option = await optionsOf("/v1/models");
+  const protects = like
+    ? like.epsilon !== null
+    : dataset.people !== null || dataset.options.unit !== null;
+  const earlier = like ? { ...like.training, audit: String(like.audit) } : {};
+  const choice = (value, checked, label, hint) =>
+    tick(label, { type: "radio", name: "rows", value, checked }, hint);
+  const number = { type: "number", step: "any", placeholder: EPSILON };
+  return [
+    h(
+      "fieldset",
+      h("legend", "Learn from"),
+      choice(
+        "private",
+        protects,
+        "Private stand-ins",
+        "Differentially private, so it can be released.",
+      ),
+      choice("real", !protects, "The real rows", "Closest to the data, with no privacy guarantee."),
+    ),
+    fields(
+      input("Model name", { name: "name", value: (like ?? dataset).name }),
+      input(
+        "Epsilon",
+        { name: "epsilon", value: like?.epsilon ?? EPSILON, ...number },
+        "Smaller is more private, and noisier.",
+      ),
+    ),
+    more(
+      "More options",
+      fields(["engine", "max_seconds", "seed", "audit"].map((name) => option(name, earlier[name]))),
+    ),
+  ];
+}
+
+function describe(price) {
+  const cost = price.reuses_tables
+    ? "It reuses an earlier measurement, which costs no budget."
+    : `At epsilon ${price.epsilon}, it brings the privacy budget's use from ${epsilon(price.spent_before)} to ${epsilon(price.spent_after)} of ${price.budget}.`;
+  return `Each ${price.unit} is protected. ${cost}`;
+}
+
+function costNotice(price, onRaised) {
+  if (!price.refusal) return notice("good", describe(price));
+  const needed = price.spent_after && Math.ceil(price.spent_after);
+  const raise = async () => {
+    const consequence = `It goes from ${price.budget} to ${needed}, which protects these people less. The change is logged.`;
+    if (!(await confirmed("Raise it", "Raise the privacy budget?", consequence))) return;
+    await setBudget(price.population, needed);
+    await onRaised();
+  };
+  const offer = needed && h("div.row", button(`Raise the budget to ${needed}`, raise));
+  return notice("warn", h("p", explain(price.refusal)), offer);
+}
