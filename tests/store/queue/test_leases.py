@@ -142,7 +142,7 @@ def test_a_job_claimed_while_its_model_is_deleted_loses_its_lease(on_postgres):
     with store.write() as db:
         model = models.get(db, queued.id)  # with its job, which nobody holds yet
         job = claim(store)
-        models.delete(db, model.id)
+        models.delete(db, model.id, "owner")
     assert (fresh(store, job).status, fresh(store, job).lease_until) == ("cancelled", None)
     with pytest.raises(LeaseLostError), store.write() as db:
         Lease.of(job).fence(db)
