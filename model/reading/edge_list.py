@@ -19,7 +19,7 @@ from tggan.model.reading.roles import Roles
 from tggan.model.reading.roles.agreement import assign_agreed_roles
 from tggan.model.reading.roles.column_names import ColumnName
 from tggan.model.reading.roles.derived_columns import implied_ends
-from tggan.model.reading.roles.doubts import find_doubts
+from tggan.model.reading.roles.doubts import answers, find_doubts
 from tggan.model.reading.roles.other_columns import OtherColumn, classify_other_columns
 from tggan.model.reading.summary import ReadLog, Summary, show_times, summarise
 from tggan.model.reading.table import Table
@@ -98,7 +98,7 @@ def read(path: Path, options: ReadOptions | None = None) -> tuple[Dataset, Summa
         reasons={key_of(column): described.reason for column, described in other_columns.items()},
         notes=table.notes,
         doubts=doubts,
-        choices=choices,
+        choices=answers(doubts, layout) + choices,
     )
     return dataset, summarise(dataset, log)
 

@@ -70,7 +70,7 @@ class Summary:
     preview: list[dict[str, Cell]]  # the first rows as read, with people and samples as codes
     notes: list[str]
     doubts: tuple[Doubt, ...] = ()  # signs of people whom a model would not protect
-    choices: tuple[dict[str, str], ...] = ()  # the options that the notes offer for rows with no id
+    choices: tuple[dict[str, str], ...] = ()  # the options that the notes offer
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ def test_a_file_becomes_a_download_on_postgres_celery_and_object_storage(spread,
     page.get_by_label("Anyone may know").check()
     press(page, "Add the table")
     expect(page.get_by_text("It has 24 nodes and is public.")).to_be_visible()
-    expect(page.get_by_text("Each person is protected.")).to_be_visible()
+    expect(page.get_by_text('It protects one person in column "card_id"')).to_be_visible()
     page.get_by_text("More options").click()
     field(page, "Max seconds").fill("2")
     assert_it_fits(page)

@@ -11,7 +11,7 @@ from tggan.model.options.privacy import DEFAULT_EPSILON, MAX_EPSILON, PrivacyOpt
 from tggan.model.options.reading import ReadOptions, Unit
 from tggan.model.privacy.accounting.cost import Cost
 from tggan.model.reading.errors import ReadError
-from tggan.model.reading.roles.doubts import Doubt
+from tggan.model.reading.roles.doubts import Doubt, answers
 from tggan.model.time.window_options import declared_window
 
 # Below this many units for each `Cost.noise`, selection cannot even find the busiest nodes.
@@ -97,13 +97,12 @@ def check_delta(request: PrivateRequest) -> None:
 
 def _check_ids(layout: Layout, doubts: Sequence[Doubt]) -> None:
     if doubtful := [doubt for doubt in doubts if doubt.kind == "rider_ids"]:
-        first, *others = ({"person": doubt.column} for doubt in doubtful)
-        kept = [{"person": column.name} for column in layout.having("person")]
+        first, *others = answers(doubts, layout)
         raise ReadError(
             f"{doubtful[0].reason} {doubtful[0].advice} Or {WITHOUT_PRIVACY} and is never "
             "released.",
             options=first,
-            others=[*others, *(kept or [{"person": "none"}])],
+            others=others,
         )
 
 

@@ -77,7 +77,7 @@ def rule(candidate: Candidate) -> Ruling:
     if unit == "person":
         return Ruling("yes", f"It may be released. {private}", unit, protects)
     caveat = f"{private} {protection.leaves_out}"
-    if not has_public_nodes(candidate):
+    if not candidate.public_nodes:
         reason = (
             f"It may not be released. {caveat} Even a stop that one traveller visits daily can "
             "become a node. Give the dataset a public node table, train again, and confirm "
@@ -116,10 +116,6 @@ def check_release(candidate: Candidate, basis: Basis | None, unit: Unit | None) 
         )
 
 
-def has_public_nodes(candidate: Candidate) -> bool:
-    return candidate.public_nodes
-
-
 def person_column(layout: Layout) -> Column | None:
     """The person column, or else one with another role that is named like people's ids.
 
@@ -134,7 +130,7 @@ def _bars(candidate: Candidate) -> Iterator[str]:
     names = candidate.nodes.names
     some = pl.Series(names[:: len(names) // NODES_CHECKED + 1], dtype=pl.String)
     for doubt in (*candidate.screening.doubts, *doubts_of_nodes(layout, some)):
-        if doubt.kind != "addresses_as_nodes" or not has_public_nodes(candidate):
+        if doubt.kind != "addresses_as_nodes" or not candidate.public_nodes:
             yield f"{doubt.reason} {doubt.advice}"
     if protection is None and layout.having("person"):
         yield (

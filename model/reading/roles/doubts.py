@@ -3,7 +3,7 @@
 Doubts read exact cells, so they only ever cause a refusal to the owner. They decide no layout.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import MISSING, dataclass
 from typing import Literal
 
@@ -111,6 +111,13 @@ def find_doubts(table: Table, roles: Roles, rebuilt: Collection[int], asked: boo
         reason = "The file is laid out as contacts between people are."
         of_nodes.insert(0, Doubt("people_as_nodes", table.option(roles.ends[0]), reason))
     return doubts + of_nodes[:1]
+
+
+def answers(doubts: Iterable[Doubt], layout: Layout) -> list[dict[str, str]]:
+    """The options that would each settle the doubts about ids, the safest first."""
+    columns = [doubt.column for doubt in doubts if doubt.kind == "rider_ids"]
+    as_it_is = [column.name for column in layout.having("person")] or ["none"]
+    return [{"person": column} for column in columns + as_it_is] if columns else []
 
 
 def doubts_of_nodes(layout: Layout, nodes: pl.Series) -> Iterator[Doubt]:

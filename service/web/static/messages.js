@@ -12,7 +12,8 @@ const SET_ASIDE = /\0(\d+)\0/g;
 /** Wordings of JSON, which has quotes of its own. */
 const OF_JSON = [
   [/train with "epsilon": null/g, REAL_ROWS],
-  [/release it with "basis": "not_personal"/g, "tick “This data is about no people”"],
+  [/release it with "basis": "not_personal"/g, "choose “No”"],
+  [/confirm unit=\w+ in the release/g, "confirm what is protected when you release it"],
   [/: PATCH \/v1\/populations\/.*?`tggan budget[^`]*`/g, ""],
 ];
 const OF_CALLS = [

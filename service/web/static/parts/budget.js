@@ -3,7 +3,7 @@
 import { address, call, getAll } from "../api.js";
 import { h } from "../dom.js";
 import { form } from "./actions.js";
-import { card, figures, link, table } from "./display.js";
+import { card, figures, link, notice, table } from "./display.js";
 import { fields, input, more } from "./fields.js";
 import { epsilon, moment, reference } from "./words.js";
 
@@ -80,6 +80,9 @@ function budgetCard(ledger, row, onChange) {
     h("progress", { max: ledger.budget, value: ledger.spent, "aria-label": "Budget used" }),
     ledger.charges.length > 0 &&
       h("div.listing", table(header, ledger.charges.toReversed().map(row))),
+    ledger.releases_without_privacy.map(({ model, released_by, created_at }) =>
+      notice("warn", `${released_by} released ${model} without privacy, on ${moment(created_at)}.`),
+    ),
     more("Change the budget", change),
   );
   return element;

@@ -2,7 +2,7 @@
 
 import { address, get, getAll } from "../api.js";
 import { fill, h } from "../dom.js";
-import { link, pagedTable, privacyBadge, statusBadge } from "./display.js";
+import { badge, link, pagedTable, privacyBadge, statusBadge } from "./display.js";
 import { watch } from "./watching.js";
 import { moment, nameOf, reference } from "./words.js";
 
@@ -19,10 +19,15 @@ export function modelList(page, filter, empty) {
   const cells = (each) => [
     link(reference(each), `#/models/${each.id}`),
     privacyBadge(each),
-    ...(owner ? [statusBadge(each.status), each.released_to.join(", ") || null] : []),
+    ...(owner ? [statusBadge(each.status), recipients(each)] : []),
     moment(each.created_at),
   ];
   return liveListing(page, address("/v1/models", filter), header, cells, empty);
+}
+
+function recipients({ released_to, release_warning }) {
+  const warning = release_warning && [" ", badge("Review this release", "bad")];
+  return released_to.length ? [released_to.join(", "), warning] : null;
 }
 
 export function forecasterList(page, empty) {

@@ -2,10 +2,12 @@
 
 import { call, get, getAll } from "../api.js";
 import { fill, focus, h } from "../dom.js";
+import { explain } from "../messages.js";
 import { destructive, form, problemNotice } from "./actions.js";
 import { card, notice, points } from "./display.js";
 import { fields, input, more, tick } from "./fields.js";
 import { secretNotice } from "./secret.js";
+import { checkAnswer, promise, terms } from "./terms.js";
 
 export const statementCard = (statement) =>
   card("Release statement", null, statementText(statement));
@@ -20,18 +22,14 @@ function statementText(statement) {
 }
 
 export async function releaseCard(model, onChange) {
-  const real = model.learns_from === "real_rows";
-  if (real && model.personal) {
-    const reason =
-      "This model learned from real people's rows, so it stays with its owners. Train a private one to share.";
-    return card("Release", null, notice("warn", reason));
-  }
+  const barred = model.release.allowed === "no";
   const [secrets, body] = [h("div.stack"), h("div.stack")];
   let shown; // the recipients that the form was made from
 
   const choice = ({ name }, checked) => tick(name, { name: "to[]", value: name, checked });
 
-  async function release({ to = [], name, basis }) {
+  async function release({ to = [], name, basis, unit }) {
+    checkAnswer(basis);
     if (name) {
       const made = await call("POST", "/v1/keys", { name, role: "consumer" });
       // Shown and listed at once, so that the key is not lost if the release then fails.
@@ -45,7 +43,7 @@ export async function releaseCard(model, onChange) {
         `Choose a key, or name a new one.${shown.length ? " To end the release, press Withdraw." : ""}`,
       );
     try {
-      await call("POST", model.links.release, { to, basis, replaces: shown });
+      await call("POST", model.links.release, { to, basis, unit, replaces: shown });
     } catch (problem) {
       if (!["replaces", "to"].includes(problem.document?.field)) throw problem;
       // What this owner changed is kept, on top of what holds now.
@@ -71,7 +69,8 @@ export async function releaseCard(model, onChange) {
     );
 
   async function show(ticked = (name, now) => now) {
-    const to = (shown = (await get(model.links.self)).released_to);
+    const { released_to: to, release_warning } = await get(model.links.self);
+    shown = to;
     const released = to.length > 0;
     onChange(released);
     const consumers = (await getAll("/v1/keys")).filter(
@@ -81,27 +80,22 @@ export async function releaseCard(model, onChange) {
     const contents = [
       h("fieldset", choices.length > 0 && h("legend", "Consumer keys"), choices),
       fields(input("New consumer key", { name: "name" }, "A name for it, such as the team's.")),
-      real &&
-        tick(
-          "This data is about no people",
-          { name: "basis", value: "not_personal", required: true },
-          "The model has no privacy guarantee, and may repeat real rows.",
-        ),
+      terms(model.release),
     ];
+    const label = released ? "Update the release" : "Release";
     fill(
       body,
       released && notice("good", h("p", { role: "status" }, `Released to ${to.join(", ")}.`)),
-      form(contents, released ? "Update the release" : "Release", release, released && withdraw()),
+      (release_warning || barred) &&
+        notice("warn", explain(release_warning ?? model.release.reason)),
+      barred
+        ? released && h("div.row", withdraw())
+        : form(contents, label, release, released && withdraw()),
       released &&
         more("The statement that they see", statementText(await get(model.links.release))),
     );
   }
 
   await show();
-  return card(
-    "Release",
-    "A consumer key gets synthetic data from this model, and never a real row.",
-    secrets,
-    body,
-  );
+  return card("Release", !barred && promise(model.release), secrets, body);
 }

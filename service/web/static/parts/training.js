@@ -34,7 +34,7 @@ export async function trainingForm(page, dataset, { like, check } = {}) {
     check?.();
     const price = await quote(values);
     // A cost that came with the last keystroke may not have been read, and is never refunded.
-    if (price && !price.reuses_tables && !price.refusal && describe(price) !== opening) {
+    if (price && !price.reuses_tables && !price.refusal && !opening.startsWith(describe(price))) {
       const consequence = `${describe(price)} That is never refunded.`;
       if (!(await confirmed("Train", "Spend privacy budget?", consequence, "Go back"))) return;
     }
@@ -67,7 +67,9 @@ async function settings(dataset, like) {
   const option = await optionsOf("/v1/models");
   const protects = like
     ? like.epsilon !== null
-    : dataset.people !== null || dataset.options.unit !== null;
+    : dataset.people !== null ||
+      dataset.options.unit !== null ||
+      dataset.doubts.some((doubt) => doubt.kind === "rider_ids");
   const earlier = like ? { ...like.training, audit: String(like.audit) } : {};
   const choice = (value, checked, label, hint) =>
     tick(label, { type: "radio", name: "rows", value, checked }, hint);
@@ -80,7 +82,7 @@ async function settings(dataset, like) {
         "private",
         protects,
         "Private stand-ins",
-        "Differentially private, so it can be released.",
+        "Differentially private. Only such a model of people can be released.",
       ),
       choice("real", !protects, "The real rows", "Closest to the data, with no privacy guarantee."),
     ),
@@ -103,11 +105,15 @@ function describe(price) {
   const cost = price.reuses_tables
     ? "It reuses an earlier measurement, which costs no budget."
     : `At epsilon ${price.epsilon}, it brings the privacy budget's use from ${epsilon(price.spent_before)} to ${epsilon(price.spent_after)} of ${price.budget}.`;
-  return `Each ${price.unit} is protected. ${cost}`;
+  return `It protects ${price.release.protects}. ${cost}`;
 }
 
 function costNotice(price, onRaised) {
-  if (!price.refusal) return notice("good", describe(price));
+  if (!price.refusal) {
+    const plain = price.release.allowed === "yes";
+    const terms = !plain && h("p", explain(price.release.reason));
+    return notice(plain ? "good" : "warn", h("p", describe(price)), terms);
+  }
   const needed = price.spent_after && Math.ceil(price.spent_after);
   const raise = async () => {
     const consequence = `It goes from ${price.budget} to ${needed}, which protects these people less. The change is logged.`;

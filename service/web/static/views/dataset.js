@@ -1,12 +1,13 @@
-import { address, call, get } from "../api.js";
-import { fill, focus, h } from "../dom.js";
-import { destructive, form } from "../parts/actions.js";
-import { card, notice, pageTitle, steps } from "../parts/display.js";
-import { input, more, tick } from "../parts/fields.js";
+import { call, get } from "../api.js";
+import { h } from "../dom.js";
+import { destructive } from "../parts/actions.js";
+import { card, pageTitle, steps } from "../parts/display.js";
+import { more } from "../parts/fields.js";
 import { forecastersLost, modelList } from "../parts/lists.js";
+import { nodesCard } from "../parts/nodes.js";
 import { columnTable, counts } from "../parts/reading.js";
 import { trainingForm } from "../parts/training.js";
-import { count, moment } from "../parts/words.js";
+import { moment } from "../parts/words.js";
 
 export async function dataset(page, id) {
   const found = await get(`/v1/datasets/${id}`);
@@ -34,45 +35,4 @@ export async function dataset(page, id) {
     h("div.pair", card("Train a model", null, training), nodes),
     card("Its models", null, await modelList(page, filter, h("p.faint", "There are none yet."))),
   ];
-}
-
-function nodesCard(found, onChange) {
-  const body = h("div.stack");
-
-  function show({ listed_nodes, nodes_public }) {
-    const state =
-      listed_nodes !== null &&
-      notice(
-        "good",
-        `It has ${count(listed_nodes)} nodes and is ${nodes_public ? "public" : "not public"}.`,
-      );
-    const contents = [
-      state,
-      input("Table of nodes", { name: "file", type: "file", required: true }),
-      tick(
-        "Anyone may know this table",
-        { name: "public", value: "true", checked: nodes_public },
-        "A private model uses it only then.",
-      ),
-    ];
-    const attach = form(contents, state ? "Replace the table" : "Add the table", send);
-    attach.querySelector(".primary").classList.remove("primary");
-    fill(body, attach);
-  }
-
-  async function send({ file, ...query }) {
-    // A refused file must not hold the training back.
-    const forget = (problem) => {
-      body.querySelector("[type=file]").value = "";
-      throw problem;
-    };
-    show(await call("PUT", address(found.links.nodes, query), file).catch(forget));
-    focus(body);
-    onChange();
-  }
-
-  show(found);
-  const about =
-    "Optional. A list of all stops, with coordinates, improves a private model and gives the report a map. Add it before you train.";
-  return card("Nodes", about, body);
 }

@@ -20,6 +20,7 @@ const ROLES = {
 const OPTIONAL = ["end_time", "person", "sample"];
 const FURTHER = [
   ...["window", "day_starts", "timezone", "start", "end", "directed", "unit", "population"],
+  ...["anonymous_ids", "anonymous_rows"],
   ...["attributes", "place", "day_first", "time_unit", "decimal_comma", "skip_bad_rows", "header"],
   ...["separator", "encoding", "sheet"],
 ];
@@ -73,12 +74,16 @@ export async function upload(page) {
     columns = summary?.columns.map((each) => each.name) ?? refusal.document.columns ?? columns;
     const settings = correctionForm(options, summary);
     if (refusal) markField(settings, refusal);
+    const apply = (fix) => check({ ...optionsIn(settings), ...fix });
     const outcome = summary
-      ? card("What was read", null, counts(summary), records(summary.preview, summary.columns))
-      : problemNotice(
-          refusal,
-          proposals(refusal, (fix) => check({ ...optionsIn(settings), ...fix })),
-        );
+      ? card(
+          "What was read",
+          null,
+          counts(summary),
+          proposals({ proposals: summary.choices }, apply),
+          records(summary.preview, summary.columns),
+        )
+      : problemNotice(refusal, proposals(refusal.document, apply));
     // A message may name one of the further options.
     const named = (name) => outcome.textContent.includes(`under ${sentence(name)}`);
     if (refusal && FURTHER.some(named)) settings.querySelector("details").open = true;
@@ -157,7 +162,7 @@ function roleMenu(role, options, columns, summary) {
   return select(sentence(role), { name: role, value }, [...choices], ROLES[role]);
 }
 
-function proposals({ document: { proposals = [], meanings = [] } }, apply) {
+function proposals({ proposals = [], meanings = [] }, apply) {
   const offer = (fix, place) =>
     button(meanings[place] ?? `Use ${describeSettings(fix)}`, () => apply(fix));
   return proposals.length > 0 && h("div.row", proposals.map(offer));
