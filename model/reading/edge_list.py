@@ -59,6 +59,8 @@ def read(path: Path, options: ReadOptions | None = None) -> tuple[Dataset, Summa
         doubts = find_doubts(table, roles, rebuilt, asked=options.person is not None)
         columns = _read_columns(table, roles, edge_times, ids, other_columns, options, bad_rows)
         columns |= own_cells(table, roles, edge_times, columns)
+        if options.unit == "sample" and roles.sample is None and edge_times.own:
+            table.unsettled.append("the time zone, and so each row's sample (add timezone)")
         usable = bad_rows.usable(options.skip_bad_rows)
     layout, absolute = (
         build_layout(table, roles, edge_times, other_columns, options),

@@ -33,7 +33,8 @@ def read_delimited(path: Path, separator: str | None, nodes: set[str] | None) ->
     limits.check_columns(width)
     if dialect.separator == " ":
         return RawCells(_words(path, dialect, width + 1), separator=" ", width=width)
-    if _stripped(rows) != _stripped(dialect.split(lines, padded=False)):
+    padded = re.compile(f'(?:^|{re.escape(dialect.separator)}) +"', re.MULTILINE)
+    if any(' "' in block and padded.search(block) for block in _blocks(path)):
         path = _without_padding(path, dialect.separator)
     overlong: list[int] = []
     batches = read_records(path, dialect.separator, width, overlong)
@@ -95,10 +96,6 @@ def _words(path: Path, dialect: Dialect, width: int) -> Iterator[pl.DataFrame]:
                 cells = cells.select(pl.all().str.replace(r'^"(.*)"$', "$1"))
             yield numbered(cells, line)
             line += part.height
-
-
-def _stripped(rows: list[list[str]]) -> list[list[str]]:
-    return [[cell.strip() for cell in row] for row in rows]
 
 
 def _without_padding(path: Path, separator: str) -> Path:

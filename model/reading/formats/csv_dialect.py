@@ -19,10 +19,10 @@ class Dialect:
     separator: str  # a space stands for any run of white space
     word: str = _WORD  # what a cell is, between white space
 
-    def split(self, lines: list[str], *, padded: bool = True) -> list[list[str]]:
+    def split(self, lines: list[str]) -> list[list[str]]:
         if self.separator == " ":
             return [re.findall(self.word, line) for line in lines]
-        return list(csv.reader(lines, delimiter=self.separator, skipinitialspace=padded))
+        return list(csv.reader(lines, delimiter=self.separator, skipinitialspace=True))
 
 
 def find_dialect(lines: list[str], given: str | None, least: int) -> Dialect:

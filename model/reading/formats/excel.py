@@ -14,6 +14,7 @@ from tggan.model.reading.formats.raw_cells import RawCells, numbered
 from tggan.model.reading.formats.unpacking import BLOCK
 
 _FIRST_DAYS = {"1899-12-31": 0, "1900-01-01": 1, "1900-01-02": 2, "1904-01-01": 0, "1904-01-02": 1}
+_TITLES = 2  # dates that may stand above a table, such as that of its export
 _CELL = re.compile(rb"""\br\s*=\s*["']([A-Za-z]+)(\d{1,12})["']""")
 
 
@@ -27,7 +28,15 @@ def read_workbook(path: Path, sheet: str | None) -> RawCells:
         raise ReadError("The workbook is damaged. Save it again as xlsx or as CSV.") from error
     notes = [f"Only the sheet {quoted(name)} was read."] * (len(workbook.sheet_names) > 1)
     cells = pl.DataFrame([_clock_times(column) for column in cells])
-    return RawCells(numbered(cells, 1).iter_slices(100_000), row_noun="row", notes=notes)
+    raw = RawCells(numbered(cells, 1).iter_slices(100_000), row_noun="row", notes=notes)
+    if any(map(_mixes_clocks_and_dates, cells)):
+        raw.unsettled.append("whether a column holds dates or clock times (write one kind)")
+    return raw
+
+
+def _mixes_clocks_and_dates(cells: pl.Series) -> bool:
+    clocks = cells.str.contains(r"^(?:1899-12-31 )?\d\d:\d\d:").any()
+    return clocks and cells.str.contains(r"^(?:19|2\d)\d\d-\d\d-\d\d ").sum() > _TITLES
 
 
 def _clock_times(cells: pl.Series) -> pl.Series:

@@ -58,6 +58,8 @@ def open_table(
     else:
         batches = chain([first], batches)
     parts, lines, sample, step = _spill_to_disk(batches, scratch)
+    if raw.overlong and (names is None or columns[0] != "0"):
+        raw.unsettled.append("how many columns there are (mend the rows with too many cells)")
     distinct = _distinct_names(names or [None] * len(columns))
     if raw.keyed:
         raw.unsettled += _unsettled_keys(raw.names or [], distinct, options)

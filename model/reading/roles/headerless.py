@@ -86,7 +86,7 @@ def _convention(table: Table) -> tuple[str, ...] | None:
 
 
 def _konect_kind(table: Table) -> str | None:
-    found = (re.match(r"%\s*(sym|asym|bip)\b", comment) for comment in table.comments)
+    found = (re.match(r"%\s*(sym|asym|bip)\b[a-z ]*$", comment) for comment in table.comments)
     return next((match[1] for match in found if match), None)
 
 
