@@ -69,8 +69,9 @@ class BadRows:
         usable = np.ones(table.height, bool)
         for fault in sorted(self._bad_cells, key=lambda fault: fault.expected is not None):
             bad = fault.rows & usable
-            if fault.expected and bad.any() and not (skip_bad_rows and (usable & ~bad).any()):
-                raise self._refusal(fault, bad, skippable=bool((usable & ~bad).any()))
+            skippable = bool(fault.kept or (usable & ~bad).any())
+            if fault.expected and bad.any() and not (skip_bad_rows and skippable):
+                raise self._refusal(fault, bad, skippable)
             if fault.kept and bad.any():
                 table.notes.append(
                     f"{table.title(fault.column)} is not {fault.expected} on "

@@ -38,6 +38,8 @@ from tggan.model.time import windows
 from tggan.model.time.period import Period
 from tggan.model.time.window_options import day_start
 
+_FEW = 50  # people, who are too few for private training at a usual epsilon in any case
+
 
 def read(path: Path, options: ReadOptions | None = None) -> tuple[Dataset, Summary]:
     """Read an edge list of any kind. A refusal is an `InputError`, and leaves nothing behind."""
@@ -92,6 +94,11 @@ def read(path: Path, options: ReadOptions | None = None) -> tuple[Dataset, Summa
             "unit=person. To model the data as one graph instead, add person=none."
         )
     table.notes += [f"{doubt.reason} {doubt.advice}" for doubt in doubts]
+    if layout.unsettled and "person" in dataset.rows and dataset.rows["person"].n_unique() > _FEW:
+        table.notes.append(
+            "Private training will be refused, since a few people's cells decide "
+            f"{'; and '.join(layout.unsettled)}."
+        )
     log = ReadLog(
         skipped_rows=int((~usable).sum()) + len(table.overlong),
         skipped=bad_rows.skipped(),

@@ -1,7 +1,7 @@
-"""Choose the time format, one vote per person.
+"""Choose an upload's time format, one exact vote per person.
 
-The format is copied to the output with no noise, so one person must not be able to change it.
-A feature of the format counts only if several people's rows have it.
+A feature of the format counts only if several people's rows have it. A private model does not use
+the result: see `votes/times.py`.
 """
 
 import math

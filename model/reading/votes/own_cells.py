@@ -18,6 +18,7 @@ from tggan.model.reading.layout import key_of
 from tggan.model.reading.roles import Roles
 from tggan.model.reading.roles.column_names import (
     COORDINATE,
+    HINT,
     MAYBE_PERSON,
     PERSON,
     PERSONAL,
@@ -36,7 +37,7 @@ from tggan.model.reading.values.categories import plain_text
 OWN_TIME = "own_time"
 _WITHHELD = "\0"  # in place of a cell that may identify someone
 
-SOMEONE = PERSON | MAYBE_PERSON | VEHICLE
+SOMEONE = PERSON | MAYBE_PERSON | HINT | VEHICLE
 _CONTACT = frozenset({"name", "email", "phone", "msisdn", "plate"})
 # An email address, a hash, a UUID, a MAC address or a card's number.
 _IDENTIFYING = r"^(?:[^@\s]+@[^@\s]+\.\w+|(?i:[0-9a-f][:-]?){12,})$"

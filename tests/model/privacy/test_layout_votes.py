@@ -166,3 +166,17 @@ def test_what_one_person_could_tip_at_upload_bars_private_training(tmp_path, con
     with pytest.raises(InputError, match=fix):
         settle(PrivacyOptions(), dataset.layout, dataset.options, census)
     assert settle(PrivacyOptions(epsilon=None), dataset.layout, dataset.options, census) is None
+
+
+def test_one_persons_padded_quotes_change_no_other_row(tmp_path):
+    late = written(trips()) + b'P1, "1", "2",2024-03-25 08:00\r\n'
+    header, rest = late.split(b"\n", 1)
+    odd = header + b'\nodd, "1",2,2024-03-25 08:00\r\n' + rest
+    assert [uploaded(tmp_path, each).rows["source"][-1] for each in (late, odd)] == ["1", "1"]
+
+
+def test_skipping_bad_rows_drops_none_for_what_other_rows_hold(tmp_path):
+    records = trips(fare=lambda n, *_: "free" if n == 7 else "2.5")
+    odd = records[0] | {"rider_id": "odd", "start_time": "2024-03-25T08:00:00+05:30"}
+    dataset = uploaded(tmp_path, written([*records, odd]), skip_bad_rows=True)
+    assert len(dataset.rows) == len(records) + 1

@@ -17,7 +17,7 @@ EPOCH = datetime(1970, 1, 1)
 LATE_IN_A_MONTH = datetime(2021, 3, 25, 14, 30, 15)  # settles day against month
 
 names = st.one_of(
-    st.text("abcXYZ019 ,;|\"'.-=#éłж東", min_size=1, max_size=8).map(lambda text: f"n{text}n"),
+    st.text("abcXYZ019 ,;|\"'.-=#éłж東", min_size=1, max_size=8).map(lambda text: f"n{text}m"),
     st.sampled_from(["007", "7", "7.0", "9007199254740993", "-12", "1e3"]),
 )
 moments = st.datetimes(datetime(2019, 1, 1), datetime(2024, 1, 1)).map(

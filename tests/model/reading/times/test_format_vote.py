@@ -1,4 +1,4 @@
-"""One person's way of writing times must not show in what a private model copies of the upload."""
+"""One person's way of writing times must not change how an upload is read."""
 
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
