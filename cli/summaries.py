@@ -8,9 +8,11 @@ MOST_SKIPPED = 5
 
 
 def say_dataset(dataset: Json) -> None:
-    counts = (name for name in ("edges", "nodes", "people", "samples") if dataset[name] is not None)
+    names = {name: name for name in ("edges", "nodes", "people", "samples")}
+    names["people"] = dataset["people_are"]
+    counts = (f"{dataset[key]:,} {name}" for key, name in names.items() if dataset[key] is not None)
     say(
-        f"Read {', '.join(f'{dataset[name]:,} {name}' for name in counts)}, from "
+        f"Read {', '.join(counts)}, from "
         f"{dataset['first_time']} to {dataset['last_time']}, in windows of {dataset['window']}."
     )
     fields = ("name", "role", "detail")

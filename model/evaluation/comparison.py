@@ -11,7 +11,7 @@ from tggan.model.core.dataset import ENDS, Dataset
 from tggan.model.core.layout import Layout
 from tggan.model.core.timeline import Timeline
 from tggan.model.evaluation.report import Sides, Terms
-from tggan.model.reading.roles.column_names import ColumnName
+from tggan.model.reading.summary import people_are
 from tggan.model.time.windows import choose_timeline, in_windows, strays
 
 MOST_REAL, MOST_HELD_OUT, MOST_SYNTHETIC = 400_000, 40_000, 100_000
@@ -46,8 +46,7 @@ class Comparison:
             )
         if layout.person_is_node:
             return Terms("edges", "nodes", "people")
-        carrier = ColumnName.of(layout.having("person")[0].name).carrier or "vehicle"
-        return Terms("trips", "stops", f"{carrier}s" if layout.person_is_vehicle else "people")
+        return Terms("trips", "stops", people_are(layout))
 
 
 def compare(dataset: Dataset, synthetic: pl.DataFrame, unseen: Mask | None = None) -> Comparison:

@@ -88,7 +88,7 @@ def read(path: Path, options: ReadOptions | None = None) -> tuple[Dataset, Summa
     if layout.person_is_vehicle:
         name = layout.having("person")[0].name
         table.notes.append(
-            f"Privacy protects each {ColumnName.of(name).carrier or 'id'} in column "
+            f"Privacy protects each {ColumnName.of(name).noun} in column "
             f"{quoted(name)}, and not each rider or passenger. A release then needs your "
             "confirmation, and a public node table. If the ids are the travellers' own, add "
             "unit=person. To model the data as one graph instead, add person=none."

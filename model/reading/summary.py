@@ -69,6 +69,7 @@ class Summary:
     columns: list[ColumnSummary]
     preview: list[dict[str, Cell]]  # the first rows as read, with people and samples as codes
     notes: list[str]
+    people_are: str = "people"  # or what else the person column holds, such as drivers
     doubts: tuple[Doubt, ...] = ()  # signs of people whom a model would not protect
     choices: tuple[dict[str, str], ...] = ()  # the options that the notes offer
 
@@ -116,9 +117,17 @@ def summarise(dataset: Dataset, log: ReadLog) -> Summary:
         ],
         preview=_preview(dataset, log.absolute),
         notes=log.notes,
+        people_are=people_are(layout),
         doubts=tuple(log.doubts),
         choices=tuple(log.choices),
     )
+
+
+def people_are(layout: Layout) -> str:
+    """What the person column's ids stand for, in the plural."""
+    if not layout.person_is_vehicle:
+        return "people"
+    return f"{ColumnName.of(layout.having('person')[0].name).noun}s"
 
 
 def _describe_window(timeline: Timeline) -> str:
@@ -187,7 +196,7 @@ def _detail(column: Column, layout: Layout, reasons: dict[str, str]) -> str:
     if column.role == "attribute":
         return f"Modelled as a {'number' if column.numeric else 'category'}."
     if column.role == "person" and layout.person_is_vehicle:
-        noun = ColumnName.of(column.name).carrier or "id"
+        noun = ColumnName.of(column.name).noun
         return f"The {noun}, which stands in for a person. The ids are not kept."
     form = column.form if column.role != "duration" else None
     return _MEANINGS[column.role] + (f", as {_spelling(form)}." if form else ".")

@@ -27,7 +27,7 @@ class ProblemOut(BaseModel):
     field: str | None = Field(None, description="The parameter or JSON field that settles it.")
     errors: list[Fault] = Field([], description="Each fault of a request that is not valid.")
     proposals: list[dict[str, str]] = Field(
-        [], description="Sets of parameters, each of which would settle how a file is read."
+        [], description="Sets of parameters, each of which would settle the refusal."
     )
     meanings: list[str] = Field([], description="What each proposal reads, where that is clear.")
     columns: list[str] = Field([], description="The columns of a file that was refused.")

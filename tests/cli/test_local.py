@@ -122,3 +122,12 @@ def test_a_wrong_setting_is_named_and_its_value_is_not(tggan):
     said = tggan("migrate", code=2, TGGAN_DATABASE_URL="mysql://user:secret@127.0.0.1/tggan").stderr
     assert "TGGAN_DATABASE_URL" in said
     assert "secret" not in said
+
+
+def test_ids_with_no_role_stop_synthesize_with_the_flags_that_settle_it(tggan, tmp_path):
+    rows = "".join(f"K{row % 40},A,B,2024-05-06 08:{row % 60:02}\n" for row in range(200))
+    (tmp_path / "trips.csv").write_text("asiakas,from,to,time\n" + rows)
+    said = tggan("synthesize trips.csv --out made.csv", code=2).stderr
+    assert "--person asiakas" in said
+    assert "--person none" in said
+    assert not (tmp_path / "made.csv").exists()

@@ -121,3 +121,13 @@ def test_forecasts(tggan, tmp_path):
     tggan("forecast embeddings next --out nodes.parquet")
     assert pl.read_parquet(tmp_path / "nodes.parquet").columns == ["node", "e0", "e1", "e2", "e3"]
     assert "next" in tggan("forecast list").stdout
+
+
+def test_a_node_table_is_shown_before_it_is_used_and_can_be_removed(tggan, city):
+    dataset = city.service.upload(city.trips, name="other")
+    assert "lat" in tggan(f"nodes other {city.stops} --public --dry-run").stdout
+    assert dataset.refresh()["listed_nodes"] is None
+    assert "consumers get these columns" in tggan(f"nodes other {city.stops} --public").stdout
+    assert "no nodes" in tggan("nodes other --remove").stdout
+    assert dataset.refresh()["listed_nodes"] is None
+    assert "--unit" in tggan("release city --to nobody --unit row", code=2).stderr

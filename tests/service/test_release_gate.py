@@ -10,6 +10,7 @@ from tests.service.data import TINY, items, problem, table
 
 pytestmark = pytest.mark.parametrize("database", ["sqlite"], indirect=True)
 
+BRIEF = {"max_steps": 2}
 STOPS = "stop,lat,lon\n" + "".join(f"Stop {s},52.5{n},13.4\n" for n, s in enumerate("ABCDEF"))
 
 
@@ -41,13 +42,16 @@ def release(service, model, **request):
 
 def test_a_model_of_drivers_needs_public_nodes_and_the_owners_confirmation(tggan):
     dataset = upload(tggan, trips(driver_id=ids("D")))
+    assert dataset["people_are"] == "drivers"
     cost = tggan.owner.post("/v1/models", json={"dataset_id": dataset["id"], "dry_run": True})
     assert "public node table" in answer(cost)["privacy"]["release"]["reason"]
 
     answer(tggan.owner.put(dataset["links"]["nodes"], params={"public": True}, content=STOPS))
-    model = tggan.train(dataset)
+    model = tggan.train(dataset, options=BRIEF)
     assert (model["release"]["allowed"], model["release"]["unit"]) == ("if_confirmed", "vehicle")
-    assert "Passengers are not covered" in problem(release(tggan, model), 422, "unit")
+    asked = release(tggan, model)
+    assert "Passengers are not covered" in problem(asked, 422, "unit")
+    assert asked.json()["proposals"] == [{"unit": "vehicle"}]
     problem(release(tggan, model, unit="person"), 422, "unit")
     problem(release(tggan, model, basis="not_personal"), 422, "basis")
     statement = answer(release(tggan, model, unit="vehicle"))
@@ -70,21 +74,21 @@ def test_ids_with_no_role_stop_a_default_training_and_bar_a_release_for_good(tgg
     assert refusal.json()["proposals"] == [{"person": "asiakas"}, {"person": "none"}]
 
     dataset = upload(tggan, text)
-    model = tggan.train(dataset, epsilon=None)
+    model = tggan.train(dataset, epsilon=None, options=BRIEF)
     answer(tggan.owner.delete(dataset["links"]["self"]), 204)
     assert "person=asiakas" in problem(release(tggan, model, basis="not_personal"), 422, "basis")
 
 
 def test_a_graph_of_people_trains_for_its_owner_and_is_never_released(tggan):
     text = trips(rows=100).replace("Stop ", "someone@example.").replace("origin,destination", "u,v")
-    model = tggan.train(upload(tggan, text))
+    model = tggan.train(upload(tggan, text), options=BRIEF)
     assert len(table(tggan.owner.get(model["links"]["edges"])))
     assert "email addresses" in problem(release(tggan, model, basis="not_personal"), 422, "basis")
 
 
 def test_a_release_without_privacy_asks_about_nodes_and_stays_in_the_ledger(tggan):
     dataset = upload(tggan, TINY)
-    model, population = tggan.train(dataset), dataset["population"]
+    model, population = tggan.train(dataset, options=BRIEF), dataset["population"]
     answer(tggan.owner.delete(dataset["links"]["self"]), 204)
     assert "Are its nodes people" in problem(release(tggan, model), 422, "basis")
     for _ in range(2):
@@ -94,7 +98,7 @@ def test_a_release_without_privacy_asks_about_nodes_and_stays_in_the_ledger(tgga
     assert [each["model_id"] for each in ledger["releases_without_privacy"]] == [model["id"]]
 
     riders = upload(tggan, trips(membership_id=ids("P")), population=population)
-    statement = answer(release(tggan, tggan.train(riders)))
+    statement = answer(release(tggan, tggan.train(riders, options=BRIEF)))
     assert 'one person in column "membership_id"' in statement["summary"]
     assert "released 1 model of this population without privacy" in statement["summary"]
     assert statement["population"]["releases_without_privacy"] == 1

@@ -62,6 +62,15 @@ class Ruling:
     protects: str | None = option(None, "The same in words, with its column.")
 
 
+class UnconfirmedError(InputError):
+    """A release that lacks only the owner's confirmation of the unit."""
+
+    def __init__(self, ruling: Ruling) -> None:
+        fix = f'To confirm, release it with "unit": "{ruling.unit}".'
+        super().__init__(f"{ruling.reason} {fix}", "unit")
+        self.proposals = [{"unit": str(ruling.unit)}]
+
+
 def rule(candidate: Candidate) -> Ruling:
     protection = candidate.protection
     unit, protects = (protection.unit, protection.protects) if protection else (None, None)
@@ -106,8 +115,7 @@ def check_release(candidate: Candidate, basis: Basis | None, unit: Unit | None) 
             "basis",
         )
     elif unit is None and ruling.allowed == "if_confirmed":
-        fix = f'To confirm, release it with "unit": "{ruling.unit}".'
-        raise InputError(f"{ruling.reason} {fix}", "unit")
+        raise UnconfirmedError(ruling)
     elif unit not in (None, ruling.unit):
         raise InputError(
             f'This model protects {ruling.protects}, which "unit": "{ruling.unit}" confirms. For '
@@ -137,7 +145,8 @@ def _bars(candidate: Candidate) -> Iterator[str]:
             "It learned from real rows that have a person column, so it stays with the owner. "
             "Train a private one, by leaving epsilon out, and release that."
         )
-    if not layout.having("person") or (protection and protection.unit == "vehicle"):
+    carried = layout.person_is_vehicle or (protection and protection.unit == "vehicle")
+    if carried or not layout.having("person"):
         for column in filter(_names_people, layout.columns):
             carrier = protection and ColumnName.of(column.name).carrier
             if column.role != "person" and not carrier:

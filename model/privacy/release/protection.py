@@ -38,7 +38,7 @@ class Protection:
         or_row = ", or one row that has no id" * alone
         # Release 0.1.0 measured drivers and devices as people, so the name is read again.
         if measured == "vehicle" or (name.carrier and reading.unit != "person"):
-            noun = name.carrier or ("id" if name.is_id_of_thing else "vehicle")
+            noun = name.noun
             return cls(
                 "vehicle",
                 column,

@@ -195,6 +195,11 @@ class ColumnName:
         return "vehicle" if self.has(VEHICLE) and not self.has(PERSON) else None
 
     @property
+    def noun(self) -> str:
+        """What one id stands for, in a person column that holds no travellers."""
+        return self.carrier or ("id" if self.is_id_of_thing else "vehicle")
+
+    @property
     def names_people_as_nodes(self) -> bool:
         """Such as "sender" and "from user id", but not "customer zone" or "card reader"."""
         place = PLACE - _set("address addr ip node vertex") | _set("country reader validator")

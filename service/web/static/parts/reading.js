@@ -10,7 +10,7 @@ export function counts(summary) {
   const shown = figures({
     Edges: count(summary.edges),
     Nodes: count(summary.nodes),
-    People: count(summary.people),
+    [sentence(summary.people_are)]: count(summary.people),
     Samples: count(summary.samples),
     Window: summary.window,
     Period: period(summary.first_time, summary.last_time),
