@@ -37,7 +37,7 @@ from tggan.model.time.formatting import format_times
 
 _KINDS_OF_PEOPLE = 5  # under a name such as "member", more values may be people
 _STRAYS = 0.1  # the share of the units that may break a column's rule
-_FAINT = 3.0  # standard deviations
+_FAINT = 4.0  # standard deviations
 _DURATIONS = [
     *(TimeForm("number", seconds=seconds, per_second=per_second) for seconds, per_second in UNITS),
     *(TimeForm("text", pattern, 0) for pattern in ("%q:%M", "%q:%M:%S")),
@@ -181,8 +181,9 @@ class ColumnVote:
         _, same, other = tally.votes
         name = self.name
         named = name.is_node or name.is_sided_place or name.is_place or name.has(COORDINATE)
-        shown = tally.clear(1) or (named and tally.clear(0, 1) and bool(same > other))
-        return shown and bool(other < max(2 * _STRAYS * same, _FAINT * tally.sigma))
+        shown = tally.clear(1) or (named and tally.clear(0, 1))
+        few = min(same / 2, max(2 * _STRAYS * same, _FAINT * tally.sigma))
+        return shown and bool(other < few)
 
     def _instants(self, key: str) -> Floats:
         offset = self.voters.rows.get_column(own_offset(key), default=None)
