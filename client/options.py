@@ -46,7 +46,7 @@ class TrainingOptions(TypedDict, total=False):
     """`epsilon=None` trains on the real rows. Leave it out for the private default."""
 
     name: str
-    engine: Literal["likelihood", "adversarial"]
+    engine: Literal["auto", "likelihood", "ties", "adversarial"]
     epsilon: float | None
     delta: float
     audit: bool
@@ -61,6 +61,7 @@ class GenerationOptions(TypedDict, total=False):
     start: Bound
     end: Bound
     scale: float
+    nodes: int
     where: Mapping[str, object] | Sequence[str]
 
 

@@ -14,6 +14,7 @@ import safetensors.torch
 import torch
 
 from tggan.model.core.arrays import Ints
+from tggan.model.core.blocks import with_block_names
 from tggan.model.core.progress import History, Watcher
 from tggan.model.core.samples import Samples
 from tggan.model.core.schema import Schema
@@ -23,6 +24,7 @@ from tggan.model.engines.layers import keep_freed_memory
 from tggan.model.engines.protocol import Engine, Weights, named
 from tggan.model.engines.run import Run, best_device
 from tggan.model.engines.split import calibration_samples
+from tggan.model.engines.ties.choice import choose_engine
 from tggan.model.errors import InputError
 from tggan.model.generation.plan import Plan
 from tggan.model.generation.rows import to_rows
@@ -68,7 +70,8 @@ class Synthesizer:
         options: EngineOptions | None = None,
         watcher: Watcher | None = None,
     ) -> Self:
-        options = options or ENGINE_OPTIONS[training.engine]()
+        name, schema = choose_engine(training, options, schema, samples)
+        options = options or ENGINE_OPTIONS[name]()
         seed = secrets.randbits(32) if training.seed is None else training.seed
         run = Run(best_device(), seed, training.max_seconds, watcher or Watcher())
         torch.manual_seed(seed)
@@ -77,7 +80,7 @@ class Synthesizer:
             run.begin_stage(0, ATTRIBUTES_SHARE)
             attributes = AttributeModel.train(schema, samples, options.max_steps, run)
             run.begin_stage(ATTRIBUTES_SHARE, 1)
-        engine = _engine_class(training.engine).train(schema, samples, options, run)
+        engine = _engine_class(name).train(schema, samples, options, run)
         if (
             attributes
             and schema.durations
@@ -85,7 +88,7 @@ class Synthesizer:
         ):
             rng = torch.Generator(run.device).manual_seed(seed)
             attributes.rake(engine.generate(orders, rng), rng)
-        return cls(schema, run.history(), training.engine, engine, attributes, run.device)
+        return cls(schema, run.history(), name, engine, attributes, run.device)
 
     def to_bytes(self) -> bytes:
         """One safetensors file. Its description is JSON in a tensor, which has no size limit."""
@@ -126,7 +129,9 @@ class Synthesizer:
         first = plan.chunk(chunk).start
         first_person = FIRST_PERSON + digest % PERSON_RANGE + first
         rng = np.random.default_rng([plan.seed, chunk, 1])
-        return to_rows(self.schema, self.samples(plan, chunk), rng, first, first_person)
+        samples, names = self.samples(plan, chunk), self.schema.nodes.names
+        rows = to_rows(self.schema, samples.in_one_block(len(names)), rng, first, first_person)
+        return with_block_names(rows, names, samples) if plan.options.nodes else rows
 
     def samples(self, plan: Plan, chunk: int) -> Samples:
         numbers, rng = plan.chunk(chunk), np.random.default_rng([plan.seed, chunk])

@@ -23,6 +23,28 @@ class Orders:
     typical: Mask | None = field(default=None, kw_only=True)
 
 
+@dataclass(frozen=True, kw_only=True)
+class GraphOrders(Orders):
+    """Windows of the one long graph that `seed` stands for."""
+
+    donor: Ints  # (samples,) the training window that each follows
+    lap: Ints  # (samples,) 0 within the training period; else its turn over the `stretch`
+    layer: Ints  # (samples,) below `layers`, where a window is drawn several times
+    part: Ints  # (samples,) below `parts`, where a window of a grown graph is several samples
+    seed: int
+    nodes: int
+    layers: int = 1
+    parts: int = 1
+    stretch: tuple[int, int] = (0, 0)  # the first and the stop window
+
+    @classmethod
+    def within_period(cls, orders: Orders, seed: int, nodes: int) -> Self:
+        given, zeros = (orders.window, orders.context, orders.lengths), 0 * orders.window
+        return cls(
+            *given, donor=given[0], lap=zeros, layer=zeros, part=zeros, seed=seed, nodes=nodes
+        )
+
+
 @dataclass(frozen=True)
 class Samples(Orders):
     """Edges lie sample after sample, and in time order within each."""
@@ -79,6 +101,12 @@ class Samples(Orders):
         order = np.argsort(self.window, kind="stable")
         edges = np.argsort(self.window[self.sample], kind="stable")
         return self._select(order, self.lengths[order], edges)
+
+    def in_one_block(self, nodes: int) -> Self:
+        """With each node of a grown graph replaced by the real one that it is modelled on."""
+        if max(self.source.max(initial=0), self.target.max(initial=0)) < nodes:
+            return self
+        return replace(self, source=self.source % nodes, target=self.target % nodes)
 
     def keep_samples(self, kept: Mask) -> Self:
         return self.keep_edges(np.repeat(kept, self.lengths))

@@ -66,6 +66,14 @@ class Durations:
 
 
 @dataclass(frozen=True)
+class Lasting:
+    """Of one long graph whose ties last across windows."""
+
+    nodes: int  # that have edges
+    repeats: bool  # whether any pair has several edges
+
+
+@dataclass(frozen=True)
 class Volumes:
     """How many samples each window has, by context and length. One entry for each combination."""
 
@@ -96,6 +104,7 @@ class Schema:
     volumes: Volumes
     attributes: tuple[Attribute, ...] = ()
     durations: Durations | None = None
+    lasting: Lasting | None = field(default=None, kw_only=True)
     # In ticks since the origin: where the data's days start and stop, if windows are longer.
     period: tuple[int, int] | None = None
     loops: bool = True  # whether an edge may end where it starts

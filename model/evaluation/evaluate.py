@@ -11,6 +11,7 @@ from tggan.model.core.arrays import Mask
 from tggan.model.core.dataset import Dataset
 from tggan.model.core.samples import Samples
 from tggan.model.evaluation.comparison import MOST_SYNTHETIC
+from tggan.model.evaluation.fidelity.whole_graph import compared_until
 from tggan.model.evaluation.reading import read_like
 from tggan.model.evaluation.report import Report
 from tggan.model.evaluation.scoring import evaluate_rows
@@ -43,8 +44,15 @@ def evaluate_model(
     """`held_out` marks the rows that a private measurement left out, if it did."""
     dataset = conform(dataset, synthesizer.schema.layout)
     synthetic, edges = draw_rows(synthesizer)
-    unseen = held_out if private else _held_out_of_training(dataset)
-    report = evaluate_rows(dataset, synthetic, unseen=unseen, private=private, title=title)
+    learned_all = synthesizer.schema.lasting is not None
+    unseen = held_out if private or learned_all else _held_out_of_training(dataset)
+    until = compared_until(dataset)
+    whole = (
+        _draw_until(synthesizer, until) if until is not None and edges > len(synthetic) else None
+    )
+    report = evaluate_rows(
+        dataset, synthetic, unseen=unseen, private=private, title=title, whole=whole
+    )
     return replace(report, synthetic_edges=edges, training=synthesizer.history)
 
 
@@ -56,6 +64,16 @@ def draw_rows(synthesizer: "Synthesizer") -> tuple[pl.DataFrame, int]:
         plan = _OneChunk(synthesizer.schema, GenerationOptions(seed=0, samples=samples))
     rows = synthesizer.rows(plan, 0)
     return rows, round(len(rows) * whole.edges / plan.edges)
+
+
+def _draw_until(synthesizer: "Synthesizer", time: float) -> pl.DataFrame:
+    """The model's default output, from its start to at least this time."""
+    plan, chunks = Plan(synthesizer.schema, GenerationOptions(seed=0)), []
+    for chunk in range(plan.chunks):
+        chunks.append(synthesizer.rows(plan, chunk))
+        if (chunks[-1]["time"] > time).any():
+            break
+    return pl.concat(chunks)
 
 
 def evaluate_files(

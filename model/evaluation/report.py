@@ -1,7 +1,7 @@
 """The report's stored and served form. A figure that cannot be computed is None, never NaN."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Generic, Literal, TypeVar
 
 from tggan.model.core.progress import History
@@ -59,6 +59,18 @@ class Figure:
     title: str
     synthetic: float | None
     held_out: float | None
+    grade: Grade
+
+
+@dataclass(frozen=True)
+class WholeMeasure:
+    """Of one long graph. A distribution shows its mean, and `error` is 0 at best."""
+
+    name: str
+    title: str
+    real: float | None
+    synthetic: float | None
+    error: float | None
     grade: Grade
 
 
@@ -178,6 +190,7 @@ class Report:
     measures: list[Figure]
     detector: Figure
     audit: Audit
+    whole_graph: list[WholeMeasure] = field(default_factory=list)
     training: History | None = None
     forecast: Transfer | None = None
     format_version: int = 1

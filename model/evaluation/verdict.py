@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from tggan.model.core.timeline import DAY
 from tggan.model.evaluation.comparison import Comparison
+from tggan.model.evaluation.fidelity.whole_graph import overall
 from tggan.model.evaluation.report import (
     Audit,
     Distribution,
@@ -12,6 +13,7 @@ from tggan.model.evaluation.report import (
     Release,
     Report,
     Verdict,
+    WholeMeasure,
 )
 from tggan.model.privacy.accounting.request import default_unit
 from tggan.model.privacy.release.gate import Candidate, Ruling, rule
@@ -23,10 +25,13 @@ def verdict(
     detector: Figure,
     audit: Audit,
     private: bool | None,
+    whole: list[WholeMeasure],
 ) -> Verdict:
     """`private` is None where the generator is unknown."""
     graded = [(each.use, each.overlap.grade) for each in distributions]
     graded.append((f"Single {comparison.words.edges} that pass for real", detector.grade))
+    if whole:
+        graded.append(("The whole graph: who stays, who meets again, triangles", overall(whole)))
 
     def uses(wanted: Grade) -> list[str]:
         return [use for use, grade in graded if grade == wanted]

@@ -12,6 +12,7 @@ from tggan.model.core.schema import Schema
 from tggan.model.errors import InputError
 from tggan.model.generation.calendar import NO_DONOR, typical_donors
 from tggan.model.generation.conditions import parse_conditions
+from tggan.model.generation.lasting import lasting_plan
 from tggan.model.generation.period import MOST_WINDOWS, check_spellable, requested_period
 from tggan.model.options.generation import GenerationOptions
 from tggan.model.time.zones import skipped
@@ -34,6 +35,7 @@ class Plan:
         self.options = replace(options, seed=self.seed)
         self._conditions = parse_conditions(schema, options.where)
         self._period = requested_period(schema, options)
+        self._lasting = lasting_plan(schema, self.options)
         rng = np.random.default_rng(self.seed)
         self._offset = rng.integers(2**64, dtype=np.uint64)
 
@@ -42,6 +44,8 @@ class Plan:
         self._context = np.array(volumes.context, dtype=np.int64).reshape(len(volumes.window), -1)
         self._length = np.array(volumes.length)
         weight = np.array(volumes.samples) * self._meets_conditions(self._context)
+        if self._lasting:
+            self._length, weight = self._lasting.lengths, weight * self._lasting.parts
         known, firsts = np.unique(volumes.window, return_index=True)
         self._weight_until = np.cumsum(weight)
         self._volume = np.add.reduceat(weight, firsts)
@@ -53,6 +57,8 @@ class Plan:
         self._window, self._donor = self._choose_windows(known, sizes, rng)
         counts = self._count_samples(self._volume[self._donor], rng)
         self._samples_until = np.r_[0, np.cumsum(counts)]
+        if self._lasting:
+            self._lasting.count(self._window, self._typical(self._window), counts)
         mean_length = edges[self._donor] / self._volume[self._donor]
         self._edges_until = np.r_[0, np.cumsum(counts * mean_length)]
         self.samples = int(self._samples_until[-1])
@@ -78,7 +84,11 @@ class Plan:
         point = self._weight_before[donor] + share * self._volume[donor]
         row = np.minimum(np.searchsorted(self._weight_until, point, "right"), self._last_row[donor])
         window = self._window[position]
-        return Orders(window, self._context[row], self._length[row], typical=self._typical(window))
+        orders = Orders(
+            window, self._context[row], self._length[row], typical=self._typical(window)
+        )
+        place = numbers - self._samples_until[position]
+        return self._lasting.orders(orders, donor, place) if self._lasting else orders
 
     def wanted(self, samples: Samples) -> Mask:
         """(edges,) those that meet the conditions, lie within the dates, and are at a real time."""
@@ -134,7 +144,9 @@ class Plan:
         def with_donors(windows: Ints) -> tuple[Ints, Ints]:
             position = np.searchsorted(known, windows).clip(max=len(known) - 1)
             donors = np.where(known[position] == windows, position, NO_DONOR)
-            if (typical := self._typical(windows)).any():
+            if (typical := self._typical(windows)).any() and self._lasting:
+                donors[typical] = self._lasting.donors(windows[typical])
+            elif typical.any():
                 like = typical_donors(timeline, known[whole], edges[whole], windows[typical], rng)
                 donors[typical] = np.where(like == NO_DONOR, NO_DONOR, whole[like])
             kept = (donors != NO_DONOR) & (self._volume[donors] > 0)

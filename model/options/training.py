@@ -6,12 +6,16 @@ from typing import Literal
 from tggan.model.options.adversarial import AdversarialOptions
 from tggan.model.options.fields import Options, option
 from tggan.model.options.likelihood import LikelihoodOptions
+from tggan.model.options.ties import TiesOptions
 
-EngineName = Literal["likelihood", "adversarial"]
-EngineOptions = LikelihoodOptions | AdversarialOptions
+EngineName = Literal["likelihood", "ties", "adversarial"]
+EngineChoice = Literal["auto", EngineName]
+EngineOptions = LikelihoodOptions | TiesOptions | AdversarialOptions
 
-ENGINE_OPTIONS: dict[EngineName, type[EngineOptions]] = {
+ENGINE_OPTIONS: dict[str, type[EngineOptions]] = {
+    "auto": LikelihoodOptions,
     "likelihood": LikelihoodOptions,
+    "ties": TiesOptions,
     "adversarial": AdversarialOptions,
 }
 MAX_SEED = 2**53 - 1  # the largest whole number that every JSON reader keeps exact
@@ -21,9 +25,11 @@ MAX_SEED = 2**53 - 1  # the largest whole number that every JSON reader keeps ex
 class TrainingOptions(Options):
     """What every engine takes. Its own settings are in `ENGINE_OPTIONS`."""
 
-    engine: EngineName = option(
-        "likelihood",
-        "likelihood is fast and closest to the data; adversarial is TG-GAN as published.",
+    engine: EngineChoice = option(
+        "auto",
+        "likelihood is a network for any graph; ties holds one long graph together across its "
+        "windows; adversarial is TG-GAN as published. auto takes ties for a graph whose windows "
+        "depend on one another, and otherwise likelihood.",
     )
     max_seconds: float | None = option(
         None, "Stop after this long, and keep the best weights so far.", gt=0, le=30 * 86_400

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from tggan.model.core.arrays import Ints
 from tggan.model.core.attributes import codes_of
+from tggan.model.core.blocks import CODES, block_names
 from tggan.model.core.layout import Role
 from tggan.model.core.schema import Nodes, Schema
 from tggan.model.time import restyle
@@ -45,15 +46,20 @@ def node_link(rows: pl.DataFrame, schema: Schema) -> pl.DataFrame:
 
 def _nodes_of_samples(rows: pl.DataFrame, sample: Ints, nodes: Nodes) -> pl.Series:
     """For each sample, the nodes that it uses, with their attributes."""
-    count = len(nodes.names)
-    uses = [sample * count + codes_of(rows[end], nodes.names) for end in ("source", "target")]
+    uses = [
+        sample << 32 | (rows[key].to_numpy() if key in rows else codes_of(rows[end], nodes.names))
+        for end, key in CODES.items()
+    ]
     ordered = np.sort(np.concatenate(uses))
-    user, node = np.divmod(ordered[_bounds(ordered)[:-1]], count)
+    user, node = np.divmod(ordered[_bounds(ordered)[:-1]], 1 << 32)
     attributes = (
         pl.Series(name, values, strict=False) for name, values in nodes.attributes.items()
     )
     known = pl.DataFrame([pl.Series("id", nodes.names), *_renamed(attributes, NODE_KEYS)])
-    return _lists(known[node], user)
+    used = known[node % len(known)]
+    if node.max() >= len(known):
+        used = used.with_columns(id=block_names(nodes.names, node))
+    return _lists(used, user)
 
 
 def _lists(table: pl.DataFrame, sample: Ints) -> pl.Series:

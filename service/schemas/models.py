@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import Field
 
 from tggan.model.options.reading import Unit
-from tggan.model.options.training import EngineName
+from tggan.model.options.training import EngineChoice
 from tggan.model.privacy.accounting.budget import Quote
 from tggan.model.privacy.release.gate import Basis, Ruling
 from tggan.model.privacy.release.statement import Statement
@@ -34,7 +34,7 @@ class ModelOut(Answer):
     id: str = with_example("model_051514e9c7740358330e")
     name: str = with_example("city")
     version: int = with_example(1)
-    engine: EngineName
+    engine: EngineChoice = Field(description="auto gives way to the engine that it chose.")
     status: Status
     learns_from: LearnsFrom
     epsilon: float | None = with_example(3, "Null where it learns from the real rows.")
@@ -107,7 +107,7 @@ class NewModelOut(OwnModelOut):
 class CostOut(Answer):
     """What a training would do. Nothing has been started or spent."""
 
-    engine: EngineName
+    engine: EngineChoice
     learns_from: LearnsFrom
     privacy: Quote | None = Field(description="What it would cost. Null for the real rows.")
     links: Links

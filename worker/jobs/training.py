@@ -30,6 +30,7 @@ def train(attempt: Attempt) -> None:
     with attempt.finish() as db:
         model = db.find(ModelRow, model.id, lock=True)
         model.folder, model.guarantee = folder, guarantee
+        model.training = model.training | {"engine": synthesizer.engine_name}
         model.history = documents.dump(synthesizer.history)
         reports.add(db, model.id, {})
 

@@ -88,7 +88,7 @@ class AttributeModel:
     @torch.inference_mode()
     def add_to(self, samples: Samples, rng: torch.Generator) -> Samples:
         rules, limit = self._schema.durations, self._duration_limits(samples)
-        edges = self._edges(samples, limit, slice(None))
+        edges = self._edges(samples.in_one_block(len(self._schema.nodes.names)), limit, slice(None))
         state, values = self._draw_attributes(edges, rng)
         if values:
             samples = replace(samples, values=torch.stack(values, 1).cpu().numpy())

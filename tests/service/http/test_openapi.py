@@ -54,7 +54,7 @@ def test_the_examples_of_bodies_are_valid_requests(idle, document):
 def test_an_upload_takes_the_defaults_that_the_docs_page_fills_in(idle, document):
     parameters = document["paths"]["/v1/datasets"]["post"]["parameters"]
     defaults = {p["name"]: p["schema"]["default"] for p in parameters if "default" in p["schema"]}
-    assert defaults["engine"] == "likelihood"
+    assert defaults["engine"] == "auto"
     assert idle.upload(TINY, **defaults)["edges"] == 16
 
 

@@ -22,7 +22,7 @@ def once():
         ({"epsilon": "much"}, "epsilon", "a number, or null"),
         ({"epsilon": False}, "epsilon", "null"),
         ({"epsilon": 0}, "epsilon", "above 0"),
-        ({"engine": "gan"}, "engine", "'likelihood' or 'adversarial'"),
+        ({"engine": "gan"}, "engine", "'ties' or 'adversarial'"),
         ({"seed": True}, "seed", "true or false"),
         ({"max_seconds": -1}, "max_seconds", "greater than 0"),
         ({"name": "a@2"}, "name", "without / or @"),
