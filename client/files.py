@@ -11,7 +11,8 @@ from tggan.client.errors import UsageError
 
 TableFormat = Literal["csv", "json", "ndjson", "parquet"]
 # `graphs` has one node-link graph on each line, and `graphs_json` has them in one array.
-Format = Literal[TableFormat, "graphs", "graphs_json"]
+# `numeric` is Parquet with numbers for nodes, times and categories.
+Format = Literal[TableFormat, "numeric", "graphs", "graphs_json"]
 
 _FORMATS: dict[str, TableFormat] = {
     "": "csv",
@@ -33,7 +34,7 @@ def format_of(path: Path, asked: Format | None = None) -> Format:
 
 def check_suffix(path: Path, format: Format) -> None:
     """Refuse a name that promises another format than the one that a file already has."""
-    own = {"graphs": "ndjson", "graphs_json": "json"}.get(format, format)
+    own = {"numeric": "parquet", "graphs": "ndjson", "graphs_json": "json"}.get(format, format)
     if path.suffix.lower() not in ("", ".txt") and _FORMATS.get(path.suffix.lower(), own) != own:
         raise UsageError(
             f"The stored result's format is {format}, which does not fit the name {path.name}. "

@@ -67,7 +67,7 @@ class GenerationOptions(TypedDict, total=False):
 
 class ForecastOptions(TypedDict, total=False):
     name: str
-    variant: Literal["hybrid", "ae", "rnn", "aernn"]
+    variant: Literal["hybrid", "events", "ae", "rnn", "aernn"]
     lookback: int
     dimensions: int
     window: str

@@ -12,6 +12,7 @@ from tggan.client.tables import RemoteTable
 
 if TYPE_CHECKING:
     import networkx as nx
+    from torch_geometric.data import TemporalData
 
 _GRAPHS = {"graphs": ("graphs", "ndjson"), "graphs_json": ("graphs", "json")}
 
@@ -36,6 +37,13 @@ class Synthetic(RemoteTable):
         from tggan.client.graphs import read_graphs
 
         return read_graphs(self._download("graphs"))
+
+    def to_temporal_data(self) -> "TemporalData":
+        """For PyTorch Geometric, in time order. A node's number is its place in `Model.nodes`."""
+        from tggan.client.tensors import read_temporal_data
+
+        with self._parquet("numeric") as file:
+            return read_temporal_data(file)
 
     def _download(self, format: Format) -> Download:
         kind, encoding = _GRAPHS.get(format, ("edges", format))

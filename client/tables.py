@@ -51,8 +51,8 @@ class RemoteTable(ABC):
             yield from pq.ParquetFile(file).iter_batches(rows)
 
     @contextmanager
-    def _parquet(self) -> Iterator[IO[bytes]]:
+    def _parquet(self, format: Format = "parquet") -> Iterator[IO[bytes]]:
         with tempfile.TemporaryFile() as file:
-            self.write(file, "parquet")
+            self.write(file, format)
             file.seek(0)
             yield file

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, Protocol
 
+import httpx
+
 from tggan.client.connection import Connection, Json
 from tggan.client.errors import UsageError
 from tggan.client.progress import bytes_bar
@@ -27,12 +29,18 @@ Table = str | os.PathLike[str] | PolarsFrame | PandasFrame
 
 
 def send_table(connection: Connection, method: str, path: str, table: Table, params: Json) -> Json:
+    return dict(table_response(connection, method, path, table, params).json())
+
+
+def table_response(
+    connection: Connection, method: str, path: str, table: Table, params: Json
+) -> httpx.Response:
     with _opened(table) as file:
         size = file.seek(0, os.SEEK_END)
         with bytes_bar("Uploading", size, connection.progress) as show:
             headers = {"Content-Type": "application/octet-stream", "Content-Length": str(size)}
             body = _Body(file, show)
-            return connection.call(method, path, params=params, headers=headers, content=body)
+            return connection.send(method, path, params=params, headers=headers, content=body)
 
 
 @contextmanager

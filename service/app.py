@@ -29,7 +29,7 @@ from tggan.service.routes import (
     releases,
     reports,
 )
-from tggan.service.uploads import isolation, parsing
+from tggan.service.uploads import forecasting, isolation, parsing
 from tggan.store.backend.database import Store
 from tggan.store.backend.retry import retry_at_startup
 from tggan.store.records.keys import provide_owner_key
@@ -69,7 +69,7 @@ def create_app(store: Store) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        isolation.warm_up(parsing.__name__)
+        isolation.warm_up(parsing.__name__, forecasting.__name__)
         yield
 
     app = FastAPIOffline(

@@ -92,7 +92,7 @@ def synthesize(
         row = _find(runner, digest) or _add(runner, dataset, summary, file, population, digest)
         node_table = None if dataset.nodes is None else NodeTable.of(dataset.nodes)
         del dataset
-        with _one_thread():
+        with one_thread():
             try:
                 model = runner.train(row.id, spec)
             except (InputError, ConflictError):
@@ -119,7 +119,7 @@ def _local_runner(
 
 
 @contextmanager
-def _one_thread() -> Iterator[None]:
+def one_thread() -> Iterator[None]:
     """As in a worker process, but the caller gets its own threads back."""
     import torch  # late, so that a file is refused without it
 

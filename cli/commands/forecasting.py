@@ -1,10 +1,11 @@
-"""`tggan forecast`: train forecasters, and fetch links and embeddings."""
+"""`tggan forecast`: train forecasters, score edges, and fetch links and embeddings."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from tggan.cli.file_flags import EXISTING_FILE
 from tggan.cli.flags import GivenOptions, flags
 from tggan.cli.output import Json, say, say_json, say_list, say_table, say_to_stderr
 from tggan.cli.remote import out_flag, remote, save_or_print, wait_flag
@@ -12,6 +13,7 @@ from tggan.model.options.forecasting import ForecastOptions
 
 if TYPE_CHECKING:
     from tggan.client import Client
+    from tggan.client.tables import RemoteTable
 
 
 @click.group()
@@ -68,9 +70,32 @@ def list_forecasters(service: "Client", as_json: bool) -> None:
 def links(
     service: "Client", forecaster: str, top: int, node: str | None, new: bool, as_json: bool
 ) -> None:
-    """List the likeliest links of the next snapshot."""
+    """List the likeliest next links."""
     found = service.forecaster(forecaster).wait().links(top, node=node, new=new)
     say_list(found, ["source", "target", "score", "new"], as_json)
+
+
+@forecast.command()
+@click.argument("forecaster")
+@click.argument("file", type=EXISTING_FILE)
+@out_flag
+@remote
+def scores(service: "Client", forecaster: str, file: Path, out: Path | None, as_json: bool) -> None:
+    """Score each source, target and time in FILE, with the events variant."""
+    _save(service.forecaster(forecaster).wait().scores(file), out, as_json)
+
+
+@forecast.command("add-edges")
+@click.argument("forecaster")
+@click.argument("file", type=EXISTING_FILE)
+@remote
+def add_edges(service: "Client", forecaster: str, file: Path, as_json: bool) -> None:
+    """Let the events variant observe the edges in FILE."""
+    extended = service.forecaster(forecaster).wait().add_edges(file)
+    if as_json:
+        say_json(extended.data)
+    else:
+        say("It has observed {edges:,} edges, up to {last}.".format_map(extended["summary"]))
 
 
 @forecast.command()
@@ -88,8 +113,7 @@ def embeddings(
     as_json: bool,
 ) -> None:
     """Download the nodes' embeddings, by default those of the last snapshot."""
-    table = service.forecaster(forecaster).wait().embeddings(snapshot, node=node)
-    save_or_print(out, table.save, lambda file: table.write(file, "json" if as_json else "csv"))
+    _save(service.forecaster(forecaster).wait().embeddings(snapshot, node=node), out, as_json)
 
 
 @forecast.command()
@@ -100,12 +124,19 @@ def report(service: "Client", forecaster: str, as_json: bool) -> None:
     (say_json if as_json else _say_accuracy)(service.forecaster(forecaster).wait().report())
 
 
+def _save(table: "RemoteTable", out: Path | None, as_json: bool) -> None:
+    save_or_print(out, table.save, lambda file: table.write(file, "json" if as_json else "csv"))
+
+
 def _say_accuracy(report: Json) -> None:
+    measure, heading = "map", ["mean average precision", "all links"]
+    if report["variant"] == "events":
+        measure, heading = "mrr", ["mean reciprocal rank", "all edges"]
     say(report["verdict"])
     say_table(
-        ["mean average precision", "all links", "repeated", "new"],
+        [*heading, "repeated", "new"],
         (
-            [method.replace("_", " "), scores["map"], scores["map_repeated"], scores["map_new"]]
-            for method, scores in report["methods"].items()
+            [method.replace("_", " "), *(row[measure + kind] for kind in ("", "_repeated", "_new"))]
+            for method, row in report["methods"].items()
         ),
     )

@@ -1,5 +1,6 @@
 """A forecaster's summary and accuracy report, as stored and served."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from tggan.model.core.progress import History
@@ -52,10 +53,10 @@ class Transfer:
     test_snapshots: int
 
 
-def verdict(methods: dict[str, LinkAccuracy]) -> str:
+def verdict(methods: Mapping[str, object], measure: str = "MAP", noun: str = "links") -> str:
     """The forecaster against the best baseline, in a sentence for each kind of link."""
     sentences = []
-    for figure, links in (("map", "all links"), ("map_new", "new links")):
+    for figure, kind in ((measure.lower(), "all"), (f"{measure.lower()}_new", "new")):
         values = {name: getattr(accuracy, figure) for name, accuracy in methods.items()}
         own = values.pop("forecaster")
         if own is None:
@@ -64,7 +65,7 @@ def verdict(methods: dict[str, LinkAccuracy]) -> str:
         gap = round(own, 3) - round(values[best], 3)
         relation = "above" if gap > 0 else "below" if gap < 0 else "level with"
         sentences.append(
-            f"On {links}, the forecaster's MAP of {own:.3f} is {relation} the best baseline "
-            f"({best.replace('_', ' ')}, {values[best]:.3f})."
+            f"On {kind} {noun}, the forecaster's {measure} of {own:.3f} is {relation} the best "
+            f"baseline ({best.replace('_', ' ')}, {values[best]:.3f})."
         )
     return " ".join(sentences)

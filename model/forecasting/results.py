@@ -12,18 +12,20 @@ from safetensors.numpy import load
 
 from tggan.model.core.stored import from_json
 from tggan.model.errors import InputError
+from tggan.model.forecasting.events.report import EventReport
 from tggan.model.forecasting.graphs.diffusion import diffuse, walk_matrix
 from tggan.model.forecasting.graphs.snapshots import Singles, SnapshotSequence
-from tggan.model.forecasting.limits import TOP_OF_NODE
+from tggan.model.forecasting.limits import check_top
 from tggan.model.forecasting.report import ForecastReport
 from tggan.model.options.forecasting import Variant
 
-FORMAT = 1
+FORMAT = 2
 INDEX, REPORT, NODES = "index.json", "report.json", "nodes.parquet"
 BEST_LINKS = "links.parquet"
 NODE_LINKS = "links-{block}.parquet"
 EMBEDDINGS = "embeddings-{snapshot}.safetensors"  # of a published variant
 DIFFUSION = "diffusion.safetensors"  # from which the hybrid's are computed
+SETTINGS, NETWORK, EDGES = "settings.json", "network.safetensors", "edges.parquet"  # of events
 BLOCK = 2048  # nodes in one file of links
 
 
@@ -51,15 +53,23 @@ class Results:
             raise InputError(f"This forecaster has format {found}, which needs a newer tggan.")
         self.index = from_json(Index, index)
 
-    def report(self) -> ForecastReport:
+    def report(self) -> ForecastReport | EventReport:
+        if self.index.variant == "events":
+            return from_json(EventReport, self._read(REPORT))
         return from_json(ForecastReport, self._read(REPORT))
+
+    def snapshots(self) -> list[SnapshotFacts]:
+        if self.index.variant == "events":
+            raise InputError(
+                "The events variant has no snapshots, and no embeddings. Train a hybrid for those."
+            )
+        return self.index.snapshots
 
     def links(self, top: int, node: str | None = None, new: bool = False) -> pl.DataFrame:
         """`source`, `target`, `score` and `new`, best first."""
+        check_top(top, node)
         if node is None:
             links = self._table(BEST_LINKS)
-        elif top > TOP_OF_NODE:
-            raise InputError(f"For one node, top can be at most {TOP_OF_NODE}.", "top")
         else:
             number = self._number(node)
             links = self._table(NODE_LINKS.format(block=number // BLOCK)).filter(source=number)
@@ -70,7 +80,7 @@ class Results:
 
     def embeddings(self, snapshot: int = -1, node: str | None = None) -> pl.DataFrame:
         """`node`, then `e0`, `e1`..., from this snapshot and those before it."""
-        count = len(self.index.snapshots)
+        count = len(self.snapshots())
         if not -count <= snapshot < count:
             raise InputError(
                 f"There are {count} snapshots. Give one from 0 to {count - 1}, or -1 for the last.",

@@ -7,14 +7,19 @@ import polars as pl
 from safetensors.numpy import save
 
 from tggan.model.core.arrays import Ints
+from tggan.model.core.dataset import Dataset
 from tggan.model.core.stored import to_json
+from tggan.model.core.timeline import Timeline
 from tggan.model.forecasting import limits, results
 from tggan.model.forecasting.dyngraph2vec import Dyngraph2vec
 from tggan.model.forecasting.dyngraph2vec.neighbourhoods import Neighbourhoods
+from tggan.model.forecasting.events.report import EventSummary
+from tggan.model.forecasting.events.training import train_events
 from tggan.model.forecasting.graphs.diffusion import directions
 from tggan.model.forecasting.graphs.evolution import Evolution
 from tggan.model.forecasting.graphs.snapshots import SnapshotSequence, tally
 from tggan.model.forecasting.protocol import Forecast
+from tggan.model.forecasting.report import ForecastSummary
 from tggan.model.forecasting.results import Index, SnapshotFacts
 from tggan.model.forecasting.stage import Stage
 from tggan.model.forecasting.training import train
@@ -24,6 +29,18 @@ from tggan.model.writing import encode_table
 File = tuple[str, bytes]
 
 SOURCES_AT_ONCE = 256
+
+
+def trained(
+    dataset: Dataset, options: ForecastOptions, stage: Stage, timeline: Timeline | None = None
+) -> tuple[ForecastSummary | EventSummary, Iterator[File]]:
+    """Any variant. `timeline` is for synthetic rows, whose windows are those of their model."""
+    limits.check_options(options)
+    if options.variant == "events":
+        forecaster = train_events(dataset, options, stage)
+        return forecaster.summary(), forecaster.files()
+    evolution = Evolution.of(dataset, options, timeline)
+    return evolution.summary(stage.run.seed), forecaster_files(evolution, options, stage)
 
 
 def forecaster_files(

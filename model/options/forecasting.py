@@ -6,7 +6,7 @@ from typing import Literal
 from tggan.model.options.fields import Options, option
 from tggan.model.options.training import MAX_SEED
 
-Variant = Literal["hybrid", "ae", "rnn", "aernn"]
+Variant = Literal["hybrid", "events", "ae", "rnn", "aernn"]
 
 
 @dataclass(frozen=True)
@@ -15,8 +15,9 @@ class ForecastOptions(Options):
 
     variant: Variant = option(
         "hybrid",
-        "hybrid learns a correction to recency and neighbourhood scores, and forecasts best; "
-        "ae, rnn and aernn are dyngraph2vec as published.",
+        "hybrid learns a correction to recency and neighbourhood scores, and forecasts the next "
+        "snapshot best; events scores any edge at any time, and takes new edges without training "
+        "again; ae, rnn and aernn are dyngraph2vec as published.",
     )
     lookback: int = option(
         2, "How many of the latest snapshots the forecaster sees one by one.", ge=1, le=32

@@ -14,6 +14,7 @@ from tggan.model.options.generation import EdgeFormat
 from tggan.model.time import restyle
 from tggan.model.writing.formats import Format
 from tggan.model.writing.graphs import node_link
+from tggan.model.writing.numeric import numeric
 from tggan.model.writing.safe_csv import csv_header, csv_lines
 
 
@@ -21,6 +22,8 @@ def encode(rows: pl.DataFrame, schema: Schema, format: Format) -> bytes:
     """One chunk of whole samples, in the form of `Dataset.rows`. No rows give no bytes."""
     if rows.is_empty():
         return b""
+    if format == "numeric":
+        return arrow_stream(numeric(rows, schema))
     graphs = format in ("graphs", "graphs_json")
     table = node_link(rows, schema) if graphs else restyle(rows, schema.layout)
     if format == "csv":

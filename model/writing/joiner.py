@@ -12,6 +12,7 @@ from tggan.model.generation.rows import to_rows
 from tggan.model.time import restyle
 from tggan.model.writing.encoders import arrow_stream
 from tggan.model.writing.formats import Format
+from tggan.model.writing.numeric import numeric
 from tggan.model.writing.safe_csv import csv_header
 
 # Room for thousands of node names, while Parquet soon gives up on a column of ids or times.
@@ -27,6 +28,8 @@ class Joiner:
             self._file = _Lines(csv_header(_empty_table(schema).columns))
         elif format == "parquet":
             self._file = _Parquet(_empty_table(schema))
+        elif format == "numeric":
+            self._file = _Parquet(numeric(_no_rows(schema), schema))
         elif format in ("json", "graphs_json"):
             self._file = _Array()
         else:
@@ -95,4 +98,8 @@ class _Parquet:
 
 def _empty_table(schema: Schema) -> pl.DataFrame:
     """The output's columns, with no rows."""
-    return restyle(to_rows(schema, schema.no_samples(), np.random.default_rng(0)), schema.layout)
+    return restyle(_no_rows(schema), schema.layout)
+
+
+def _no_rows(schema: Schema) -> pl.DataFrame:
+    return to_rows(schema, schema.no_samples(), np.random.default_rng(0))

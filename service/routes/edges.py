@@ -85,7 +85,7 @@ def record_read(
     store: Store, request: Request, action: Action, subject: str, **details: object
 ) -> None:
     """Log that a table was sent. A HEAD request sends none."""
-    if request.method == "GET":
+    if request.method != "HEAD":
         with store.write() as db:
             record(db, request.state.key.name, action, subject, **details)
 

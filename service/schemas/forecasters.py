@@ -5,6 +5,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
+from tggan.model.forecasting.events.report import EventSummary
 from tggan.model.forecasting.limits import TOP_OF_NODE, TOP_OVERALL
 from tggan.model.forecasting.report import ForecastSummary
 from tggan.model.forecasting.results import SnapshotFacts
@@ -41,14 +42,16 @@ class ForecasterOut(Answer):
     dataset_id: str | None = Field(description="Set if it learns from real rows.")
     model_id: str | None = Field(description="Set if it learns from synthetic output.")
     options: ForecastOptions
-    summary: ForecastSummary | None = Field(description="Its snapshots, once it is trained.")
+    summary: ForecastSummary | EventSummary | None = Field(description="Once it is trained.")
     created_at: datetime
     links: Links
 
     @classmethod
     def show(cls, forecaster: ForecasterRow, caller: KeyRow) -> Self:
         path = f"/v1/forecasters/{forecaster.id}"
-        parts = ("links", "embeddings", "snapshots", "report")
+        parts = ["links", "embeddings", "snapshots", "report"]
+        if forecaster.options["variant"] == "events":
+            parts = ["links", "scores", "report", *["edges"] * bool(forecaster.dataset_id)]
         links = {"self": path} | {part: f"{path}/{part}" for part in parts}
         job_id = forecaster.job_id if caller.role == "owner" else None
         if job_id:
@@ -56,9 +59,12 @@ class ForecasterOut(Answer):
         return cls.of(forecaster, job_id=job_id, links=links)
 
 
-class TableQuery(Request):
-    node: str | None = Field(None, description="Only for this node.")
+class FormatQuery(Request):
     format: EdgeFormat | None = Field(None, description=f"json by default. {OVERRIDES_ACCEPT}")
+
+
+class TableQuery(FormatQuery):
+    node: str | None = Field(None, description="Only for this node.")
 
 
 class LinksQuery(TableQuery):
@@ -84,7 +90,7 @@ class EmbeddingsQuery(TableQuery):
 class Link(Answer):
     source: str
     target: str
-    score: float = Field(description="For hybrid, the chance that the next snapshot has the link.")
+    score: float = Field(description="For hybrid and events, a chance.")
     new: bool = Field(description="Whether no snapshot has had it.")
 
 

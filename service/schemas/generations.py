@@ -20,8 +20,10 @@ class GenerationFields(fields_of(GenerationOptions)):  # type: ignore[misc]
 
 
 class EdgesQuery(GenerationFields):
-    format: EdgeFormat | None = Field(
-        None, description=f"csv by default. {OVERRIDES_ACCEPT}", examples=["csv"]
+    format: Literal[EdgeFormat, "numeric"] | None = Field(
+        None,
+        description=f"csv by default. numeric is Parquet of numbers alone. {OVERRIDES_ACCEPT}",
+        examples=["csv"],
     )
     preview: bool = Field(
         False, description=f"Log it as a preview. It needs samples, of at most {MOST_PREVIEWED}."

@@ -31,9 +31,9 @@ NICENESS = 5
 _context = multiprocessing.get_context("forkserver")
 
 
-def warm_up(module: str) -> None:
-    """Start the process that the others are forked from, so that they need not import `module`."""
-    _context.set_forkserver_preload([__name__, module])
+def warm_up(*modules: str) -> None:
+    """Start the process that the others are forked from, so that they need not import these."""
+    _context.set_forkserver_preload([__name__, *modules])
     forkserver.ensure_running()
 
 

@@ -17,7 +17,7 @@ from tggan.model.reading import Summary
 from tggan.service import training
 from tggan.service.dependencies import Service
 from tggan.service.http.bodies import receive_file
-from tggan.service.http.idempotency import IdempotentCall
+from tggan.service.http.idempotency import IdempotentCall, Made
 from tggan.service.schemas.datasets import DatasetOut, UploadOut, UploadQuery
 from tggan.service.schemas.models import learns_from
 from tggan.service.uploads import parsing
@@ -55,10 +55,8 @@ class ReceivedFile:
 
     async def store(self, query: UploadQuery, create: IdempotentCall) -> UploadOut:
         store, dataset_id = self.service.store, new_id("dataset")
-        if create.repeatable:
-            create.add_to_fingerprint(await to_thread.run_sync(self._digest))
-            if earlier := await self.service.read(lambda db: create.earlier(db, UploadOut)):
-                return earlier
+        if earlier := await self.earlier_answer(create, UploadOut):
+            return earlier
         options = query.reading()
         try:
             saved, summary = await self._read(
@@ -81,12 +79,22 @@ class ReceivedFile:
         )
         return await to_thread.run_sync(_replace_files, store, saved, self.owner)
 
+    async def earlier_answer(self, create: IdempotentCall, shape: type[Made]) -> Made | None:
+        """If this call, with this file, has been answered before."""
+        if not create.repeatable:
+            return None
+        create.add_to_fingerprint(await to_thread.run_sync(self._digest))
+        return await self.service.read(lambda db: create.earlier(db, shape))
+
+    async def check_connected(self) -> None:
+        """An owner who gave up meanwhile must not find a dataset, nor a budget that was spent."""
+        if await self.request.is_disconnected():
+            raise ClientDisconnect
+
     async def _read(self, function: Callable[[], Result]) -> Result:
         async with self.service.readers:
             result = await run_in_subprocess(function, self.path.parent)
-        # An owner who gave up meanwhile must not find a dataset, nor a budget that was spent.
-        if await self.request.is_disconnected():
-            raise ClientDisconnect
+        await self.check_connected()
         return result
 
     def _digest(self) -> str:

@@ -28,6 +28,8 @@ Action = Literal[
     "forecaster.training_requested",
     "forecaster.previewed",
     "forecaster.downloaded",
+    "forecaster.scored",
+    "forecaster.edges_added",
     "forecaster.deleted",
     "job.cancelled",
     "job.deleted",

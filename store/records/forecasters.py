@@ -45,6 +45,41 @@ def trained_folder(forecaster: ForecasterRow, for_owner: bool) -> str:
     raise ConflictError(f"The forecaster {state}.", forecaster.job_id if for_owner else None)
 
 
+def check_scores_edges(forecaster: ForecasterRow, for_owner: bool) -> None:
+    if (variant := forecaster.options["variant"]) != "events":
+        raise ConflictError(
+            f"The {variant} variant forecasts whole snapshots. To score or add single edges, train "
+            "a forecaster with variant=events."
+        )
+    trained_folder(forecaster, for_owner)
+
+
+def check_takes_edges(db: Database, forecaster_id: str) -> None:
+    forecaster = get(db, forecaster_id)
+    if forecaster.dataset_id is None:
+        raise ConflictError(
+            "This forecaster was made from a model, so consumers may read it, and it takes no real "
+            "edges. Train one on a dataset, and add them there."
+        )
+    check_scores_edges(forecaster, for_owner=True)
+
+
+def new_folder(forecaster_id: str) -> str:
+    return f"forecasters/{forecaster_id}/{new_id('revision')}"
+
+
+def replace_files(
+    db: Database, forecaster_id: str, old: str, new: str, summary: object
+) -> ForecasterRow | None:
+    """Point at the files in `new`, unless another call has replaced those in `old` meanwhile."""
+    forecaster = db.find(ForecasterRow, forecaster_id, lock=True)
+    if forecaster.folder != old:
+        return None
+    forecaster.folder, forecaster.summary = new, documents.dump(summary)
+    db.discard(old)
+    return forecaster
+
+
 def delete(db: Database, forecaster_id: str, actor: str, with_source: bool = False) -> None:
     forecaster = get(db, forecaster_id)
     jobs.cancel_all(db, [forecaster.id], "The forecaster was deleted.")

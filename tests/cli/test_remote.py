@@ -131,3 +131,16 @@ def test_a_node_table_is_shown_before_it_is_used_and_can_be_removed(tggan, city)
     assert "no nodes" in tggan("nodes other --remove").stdout
     assert dataset.refresh()["listed_nodes"] is None
     assert "--unit" in tggan("release city --to nobody --unit row", code=2).stderr
+
+
+def test_edges_are_added_and_scored(tggan, tmp_path):
+    (tmp_path / "old.csv").write_text("source,target,time\na,b,1\nb,c,2\na,b,3\na,c,4\n")
+    (tmp_path / "new.csv").write_text("source,target,time\nc,d,5\nc,d,6\n")
+    tggan("upload old.csv --name old")
+    trained = tggan("forecast train --dataset old --name next --variant events --steps 5")
+    assert "mean reciprocal rank" in trained.stdout
+    assert "6 edges, up to 6" in tggan("forecast add-edges next new.csv").stdout
+    tggan("forecast scores next new.csv --out scored.csv")
+    scored = pl.read_csv(tmp_path / "scored.csv")
+    assert scored.drop("score").equals(pl.read_csv(tmp_path / "new.csv"))
+    assert scored["score"].n_unique() == 2

@@ -184,6 +184,15 @@ def test_a_forecaster_is_trained_and_read(visit, city):
     assert_it_fits(page)
 
 
+def test_a_forecaster_of_events_shows_its_ranks_and_no_embeddings(visit, city):
+    edges = pl.DataFrame({"source": list("abab"), "target": list("bcbc"), "time": range(4)})
+    forecaster = city.service.upload(edges).forecast(variant="events", steps=2).wait()
+    page = visit(place=f"forecasters/{forecaster.id}")
+    expect(page.get_by_role("row", name="Edge bank 1.000")).to_be_visible()
+    expect(page.get_by_role("button", name="Download links")).to_be_visible()
+    expect(page.get_by_text("Embeddings")).to_have_count(0)
+
+
 def test_the_page_needs_no_key_and_serves_only_its_own_files(city):
     page = city.anonymous.get("/")
     assert "default-src 'none'" in page.headers["Content-Security-Policy"]

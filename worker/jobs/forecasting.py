@@ -1,7 +1,8 @@
 """The job that trains a forecaster and stores what its routes serve."""
 
-from tggan.model.forecasting.graphs.evolution import Evolution
-from tggan.model.forecasting.saving import forecaster_files
+from tggan.model.core.dataset import Dataset
+from tggan.model.core.timeline import Timeline
+from tggan.model.forecasting.saving import trained
 from tggan.model.forecasting.stage import Stage
 from tggan.model.forecasting.synthetic import synthetic_dataset
 from tggan.model.forecasting.training import begin
@@ -20,25 +21,27 @@ def forecast(attempt: Attempt) -> None:
         forecaster = forecasters.get(db, job.subject_id)
     options = documents.load(ForecastOptions, forecaster.options)
     stage = begin(options, attempt)
-    evolution = _evolution(store, forecaster, options, stage.part(0, 0.05))
+    dataset, timeline = _source(store, forecaster, stage.part(0, 0.05))
+    summary, files = trained(dataset, options, stage.part(0.05, 1), timeline)
+    del dataset
     folder = f"forecasters/{forecaster.id}/{job.attempt}"
-    for name, content in forecaster_files(evolution, options, stage.part(0.05, 1)):
+    for name, content in files:
         store.files.put(f"{folder}/{name}", content)
     with attempt.finish() as db:
         forecaster = forecasters.get(db, forecaster.id)
         forecaster.folder = folder
-        forecaster.summary = documents.dump(evolution.summary(stage.run.seed))
+        forecaster.summary = documents.dump(summary)
 
 
-def _evolution(
-    store: Store, forecaster: ForecasterRow, options: ForecastOptions, stage: Stage
-) -> Evolution:
+def _source(
+    store: Store, forecaster: ForecasterRow, stage: Stage
+) -> tuple[Dataset, Timeline | None]:
     if forecaster.model_id is None:
         assert forecaster.dataset_id is not None
         with store.read() as db:
             folder = datasets.get(db, forecaster.dataset_id).folder
-        return Evolution.of(datasets.load(store, folder), options)
+        return datasets.load(store, folder), None
     with store.read() as db:
         folder = models.trained_folder(models.get(db, forecaster.model_id))
     synthesizer = model_cache.load(store, folder)
-    return Evolution.of(synthetic_dataset(synthesizer, stage), options, synthesizer.schema.timeline)
+    return synthetic_dataset(synthesizer, stage), synthesizer.schema.timeline

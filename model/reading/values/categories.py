@@ -13,7 +13,7 @@ _WHOLE_WITH_POINT = r"^-?(0|[1-9]\d*)\.0+$"
 _SCIENTIFIC = r"^-?\d(\.\d+)?[eE]\+\d+$"
 _CUT_SHORT = r"^\d\.\d{1,5}E\+[1-9]\d$"
 _EXACT = 2**53
-_OTHER_SIDE = "target_"
+OTHER_SIDE = "target_"
 
 
 def read_nodes_of(table: Table, roles: Roles) -> tuple[list[pl.Series], list[pl.Series] | None]:
@@ -31,10 +31,10 @@ def read_nodes_of(table: Table, roles: Roles) -> tuple[list[pl.Series], list[pl.
         texts = [_without_point(each) for each in texts]
     shared = texts[1].is_in(texts[0].implode()).any()
     if roles.bipartite:
-        texts[1], written[1] = _OTHER_SIDE + texts[1], _OTHER_SIDE + written[1]
+        texts[1], written[1] = OTHER_SIDE + texts[1], OTHER_SIDE + written[1]
         table.notes.append(
             "The graph is bipartite. To keep its sides apart, the names of targets start with "
-            f'"{_OTHER_SIDE}".'
+            f'"{OTHER_SIDE}".'
         )
     elif not (shared or table.has_header) and roles.person is None:
         person, place = map(table.option, roles.ends)

@@ -1,7 +1,10 @@
 import numpy as np
 import pytest
 
+from tggan.model import measures
+from tggan.model.measures.continuous import Contacts
 from tggan.model.measures.mmd import mmd
+from tggan.model.measures.snapshots import Snapshots
 
 
 def column(*values):
@@ -39,3 +42,9 @@ def test_a_shorter_histogram_is_padded_and_undefined_rows_are_left_out():
 
     assert mmd(column(1, np.nan, 3), wide) == mmd(np.array([[1.0, 0], [3, 0]]), wide)
     assert mmd(column(1, np.nan), wide) is None
+
+
+def test_the_measures_import_from_their_package():
+    assert measures.mmd is mmd
+    assert (measures.Contacts, measures.Snapshots) == (Contacts, Snapshots)
+    assert not hasattr(measures, "Snapshot")

@@ -22,6 +22,7 @@ FOR_CONSUMERS = {
     "GET /v1/forecasters",
     *(f"GET /v1/forecasters/{{id}}{part}" for part in ("", "/links", "/embeddings", "/report")),
     "GET /v1/forecasters/{id}/snapshots",
+    "POST /v1/forecasters/{id}/scores",
     "GET /v1/jobs",
     "GET /v1/jobs/{id}",
     "POST /v1/jobs/{id}/cancel",

@@ -33,6 +33,8 @@ const DETAILS = {
   "forecaster.training_requested": ({ source }, name) => [`from ${name(source)}`],
   "forecaster.previewed": ({ table }) => [table],
   "forecaster.downloaded": request,
+  "forecaster.scored": ({ rows }) => [`${count(rows)} rows`],
+  "forecaster.edges_added": ({ edges }) => [`${count(edges)} edges`],
   "forecaster.deleted": ({ source, with_source }, name) => [with_source && `with ${name(source)}`],
   "job.cancelled": ({ kind }) => [kind && `its ${JOBS[kind]}`],
   "job.deleted": ({ kind }) => [kind && `of its ${JOBS[kind]}`],

@@ -30,10 +30,11 @@ export async function forecaster(page, id) {
   const title = pageTitle(name, about, page.me.role === "owner" && remove);
   if (unfinished(found)) return [title, await trainingCard(page, found)];
   if (found.status !== "succeeded") return [title, await stoppedCards(page, found, source)];
+  const links = await linksCard(page, found);
   return [
     title,
     await accuracyCard(found),
-    h("div.pair", await linksCard(page, found), await embeddingsCard(page, found)),
+    found.links.embeddings ? h("div.pair", links, await embeddingsCard(page, found)) : links,
   ];
 }
 
@@ -61,19 +62,23 @@ async function stoppedCards(page, found, source) {
 
 async function accuracyCard({ links, summary }) {
   const report = await get(links.report);
+  const ofEvents = report.variant === "events";
+  const measures = ["", "_repeated", "_new"].map((kind) => (ofEvents ? "mrr" : "map") + kind);
+  const sizes = ofEvents
+    ? { Edges: count(summary.edges) }
+    : { Links: count(summary.links), Snapshots: count(summary.snapshots) };
+  const heading = ofEvents
+    ? ["Mean reciprocal rank", "All edges"]
+    : ["Mean average precision", "All links"];
   const rows = Object.entries(report.methods).map(([method, scores]) => [
     h(method === "forecaster" ? "strong" : "span", sentence(method)),
-    ...[scores.map, scores.map_repeated, scores.map_new].map((score) => score?.toFixed(3)),
+    ...measures.map((measure) => scores[measure]?.toFixed(3)),
   ]);
   return card(
     "Accuracy",
     report.verdict,
-    figures({
-      Nodes: count(summary.nodes),
-      Links: count(summary.links),
-      Snapshots: count(summary.snapshots),
-    }),
-    table(["Mean average precision", "All links", "Repeated", "New"], rows),
+    figures({ Nodes: count(summary.nodes), ...sizes }),
+    table([...heading, "Repeated", "New"], rows),
   );
 }
 

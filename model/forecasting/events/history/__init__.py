@@ -1,0 +1,1 @@
+"""What the edges before a time say about a pair of nodes, as features."""
