@@ -104,7 +104,7 @@ def test_progress_rises_and_raising_from_it_cancels(dataset):
 
 
 def test_a_newer_format_is_refused_whatever_else_its_index_holds():
-    files = {"index.json": b'{"variant": "unheard of", "format_version": 2}'}
+    files = {"index.json": b'{"variant": "unheard of", "format_version": 3}'}
     with pytest.raises(InputError, match="newer tggan"):
         Results(files.__getitem__)
 
