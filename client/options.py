@@ -61,7 +61,7 @@ class GenerationOptions(TypedDict, total=False):
     start: Bound
     end: Bound
     scale: float
-    nodes: int
+    node_count: int
     where: Mapping[str, object] | Sequence[str]
 
 

@@ -131,7 +131,7 @@ class Synthesizer:
         rng = np.random.default_rng([plan.seed, chunk, 1])
         samples, names = self.samples(plan, chunk), self.schema.nodes.names
         rows = to_rows(self.schema, samples.in_one_block(len(names)), rng, first, first_person)
-        return with_block_names(rows, names, samples) if plan.options.nodes else rows
+        return with_block_names(rows, names, samples) if plan.options.node_count else rows
 
     def samples(self, plan: Plan, chunk: int) -> Samples:
         numbers, rng = plan.chunk(chunk), np.random.default_rng([plan.seed, chunk])

@@ -19,14 +19,16 @@ MOST_DRAWS, MOST_REMEMBERED = 400, 10_000_000
 
 
 def lasting_plan(schema: Schema, options: GenerationOptions) -> "LastingPlan | None":
-    if options.nodes is not None and schema.lasting is None:
+    if options.node_count is not None and schema.lasting is None:
         raise InputError(
             "Only a model of one long graph can change its number of nodes. Train one with "
             "engine=ties, or use scale for more edges among the same nodes.",
-            "nodes",
+            "node_count",
         )
-    if options.nodes is not None and options.samples is not None:
-        raise InputError("samples and nodes both set the size. Give only one of them.", "nodes")
+    if options.node_count is not None and options.samples is not None:
+        raise InputError(
+            "samples and node_count both set the size. Give one of them.", "node_count"
+        )
     return LastingPlan(schema, schema.lasting, options) if schema.lasting else None
 
 
@@ -36,7 +38,7 @@ class LastingPlan:
     def __init__(self, schema: Schema, lasting: Lasting, options: GenerationOptions) -> None:
         self._lasting, self._seed = lasting, options.seed or 0
         self._known, self._edges = np.array(schema.volumes.window), np.array(schema.volumes.length)
-        self._nodes = options.nodes or lasting.nodes
+        self._nodes = options.node_count or lasting.nodes
         blocks = math.ceil(self._nodes / lasting.nodes)
         self.parts = math.ceil(blocks / max(SAMPLE_EDGES // int(self._edges.max()), 1))
         self.lengths = np.ceil(self._edges * (self._nodes / lasting.nodes / self.parts)).astype(int)
@@ -58,7 +60,7 @@ class LastingPlan:
         if not self._lasting.repeats and draws > most:
             raise InputError(
                 "No pair repeats in this graph, and this request lies too far beyond it to keep "
-                "that so. Ask for nearer dates or a lower scale; nodes gives a larger graph.",
+                "that so. Ask for nearer dates or a lower scale; node_count gives a larger graph.",
                 "scale" if self._layers > 1 else "end",
             )
 

@@ -19,6 +19,6 @@ class GenerationOptions(Options):
     end: str | None = option(None, "The last date, which is included.", max_length=40)
     scale: float | None = option(None, "Multiplies the number of samples.", gt=0, le=10**6)
     where: tuple[str, ...] = option((), "Fixes an attribute, as column:value. It can be repeated.")
-    nodes: int | None = option(
+    node_count: int | None = option(
         None, "Grows or shrinks one long graph to this many nodes.", ge=2, le=10**9
     )

@@ -51,7 +51,9 @@ def add_stored(
         raise TooLargeError(
             f"That is about {plan.edges:,.0f} edges, and a stored result holds at most {limit:,}. "
             "Ask for less, stream it, or have TGGAN_MAX_STORED_EDGES raised.",
-            "samples" if plan.options.samples else "scale",
+            next(
+                (name for name in ("samples", "node_count") if getattr(plan.options, name)), "scale"
+            ),
         )
     generation = _new(db, model, plan, format, key_id, stored=True)
     generation.wanted = plan.chunks

@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from benchmarks.harness.servers import free_port
+from tests.model.engines.ties.graphs import ratings
 from tggan.cli.main import main
 
 
@@ -131,3 +132,11 @@ def test_ids_with_no_role_stop_synthesize_with_the_flags_that_settle_it(tggan, t
     assert "--person asiakas" in said
     assert "--person none" in said
     assert not (tmp_path / "made.csv").exists()
+
+
+def test_a_graph_is_grown_beside_its_table_of_nodes(tggan, tmp_path):
+    ratings(nodes=30, edges=300).write_csv(tmp_path / "ratings.csv")
+    pl.DataFrame({"node": range(30), "age": range(30)}).write_csv(tmp_path / "ages.csv")
+    tggan("synthesize ratings.csv --nodes ages.csv --node-count 90 --out grown.csv")
+    grown = pl.read_csv(tmp_path / "grown.csv")
+    assert set(grown["source"]) | set(grown["target"]) == set(range(90))

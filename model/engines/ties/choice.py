@@ -16,7 +16,7 @@ from tggan.model.options.training import EngineName, EngineOptions, TrainingOpti
 FEWEST_EDGES = 100
 RARE_REPEATS = 0.01
 MEMORY = 0.15  # the least log ratio of active pairs or nodes to those of shuffled times
-MOSTLY_NEW = 0.5
+MOSTLY_NEW = 0.8  # of the edges are a new pair, where a network would repeat too many
 
 
 def choose_engine(

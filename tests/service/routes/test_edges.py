@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 from benchmarks.harness.service import answer, eventually
+from tests.model.engines.ties.graphs import ratings
 from tests.service.data import COLUMNS, NOTE, ODD_NODES, city_trips, files, problem, table
 
 ENDLESS = {"samples": 10**9}
@@ -100,6 +101,14 @@ def test_scale_multiplies_the_samples(edges):
         table(edges(start="2024-05-07", end="2024-05-07", scale=n, seed=1)) for n in (1, 3)
     )
     assert thrice["card_id"].n_unique() == pytest.approx(3 * once["card_id"].n_unique(), abs=3)
+
+
+def test_only_a_graph_of_ties_takes_another_number_of_nodes(tggan, owner, edges):
+    model = tggan.train(tggan.upload(ratings(nodes=30, edges=300).write_csv(), name="ratings"))
+    grown = table(owner.get(model["links"]["edges"], params={"node_count": 300}))
+    assert model["engine"] == "ties"
+    assert (len(grown), len({*grown["source"], *grown["target"]})) == (3000, 300)
+    assert "engine=ties" in problem(edges(node_count=300), 422, "node_count")
 
 
 def test_where_fixes_an_attribute_to_any_value_that_the_description_lists(edges, real_model):

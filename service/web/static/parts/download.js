@@ -41,6 +41,8 @@ export function downloadCard(page, model) {
       fields(
         number("Scale", "scale", 1, "2 gives twice the usual volume."),
         number("Samples", "samples", null, "An exact number, in place of a scale."),
+        model.engine === "ties" &&
+          number("Nodes", "node_count", null, "Grows or shrinks the graph to this many."),
         number("Seed", "seed", null, "The same seed gives the same file."),
         columns.filter((column) => column.values?.length).map(conditionMenu),
       ),
@@ -54,7 +56,7 @@ export function downloadCard(page, model) {
   }
 
   async function preview() {
-    const small = { format: "json", scale: null, samples: PREVIEW.samples, preview: true };
+    const small = { format: "json", scale: null, node_count: null, samples: PREVIEW.samples, preview: true };
     const query = { ...valuesOf(element), ...small };
     const rows = (await get(url(query))).slice(0, PREVIEW.rows);
     fill(outcome, records(rows, columns));

@@ -43,7 +43,7 @@ const DETAILS = {
 };
 
 function request({ table, format, start, end, where, ...details }) {
-  const numbers = ["snapshot", "samples", "scale", "seed"].filter(
+  const numbers = ["snapshot", "samples", "scale", "node_count", "seed"].filter(
     (name) => (details[name] ?? null) !== null,
   );
   return [

@@ -121,7 +121,7 @@ def test_the_number_of_samples_is_exact(model):
 
 @pytest.mark.parametrize("count", [80, 200, 1500])
 def test_a_graph_grows_or_shrinks_with_the_same_local_structure(model, count):
-    made, usual = generate(model, nodes=count), generate(model)
+    made, usual = generate(model, node_count=count), generate(model)
     assert len(nodes(made)) == pytest.approx(count, rel=0.02)
     assert shape(made) == pytest.approx(shape(usual), rel=0.35)
     assert made["time"].is_sorted()
@@ -132,7 +132,7 @@ def test_a_graph_grows_or_shrinks_with_the_same_local_structure(model, count):
 def test_a_grown_graph_keeps_its_attributes_and_names_its_nodes():
     table = ratings().with_columns(stars=pl.col("source") % 2 * 4 + 1)
     model = train(table, steps=60, engine="auto")
-    made, rows = generate(model, nodes=360), rows_of(model, nodes=360)
+    made, rows = generate(model, node_count=360), rows_of(model, node_count=360)
     assert nodes(made) == {str(each) for each in range(360)}
     assert (made["stars"] == made["source"].cast(int) % 2 * 4 + 1).mean() > 0.8
     graph = json.loads(encode(rows, model.schema, "graphs").splitlines()[0])
@@ -142,7 +142,12 @@ def test_a_grown_graph_keeps_its_attributes_and_names_its_nodes():
 
 def test_where_no_pair_repeats_none_does():
     model = train(ratings(), engine="auto")
-    for options in ({}, {"scale": 2}, {"start": date(-20), "end": date(3 * DAYS)}, {"nodes": 300}):
+    for options in (
+        {},
+        {"scale": 2},
+        {"start": date(-20), "end": date(3 * DAYS)},
+        {"node_count": 300},
+    ):
         made = generate(model, **options)
         assert len(pairs(made)) == len(made) >= len(ratings())
     with pytest.raises(InputError, match="No pair repeats"):
@@ -151,7 +156,7 @@ def test_where_no_pair_repeats_none_does():
 
 def test_two_sides_stay_apart():
     table = REAL.with_columns(target="item " + pl.col("target"))
-    made = generate(train(table, engine="auto"), nodes=700)
+    made = generate(train(table, engine="auto"), node_count=700)
     assert made["target"].str.starts_with("item").all()
     assert not made["source"].str.starts_with("item").any()
 
@@ -168,10 +173,10 @@ def test_the_default_engine_follows_the_shape_of_the_data():
 
 
 def test_requests_that_cannot_be_met_name_the_fix(model):
-    with pytest.raises(InputError, match="only one of them"):
-        generate(model, nodes=10, samples=10)
+    with pytest.raises(InputError, match="Give one of them"):
+        generate(model, node_count=10, samples=10)
     with pytest.raises(InputError, match="engine=ties"):
-        planning.Plan(prepare(dataset_of(flows()))[0], planning.GenerationOptions(nodes=10))
+        planning.Plan(prepare(dataset_of(flows()))[0], planning.GenerationOptions(node_count=10))
     with pytest.raises(InputError, match="many samples"):
         train(REAL.with_columns(sample=pl.col("time").dt.epoch("d")), engine="ties")
 
@@ -189,7 +194,7 @@ def test_any_small_graph_gives_valid_edges(edges, hours, directed, count):
     model = train(
         table, steps=2, engine="ties", directed=directed, source="source", target="target"
     )
-    made = rows_of(model, nodes=count, start=date(0), end=date(45))
+    made = rows_of(model, node_count=count, start=date(0), end=date(45))
     times = (made["time"] - (MONDAY - MONDAY.fromordinal(719163)).total_seconds()).to_numpy()
     assert np.all((times >= 0) & (times < 46 * 86_400))
     assert len(nodes(made)) <= (count or len(nodes(table)))
