@@ -1,5 +1,6 @@
 """Read an uploaded edge list into a dataset."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -44,8 +45,9 @@ _FEW = 50  # people, who are too few for private training at a usual epsilon in 
 def read(path: Path, options: ReadOptions | None = None) -> tuple[Dataset, Summary]:
     """Read an edge list of any kind. A refusal is an `InputError`, and leaves nothing behind."""
     options = options or ReadOptions()
-    with TemporaryDirectory(prefix="tggan-") as scratch:
+    with TemporaryDirectory(prefix="tggan-") as scratch, ExitStack() as stack:
         table = open_table(path, options, Path(scratch))
+        stack.enter_context(table.named_in_refusals())
         roles = assign_agreed_roles(table, options)
         bad_rows = BadRows(table)
         bad_rows.short_rows()

@@ -1,6 +1,7 @@
 """An upload as text columns, kept on disk and read in batches."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -82,6 +83,15 @@ class Table:
         return ReadError(
             f"{message} {listing}", option, options=options, others=others, columns=columns
         )
+
+    @contextmanager
+    def named_in_refusals(self) -> Iterator[None]:
+        """Give each refusal the columns, so that a form can offer them."""
+        try:
+            yield
+        except ReadError as error:
+            error.columns = [self.option(column) for column in self.columns]
+            raise
 
     def choice(self, columns: list[int], option: str) -> ReadError:
         """A refusal that asks which of several columns it is, and proposes the first."""

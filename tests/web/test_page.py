@@ -128,7 +128,7 @@ def test_an_unclear_file_is_settled_with_menus_and_its_names_stay_text(visit, ci
         page.evaluate("document.createElement('p').innerHTML = '<b>'")
     assert city.service.dataset(MARKUP)["options"]["day_first"] is True
     press(page, "Delete")
-    page.keyboard.press("Escape")
+    page.get_by_role("dialog").press("Escape")
     expect(page.locator("dialog")).to_have_count(0)
     assert len(list(city.service.datasets())) == 2
     press(page, "Delete")

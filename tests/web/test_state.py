@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
+import polars as pl
 import pytest
 from playwright.sync_api import expect
 
@@ -50,11 +51,26 @@ def test_an_expired_key_says_so_and_blocks_no_release(visit, city):
     expect(page.get_by_text("Released to lasting, next.")).to_be_visible()
 
 
-def test_deleting_names_and_logs_the_forecasters_that_go_too(visit, city):
-    model = city.dataset.train(name="brief", options={"max_steps": 1}).wait()
+def test_deleting_waits_for_the_report_and_names_the_forecasters_that_go_too(visit, city):
+    rows = [(f"s{n % 3}", f"s{n % 4}", n) for n in range(40)]
+    dataset = city.service.upload(pl.DataFrame(rows, ["source", "target", "time"], orient="row"))
+    page = visit(place=f"datasets/{dataset.id}")
+    press(page, "Delete")
+    with city.training_held():
+        model = dataset.train(name="brief", options={"max_steps": 1})
+        ahead = city.dataset.train(name="slow", engine="adversarial")  # of the report
+    model.wait()
+    with page.expect_request(lambda request: request.method == "DELETE"):
+        confirm(page, "Delete")
+    assert city.owner.get(model["links"]["report"]).status_code == 409
+    ahead.job().cancel()
+    expect(page.get_by_role("heading", name="Datasets")).to_be_visible()
+    assert model.refresh()["dataset_id"] is None
+    assert model.report()["verdict"]["summary"]
+
     with city.training_held():
         model.forecast(name="next week")
-        page = visit(place=f"models/{model.id}")
+        page.goto(f"{city.url}/#/models/{model.id}")
         press(page, "Delete")
         expect(page.get_by_role("dialog")).to_contain_text("deleted too: next week.")
         confirm(page, "Delete")
@@ -62,20 +78,6 @@ def test_deleting_names_and_logs_the_forecasters_that_go_too(visit, city):
     page.get_by_role("link", name="Activity").click()
     row = page.get_by_role("row", name="Forecaster deleted").first
     expect(row).to_contain_text(f"next weekWith {model.reference}")
-
-
-def test_a_dataset_is_deleted_only_after_its_models_report(visit, city):
-    dataset = city.service.upload(city.trips, name="brief")
-    page = visit(place=f"datasets/{dataset.id}")
-    press(page, "Delete")
-    model = dataset.train(epsilon=None, options={"max_steps": 1}).wait()
-    with city.training_held():
-        model.remake_report()  # so that one is waiting, however quick the first was
-        with page.expect_request(lambda request: request.method == "DELETE"):
-            confirm(page, "Delete")
-    expect(page.get_by_role("heading", name="Datasets")).to_be_visible()
-    assert model.refresh()["dataset_id"] is None
-    assert model.report()["verdict"]["summary"]
 
 
 def test_the_report_stays_while_a_test_is_added_and_if_that_is_stopped(visit, city):
@@ -113,6 +115,17 @@ def test_a_consumer_sees_a_forecaster_stop_finish_and_be_withdrawn(visit, city, 
     expect(guest.get_by_role("alert")).to_contain_text(GONE)
     guest.get_by_role("link", name=city.model.reference).click()
     expect(guest.get_by_role("alert")).to_have_text(f"{GONE}.")
+
+
+def test_cancelling_after_the_measurement_says_that_the_budget_stays_spent(visit, city):
+    model = city.dataset.train(name="slow", epsilon=2.5, engine="adversarial")
+    eventually(lambda: city.service.ledger()["charges"][-1]["state"] != "reserved")
+    with city.training_held():
+        page = visit(place=f"models/{model.id}")
+        press(page, "Cancel job")
+        expect(page.get_by_role("dialog")).to_contain_text("stays spent")
+        confirm(page, "Cancel job")
+        expect(page.get_by_role("alert")).to_contain_text("stays spent")
 
 
 def test_a_failed_forecaster_says_why_and_offers_its_settings(visit, city):

@@ -78,11 +78,16 @@ def test_choices_outlast_a_proposal_and_a_reload(visit, city, tmp_path):
     expect(page.get_by_role("alert").get_by_role("button")).to_have_text(
         ["1 March 2016", "3 January 2016"]
     )
+    expect(page.get_by_role("alert")).to_contain_text("Choose “Yes” or “No” under Day first.")
     field(page, "Person").select_option("badge")
     field(page, "Population").fill("staff")
     page.reload()
     expect(field(page, "Population")).to_have_value("staff")
     field(page, "Dataset name").fill("kept")
+    moved = (tmp_path / "unclear.csv").rename(tmp_path / "moved.csv")
+    page.reload()
+    field(page, "Choose it again").set_input_files(moved)
+    expect(field(page, "Person").locator("option:checked")).to_have_text("badge")
     press(page, "3 January 2016")
     expect(page.get_by_text("2016-01-03 to 2016-01-03")).to_be_visible()
     press(page, "Store and continue")
@@ -99,10 +104,11 @@ def test_a_chosen_file_is_not_sent_with_the_next_key(visit, city):
     page.get_by_role("link", name="Keys").click()
     press(page, "Sign out")
     sent = []
-    page.on("request", lambda request: sent.append(request.method))
+    page.on("request", note := lambda request: sent.append(request.method))
     sign_in(page, other)
     expect(page.get_by_role("heading", name="Datasets")).to_be_visible()
     page.go_back()
     page.wait_for_url("**/#/datasets")
     expect(page.get_by_role("heading", name="Datasets")).to_be_visible()
+    page.remove_listener("request", note)
     assert set(sent) == {"GET"}

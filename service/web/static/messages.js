@@ -4,8 +4,10 @@ import { sentence } from "./parts/words.js";
 
 const VALUES = new Map(Object.entries({ true: "Yes", false: "No", none: "None" }));
 const REAL_ROWS = "choose “The real rows” under Learn from";
+const CHOOSE = { A: "Choose ", a: "choose " };
 const SETTING = String.raw`[a-z_]+=[^\s&]*[^\s&.,;:]`;
 const SETTINGS = new RegExp(String.raw`\b(?:([Aa])dd )?(${SETTING}(?:&${SETTING})*)`, "g");
+const EITHER = /\b([a-z_]+)=(\w+) or \1=(\w+)/g;
 const QUOTED = /"[^"]*"/g;
 const SET_ASIDE = /\0(\d+)\0/g;
 
@@ -13,6 +15,7 @@ const SET_ASIDE = /\0(\d+)\0/g;
 const OF_JSON = [
   [/train with "epsilon": null/g, REAL_ROWS],
   [/release it with "basis": "not_personal"/g, "choose “No”"],
+  [/release it with "unit": "\w+"/g, "tick the confirmation"],
   [/confirm unit=\w+ in the release/g, "confirm what is protected when you release it"],
   [/: PATCH \/v1\/populations\/.*?`tggan budget[^`]*`/g, ""],
 ];
@@ -48,20 +51,23 @@ export function explain(message) {
   const restore = (text) => text.replace(SET_ASIDE, (_, place) => restore(kept[place]));
   const reword = (text, rules) => rules.reduce((text, rule) => text.replace(...rule), text);
   const choose = (_, add, query) =>
-    (({ A: "Choose ", a: "choose " })[add] ?? "") +
+    (CHOOSE[add] ?? "") +
     setAside(describeSettings(Object.fromEntries(new URLSearchParams(query))));
 
   const ours = reword(message.replaceAll("\0", ""), OF_JSON).replace(QUOTED, setAside);
   const sentences = reword(ours, OF_CALLS)
+    .replace(EITHER, (_, name, one, other) => `${setAside(shown(one))} or ${name}=${other}`)
+    .replace(/\b([Aa])dd (?=\0\d+\0 or [a-z_]+=)/g, (_, a) => CHOOSE[a])
     .replace(SETTINGS, choose)
     .replace(/\b[a-z]+(_[a-z]+)+\b/g, (name) => sentence(name))
     .split(/(?<=\.) /);
   return restore(sentences.filter((each) => !FOR_PROGRAMS.test(each)).join(" "));
 }
 
+const shown = (value) => (value === "COLUMN" ? "a column" : `“${VALUES.get(value) ?? value}”`);
+
 /** Options as their controls show them, such as “Yes” under Day first. */
 export function describeSettings(options) {
-  const shown = (value) => (value === "COLUMN" ? "a column" : `“${VALUES.get(value) ?? value}”`);
   const each = ([name, value]) => `${shown(value)} under ${sentence(name)}`;
   return new Intl.ListFormat("en-GB").format(Object.entries(options).map(each));
 }

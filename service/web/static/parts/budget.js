@@ -1,6 +1,6 @@
 // What a training costs, and what has been spent.
 
-import { address, call, getAll } from "../api.js";
+import { address, call, get, getAll } from "../api.js";
 import { h } from "../dom.js";
 import { form } from "./actions.js";
 import { card, figures, link, notice, table } from "./display.js";
@@ -20,8 +20,13 @@ const KEPT = {
   spent: "The privacy budget that it used stays spent, and training again costs more.",
 };
 
-export const setBudget = (population, budget) =>
-  call("PATCH", `/v1/populations/${encodeURIComponent(population)}`, { budget });
+const pathOf = (population) => `/v1/populations/${encodeURIComponent(population)}`;
+const setBudget = (population, budget) => call("PATCH", pathOf(population), { budget });
+
+/** It stays as it is if another owner has raised it further meanwhile. */
+export async function raiseBudget(population, budget) {
+  if ((await get(pathOf(population))).budget < budget) await setBudget(population, budget);
+}
 
 /** What becomes of the budget when a model's training ends early. */
 export async function budgetIfStopped(model) {

@@ -50,6 +50,8 @@ export async function releaseCard(model, onChange) {
       const was = shown;
       const edited = (name) => to.includes(name) !== was.includes(name);
       await show((name, now) => (edited(name) ? to.includes(name) : now));
+      const answer = body.querySelector(`[name=basis][value="${basis}"], [name=unit]`);
+      if (answer) answer.checked = true;
       body.prepend(problemNotice(problem));
       return focus(body);
     }

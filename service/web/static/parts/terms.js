@@ -1,6 +1,7 @@
 // What the owner must answer or confirm before a release.
 
 import { h } from "../dom.js";
+import { explain } from "../messages.js";
 import { notice } from "./display.js";
 import { tick } from "./fields.js";
 
@@ -9,7 +10,7 @@ export function terms({ allowed, reason, unit, protects }) {
   if (allowed === "if_confirmed") {
     const confirmation = { name: "unit", value: unit, required: true };
     const label = `I confirm that it protects only ${protects}`;
-    return [notice("warn", reason), tick(label, confirmation)];
+    return [notice("warn", explain(reason)), tick(label, confirmation)];
   }
   if (allowed !== "if_not_personal") return null;
   const answer = (value, label, hint) =>

@@ -4,7 +4,7 @@ import { call } from "../api.js";
 import { fill, h } from "../dom.js";
 import { explain } from "../messages.js";
 import { button, confirmed, form, valuesOf } from "./actions.js";
-import { setBudget } from "./budget.js";
+import { raiseBudget } from "./budget.js";
 import { notice } from "./display.js";
 import { fields, input, more, optionsOf, tick } from "./fields.js";
 import { epsilon } from "./words.js";
@@ -118,7 +118,7 @@ function costNotice(price, onRaised) {
   const raise = async () => {
     const consequence = `It goes from ${price.budget} to ${needed}, which protects these people less. The change is logged.`;
     if (!(await confirmed("Raise it", "Raise the privacy budget?", consequence))) return;
-    await setBudget(price.population, needed);
+    await raiseBudget(price.population, needed);
     await onRaised();
   };
   const offer = needed && h("div.row", button(`Raise the budget to ${needed}`, raise));
