@@ -89,9 +89,8 @@ def test_the_log_gives_names_and_changes_and_can_be_filtered(visit, city, consum
 
     field(page, "Subject").fill("FARE")
     press(page, "Filter")
-    expect(rows).to_contain_text(["Key revoked", "Key created"])
-    field(page, "What").select_option("key.created")
-    expect(rows).to_have_count(1)
+    field(page, "What").select_option("key.created")  # perhaps before the last answer has come
+    expect(rows).to_have_text([re.compile("Key createdfares")])
 
 
 def test_the_report_is_part_of_the_page_for_a_keyboard_a_phone_and_the_dark(visit, city):

@@ -2,7 +2,7 @@
 
 import { address } from "../api.js";
 import { fill, h } from "../dom.js";
-import { form } from "./actions.js";
+import { form, problemNotice, valuesOf } from "./actions.js";
 import { card, listing } from "./display.js";
 import { fields, input, schemasOf, select } from "./fields.js";
 import { count, moment, nameOf, sentence } from "./words.js";
@@ -90,7 +90,9 @@ export async function eventsCard() {
     input("Subject", { name: "name", placeholder: "Part of a name" }),
   );
   const filter = form(filters, "Filter", show);
-  filter.elements.action.addEventListener("change", () => filter.requestSubmit());
+  filter.elements.action.addEventListener("change", () =>
+    show(valuesOf(filter)).catch((problem) => fill(list, problemNotice(problem))),
+  );
   await show();
   return [card("Events", null, filter, list), () => show()];
 }
