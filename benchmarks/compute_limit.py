@@ -14,6 +14,7 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 from benchmarks.splits import train
+from tggan.model.engines.run import best_device
 from tggan.model.generation.plan import Plan
 from tggan.model.options.generation import GenerationOptions
 from tggan.model.options.training import TrainingOptions
@@ -44,7 +45,7 @@ def measure(model: Synthesizer, edges: int) -> None:
         drawn = len(model.rows(plan, plan.chunks - 1))
     each = counter.get_total_flops() / drawn
     rate = best_rate(lambda: sum(len(model.rows(plan, chunk)) for chunk in range(plan.chunks)), 2)
-    flops = flops_a_second(model.device)
+    flops = flops_a_second(best_device())
     print(f"  {each / 1e3:,.0f} kFLOP an edge, at {flops / 1e9:,.0f} GFLOP/s")
     print(f"  {rate:,.0f} edges a second: {rate * each / flops:.0%} of {flops / each:,.0f}")
 
@@ -56,8 +57,8 @@ def main() -> None:
     args = parser.parse_args()
     use_one_thread()
     for file in args.files:
-        model = train(file, TrainingOptions(seed=0))[0]
-        print(f"{file}: trained in {model.history.seconds:.1f} s on {model.device}")
+        model = train(file, TrainingOptions("likelihood", seed=0))[0]
+        print(f"{file}: trained in {model.history.seconds:.1f} s on {model.history.device}")
         measure(model, args.edges)
 
 

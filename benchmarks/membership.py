@@ -22,12 +22,12 @@ from scipy.stats import binomtest
 from tggan.model.core.arrays import Floats, Ints
 from tggan.model.core.dataset import Dataset
 from tggan.model.core.timeline import DAY
+from tggan.model.marginals.noisy import Noisy
 from tggan.model.options.privacy import DEFAULT_EPSILON, PrivacyOptions
 from tggan.model.options.reading import ReadOptions
 from tggan.model.privacy.accounting.request import PrivateRequest
 from tggan.model.privacy.measurement import measure
 from tggan.model.privacy.measurement.curator import Curator
-from tggan.model.privacy.noisy import Noisy
 from tggan.model.reading import read
 from tggan.model.simulation.city import simulate_city
 

@@ -3,7 +3,7 @@
     python -m benchmarks.private_fidelity DATA REFEREE [--epsilons 1 3 8] [--runs 5] [--raw-runs 1]
 
 DATA holds splits/mibici and raw/mibici_2016.csv.gz, and REFEREE holds referee.py. Each run draws
-new noise, trains the default engine on the stand-ins, and scores what it generates. There is no
+new noise, trains the default engine on the tables, and scores what it generates. There is no
 public list of stops, and the size of the output is the noisy one.
 """
 
@@ -14,6 +14,7 @@ from pathlib import Path
 import polars as pl
 
 from benchmarks.splits import score
+from tggan.model import training
 from tggan.model.core.dataset import Dataset
 from tggan.model.generation.plan import Plan
 from tggan.model.options.generation import GenerationOptions
@@ -22,14 +23,13 @@ from tggan.model.options.reading import ReadOptions
 from tggan.model.options.training import TrainingOptions
 from tggan.model.privacy.accounting.request import PrivateRequest
 from tggan.model.privacy.measurement import measure
-from tggan.model.privacy.standins import draw_stand_ins
 from tggan.model.reading import read
-from tggan.model.synthesizer import Synthesizer, use_one_thread
+from tggan.model.synthesizer import use_one_thread
 
 
 def private_rows(dataset: Dataset, epsilon: float, seed: int) -> pl.DataFrame:
     tables = measure(dataset, PrivateRequest("person", epsilon, PrivacyOptions().delta))
-    model = Synthesizer.train(*draw_stand_ins(tables, seed), TrainingOptions(seed=seed))
+    model = training.train_privately(tables.marginals, TrainingOptions(seed=seed))
     plan = Plan(model.schema, GenerationOptions(seed))
     return pl.concat(model.rows(plan, chunk) for chunk in range(plan.chunks))
 

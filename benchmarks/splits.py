@@ -26,6 +26,7 @@ from tggan.model.preparation import prepare
 from tggan.model.reading import read
 from tggan.model.synthesizer import Synthesizer, use_one_thread
 from tggan.model.time import restyle
+from tggan.model.training import train as train_model
 
 SPLITS = ["mibici", "bayarea", "auth", "college", "hospital", "sf100"]
 SHOWN = ["detector_auc", "flow_overlap", "copied_runs", "copied_sequences", "invalid_times"]
@@ -37,7 +38,7 @@ def train(
     """A model of the file's real rows, and the CPU seconds that it took."""
     dataset = read(file, ReadOptions())[0]
     began = time.process_time()
-    model = Synthesizer.train(*prepare(dataset), training, options)
+    model = train_model(*prepare(dataset), training, options)
     return model, time.process_time() - began
 
 

@@ -12,13 +12,14 @@ from pathlib import Path
 
 import polars as pl
 
+from tggan.model import training
 from tggan.model.generation.plan import Plan
 from tggan.model.options.generation import GenerationOptions
 from tggan.model.options.reading import ReadOptions
 from tggan.model.options.training import TrainingOptions
 from tggan.model.preparation import prepare
 from tggan.model.reading import read
-from tggan.model.synthesizer import Synthesizer, use_one_thread
+from tggan.model.synthesizer import use_one_thread
 
 BAY_AREA = ReadOptions(timezone="America/Los_Angeles")
 MIBICI = ReadOptions(
@@ -34,7 +35,7 @@ STARTED = pl.from_epoch(pl.col("time").cast(pl.Int64))
 
 def real_and_synthetic(file: Path, options: ReadOptions, seed: int) -> list[pl.DataFrame]:
     dataset = read(file, options)[0]
-    model = Synthesizer.train(*prepare(dataset), TrainingOptions(seed=seed))
+    model = training.train(*prepare(dataset), TrainingOptions(seed=seed))
     plan = Plan(model.schema, GenerationOptions(seed=seed))
     synthetic = pl.concat(model.rows(plan, chunk) for chunk in range(plan.chunks))
     return [

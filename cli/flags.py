@@ -119,6 +119,7 @@ engine_flag = click.option(
     + " ".join(
         f"{engine} has {', '.join(field.name for field in dataclasses.fields(options))}."
         for engine, options in ENGINE_OPTIONS.items()
+        if engine != "auto"
     ),
 )
 

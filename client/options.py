@@ -46,7 +46,7 @@ class TrainingOptions(TypedDict, total=False):
     """`epsilon=None` trains on the real rows. Leave it out for the private default."""
 
     name: str
-    engine: Literal["auto", "likelihood", "ties", "adversarial"]
+    engine: Literal["auto", "marginals", "likelihood", "ties", "adversarial"]
     epsilon: float | None
     delta: float
     audit: bool

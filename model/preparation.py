@@ -12,13 +12,17 @@ from tggan.model.core.arrays import Floats, Ints, run_starts
 from tggan.model.core.dataset import ENDS, Dataset
 from tggan.model.core.grid import common_step, find_grid
 from tggan.model.core.samples import Samples
-from tggan.model.core.schema import INSTANT_SHARE, Durations, Nodes, Schema, Volumes
+from tggan.model.core.schema import INSTANT_SHARE, Attribute, Durations, Nodes, Schema, Volumes
+from tggan.model.core.sums import MOST_COLUMNS, first_sum, possible_sums
 from tggan.model.core.timeline import DAY, Timeline
 from tggan.model.time.windows import cut
 
 # Real tables hold a few errors. A rule counts as broken only beyond these shares of the rows.
 OVERLAP_SHARE, BACK_TO_BACK_SHARE = 0.1, 0.05
 MOST_PARTS = 10**6
+MINORITY = 0.1
+FEWEST_TO_TELL = 100  # edges that could have broken a rule
+SUM_ROWS, SUM_SHARE = 5000, 0.9
 MOST_MEDIANS = 300  # the longest plausible duration, in median durations
 
 
@@ -51,13 +55,25 @@ def prepare(dataset: Dataset) -> tuple[Schema, Samples]:
         lasted = (column("end_time") - column("time")).to_numpy()
         rules, duration = _durations(lasted, timeline, samples)
         samples = replace(samples, duration=duration)
-    described = tuple(attribute for attribute, _ in coded)
+    described = _with_sum(
+        dataset, [_personal(each, column(each.key), samples) for each, _ in coded]
+    )
     schema = Schema(layout, timeline, nodes, Volumes.of(samples), described, rules)
     loops = bool((source == target).any())
     if day := timeline.day_ticks:
         dates = (samples.window[samples.sample] * timeline.stride + samples.tick) // day
         schema = replace(schema, period=(int(dates.min()) * day, int(dates.max() + 1) * day))
-    return replace(schema, loops=loops, duplicates=_allows_duplicates(samples)), samples
+    ties = np.count_nonzero((np.diff(samples.tick) == 0) & (np.diff(samples.sample) == 0))
+    lasts = samples.unit is not None and samples.unit.max() + 1 < len(starts)
+    schema = replace(
+        schema,
+        loops=loops,
+        # Where many edges share a time and yet none is ever repeated in it, as in snapshots.
+        duplicates=bool(ties < FEWEST_TO_TELL or samples.duplicates().any()),
+        ties=bool(ties or not lasts or len(source) - len(starts) < FEWEST_TO_TELL),
+        people_last=bool(lasts),
+    )
+    return schema, samples
 
 
 def _nodes(dataset: Dataset) -> Nodes:
@@ -120,7 +136,27 @@ def _longest_plausible(lasted: Floats, calendar: bool) -> float:
     return min(max(limit, DAY), 3650 * DAY) if calendar else 10 * limit
 
 
-def _allows_duplicates(samples: Samples) -> bool:
-    """False where many edges share a time and yet none is ever repeated in it, as in snapshots."""
-    ties = np.count_nonzero((np.diff(samples.tick) == 0) & (np.diff(samples.sample) == 0))
-    return bool(ties < 100 or samples.duplicates().any())
+def _personal(attribute: Attribute, column: pl.Series, samples: Samples) -> Attribute:
+    """It is a person's if hardly anyone's changes, as a pass may once."""
+    if samples.unit is None or not attribute.per_sample:
+        return attribute
+    own = pl.DataFrame({"unit": samples.unit, "value": column.gather(samples.starts)})
+    counts = (
+        own.group_by("unit").agg(pl.len(), pl.col("value").n_unique()).filter(pl.col("len") > 1)
+    )
+    return replace(attribute, per_person=(counts["value"] > 1).sum() <= MINORITY * len(counts))
+
+
+def _with_sum(dataset: Dataset, described: list[Attribute]) -> tuple[Attribute, ...]:
+    """Mark the column that is the sum of others in nearly all rows, if there is one."""
+    keys = [each.key for each in described if each.is_number][-MOST_COLUMNS:]
+    if len(keys) < 3:
+        return tuple(described)
+    numbers = dataset.rows.select(keys).gather_every(len(dataset.rows) // SUM_ROWS + 1).to_numpy()
+    sums = possible_sums(len(keys))
+    counts = np.bincount(first_sum(numbers, sums), minlength=len(sums) + 1)[:-1]
+    if counts.max() < SUM_SHARE * len(numbers):
+        return tuple(described)
+    best = sums[counts.argmax()]
+    total, parts = keys[best.argmin()], tuple(np.array(keys)[best > 0].tolist())
+    return tuple(replace(each, sum_of=parts) if each.key == total else each for each in described)

@@ -1,9 +1,7 @@
-"""A trained model: its schema, engine and attribute model. Train, save, load and generate."""
+"""A trained model: its schema, and what draws its samples. Save, load and generate."""
 
 import hashlib
-import importlib
 import json
-import secrets
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -15,25 +13,23 @@ import torch
 
 from tggan.model.core.arrays import Ints
 from tggan.model.core.blocks import with_block_names
-from tggan.model.core.progress import History, Watcher
+from tggan.model.core.progress import History
 from tggan.model.core.samples import Samples
 from tggan.model.core.schema import Schema
 from tggan.model.core.stored import from_json, to_json
-from tggan.model.engines.attributes import AttributeModel
 from tggan.model.engines.layers import keep_freed_memory
-from tggan.model.engines.protocol import Engine, Weights, named
-from tggan.model.engines.run import Run, best_device
-from tggan.model.engines.split import calibration_samples
-from tggan.model.engines.ties.choice import choose_engine
+from tggan.model.engines.network import Network
+from tggan.model.engines.protocol import Weights, named
+from tggan.model.engines.run import best_device
 from tggan.model.errors import InputError
 from tggan.model.generation.plan import Plan
 from tggan.model.generation.rows import to_rows
-from tggan.model.options.training import ENGINE_OPTIONS, EngineName, EngineOptions, TrainingOptions
+from tggan.model.marginals.generator import TripGenerator
+from tggan.model.options.training import EngineName
+from tggan.model.people.matching import orders_for, with_owners
 
-FORMAT = 1
-ATTRIBUTES_SHARE = 0.15  # of a training's time
-# Fifteen digits, which spreadsheets and JavaScript keep exact.
-FIRST_PERSON, PERSON_RANGE = 10**14, 8 * 10**14
+FORMAT = 2
+NO_HISTORY = History("converged", 0, "", [])
 MOST_REDRAWS, REDRAW_EDGES = 200, 100_000
 
 
@@ -57,48 +53,15 @@ class Synthesizer:
     schema: Schema
     history: History
     engine_name: EngineName
-    engine: Engine
-    attributes: AttributeModel | None
-    device: torch.device
-
-    @classmethod
-    def train(
-        cls,
-        schema: Schema,
-        samples: Samples,
-        training: TrainingOptions,
-        options: EngineOptions | None = None,
-        watcher: Watcher | None = None,
-    ) -> Self:
-        name, schema = choose_engine(training, options, schema, samples)
-        options = options or ENGINE_OPTIONS[name]()
-        seed = secrets.randbits(32) if training.seed is None else training.seed
-        run = Run(best_device(), seed, training.max_seconds, watcher or Watcher())
-        torch.manual_seed(seed)
-        attributes = None
-        if _has_attributes(schema):
-            run.begin_stage(0, ATTRIBUTES_SHARE)
-            attributes = AttributeModel.train(schema, samples, options.max_steps, run)
-            run.begin_stage(ATTRIBUTES_SHARE, 1)
-        engine = _engine_class(name).train(schema, samples, options, run)
-        if (
-            attributes
-            and schema.durations
-            and len((orders := calibration_samples(samples)).lengths)
-        ):
-            rng = torch.Generator(run.device).manual_seed(seed)
-            attributes.rake(engine.generate(orders, rng), rng)
-        return cls(schema, run.history(), name, engine, attributes, run.device)
+    network: Network | None  # of the engines likelihood and adversarial
+    trips: TripGenerator | None  # of the engine marginals; beside a network, it gives the people
 
     def to_bytes(self) -> bytes:
         """One safetensors file. Its description is JSON in a tensor, which has no size limit."""
-        weights = self.engine.weights()
+        weights = self.network.weights() if self.network else Weights({}, {})
         header = to_json(_Header(self.schema, self.history, self.engine_name, weights.design))
-        # "marks" is the stored prefix of the attribute model's tensors.
-        tensors = named(
-            engine=weights.tensors,
-            marks=self.attributes.weights().tensors if self.attributes else {},
-        )
+        arrays = self.trips.arrays() if self.trips else {}
+        tensors = weights.tensors | named(trips={k: torch.tensor(a) for k, a in arrays.items()})
         tensors = {
             name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()
         }
@@ -113,29 +76,28 @@ class Synthesizer:
         if (found := int(stored.tensors["format"])) > FORMAT:
             raise InputError(f"This model has format {found}, which needs a newer tggan. Upgrade.")
         header = from_json(_Header, stored.tensors["header"].numpy().tobytes())
-        schema, weights = header.schema, Weights(header.design, stored.part("engine", device))
-        engine = _engine_class(header.engine).restore(schema, weights, device)
-        attributes = None
-        if _has_attributes(schema):
-            attributes = AttributeModel.restore(
-                schema, Weights({}, stored.part("marks", device)), device
-            )
-        return cls(schema, header.history, header.engine, engine, attributes, device)
+        schema, network = header.schema, None
+        if header.engine != "marginals":
+            weights = replace(stored, design=header.design)
+            network = Network.restore(header.engine, schema, weights, device)
+        arrays = {k: each.numpy() for k, each in stored.part("trips", torch.device("cpu")).items()}
+        trips = TripGenerator.from_arrays(schema, arrays) if arrays else None
+        return cls(schema, header.history, header.engine, network, trips)
 
     def rows(self, plan: Plan, chunk: int, label: str = "") -> pl.DataFrame:
         """One chunk in the form of `Dataset.rows`. `label` tells apart models that are alike."""
-        request = json.dumps([self._fingerprint, label, to_json(plan.options).decode()])
-        digest = int.from_bytes(hashlib.sha256(request.encode()).digest())
-        first = plan.chunk(chunk).start
-        first_person = FIRST_PERSON + digest % PERSON_RANGE + first
-        rng = np.random.default_rng([plan.seed, chunk, 1])
+        # People who last are the same whichever dates are asked for.
+        request = plan.seed if self.schema.people_last else to_json(plan.options).decode()
+        digest = hashlib.sha256(json.dumps([self._fingerprint, label, request]).encode()).digest()
+        rng, first = np.random.default_rng([plan.seed, chunk, 1]), plan.chunk(chunk).start
         samples, names = self.samples(plan, chunk), self.schema.nodes.names
-        rows = to_rows(self.schema, samples.in_one_block(len(names)), rng, first, first_person)
+        salt = int.from_bytes(digest)
+        rows = to_rows(self.schema, samples.in_one_block(len(names)), rng, first, salt)
         return with_block_names(rows, names, samples) if plan.options.node_count else rows
 
     def samples(self, plan: Plan, chunk: int) -> Samples:
         numbers, rng = plan.chunk(chunk), np.random.default_rng([plan.seed, chunk])
-        drawn = self._draw(plan, np.arange(numbers.start, numbers.stop), rng)
+        drawn = self._draw(plan, np.arange(numbers.start, numbers.stop), rng, plan.seed)
         if plan.options.samples is None or len(drawn.lengths) == len(numbers):
             return drawn
         # A condition can empty a sample. Others are drawn in its place, so that the count holds.
@@ -152,7 +114,7 @@ class Synthesizer:
                     ~np.isin(plan.orders(np.array(numbers)).window, drawn.window)
                 ]
                 again = again if len(again) else rng.choice(numbers, missing)
-            more = self._draw(plan, again, rng)
+            more = self._draw_others(plan, again, rng)
             drawn = drawn.followed_by(more.keep_samples(np.arange(len(more.lengths)) < missing))
             tried += len(again)
         raise InputError(
@@ -161,17 +123,26 @@ class Synthesizer:
             "samples",
         )
 
-    def _draw(self, plan: Plan, numbers: Ints, seeds: np.random.Generator) -> Samples:
+    def _draw_others(self, plan: Plan, numbers: Ints, seeds: np.random.Generator) -> Samples:
+        """Like the numbered samples, but of other people, and in no order."""
+        if self.trips is None:
+            return self._draw(plan, numbers, seeds, plan.seed)
+        drawn = self._draw(plan, np.unique(numbers), seeds, int(seeds.integers(2**63)))
+        return drawn.take(seeds.permutation(len(drawn.lengths)))
+
+    def _draw(self, plan: Plan, numbers: Ints, seeds: np.random.Generator, seed: int) -> Samples:
         schema, orders = self.schema, plan.orders(numbers)
+        samples = schema.no_samples()
         if len(numbers) == 0:
-            return schema.no_samples()
-        rng = torch.Generator(self.device).manual_seed(int(seeds.integers(2**63)))
-        samples = self.engine.generate(orders, rng)
+            return samples
+        if self.trips:
+            samples = self.trips.draw(plan.slots(numbers, seed), orders, plan.conditions)
+        if self.network:
+            days, orders = samples, orders_for(samples, orders) if self.trips else orders
+            samples = self.network.generate(orders, int(seeds.integers(2**63)))
+            samples = with_owners(schema, samples, days) if self.trips else samples
         if not schema.layout.directed:
-            ends = samples.source, samples.target
-            samples = replace(samples, source=np.minimum(*ends), target=np.maximum(*ends))
-        if self.attributes is not None:
-            samples = self.attributes.add_to(samples, rng)
+            samples = samples.undirected()
         kept = plan.wanted(samples)
         if not schema.loops:
             kept &= samples.source != samples.target
@@ -181,17 +152,4 @@ class Synthesizer:
 
     @cached_property
     def _fingerprint(self) -> str:
-        digest = hashlib.sha256()
-        for _, tensor in sorted(self.engine.weights().tensors.items()):
-            digest.update(tensor.detach().cpu().numpy().tobytes())
-        return digest.hexdigest()
-
-
-def _has_attributes(schema: Schema) -> bool:
-    return schema.durations is not None or bool(schema.edge_attributes)
-
-
-def _engine_class(name: EngineName) -> type[Engine]:
-    module = importlib.import_module(f"tggan.model.engines.{name}")
-    engine: type[Engine] = getattr(module, f"{name.title()}Engine")
-    return engine
+        return hashlib.sha256(replace(self, history=NO_HISTORY).to_bytes()).hexdigest()

@@ -1,7 +1,10 @@
 """Encode attribute columns as integer codes, and decode them."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from tggan.model.core.arrays import Floats, Ints
 from tggan.model.core.bins import fit_bins
@@ -48,15 +51,17 @@ def texts(names: list[str] | list[str | None], codes: Ints) -> pl.Series:
     return known.cast(pl.Enum(known.drop_nulls().unique(maintain_order=True))).gather(codes)
 
 
-def decode(attribute: Attribute, numeric: bool, codes: Ints, rng: np.random.Generator) -> pl.Series:
-    """The value of each code. A range gives any number within it."""
+def decode(
+    attribute: Attribute, numeric: bool, codes: Ints, shares: NDArray[np.floating[Any]]
+) -> pl.Series:
+    """The value of each code. A range gives the number at that share of it."""
     if not numeric:
         return texts([None if value is None else str(value) for value in attribute.values], codes)
     numbers = np.array(attribute.values, dtype=float)[codes]
     if attribute.highs is not None:
         unit = attribute.step or 10.0**-attribute.decimals
         choices = np.rint((np.array(attribute.highs, dtype=float)[codes] - numbers) / unit) + 1
-        numbers += np.floor(rng.random(len(codes)) * choices) * unit
+        numbers += np.floor(shares * choices) * unit
         numbers = (
             numbers.round(attribute.decimals) if attribute.decimals < MOST_DECIMALS else numbers
         )

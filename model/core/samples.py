@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from tggan.model.core.arrays import Ints, Mask, run_starts
+from tggan.model.core.arrays import Ints, Mask, places_in_runs, run_starts
 
 HELD_OUT_EVERY = 10
 FEWEST_UNITS_TO_HOLD_OUT = 20
@@ -97,10 +97,18 @@ class Samples(Orders):
         lengths = np.bincount(self.sample[kept], minlength=len(self.lengths))
         return self._select(lengths > 0, lengths[lengths > 0], kept)
 
+    def take(self, samples: Ints) -> Self:
+        lengths = self.lengths[samples]
+        edges = self.starts[samples].repeat(lengths) + places_in_runs(lengths)
+        return self._select(samples, lengths, edges)
+
     def in_order_of_windows(self) -> Self:
-        order = np.argsort(self.window, kind="stable")
-        edges = np.argsort(self.window[self.sample], kind="stable")
-        return self._select(order, self.lengths[order], edges)
+        return self.take(np.argsort(self.window, kind="stable"))
+
+    def undirected(self) -> Self:
+        """With each edge from its lower node to its higher."""
+        ends = self.source, self.target
+        return replace(self, source=np.minimum(*ends), target=np.maximum(*ends))
 
     def in_one_block(self, nodes: int) -> Self:
         """With each node of a grown graph replaced by the real one that it is modelled on."""

@@ -54,6 +54,12 @@ class Attribute:
     highs: list[float | None] | None = None
     decimals: int = 0
     step: float | None = None
+    per_person: bool = False  # whether it is constant for a person; it is then per sample too
+    sum_of: tuple[str, ...] = ()  # the keys of the attributes that it is the sum of, if it is
+
+    @property
+    def is_number(self) -> bool:
+        return isinstance(self.values[0], float)
 
 
 @dataclass(frozen=True)
@@ -109,10 +115,22 @@ class Schema:
     period: tuple[int, int] | None = None
     loops: bool = True  # whether an edge may end where it starts
     duplicates: bool = True  # whether a sample may hold the same edge twice at one time
+    ties: bool = True  # whether two edges of a sample may start at one time
+    people_last: bool = False  # whether a person's id recurs across samples
 
     @property
     def sample_attributes(self) -> list[Attribute]:
         return [attribute for attribute in self.attributes if attribute.per_sample]
+
+    @property
+    def person_attributes(self) -> list[Attribute]:
+        return [attribute for attribute in self.attributes if attribute.per_person]
+
+    @property
+    def fixed_attributes(self) -> list[int]:
+        """The positions of those that are settled before a sample is drawn."""
+        fixed = self.person_attributes if self.people_last else self.sample_attributes
+        return [number for number, each in enumerate(self.attributes) if each in fixed]
 
     @property
     def edge_attributes(self) -> list[Attribute]:
@@ -128,7 +146,7 @@ class Schema:
         """The fewest ticks between two starts in a sample, so that a trip fits between them."""
         rules = self.durations
         if rules is None or rules.pause is None:
-            return 0
+            return 0 if self.ties else 1
         return -(-(rules.shortest + rules.pause) // rules.parts)
 
     @property

@@ -59,6 +59,10 @@ class Timeline:
         """Of each window's first day, with Monday as 0."""
         return ((self.time(window) - self.day_starts) // DAY + 3).astype(np.int64) % 7
 
+    def weekday_kind(self, window: Ints) -> Ints:
+        """The weekday where windows differ by it, and otherwise 0."""
+        return self.weekday(window) if self.kind_sizes else np.zeros_like(window)
+
     def kinds(self, window: Ints) -> Ints:
         """(windows, len(kind_sizes)): the weekday of short windows, and the hour of shorter."""
         hour = (self.time(window) // HOUR).astype(np.int64) % 24

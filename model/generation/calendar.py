@@ -3,6 +3,7 @@
 import numpy as np
 
 from tggan.model.core.arrays import Floats, Ints, places_in_runs
+from tggan.model.core.hashing import combine, uniform
 from tggan.model.core.timeline import WEEK, Timeline
 
 NO_DONOR = -1  # the donor of a window that stays empty
@@ -13,16 +14,14 @@ MOST_WINDOWS_TO_SURVEY = 1_000_000
 KINDS = 7 * 24
 
 
-def typical_donors(
-    timeline: Timeline, known: Ints, edges: Floats, wanted: Ints, rng: np.random.Generator
-) -> Ints:
+def typical_donors(timeline: Timeline, known: Ints, edges: Floats, wanted: Ints, seed: int) -> Ints:
     """For each wanted window, a position in `known`, the training windows that have `edges`.
 
     It is one of the same kind, from the middle half by volume, so that no holiday is copied to an
-    ordinary day.
+    ordinary day. It does not depend on which other windows are wanted.
     """
     donors, waiting = np.full(len(wanted), NO_DONOR), np.ones(len(wanted), dtype=bool)
-    period = _period(timeline, known)
+    period, keys = _period(timeline, known), combine(seed, wanted)
     strata = (_strata(timeline, windows) for windows in (known, period, wanted))
     for of_known, of_period, of_wanted in zip(*strata, strict=True):
         seen = np.bincount(of_period, minlength=KINDS)
@@ -34,10 +33,10 @@ def typical_donors(
             those = np.flatnonzero(waiting & (of_wanted == kind))
             waiting[those] = False
             if active[kind] < USUALLY_ACTIVE:
-                those = those[rng.random(len(those)) < active[kind]]
+                those = those[uniform(keys[those], 1) < active[kind]]
             pool = pool[np.argsort(edges[pool], kind="stable")]
             middle = pool[len(pool) // 4 : len(pool) - len(pool) // 4]
-            donors[those] = rng.choice(middle, len(those))
+            donors[those] = middle[(uniform(keys[those], 2) * len(middle)).astype(np.int64)]
     return donors
 
 

@@ -23,6 +23,10 @@ def parse_conditions(schema: Schema, where: tuple[str, ...]) -> dict[str, list[i
                 "where",
             )
         attribute = by_name[name]
+        if attribute.sum_of:
+            raise InputError(
+                f'"{name}" is the sum of other columns. Fix those, or filter the output.', "where"
+            )
         code = _code(name, attribute, columns[attribute.key].numeric, condition[len(name) + 1 :])
         allowed.setdefault(attribute.key, []).append(code)
     return allowed

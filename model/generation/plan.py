@@ -7,14 +7,16 @@ from dataclasses import replace
 import numpy as np
 
 from tggan.model.core.arrays import Floats, Ints, Mask
+from tggan.model.core.hashing import combine, uniform
 from tggan.model.core.samples import Orders, Samples
-from tggan.model.core.schema import Schema
+from tggan.model.core.schema import Attribute, Schema
 from tggan.model.errors import InputError
 from tggan.model.generation.calendar import NO_DONOR, typical_donors
 from tggan.model.generation.conditions import parse_conditions
 from tggan.model.generation.lasting import lasting_plan
 from tggan.model.generation.period import MOST_WINDOWS, check_spellable, requested_period
 from tggan.model.options.generation import GenerationOptions
+from tggan.model.people.slots import Slots
 from tggan.model.time.zones import skipped
 
 MOST_EDGES = 10**11
@@ -33,7 +35,7 @@ class Plan:
         self.schema = schema
         self.seed = secrets.randbelow(2**32) if options.seed is None else options.seed
         self.options = replace(options, seed=self.seed)
-        self._conditions = parse_conditions(schema, options.where)
+        self.conditions = parse_conditions(schema, options.where)
         self._period = requested_period(schema, options)
         self._lasting = lasting_plan(schema, self.options)
         rng = np.random.default_rng(self.seed)
@@ -47,15 +49,15 @@ class Plan:
         if self._lasting:
             self._length, weight = self._lasting.lengths, weight * self._lasting.parts
         known, firsts = np.unique(volumes.window, return_index=True)
-        self._weight_until = np.cumsum(weight)
+        self._known, self._weight_until = known, np.cumsum(weight)
         self._volume = np.add.reduceat(weight, firsts)
         self._weight_before = np.cumsum(self._volume) - self._volume
         self._last_row = np.maximum.reduceat(np.arange(len(weight)) * (weight > 0), firsts)
         edges = np.add.reduceat(weight * self._length, firsts)
 
         sizes = np.add.reduceat(np.array(volumes.samples) * self._length, firsts)
-        self._window, self._donor = self._choose_windows(known, sizes, rng)
-        counts = self._count_samples(self._volume[self._donor], rng)
+        self._window, self._donor = self._choose_windows(known, sizes)
+        self._scale, self._offsets, counts = self._count_samples(self._volume[self._donor], rng)
         self._samples_until = np.r_[0, np.cumsum(counts)]
         if self._lasting:
             self._lasting.count(self._window, self._typical(self._window), counts)
@@ -90,13 +92,30 @@ class Plan:
         place = numbers - self._samples_until[position]
         return self._lasting.orders(orders, donor, place) if self._lasting else orders
 
+    def slots(self, numbers: Ints, seed: int) -> Slots:
+        position = np.searchsorted(self._samples_until, numbers, side="right") - 1
+        donor, before = self._donor[position], self._samples_until[position]
+        return Slots(
+            window=self._window[position],
+            like=self._known[donor],
+            number=numbers - before,
+            total=self._samples_until[position + 1] - before,
+            volume=self._volume[donor],
+            offset=self._offsets[position],
+            scale=self._scale,
+            seed=seed,
+            thinned=self.options.samples is not None,
+        )
+
     def wanted(self, samples: Samples) -> Mask:
         """(edges,) those that meet the conditions, lie within the dates, and are at a real time."""
         schema, kept = self.schema, np.ones(len(samples.tick), dtype=bool)
         for column, attribute in enumerate(schema.edge_attributes):
-            if attribute.key in self._conditions and samples.values is not None:
-                kept &= np.isin(samples.values[:, column], self._conditions[attribute.key])
+            if attribute.key in self.conditions and samples.values is not None:
+                kept &= np.isin(samples.values[:, column], self.conditions[attribute.key])
         timeline, zone = schema.timeline, schema.layout.timezone
+        if self.conditions:
+            kept &= self._has_values(samples.context, schema.sample_attributes)[samples.sample]
         if self._period is not None and timeline.ticks == timeline.stride:
             position = samples.window[samples.sample] * timeline.stride + samples.tick
             kept &= (self._period.start <= position) & (position < self._period.stop)
@@ -112,13 +131,18 @@ class Plan:
         return math.ceil(float(np.interp(edges, self._edges_until, self._samples_until)))
 
     def _meets_conditions(self, context: Ints) -> Mask:
+        """Those on attributes that are settled before a sample is drawn. `wanted` has the rest."""
+        schema = self.schema
+        if not self._has_values(context, schema.sample_attributes).any():
+            raise InputError("No sample has these values together. Drop a condition.", "where")
+        return self._has_values(context, [schema.attributes[n] for n in schema.fixed_attributes])
+
+    def _has_values(self, context: Ints, attributes: list[Attribute]) -> Mask:
         met = np.ones(len(context), dtype=bool)
         first_column = len(self.schema.timeline.kind_sizes)
         for column, attribute in enumerate(self.schema.sample_attributes, first_column):
-            if attribute.key in self._conditions:
-                met &= np.isin(context[:, column], self._conditions[attribute.key])
-        if not met.any():
-            raise InputError("No sample has these values together. Drop a condition.", "where")
+            if attribute.key in self.conditions and attribute in attributes:
+                met &= np.isin(context[:, column], self.conditions[attribute.key])
         return met
 
     def _typical(self, windows: Ints) -> Mask:
@@ -131,9 +155,7 @@ class Plan:
             outside |= np.minimum((windows + 1) * stride, self._period.stop) > stop
         return outside
 
-    def _choose_windows(
-        self, known: Ints, edges: Floats, rng: np.random.Generator
-    ) -> tuple[Ints, Ints]:
+    def _choose_windows(self, known: Ints, edges: Floats) -> tuple[Ints, Ints]:
         """The windows that get samples, and the training window that each resembles."""
         timeline, zone = self.schema.timeline, self.schema.layout.timezone
         # A week of which the data has only some days is not a typical one.
@@ -147,7 +169,9 @@ class Plan:
             if (typical := self._typical(windows)).any() and self._lasting:
                 donors[typical] = self._lasting.donors(windows[typical])
             elif typical.any():
-                like = typical_donors(timeline, known[whole], edges[whole], windows[typical], rng)
+                like = typical_donors(
+                    timeline, known[whole], edges[whole], windows[typical], self.seed
+                )
                 donors[typical] = np.where(like == NO_DONOR, NO_DONOR, whole[like])
             kept = (donors != NO_DONOR) & (self._volume[donors] > 0)
             if zone is not None and self.schema.spells_clock and timeline.length <= 3600:
@@ -174,8 +198,10 @@ class Plan:
         check_spellable(self.schema, windows[:wanted])
         return windows[:wanted], donors[:wanted]
 
-    def _count_samples(self, volume: Floats, rng: np.random.Generator) -> Ints:
-        """Whole numbers of samples for each window, which add up to the size asked for."""
+    def _count_samples(
+        self, volume: Floats, rng: np.random.Generator
+    ) -> tuple[float, Floats, Ints]:
+        """The scale, and for each window an offset for rounding and a whole number of samples."""
         exact = self.options.samples
         if exact is not None and len(volume) == 0:
             raise InputError("The model has no samples on these dates. Choose others.", "start")
@@ -186,8 +212,13 @@ class Plan:
                 f"That is more than {MOST_EDGES:,} edges, the limit for one request. Ask for less.",
                 "scale" if exact is None else "samples",
             )
-        until: Ints = (np.cumsum(volume * scale) + rng.uniform(0.001, 0.999)).astype(np.int64)
+        if exact is None and self.schema.people_last:
+            # A window's people must not depend on which other windows are asked for.
+            offsets = uniform(combine(self.seed, self._window)).astype(float)
+            return scale, offsets, (volume * scale + offsets).astype(np.int64)
+        running = np.cumsum(volume * scale) + rng.uniform(0.001, 0.999)
+        until: Ints = running.astype(np.int64)
         if exact is not None:
             until[-1] = exact
             until = np.minimum(until, exact)
-        return np.diff(until, prepend=0)
+        return scale, (running - volume * scale) % 1, np.diff(until, prepend=0)

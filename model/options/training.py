@@ -6,14 +6,16 @@ from typing import Literal
 from tggan.model.options.adversarial import AdversarialOptions
 from tggan.model.options.fields import Options, option
 from tggan.model.options.likelihood import LikelihoodOptions
+from tggan.model.options.marginals import MarginalsOptions
 from tggan.model.options.ties import TiesOptions
 
-EngineName = Literal["likelihood", "ties", "adversarial"]
+EngineName = Literal["marginals", "likelihood", "ties", "adversarial"]
 EngineChoice = Literal["auto", EngineName]
-EngineOptions = LikelihoodOptions | TiesOptions | AdversarialOptions
+EngineOptions = LikelihoodOptions | TiesOptions | AdversarialOptions | MarginalsOptions
 
 ENGINE_OPTIONS: dict[str, type[EngineOptions]] = {
     "auto": LikelihoodOptions,
+    "marginals": MarginalsOptions,
     "likelihood": LikelihoodOptions,
     "ties": TiesOptions,
     "adversarial": AdversarialOptions,
@@ -27,9 +29,10 @@ class TrainingOptions(Options):
 
     engine: EngineChoice = option(
         "auto",
-        "likelihood is a network for any graph; ties holds one long graph together across its "
-        "windows; adversarial is TG-GAN as published. auto takes ties for a graph whose windows "
-        "depend on one another, and otherwise likelihood.",
+        "marginals fits count tables of trips and people; likelihood is a network for any graph; "
+        "ties holds one long graph together across its windows; adversarial is TG-GAN as "
+        "published. auto takes marginals for a private model or the days of many people, ties "
+        "for a graph whose windows depend on one another, and otherwise likelihood.",
     )
     max_seconds: float | None = option(
         None, "Stop after this long, and keep the best weights so far.", gt=0, le=30 * 86_400

@@ -50,7 +50,9 @@ class Description(Answer):
             ],
             not_modelled=[column.name for column in layout.having("ignored")],
             window=window,
-            person_lasts=_person_lasts(window) if layout.having("person") else None,
+            person_lasts=_person_lasts(window, schema.people_last)
+            if layout.having("person")
+            else None,
             axis=layout.axis,
             start=_spell_time(first - timeline.day_starts, layout.axis),
             end=_spell_time(last - timeline.day_starts, layout.axis),
@@ -68,11 +70,15 @@ def _column(column: Column, attribute: Attribute | None) -> ColumnOut:
     return ColumnOut(name=column.name, role=column.role, values=values)
 
 
-def _person_lasts(window: str) -> str:
+def _person_lasts(window: str, lasting: bool) -> str:
+    if lasting:
+        return (
+            "A synthetic person keeps their id, places and habits through all dates, until they "
+            "leave. The same seed and scale give the same people for any dates."
+        )
     return (
         f"A synthetic person lasts one window ({window}), and their id never recurs in another "
-        "window, seed or model. The output cannot show retention beyond that; a model of an "
-        "upload with a longer window can."
+        "window, seed or model. The output cannot show retention beyond that."
     )
 
 

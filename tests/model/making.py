@@ -6,6 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
+from tggan.model import training
 from tggan.model.generation.plan import Plan
 from tggan.model.options.generation import GenerationOptions
 from tggan.model.options.reading import ReadOptions
@@ -42,7 +43,7 @@ def train(table, steps=150, engine="likelihood", **options):
     """The model has been through its file, as a worker's has."""
     schema, samples = prepare(dataset_of(table, **options))
     settings = ENGINE_OPTIONS[engine](max_steps=steps)
-    model = Synthesizer.train(schema, samples, TrainingOptions(engine, seed=0), settings)
+    model = training.train(schema, samples, TrainingOptions(engine, seed=0), settings)
     return Synthesizer.from_bytes(model.to_bytes())
 
 

@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.model.making import at, dataset_of, rows_of, train, trips
+from tggan.model import training
 from tggan.model.core.progress import Watcher
 from tggan.model.engines import run
 from tggan.model.errors import InputError
@@ -81,7 +82,7 @@ def test_samples_are_valid_by_construction(engine, edges, columns, window, count
 
 def test_the_same_seeds_give_the_same_rows_also_from_the_file(city):
     first, second = (
-        Synthesizer.train(*city, TrainingOptions(seed=3), LikelihoodOptions(max_steps=20))
+        training.train(*city, TrainingOptions(seed=3), LikelihoodOptions(max_steps=20))
         for _ in range(2)
     )
     assert rows_of(first).equals(rows_of(Synthesizer.from_bytes(second.to_bytes())))
@@ -89,7 +90,7 @@ def test_the_same_seeds_give_the_same_rows_also_from_the_file(city):
 
 
 def test_the_file_is_safetensors_with_json_and_a_newer_format_is_refused(city):
-    model = Synthesizer.train(*city, TrainingOptions(), LikelihoodOptions(max_steps=1))
+    model = training.train(*city, TrainingOptions(), LikelihoodOptions(max_steps=1))
     tensors = safetensors.torch.load(model.to_bytes())
     assert json.loads(tensors["header"].numpy().tobytes())["engine"] == "likelihood"
     with pytest.raises(InputError, match="newer tggan"):
@@ -98,7 +99,7 @@ def test_the_file_is_safetensors_with_json_and_a_newer_format_is_refused(city):
 
 def test_training_stops_by_itself_when_held_out_people_gain_nothing(city):
     listener = Listener()
-    model = Synthesizer.train(
+    model = training.train(
         *city, TrainingOptions(seed=0), LikelihoodOptions(max_steps=10**5), listener
     )
     losses = [point["held_out"] for point in model.history.curve]
@@ -116,14 +117,14 @@ def test_where_held_out_people_go_changes_no_walk():
     assert not set(samples.unit[samples.held_out]) & set(samples.unit[~samples.held_out])
     altered = replace(samples, target=np.where(held_out, 0, samples.target))
     models = [
-        Synthesizer.train(schema, each, TrainingOptions(seed=0), LikelihoodOptions(max_steps=10))
+        training.train(schema, each, TrainingOptions(seed=0), LikelihoodOptions(max_steps=10))
         for each in (samples, altered)
     ]
     assert rows_of(models[0]).equals(rows_of(models[1]))
 
 
 def test_a_model_that_runs_out_of_time_says_so_and_works(city):
-    model = Synthesizer.train(*city, TrainingOptions(max_seconds=1e-6))
+    model = training.train(*city, TrainingOptions(max_seconds=1e-6))
     assert model.history.stopped == "max_seconds"
     assert rows_of(model, samples=5)["sample"].n_unique() == 5
 
@@ -133,16 +134,16 @@ def test_training_resumes_from_its_checkpoint(city, monkeypatch):
     arguments = (*city, TrainingOptions(seed=0), LikelihoodOptions(max_steps=120))
     first = Listener(stop_at=0.85)
     with pytest.raises(KeyboardInterrupt):
-        Synthesizer.train(*arguments, first)
+        training.train(*arguments, first)
     second = Listener(checkpoint=first.checkpoint)
-    model = Synthesizer.train(*arguments, second)
+    model = training.train(*arguments, second)
     assert [point["step"] for point in model.history.curve] == [40, 80, 120]
     assert model.history.stopped == "max_steps"
-    assert len(second.shares) == 120 + 40 + 2  # attributes again, a third of the steps, raking
+    assert len(second.shares) == 8 + 120 + 40 + 2  # people, attributes, the last steps, raking
 
 
 def test_chunks_hold_whole_samples_and_the_first_is_small(city):
-    model = Synthesizer.train(*city, TrainingOptions(), LikelihoodOptions(max_steps=1))
+    model = training.train(*city, TrainingOptions(), LikelihoodOptions(max_steps=1))
     plan = Plan(model.schema, GenerationOptions(samples=120_000))
     chunks = [plan.chunk(number) for number in range(plan.chunks)]
     assert [chunk.start for chunk in chunks] == [0, *(chunk.stop for chunk in chunks[:-1])]

@@ -8,15 +8,13 @@ from functools import partial
 from tggan.model.core.arrays import Mask
 from tggan.model.core.dataset import Dataset
 from tggan.model.core.progress import Progress, Watcher
-from tggan.model.core.samples import Samples
-from tggan.model.core.schema import Schema
+from tggan.model.marginals.survey.counter import Marginals
 from tggan.model.options.adversarial import check_nodes
 from tggan.model.privacy.accounting.request import PrivateRequest
 from tggan.model.privacy.accounting.shortfall import NothingKeptError, nameable_nodes
 from tggan.model.privacy.describing import guarantee_of
 from tggan.model.privacy.measurement import held_out_rows, measure
 from tggan.model.privacy.measurement.units import unit_of_rows
-from tggan.model.privacy.standins import draw_stand_ins
 from tggan.model.privacy.tables import Tables
 from tggan.store.backend.database import Database, Store
 from tggan.store.backend.retry import retry
@@ -26,21 +24,19 @@ from tggan.store.tables import Json, ModelRow
 WAIT_SECONDS = 0.25
 
 
-def stand_ins(
+def measured(
     store: Store,
     model: ModelRow,
     job_id: str,
     attempt: int,
     load: Callable[[], Dataset],
     watcher: Watcher,
-) -> tuple[Schema, Samples, Json]:
+) -> tuple[Marginals, Json]:
     """What a private model learns from, and the value for its `guarantee`."""
     spec = measurements.MeasurementSpec.of(model)
     checked = partial(_checked, load, spec.request, model.engine)
     tables = _tables(store, spec, job_id, attempt, checked, watcher)
-    watcher.report(Progress(0.0, "drawing stand-ins"))
-    schema, samples = draw_stand_ins(tables, model.training["seed"])
-    return schema, samples, asdict(guarantee_of(tables))
+    return tables.marginals, asdict(guarantee_of(tables))
 
 
 def held_out(store: Store, model: ModelRow, dataset: Dataset) -> Mask | None:

@@ -2,9 +2,8 @@
 
 from functools import partial
 
+from tggan.model import training
 from tggan.model.core.progress import Progress
-from tggan.model.core.samples import Samples
-from tggan.model.core.schema import Schema
 from tggan.model.core.stored import to_json
 from tggan.model.errors import InputError
 from tggan.model.options.training import ENGINE_OPTIONS, TrainingOptions
@@ -20,10 +19,7 @@ def train(attempt: Attempt) -> None:
     store = attempt.store
     with store.read() as db:
         model = models.get(db, attempt.job.subject_id)
-    training = documents.load(TrainingOptions, model.training)
-    options = documents.load(ENGINE_OPTIONS[training.engine], model.options)
-    schema, samples, guarantee = _training_data(attempt, model)
-    synthesizer = Synthesizer.train(schema, samples, training, options, attempt)
+    synthesizer, guarantee = _trained(attempt, model)
     folder = f"models/{model.id}/{attempt.job.attempt}"
     store.files.put(f"{folder}/{models.WEIGHTS}", synthesizer.to_bytes())
     store.files.put(f"{folder}/{models.SCHEMA}", to_json(synthesizer.schema))
@@ -35,16 +31,21 @@ def train(attempt: Attempt) -> None:
         reports.add(db, model.id, {})
 
 
-def _training_data(attempt: Attempt, model: ModelRow) -> tuple[Schema, Samples, Json | None]:
-    """What the engine learns from, and the guarantee that comes with it."""
+def _trained(attempt: Attempt, model: ModelRow) -> tuple[Synthesizer, Json | None]:
+    """The model, and the guarantee that comes with it."""
     store, job = attempt.store, attempt.job
+    settings = documents.load(TrainingOptions, model.training)
+    options = documents.load(ENGINE_OPTIONS[settings.engine], model.options)
     load = partial(datasets.load, store, model.dataset_folder)
     if model.privacy is not None:
-        from tggan.worker.jobs.measuring import stand_ins
+        from tggan.worker.jobs.measuring import measured
 
-        return stand_ins(store, model, job.id, job.attempt, load, attempt)
+        marginals, guarantee = measured(store, model, job.id, job.attempt, load, attempt)
+        return training.train_privately(marginals, settings, options, attempt), guarantee
     attempt.report(Progress(0.0, "preparing"))
     dataset = load()
     if dataset.layout.having("person") and not model.waives_privacy:
         raise InputError("Real rows of people are learned from only with epsilon null.", "epsilon")
-    return *prepare(dataset), None
+    schema, samples = prepare(dataset)
+    del dataset
+    return training.train(schema, samples, settings, options, attempt), None

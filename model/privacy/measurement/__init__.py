@@ -4,28 +4,32 @@ What a unit adds to a table depends only on its own rows, public settings and ea
 results. So nothing here takes a minimum, a quantile or a count across units but through `Curator`.
 """
 
+import math
 import secrets
 from dataclasses import replace
 
 import numpy as np
 
-from tggan.model.core.arrays import Mask
-from tggan.model.core.dataset import Dataset
-from tggan.model.privacy import volumes
-from tggan.model.privacy.accounting.cost import Cost
+from tggan.model.core.arrays import Ints, Mask
+from tggan.model.core.attributes import codes_of
+from tggan.model.core.dataset import ENDS, Dataset
+from tggan.model.core.schema import Schema, Volumes
+from tggan.model.marginals.survey import survey
 from tggan.model.privacy.accounting.request import PrivateRequest
 from tggan.model.privacy.accounting.shortfall import NothingKeptError
-from tggan.model.privacy.hops import Hops, day_parts
-from tggan.model.privacy.measurement import counts, times, units
-from tggan.model.privacy.measurement.counter import Counter
+from tggan.model.privacy.measurement import times, units
+from tggan.model.privacy.measurement.attributes import select_attributes
+from tggan.model.privacy.measurement.counter import NoisyCounter
 from tggan.model.privacy.measurement.curator import Curator
-from tggan.model.privacy.measurement.ends import count_ends
-from tggan.model.privacy.measurement.journeys import Journeys
 from tggan.model.privacy.measurement.layout import vote_layout
-from tggan.model.privacy.measurement.nodes import node_codes, select_nodes
+from tggan.model.privacy.measurement.nodes import select_nodes, with_other
+from tggan.model.privacy.measurement.octaves import Octaves
 from tggan.model.privacy.measurement.shares import HEAD_COUNT, share_out
-from tggan.model.privacy.reach import Reach
-from tggan.model.privacy.tables import Findings, Tables, is_rest_day
+from tggan.model.privacy.measurement.trips import as_trips, vote_rules
+from tggan.model.privacy.tables import Findings, Tables
+
+MOST_LEFT_OUT = 0.03  # of the rows, for touching a dropped node; more are shown with one for all
+DROPPED_BOUND = 0.2  # of a heavy unit's rows
 
 
 def measure(dataset: Dataset, request: PrivateRequest, curator: Curator | None = None) -> Tables:
@@ -35,70 +39,66 @@ def measure(dataset: Dataset, request: PrivateRequest, curator: Curator | None =
     audit_key = secrets.randbits(128) if request.audit else None
     if audit_key is not None:
         kept = kept & ~units.held_out(unit, audit_key)
-    dataset, unit = replace(dataset, rows=dataset.rows.filter(kept)), unit[kept]
+    held_in = 1 - request.audit / units.AUDITED_EVERY
+    dataset, unit = _only(kept, dataset, unit)
 
     heads = curator.vote("head count", HEAD_COUNT, unit, np.zeros_like(unit), 1)
-    units_per_noise = heads.values[0] / curator.allowance.noise
     dataset = vote_layout(curator, dataset, unit, heads.values[0])
-    layout = dataset.layout
-    left = 1 - Cost.total(curator.costs.values()).rho / curator.allowance.rho
-    shares = share_out(layout, units_per_noise, left * (1 - 1e-6))
+    layout, units_per_noise = dataset.layout, heads.values[0] / curator.allowance.noise
+    shares = share_out(units_per_noise, len(layout.having("attribute")), curator.left)
     timeline = times.vote_timeline(curator, shares, dataset, unit)
-    nodes, node_weights = select_nodes(curator, shares["nodes"], dataset, unit)
-    if not nodes.names:
-        raise NothingKeptError("node", curator.spent)
-    journeys = Journeys.of(dataset, unit, timeline)
-    counter = Counter.of(curator, shares, units_per_noise, journeys.unit)
-    # Those who are held out travel too.
-    edges = counter.count_edges() / (1 - request.audit / units.AUDITED_EVERY)
-
-    windows = times.select_windows(curator, shares["periods"], timeline, dataset, unit)
+    window, _ = times.window_and_tick(timeline, dataset.rows["time"].to_numpy())
+    windows = times.select_windows(curator, shares["periods"], timeline, dataset, unit, window)
     if not len(windows):
         raise NothingKeptError("date", curator.spent)
-    dates = counts.count_dates(counter, windows, journeys.window)
-    rest_days = volumes.rest_days(dates, timeline, windows)
+    dataset, unit = _only(np.isin(window, windows), dataset, unit)
+    nodes, users = select_nodes(curator, shares, dataset, unit)
+    if not nodes.names:
+        raise NothingKeptError("node", curator.spent)
 
-    source, target = (codes[journeys.rows] for codes in node_codes(dataset, nodes.names))
-    rest_day = is_rest_day(timeline, rest_days, journeys.window)
-    hops = Hops.of(timeline.ticks, rest_day, journeys.lengths, source, target, journeys.tick)
-    counts.count_course(counter, hops)
-    parts = day_parts(curator.counts["clock"])
-    loops = curator.vote("loops", shares["loops"], journeys.unit, (source == target) * 1, 2)
-    pairs = counts.count_network(counter, nodes, source, target, hops, parts[hops.hour])
-
-    durations, reach = None, Reach()
-    if layout.having("end_time"):
-        lasted = (dataset.rows["end_time"] - dataset.rows["time"]).to_numpy()[journeys.rows]
-        durations, reach = count_ends(
-            counter, nodes, node_weights, source, target, hops, lasted / timeline.step
-        )
-    columns = layout.having("attribute")
-    attributes = tuple(
-        counts.count_attribute(
-            counter, shares["attributes"] / len(columns), dataset, column, journeys.rows, hops
-        )
-        for column in columns
+    activity = Octaves.counted(curator, "activity", shares["activity"], np.bincount(unit))
+    # Hardly anyone reaches this bound, so that bounding does not shrink the volume.
+    most = activity.exceeded_by(curator.allowance.noise / math.sqrt(shares["edges"]) / 2)
+    edges, noise = _count_rows(curator, "edges", shares["edges"], unit, most)
+    edges = max(edges, noise)
+    source, target = (codes_of(dataset.rows[end], nodes.names) for end in ENDS)
+    named = np.maximum(source, target) < len(nodes.names)
+    bound = max(DROPPED_BOUND * activity.exceeded_by(activity.units.sum() / 5), 1)
+    lost, noise = _count_rows(
+        curator, "dropped nodes", shares["dropped nodes"], unit[~named], bound
     )
+    left_out = min(lost / edges, 1) if lost > noise else 0.0
+    if other := (lost - noise) / edges > MOST_LEFT_OUT:
+        nodes, users = with_other(nodes), np.r_[users, users.sum() * left_out / (2 - left_out)]
+        left_out = 0
+    else:
+        (dataset, unit), source, target = _only(named, dataset, unit), source[named], target[named]
+
+    trips, rows = as_trips(dataset, unit, timeline, source, target)
+    chains, lasting = request.unit != "row", request.unit not in ("row", "sample")
+    schema = Schema(
+        times.spelled_by_step(layout, timeline.step),
+        timeline,
+        nodes,
+        Volumes([], [], [], []),
+        people_last=lasting,
+    )
+    schema = vote_rules(curator, shares["rule"], schema, trips, chains)
+    attributes, trips.values = select_attributes(
+        curator, shares["attributes"], dataset, trips, rows, chains, lasting
+    )
+    trips.rules = schema.durations
+    counter = NoisyCounter(curator, trips, activity, edges * (1 - left_out) / held_in, held_in)
+    marginals = survey(counter, replace(schema, attributes=attributes), windows, users, chains)
     findings = Findings(
         request=request,
         costs=curator.costs,
-        layout=times.spelled_by_step(layout, timeline.step),
-        timeline=timeline,
-        windows=windows.tolist(),
-        rest_days=rest_days,
-        day_parts=parts.tolist(),
-        edges=edges,
-        nodes=nodes,
-        node_weights=node_weights,
         public_nodes=dataset.nodes is not None and dataset.nodes_public,
-        loops=loops.last_voted() == 1 or len(nodes.names) == 1,
-        pairs=pairs,
-        attributes=attributes,
-        durations=durations,
-        reach=reach,
         audit_key=audit_key,
+        left_out=float(left_out),
+        other=bool(other),
     )
-    return Tables(findings, curator.counts)
+    return Tables(findings, marginals)
 
 
 def held_out_rows(dataset: Dataset, findings: Findings) -> Mask | None:
@@ -106,3 +106,17 @@ def held_out_rows(dataset: Dataset, findings: Findings) -> Mask | None:
     if findings.audit_key is None:
         return None
     return units.held_out(units.unit_of_rows(dataset, findings.request.unit), findings.audit_key)
+
+
+def _only(kept: Mask, dataset: Dataset, unit: Ints) -> tuple[Dataset, Ints]:
+    if kept.all():
+        return dataset, unit
+    return replace(dataset, rows=dataset.rows.filter(kept)), unit[kept]
+
+
+def _count_rows(
+    curator: Curator, name: str, share: float, unit: Ints, most: float
+) -> tuple[float, float]:
+    """With its noise. Each unit counts `most` rows at most."""
+    total = curator.count(name, share, unit, np.zeros_like(unit), (1,), most)
+    return float(total.values[0] * most), total.sigma * most

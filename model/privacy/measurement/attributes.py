@@ -1,27 +1,71 @@
-"""Which values of an attribute may be named, and whether it is constant within a sample."""
+"""Which values of each attribute may be named, how long one lasts, and which column is a sum."""
+
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from tggan.model.core.arrays import Floats, Ints, Mask
+from tggan.model.core.arrays import Ints
 from tggan.model.core.attributes import codes_of
+from tggan.model.core.dataset import Dataset
 from tggan.model.core.layout import Column
-from tggan.model.core.schema import Attribute, Value
+from tggan.model.core.schema import Attribute
+from tggan.model.core.sums import MOST_COLUMNS, first_sum, possible_sums
+from tggan.model.marginals.noisy import SURE
+from tggan.model.marginals.trips import Trips
 from tggan.model.privacy.measurement.curator import Curator
+from tggan.model.privacy.measurement.numbers import select_numbers
 
-MOST_VALUES = 8  # for each unit
-DIGITS = (3, 1)  # of the ranges that take the numbers which too few units share exactly
-MOST_DECIMALS = 6
-EXTREME = 1e15
+MOST_VALUES = 4  # that a unit proposes
+SUMS_SHARE, CHANGES_SHARE = 0.1, 0.15
+MOSTLY = 0.8  # of the units
 
 
-def select_values(
-    curator: Curator, share: float, column: Column, values: pl.Series, unit: Ints
+def select_attributes(
+    curator: Curator,
+    share: float,
+    dataset: Dataset,
+    trips: Trips,
+    rows: Ints,
+    chains: bool,
+    lasting: bool,
+) -> tuple[tuple[Attribute, ...], list[Ints]]:
+    """The attributes, and each trip's codes.
+
+    `chains` says whether a sample may have several rows, and `lasting` a unit several samples.
+    """
+    columns = dataset.layout.having("attribute")
+    # In the file's order: how one unit's samples are ordered can depend on others' rows.
+    unit = np.empty_like(trips.unit)
+    unit[rows] = trips.unit
+    sums = _vote_sum(curator, SUMS_SHARE * share, dataset, unit)
+    share *= (1 - SUMS_SHARE) / max(len(columns) - len(sums), 1)
+    attributes, values = [], []
+    for column in columns:
+        if column.key in sums:
+            attributes.append(Attribute(column.key, [None], sum_of=sums[column.key]))
+            values.append(np.zeros(len(rows), np.int64))
+            continue
+        attribute, codes = _select_values(
+            curator, (1 - CHANGES_SHARE) * share, column, dataset, unit
+        )
+        changes = 2
+        if chains:
+            changes = _vote_changes(curator, CHANGES_SHARE * share, column.key, codes[rows], trips)
+        attributes.append(
+            replace(attribute, per_sample=changes < 2, per_person=lasting and changes == 0)
+        )
+        values.append(codes[rows])
+    return tuple(attributes), values
+
+
+def _select_values(
+    curator: Curator, share: float, column: Column, dataset: Dataset, unit: Ints
 ) -> tuple[Attribute, Ints]:
     """The attribute, and each row's code: -1 where its value may not be named."""
     if column.numeric:
-        return _select_numbers(curator, share, column, values, unit)
-    texts = values.alias("value")
+        return select_numbers(curator, share, column.key, dataset.rows[column.key], unit)
+    texts = dataset.rows[column.key].alias("value")
     selected, _ = curator.select(
         f"values of {column.key}", share, unit, texts.to_frame(), MOST_VALUES
     )
@@ -32,55 +76,27 @@ def select_values(
     return Attribute(column.key, [*names, *[None] * empty]), np.where(named, codes, -1)
 
 
-def vote_constant(
-    curator: Curator, share: float, key: str, codes: Ints, unit: Ints, later: Mask
-) -> bool:
-    """Rows are in sample order, and `later` marks all but each sample's first."""
-    changes = (codes != np.roll(codes, 1))[later].astype(np.int64)
-    return curator.vote(f"changes of {key}", share, unit[later], changes, 2).last_voted() == 0
+def _vote_changes(curator: Curator, share: float, key: str, codes: Ints, trips: Trips) -> int:
+    """0 if a unit keeps its value, 1 if a sample does, and otherwise or in doubt 2."""
+    later = np.flatnonzero(np.diff(trips.unit, prepend=-1) == 0)
+    need = (codes[later] != codes[later - 1]) * np.where(trips.place[later] > 0, 2, 1)
+    votes = curator.vote(f"changes of {key}", share, trips.unit[later], need, 3)
+    return votes.last_voted() if votes.values.max() > SURE * votes.sigma else 2
 
 
-def _select_numbers(
-    curator: Curator, share: float, column: Column, values: pl.Series, unit: Ints
-) -> tuple[Attribute, Ints]:
-    """Common numbers exactly, then ever wider ranges on a fixed grid for the rows still left."""
-    numbers = values.to_numpy().clip(-EXTREME, EXTREME).round(MOST_DECIMALS) + 0.0
-    decimals = _vote_decimals(curator, share / 10, column.key, numbers, unit)
-    numbers = numbers.round(decimals) + 0.0  # adding zero turns -0.0 into 0.0
-    codes = np.full(len(numbers), -1)
-    lows: list[Value] = []
-    highs: list[float | None] = []
-    for digits in (None, *DIGITS):
-        left = np.flatnonzero(codes < 0)
-        ranges = _ranges(numbers[left], digits, decimals)
-        name = f"ranges ({digits} digits) of {column.key}" if digits else f"values of {column.key}"
-        selected, _ = curator.select(name, share * 0.3, unit[left], ranges, MOST_VALUES)
-        coded = selected.with_row_index("code", len(lows)).cast({"code": pl.Int64})
-        matched = ranges.join(
-            coded, ["low", "high"], "left", nulls_equal=True, maintain_order="left"
-        )
-        codes[left] = matched["code"].fill_null(-1).to_numpy()
-        lows += selected["low"].to_list()
-        highs += selected["high"].to_list()
-    exact = lows == highs
-    return Attribute(column.key, lows or [None], False, None if exact else highs, decimals), codes
-
-
-def _vote_decimals(curator: Curator, share: float, key: str, numbers: Floats, unit: Ints) -> int:
-    need = sum(np.abs(numbers - numbers.round(d)) > 1e-9 for d in range(MOST_DECIMALS))
-    return curator.vote(
-        f"decimals of {key}", share, unit, np.asarray(need), MOST_DECIMALS + 1
-    ).last_voted()
-
-
-def _ranges(numbers: Floats, digits: int | None, decimals: int) -> pl.DataFrame:
-    """The lowest and highest number that shares each one's leading digits."""
-    low = high = numbers
-    if digits is not None:
-        least = 10.0**-decimals
-        size = np.abs(numbers)
-        width = np.maximum(10 ** (np.floor(np.log10(size.clip(least))) + 1 - digits), least)
-        near = np.floor(size / width + 1e-9) * width
-        far = near + width - least
-        low, high = np.where(numbers < 0, [-far, -near], [near, far]).round(decimals) + 0.0
-    return pl.DataFrame({"low": low, "high": high}, nan_to_null=True)
+def _vote_sum(
+    curator: Curator, share: float, dataset: Dataset, unit: Ints
+) -> dict[str, tuple[str, ...]]:
+    """Each unit votes with its first row."""
+    keys = [each.key for each in dataset.layout.having("attribute") if each.numeric][-MOST_COLUMNS:]
+    if len(keys) < 3:
+        return {}
+    voters, firsts = np.unique(unit, return_index=True)
+    sums = possible_sums(len(keys))
+    choice = first_sum(dataset.rows.select(pl.col(keys).gather(firsts)).to_numpy(), sums)
+    votes = curator.vote("sums", share, voters, choice, len(sums) + 1)
+    best = int(votes.values[:-1].argmax())
+    clear = votes.values[votes.values > SURE * votes.sigma]
+    if not len(clear) or votes.values[best] < max(MOSTLY * clear.sum(), SURE * votes.sigma):
+        return {}
+    return {keys[sums[best].argmin()]: tuple(np.array(keys)[sums[best] > 0].tolist())}

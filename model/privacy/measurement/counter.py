@@ -1,114 +1,141 @@
-"""How much of one unit counts in each table, and how finely a table can be cut."""
+"""Answer the survey's questions with noise. A table may take several rounds."""
 
 import math
-from dataclasses import dataclass
-from typing import Self
+from collections import Counter as Tally
 
 import numpy as np
+import polars as pl
 
-from tggan.model.core.arrays import Ints, Mask
-from tggan.model.privacy.measurement.curator import Curator, own_counts
+from tggan.model.core.arrays import Floats, Ints
+from tggan.model.core.ordering import order_by
+from tggan.model.marginals.binning import Binning
+from tggan.model.marginals.noisy import Noisy
+from tggan.model.marginals.profiles import Profiles
+from tggan.model.marginals.trips import Trips
+from tggan.model.privacy.measurement.bounds import LEAST_KEPT, VectorLengths
+from tggan.model.privacy.measurement.curator import WHOLE, Curator
 from tggan.model.privacy.measurement.octaves import Octaves
-from tggan.model.privacy.noisy import Noisy
+from tggan.model.privacy.measurement.residuals import FULL_WEIGHT, Bound, OwnTables
 
-# For each kind of table: the usual chance that two of a unit's rows fall in one cell, and how
-# eagerly heavy units are scaled down. Light units go to much the same places as heavy ones, but at
-# other times. These set only the bound, so a wrong value costs accuracy and never privacy.
-BOUNDS = {
-    "dates": (0.01, 3),
-    "lengths": (0.25, 3),
-    "starts": (0.03, 3),
-    "gaps": (0.015, 3),
-    "clock": (0.06, 8),
-    "halves": (0.05, 8),
-    "pace": (0.02, 3),
-    "departures": (0.05, 4),
-    "arrivals": (0.15, 4),
-    "returns": (0.04, 4),
-    "sources": (0.06, 10),
-    "flows": (0.08, 20),
-    "distances": (0.3, 10),
-    "paces": (0.2, 20),
-    "durations": (0.08, 3),
-    "overlaps": (0.4, 100),
-    "shares": (0.3, 3),
+# These set only bounds and shares, so a wrong value costs accuracy and never privacy.
+ROUNDS = ((1.0,), (0.3, 0.7), (0.2, 0.25, 0.55))  # each with its part of a table's share
+HEAVY, MOST_CELLS_IN_ROUNDS = 100, 10_000
+TRUST = 3.0  # in an expectation, as the shape of a gamma prior
+BOUND_SHARE = 0.04
+REPEATS = 0.02  # a first guess at the chance that two of a unit's rows fall in one cell
+# By a table's last axis. Light units go to much the same places as heavy ones, but at other times,
+# and they take longer.
+COHERENCE = 0.2
+COHERENCES = {
+    **dict.fromkeys(("source", "target", "balance", "distance", "far_tail"), 0.1),
+    **dict.fromkeys(("heading", "pair", "route", "listed"), 0.06),
+    **dict.fromkeys(("duration", "tail"), 0.4),
 }
-MOST_DENSE_NODES = 700  # OpenDP draws about 100,000 cells a second
-UNITS_FOR_EACH_CLASS = 400  # of distance, and for each `Cost.noise`
-# How much people keep to their habits differs too much to assume, so these bounds are measured.
-HABITS, HABITS_SHARE = ("sources", "flows"), 0.02
+MOST_PAIRS = 8  # that a unit proposes
 
 
-@dataclass(frozen=True)
-class Counter:
-    """Counts rows, with each unit bounded as the noisy activity suggests."""
+class NoisyCounter:
+    """Spends what is left of the curator's allowance. `held_in` is the share of units measured."""
 
-    curator: Curator
-    shares: dict[str, float]
-    units_per_noise: float
-    activity: Octaves  # of the units' numbers of rows
-    unit: Ints  # (edges,)
-
-    @classmethod
-    def of(
-        cls, curator: Curator, shares: dict[str, float], units_per_noise: float, unit: Ints
-    ) -> Self:
-        activity = Octaves.counted(curator, "activity", shares["activity"], np.bincount(unit))
-        return cls(curator, shares, units_per_noise, activity, unit)
-
-    def count_edges(self) -> float:
-        """Under a bound that hardly anyone reaches, so that bounding does not shrink the volume."""
-        share, cell = self.shares["edges"], np.zeros_like(self.unit)
-        # As many units should exceed it as the noise is, and the activity's tail hides some.
-        most = self.activity.exceeded_by(self._sigma(share) / 2)
-        total = self.curator.count("edges", share, self.unit, cell, (1,), most)
-        return float(max(total.values[0], total.sigma) * most)
-
-    def count(
-        self,
-        name: str,
-        cell: Ints,
-        shape: tuple[int, ...],
-        counted: Mask | None = None,
-        share: float | None = None,
-    ) -> Noisy:
-        """The first word of `name` is the table's kind, which has a share unless one is given."""
-        kind = name.split()[0]
-        share = share or self.shares[kind]
-        repeats, eagerness = BOUNDS[kind]
-        # Bias and noise balance when about this many units are scaled down.
-        balance = self._sigma(share) * math.sqrt(math.prod(shape))
-        most = self.activity.exceeded_by(eagerness * balance)
-        bound = math.sqrt(most + repeats * most * (most - 1))
-        unit, cell = (self.unit, cell) if counted is None else (self.unit[counted], cell[counted])
-        if kind in HABITS:
-            owner, _, counts = own_counts(unit, cell, math.prod(shape))
-            squares = Octaves.counted(
-                self.curator,
-                f"bound of {name}",
-                HABITS_SHARE * share,
-                np.bincount(owner, counts**2),
-            )
-            bound = min(max(bound, math.sqrt(squares.exceeded_by(eagerness * balance))), most)
-            share *= 1 - HABITS_SHARE
-        return self.curator.count(name, share, unit, cell, shape, bound)
-
-    def all_pairs(self, nodes: int) -> bool:
-        return nodes <= MOST_DENSE_NODES
-
-    def by_direction(self, nodes: int) -> bool:
-        """Whether there are units enough to tell each pair's two directions apart."""
-        return self.all_pairs(nodes) and self.units_per_noise > nodes**2 / 2
+    def __init__(
+        self, curator: Curator, trips: Trips, activity: Octaves, total: float, held_in: float
+    ) -> None:
+        self._curator, self._trips, self._activity = curator, trips, activity
+        self._left, self._held_in = curator.left * (1 - 1e-6), held_in
+        self._rows = np.bincount(trips.unit)
+        self._asked: Tally[str] = Tally()
+        self.trips, self.people = total, float(activity.units.sum()) / held_in
+        self.noise = curator.allowance.noise / math.sqrt(self._left) / held_in
 
     @property
-    def spare(self) -> float:
-        """The share that flows by direction leave for the travel times of pairs, if any."""
-        classes = self.affordable(UNITS_FOR_EACH_CLASS, 2)
-        return self.shares["flows"] / 4 if self.shares["durations"] and classes > 1 else 0.0
+    def unspent(self) -> float:
+        return max(self._curator.left / self._left - 1e-5, 0)
 
-    def affordable(self, units_for_each: float, most: int) -> int:
-        """Into how many classes a table can be cut."""
-        return int(np.clip(self.units_per_noise / units_for_each, 1, most))
+    def count(self, binning: Binning, table: str, share: float, expected: Floats | None) -> Noisy:
+        own, shape = self._own(binning, table, None), binning.shape(table)
+        # The more rows a unit has, the more a better expectation shortens its vector.
+        heavy = self.trips > HEAVY * self.people and math.prod(shape) < MOST_CELLS_IN_ROUNDS
+        rounds = ROUNDS[heavy + (expected is None)]
+        usual = np.zeros(shape) if expected is None else expected.reshape(shape)
+        seen = self._measure(table, rounds[0] * share, own, usual, vote=expected is not None)
+        for part in rounds[1:]:
+            better = seen.cleaned() if expected is None else seen.shrunk(usual, TRUST)
+            seen = seen.joined(self._measure(table, part * share, own, better))
+        return seen
 
-    def _sigma(self, share: float) -> float:
-        return self.curator.allowance.noise / math.sqrt(share)
+    def delays(self, binning: Binning, table: str, share: float, limit: float) -> Noisy:
+        own = self._own(binning, table, binning.delays(self._trips, limit))
+        return self._measure(f"delays by {table}", share, own, np.zeros(binning.shape(table)))
+
+    def balance(self, binning: Binning, share: float, expected: Floats) -> Noisy:
+        cells, values = binning.balance(self._trips)
+        unit = np.tile(self._trips.unit, len(cells))
+        own = OwnTables.of(self._rows, unit, cells.ravel(), expected.size, values.ravel())
+        return self._measure("balance", share, own, expected)
+
+    def count_people(self, binning: Binning, shares: dict[str, float]) -> dict[str, Noisy]:
+        profiles, tables = Profiles(binning, self._trips), {}
+        for name, share in shares.items():
+            cell = profiles.cells(name)
+            noisy = self._curator.count(
+                name,
+                share * self._left,
+                profiles.unit[cell >= 0],
+                cell[cell >= 0],
+                profiles.shape(name),
+            )
+            tables[name] = Noisy(noisy.values / self._held_in, noisy.sigma / self._held_in)
+        return tables
+
+    def busiest_pairs(self, binning: Binning, share: float) -> Ints:
+        trips = self._trips
+        moving = np.flatnonzero(trips.loop == 0)
+        pair = trips.source[moving].astype(np.int64) * binning.nodes + trips.target[moving]
+        # Sorted, since how one unit's samples are ordered can depend on others' rows.
+        order = order_by(pair)
+        keys, unit = pl.DataFrame({"pair": pair[order]}), trips.unit[moving[order]]
+        selected, _ = self._curator.select("pairs", share * self._left, unit, keys, MOST_PAIRS)
+        return selected["pair"].to_numpy()
+
+    def activity(self, shares: Floats) -> Floats:
+        return self._activity.quantiles(shares)
+
+    def _own(self, binning: Binning, table: str, values: Floats | None) -> OwnTables:
+        cells, size = binning.cells(table, self._trips), math.prod(binning.shape(table))
+        return OwnTables.of(self._rows, self._trips.unit, cells, size, values)
+
+    def _measure(
+        self,
+        table: str,
+        share: float,
+        own: OwnTables,
+        expected: Floats,
+        vote: bool = True,
+    ) -> Noisy:
+        self._asked[table] += 1
+        name = table if self._asked[table] == 1 else f"{table}, round {self._asked[table]}"
+        share *= self._left
+        usual = expected.ravel() / max(np.abs(expected).sum(), self.trips)
+        repeats = REPEATS + (
+            0.1 * float(usual @ usual) if usual.any() else min(4 / len(usual), 0.9)
+        )
+        lengths = VectorLengths(self._activity, repeats)
+        if vote and self.trips > 1.2 * self.people:
+            ballots = lengths.ballots(own.rows, own.lengths(own.value, usual))
+            lengths = lengths.voted(
+                self._curator.release(f"bound of {name}", BOUND_SHARE * share, ballots)
+            )
+            share *= 1 - BOUND_SHARE
+        noise = self._curator.allowance.noise * math.sqrt(
+            (np.count_nonzero(usual) or len(usual)) / share
+        )
+        coherence = COHERENCES.get(table.split()[-1], COHERENCE)
+        length, slope = lengths.best_bound(noise, coherence)
+        bound = Bound.of(length, slope, usual)
+        noisy = self._curator.release(name, share, own.sums(bound))
+        # The rows that were kept stand for all. Noise cannot make them more than there are.
+        all_rows = self.trips * self._held_in * FULL_WEIGHT * bound.row / WHOLE
+        kept = np.clip(noisy.values[-1], LEAST_KEPT[0] / 2 * all_rows, all_rows)
+        scale = self.trips * bound.row / bound.one / float(kept)
+        counts = scale * noisy.values[:-1] + self.trips * bound.expected / bound.one
+        return Noisy(counts.reshape(expected.shape), scale * noisy.sigma)

@@ -11,12 +11,13 @@ from opendp.mod import Measurement, binary_search
 
 from tggan.model.core.arrays import Floats, Ints, places_in_runs
 from tggan.model.core.ordering import firsts_of_runs, order_by
+from tggan.model.marginals.noisy import Noisy
 from tggan.model.privacy.accounting.cost import Cost
-from tggan.model.privacy.noisy import Noisy
 
 # One unit's whole weight, and so every table's L2 sensitivity. Weights are whole numbers, which
 # have no NaN, no infinity and no rounding in their sums.
-WHOLE = 2**20
+WHOLE = 2**31
+HEIGHTS = (100, 1200)  # of a threshold, in hundredths of a standard deviation
 MARGIN = 1e-9  # keeps floating-point error on the safe side
 
 
@@ -26,7 +27,11 @@ class Curator:
     def __init__(self, allowance: Cost) -> None:
         self.allowance = allowance
         self.costs: dict[str, Cost] = {}
-        self.counts: dict[str, Noisy] = {}
+
+    @property
+    def left(self) -> float:
+        """The share of the allowance that is not spent yet."""
+        return 1 - self.spent.rho / self.allowance.rho
 
     @property
     def spent(self) -> Cost:
@@ -48,13 +53,15 @@ class Curator:
         sums = np.zeros(math.prod(shape), np.int64)
         owner, cell, counts = own_counts(unit, cell, len(sums))
         np.add.at(sums, cell, _weights(owner, counts, bound))
+        return self.release(name, share, sums.reshape(shape))
 
+    def release(self, name: str, share: float, sums: Ints) -> Noisy:
+        """`sums` adds up one vector for each unit, whose Euclidean length is at most WHOLE."""
         scale = self._scale(share)
         gaussian = make_gaussian(vector_domain(atom_domain(T="i64")), l2_distance(T=float), scale)
         self._spend(name, Cost(gaussian.map(float(WHOLE)), 0.0))
-        noisy = self.add_noise(name, sums, gaussian)
-        self.counts[name] = Noisy(noisy.reshape(shape) / WHOLE, scale / WHOLE)
-        return self.counts[name]
+        noisy = self.add_noise(name, sums.ravel(), gaussian)
+        return Noisy(noisy.reshape(sums.shape) / WHOLE, scale / WHOLE)
 
     def vote(self, name: str, share: float, unit: Ints, need: Ints, choices: int) -> Noisy:
         """Each unit has one vote, for the highest choice that any of its rows needs."""
@@ -98,7 +105,12 @@ class Curator:
         def at(hundredths: int) -> Measurement:
             return selection(WHOLE + math.ceil(hundredths / 100 * scale))
 
-        least = at(binary_search(lambda height: at(height).map(distance)[1] <= delta, (100, 1200)))
+        def safe(hundredths: int) -> bool:
+            return bool(at(hundredths).map(distance)[1] <= delta)
+
+        if not safe(HEIGHTS[1]):  # one of very many selections can have too little of delta
+            return sums.drop("weight").clear(), Noisy(np.zeros(0), scale / WHOLE)
+        least = at(binary_search(safe, HEIGHTS))
         self._spend(name, Cost(*least.map(distance)))
         kept = self.keep_heavy(name, sums, least).sort(keys.columns)
         return kept.drop("weight"), Noisy(kept["weight"].to_numpy() / WHOLE, scale / WHOLE)

@@ -4,26 +4,30 @@ import numpy as np
 import polars as pl
 from scipy.special import ndtr
 
-from tggan.model.core.arrays import Ints
+from tggan.model.core.arrays import Floats, Ints
 from tggan.model.core.attributes import codes_of
 from tggan.model.core.dataset import ENDS, Dataset
 from tggan.model.core.layout import Role
 from tggan.model.core.schema import Nodes
+from tggan.model.marginals.noisy import SURE
 from tggan.model.privacy.measurement.curator import Curator, own_counts
 
 LABELS: tuple[Role, ...] = ("source_label", "target_label")
 MOST_NODES = 32  # for each unit
 FALSE_NODES = 0.03  # the share of the listed nodes that are kept by noise alone
+OTHER = "other"  # the name of the node that stands for all dropped ones
 
 
 def select_nodes(
-    curator: Curator, share: float, dataset: Dataset, unit: Ints
-) -> tuple[Nodes, list[float]]:
-    """By name, with noisy weights. A label is a row's value too: it is selected with its node."""
+    curator: Curator, shares: dict[str, float], dataset: Dataset, unit: Ints
+) -> tuple[Nodes, Floats]:
+    """By name, with weights in proportion to the units that use each.
+
+    A label is a row's value too: it is selected with its node, unless the public table has it.
+    """
     sides = [[each.key for each in dataset.layout.having(role)] for role in LABELS]
     slots = [f"label_{slot}" for slot in range(max(map(len, sides)))]
     listed = dataset.nodes if dataset.nodes_public else None
-    share /= 2 if listed is not None and slots else 1
     both, text = np.r_[unit, unit], pl.Categorical(pl.Categories.random())
     ends = pl.concat(
         (
@@ -34,56 +38,84 @@ def select_nodes(
         ),
         how="diagonal",
     )
-    found = ends.clear().cast(pl.String)
-    if listed is None or slots:
-        selected, weights = curator.select("nodes", share, both, ends, MOST_NODES)
-        by_weight = selected.with_columns(weight=weights.values).sort("weight", descending=True)
-        found = by_weight.group_by("node").agg(
-            pl.col(slots).drop_nulls().first(), pl.col("weight").sum()
-        )
-
-    names = found
-    if listed is not None:
-        names = _used(curator, share, listed["node"].sort(), both, ends["node"])
+    if listed is None:
+        names = labels = _select(curator, shares["nodes"], ends, both)
+    else:
+        names = _used(curator, shares["listed nodes"], listed["node"].sort(), both, ends["node"])
+        labels = _listed_labels(curator, shares["rule"], listed, ends, both)
+        if labels.width <= len(slots):
+            labels = _select(curator, shares["nodes"] / 2, ends, both)
     names = names.sort(pl.col("node").cast(pl.Float64, strict=False), "node", nulls_last=True)
 
     def by_node(table: pl.DataFrame) -> pl.DataFrame:
-        return (
-            names.select("node")
-            .join(table, on="node", how="left", maintain_order="left")
-            .drop("node")
-        )
+        joined = names.select("node").join(table, on="node", how="left", maintain_order="left")
+        return joined.drop("node")
 
-    labels = by_node(found)
+    found = by_node(labels)
     nodes = Nodes(
         names["node"].to_list(),
         {} if listed is None else by_node(listed).to_dict(as_series=False),
         {
-            key: labels[slot].to_list()
+            key: found[slot].to_list()
             for keys in sides
             for key, slot in zip(keys, slots, strict=False)
         },
     )
-    return nodes, names["weight"].to_list()
+    return nodes, names["weight"].to_numpy()
 
 
-def node_codes(dataset: Dataset, names: list[str]) -> tuple[Ints, Ints]:
-    """Of sources and targets. Nodes that are not in `names` get codes after theirs."""
-    ends = [dataset.rows[end] for end in ENDS]
-    others = pl.concat(end.unique().cast(pl.String) for end in ends).unique()
-    everything = [*names, *others.filter(~others.is_in(names))]
-    source, target = (codes_of(end, everything) for end in ends)
-    return source, target
+def with_other(nodes: Nodes) -> Nodes:
+    """With a last node that stands for all dropped ones."""
+    name = OTHER
+    while name in nodes.names:
+        name += "_"
+    return Nodes(
+        [*nodes.names, name],
+        {key: [*values, None] for key, values in nodes.attributes.items()},
+        {key: [*labels, None] for key, labels in nodes.labels.items()},
+    )
+
+
+def _select(curator: Curator, share: float, ends: pl.DataFrame, unit: Ints) -> pl.DataFrame:
+    selected, weights = curator.select("nodes", share, unit, ends, MOST_NODES)
+    by_weight = selected.with_columns(weight=weights.values).sort("weight", descending=True)
+    return by_weight.group_by("node").agg(
+        pl.col(ends.columns[1:]).drop_nulls().first(), pl.col("weight").sum()
+    )
 
 
 def _used(
     curator: Curator, share: float, listed: pl.Series, unit: Ints, node: pl.Series
 ) -> pl.DataFrame:
+    """By the adaptive false discovery rate (Storey 2002): unused nodes are half below zero."""
     from scipy.stats import false_discovery_control  # slow to import, and seldom needed
 
     code = codes_of(node, listed.to_list())
     known = code < len(listed)
     visitor, visited, _ = own_counts(unit[known], code[known], len(listed))
     users = curator.count("listed nodes", share, visitor, visited, (len(listed),))
-    weighed = listed.to_frame().with_columns(weight=users.values)
-    return weighed.filter(false_discovery_control(ndtr(-users.values / users.sigma)) < FALSE_NODES)
+    unused = min((2 * np.count_nonzero(users.values < 0) + 1) / len(listed), 1)
+    rates = unused * false_discovery_control(ndtr(-users.values / users.sigma))
+    weighed = listed.to_frame().with_columns(weight=users.values.clip(users.sigma))
+    return weighed.filter((rates < FALSE_NODES) & (users.values > users.sigma / 2))
+
+
+def _listed_labels(
+    curator: Curator, share: float, listed: pl.DataFrame, ends: pl.DataFrame, unit: Ints
+) -> pl.DataFrame:
+    """The public table's columns that most units' first rows have as their labels."""
+    texts = [name for name in listed.columns if listed[name].dtype == pl.String]
+    voters, firsts = np.unique(unit, return_index=True)
+    own, labels = ends[firsts].cast(pl.String), listed.select("node")
+    public = own.select("node").join(listed, on="node", how="left", maintain_order="left")
+    for slot in ends.columns[1:]:
+        same = [(public[name] == own[slot]).fill_null(False).to_numpy() for name in texts]
+        choice = np.select(same, range(len(texts)), len(texts))
+        votes = curator.vote(
+            f"{slot} in the public table", share / (ends.width - 1), voters, choice, len(texts) + 1
+        )
+        if (best := int(votes.values.argmax())) < len(texts) and votes.values[
+            best
+        ] > SURE * votes.sigma:
+            labels = labels.with_columns(listed[texts[best]].alias(slot))
+    return labels

@@ -26,7 +26,9 @@ class Octaves:
         table = curator.vote(name, share, units, octave, OCTAVES)
         return cls(table.values[: table.extent()].clip(1e-3 * table.sigma))
 
+    def quantiles(self, shares: Floats) -> Floats:
+        below = np.r_[0, np.cumsum(self.units)] / self.units.sum()
+        return np.asarray(np.interp(shares, below, np.r_[1, 2.0 ** np.arange(1, len(below)) - 1]))
+
     def exceeded_by(self, units: float) -> float:
-        below = np.r_[0, np.cumsum(self.units)]
-        within = max(below[-1] - units, (1 - MOST_EXCEEDING) * below[-1])
-        return float(np.interp(within, below, np.r_[1, 2.0 ** np.arange(1, len(below)) - 1]))
+        return float(self.quantiles(np.array(1 - min(units / self.units.sum(), MOST_EXCEEDING))))

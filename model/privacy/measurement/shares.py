@@ -1,49 +1,29 @@
-"""How a measurement's allowance is shared among its steps."""
+"""The shares of the allowance that settle the schema. The survey of tables gets all the rest."""
 
 import numpy as np
 
-from tggan.model.core.layout import Layout
-
 HEAD_COUNT = 0.004
 # Units for each `Cost.noise`. With few, most goes to finding the nodes and the volume at all.
-FEW, MANY = 150, 4000
+FEW, MANY = 120, 4000
+MOST_FOR_ATTRIBUTES = 0.25
 
-WEIGHTS = {  # with few units, and with many
-    "window": (1.5, 0.1),
-    "resolution": (1.5, 0.1),
-    "activity": (5, 0.8),
-    "edges": (6, 1.5),
-    "periods": (3, 0.1),
-    "dates": (14, 6),
-    "nodes": (45, 18),
-    "lengths": (5, 2),
-    "starts": (2, 1.5),
-    "gaps": (6, 5),
-    "clock": (7, 8),
-    "halves": (0.3, 1),
-    "loops": (1, 0.1),
-    "pace": (2, 2.5),
-    "departures": (2, 1.5),
-    "arrivals": (3, 2),
-    "returns": (1, 1.5),
-    "sources": (6, 12),
-    "flows": (14, 48),
-    "overlaps": (1.5, 0.2),
-    "durations": (4, 2),
-    "attributes": (14, 4),
+SHARES = {  # with few units, and with many
+    "window": (0.012, 0.001),
+    "resolution": (0.012, 0.0005),
+    "periods": (0.025, 0.0007),
+    "nodes": (0.33, 0.14),
+    "listed nodes": (0.07, 0.025),
+    "dropped nodes": (0.008, 0.002),
+    "activity": (0.035, 0.005),
+    "edges": (0.045, 0.01),
+    "rule": (0.006, 0.0003),  # each vote on what an edge may do
+    "attributes": (0.07, 0.003),
 }
 
 
-def share_out(layout: Layout, units_per_noise: float, left: float) -> dict[str, float]:
-    """Of the share that is `left`. `units_per_noise` is from the head count, and so is noisy."""
+def share_out(units_per_noise: float, attributes: int, left: float) -> dict[str, float]:
+    """Out of the share that is `left`. `units_per_noise` is from the noisy head count."""
     many = float(np.interp(np.log(max(units_per_noise, 1)), np.log([FEW, MANY]), [0, 1]))
-    weights = {name: low ** (1 - many) * high**many for name, (low, high) in WEIGHTS.items()}
-    if layout.axis == "plain" and layout.having("sample"):
-        weights["dates"] /= 8  # such samples mostly share one window
-    else:
-        weights["window"] = 0
-    if not layout.having("end_time"):
-        weights["overlaps"] = weights["durations"] = 0
-    weights["attributes"] *= len(layout.having("attribute")) ** 0.75
-    total = sum(weights.values())
-    return {name: weight / total * left for name, weight in weights.items()}
+    shares = {name: few ** (1 - many) * most**many for name, (few, most) in SHARES.items()}
+    shares["attributes"] = min(shares["attributes"] * attributes, MOST_FOR_ATTRIBUTES)
+    return {name: share * left for name, share in shares.items()}

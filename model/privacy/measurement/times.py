@@ -61,10 +61,9 @@ def window_and_tick(timeline: Timeline, times: Floats) -> tuple[Ints, Ints]:
 
 
 def select_windows(
-    curator: Curator, share: float, timeline: Timeline, dataset: Dataset, unit: Ints
+    curator: Curator, share: float, timeline: Timeline, dataset: Dataset, unit: Ints, window: Ints
 ) -> Ints:
     """The windows in and next to the long periods that many units have, if not declared out."""
-    window, _ = window_and_tick(timeline, dataset.rows["time"].to_numpy())
     in_a_year = 365 * DAY / timeline.length if timeline.calendar else 0
     size = int(np.clip(in_a_year, *PERIOD_WINDOWS))
     periods, _ = curator.select(

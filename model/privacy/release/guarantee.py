@@ -30,6 +30,9 @@ class Accuracy:
     flow_noise: float  # of the edges between two nodes over the whole period, both ways together
     volume_noise: float  # of the edges in one window
     volume: float  # edges in a typical window
+    people_last: bool = False
+    dropped_share: float | None = None  # of the edges, which touch a node that is not named
+    other_node: str | None = None  # stands for those nodes; without it, their edges are left out
 
 
 @dataclass(frozen=True)

@@ -110,12 +110,14 @@ def private_statement(
 def _fit_for(unit: Unit, accuracy: Accuracy) -> tuple[str, ...]:
     window = _window(accuracy)
     chains = f"How trips follow each other within a {window}: returns, chains and gaps."
+    lasting = f"How often and for how long {PLURALS[unit]} travel: retention and heavy use."
     return (
         f"Totals over many {window}s, and the spread of trips within a {window}. One {window}'s "
         f"total of about {_about(accuracy.volume)} trips has noise of about "
         f"{_about(accuracy.volume_noise)}, before smoothing.",
         "Which nodes are busy, and the large flows between them.",
         *([] if unit == "row" else [chains]),
+        *([lasting] if accuracy.people_last else []),
         "Building and testing software against the owner's columns.",
     )
 
@@ -127,19 +129,28 @@ def _not_fit_for(unit: Unit, accuracy: Accuracy) -> tuple[str, ...]:
         if accuracy.all_pairs
         else "how busy each node is, and any coordinates"
     )
-    lasts = "rider-days" if window == "day" else "separate windows"
+    retention = (
+        f"Retention, or how often someone travels. A synthetic person lasts one {window}, so the "
+        "output cannot show who comes back."
+    )
     return (
         f"Small flows. Those under about {_about(MOSTLY_NOISE * accuracy.flow_noise)} trips over "
         f"the whole period, both ways together, are mostly noise, and follow {rest}.",
-        f"Retention, or how often someone travels. A synthetic person lasts one {window}, so the "
-        f"output is {lasts}, which cannot show who comes back.",
+        *([] if accuracy.people_last else [retention]),
         *(["Chains of trips. Each row was counted on its own."] if unit == "row" else []),
         f"Rare nodes, dates and attribute values. Those that few {plural} share are left out, and "
-        f"{accuracy.nodes:,} nodes remain.",
+        f"{accuracy.nodes:,} nodes remain.{_dropped(accuracy)}",
         "Flows on one date. Dates differ in their volume and kind of day, and no more.",
-        "How attributes differ between routes, or one route's exact travel time.",
         f"The heaviest travellers. Each of the {plural} counts only up to a bound.",
     )
+
+
+def _dropped(accuracy: Accuracy) -> str:
+    if accuracy.dropped_share is None:
+        return ""
+    share = f"About {accuracy.dropped_share:.0%}" if accuracy.dropped_share >= 0.01 else "Under 1%"
+    fate = f'show it as "{accuracy.other_node}"' if accuracy.other_node else "are left out too"
+    return f" {share} of the trips touch a node that was left out, and {fate}."
 
 
 def _window(accuracy: Accuracy) -> str:

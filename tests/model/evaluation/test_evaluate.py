@@ -11,14 +11,14 @@ from tggan.model.options.reading import ReadOptions
 from tggan.model.options.training import TrainingOptions
 from tggan.model.preparation import prepare
 from tggan.model.simulation.city import simulate_city, simulate_stops
-from tggan.model.synthesizer import Synthesizer
+from tggan.model.training import train as train_model
 
 
 @pytest.fixture(scope="module")
 def trained():
     dataset = trips.dataset_of(trips.city(people=600))
     options = LikelihoodOptions(max_steps=200)
-    return dataset, Synthesizer.train(*prepare(dataset), TrainingOptions(seed=0), options)
+    return dataset, train_model(*prepare(dataset), TrainingOptions(seed=0), options)
 
 
 def test_a_model_is_compared_with_the_people_it_never_learned_from(trained):

@@ -54,19 +54,23 @@ def test_far_dates_are_typical_days_and_the_plan_says_so(model):
     assert Plan(model.schema, GenerationOptions()).typical_windows == 0
 
 
-def test_scale_multiplies_the_samples(real, model):
-    assert generate(model, scale=2.5)["person"].n_unique() == pytest.approx(2.5 * len(real), abs=1)
+def test_scale_multiplies_the_samples_and_the_people(real, model):
+    made = generate(model, scale=2.5)
+    assert by_date(made) == pytest.approx(
+        {day: 2.5 * n for day, n in by_date(real).items()}, abs=0.5
+    )
+    assert made["person"].n_unique() == pytest.approx(2.5 * real["person"].n_unique(), rel=0.15)
 
 
 @pytest.mark.parametrize("count", [1, 7, 12_345])
 def test_samples_gives_exactly_that_many(model, count):
-    assert generate(model, samples=count)["person"].n_unique() == count
+    assert generate(model, samples=count).select("person", DAY).n_unique() == count
 
 
-def test_a_person_never_recurs_in_another_window_seed_or_model(model):
-    requests = [{}, {"seed": 1}, {"label": "twin"}, {"start": "2024-05-07", "end": "2024-05-09"}]
-    people = pl.concat(rows_of(model, **request)["person"] for request in requests)
-    assert people.is_unique().all()  # each of these people has one trip
+def test_a_person_never_recurs_in_another_seed_or_model(model):
+    requests = [{}, {"seed": 1}, {"label": "twin"}]
+    people = pl.concat(rows_of(model, **request)["person"].unique() for request in requests)
+    assert people.is_unique().all()
 
 
 @pytest.mark.parametrize(
@@ -108,7 +112,7 @@ def test_the_rush_hour_stays_put_and_the_skipped_hour_never_appears():
             rows.append((n, "a", "b", at(day, hour, first), at(day, hour + 0.25, first)))
     model = train(trips(rows, "end_time"), timezone="Europe/Berlin")
     made = generate(model, samples=3000, start="2025-03-29", end="2025-03-31")
-    assert made["person"].n_unique() == 3000
+    assert made.select("person", DAY).n_unique() == 3000
     for table, change in ((made, date(2025, 3, 30)), (generate(model, scale=5), date(2024, 3, 31))):
         assert table.group_by(DAY).agg(peak=HOUR.mode().first())["peak"].unique().to_list() == [8]
         for column in ("time", "end_time"):

@@ -9,10 +9,11 @@ from tggan.model.core.dataset import Dataset
 from tggan.model.core.layout import Column, Layout, TimeForm
 from tggan.model.core.timeline import DAY, HOUR
 from tggan.model.options.reading import ReadOptions
+from tggan.model.options.training import TrainingOptions
 from tggan.model.privacy.accounting.request import PrivateRequest
 from tggan.model.privacy.measurement import measure
 from tggan.model.privacy.measurement.curator import WHOLE, Curator
-from tggan.model.privacy.standins import draw_stand_ins
+from tggan.model.training import stand_ins, train_privately
 
 MONDAY = 19_849 * DAY  # 6 May 2024
 ROLES = {"pass": "attribute", "fare": "attribute", "from": "source_label", "to": "target_label"}
@@ -74,17 +75,27 @@ def tables_of(dataset, unit="person", epsilon=3.0, seed=0, **request):
     return measure(dataset, request, Seeded(request.cost, seed))
 
 
-def stand_ins(dataset, **request):
-    return draw_stand_ins(tables_of(dataset, **request), seed=0)
+def schema_of(dataset, **request):
+    """As it was measured, with no volumes."""
+    return tables_of(dataset, **request).marginals.binning.schema
+
+
+def drawn_from(tables, seed=0):
+    """A model's schema, and enough of its samples to tell shares."""
+    model = train_privately(tables.marginals, TrainingOptions(seed=seed))
+    return model.schema, stand_ins(model, seed)
+
+
+def drawn(dataset, **request):
+    return drawn_from(tables_of(dataset, **request))
 
 
 def with_nodes(dataset, table, public):
     return replace(dataset, nodes=pl.DataFrame(table), nodes_public=public)
 
 
-def edges_by_day(schema):
-    """Days since MONDAY, and the edges that generation will give each."""
-    volumes = schema.volumes
-    day = (schema.timeline.time(np.array(volumes.window)) - MONDAY) // DAY
-    edges = np.multiply(volumes.length, volumes.samples)
-    return {int(each): edges[day == each].sum() for each in np.unique(day)}
+def edges_by_day(tables):
+    """Days since MONDAY, and the edges that a model is fitted to have on each."""
+    binning = tables.marginals.binning
+    days = (binning.schema.timeline.time(binning.windows) - MONDAY) // DAY
+    return dict(zip(map(int, days), tables.marginals.volume, strict=True))

@@ -39,7 +39,7 @@ def test_a_curator_cannot_spend_more_than_was_charged():
     curator.count("first", 0.7, NOBODY, NOBODY, (1,))
     with pytest.raises(RuntimeError, match="more than was charged"):
         curator.count("second", 0.4, NOBODY, NOBODY, (1,))
-    assert list(curator.counts) == ["first"]
+    assert list(curator.costs) == ["first"]
 
 
 @pytest.mark.parametrize(("epsilon", "delta"), [(1, 1e-6), (3, 1e-6), (0.2, 1e-12), (100, 1e-5)])

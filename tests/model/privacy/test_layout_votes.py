@@ -109,7 +109,7 @@ def test_a_stored_upload_is_measured_without_one_persons_columns(tmp_path):
     assert "escort_for_4471" in written_columns(dataset)  # for a model without privacy
 
     tables = measure(dataset, request, Seeded(COST))
-    assert written_columns(tables.findings) == list(records[0])
+    assert written_columns(tables.marginals.binning.schema) == list(records[0])
     assert b"escort" not in tables.to_bytes()
     assert guarantee_of(tables).layout_voted
     earlier = replace(dataset, undecided=None)  # as release 0.1.0 stored it

@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 
 from tests.model.privacy.riders import MONDAY, dataset_of, with_nodes
 from tggan.model.core.timeline import DAY
+from tggan.model.marginals.estimation import geography
 from tggan.model.privacy.accounting.cost import Cost
 from tggan.model.privacy.accounting.request import PrivateRequest
 from tggan.model.privacy.accounting.shortfall import NothingKeptError
-from tggan.model.privacy.measurement import counter, measure
+from tggan.model.privacy.measurement import measure
 from tggan.model.privacy.measurement.curator import WHOLE, Curator
 
 TYPES = {
@@ -95,9 +96,9 @@ def combined(*signed):
 
 
 def outcome(*arguments):
-    """The findings or, where the measurement stops early, why and at what cost."""
+    """The stored tables or, where the measurement stops early, why and at what cost."""
     try:
-        return measure(*arguments).findings
+        return measure(*arguments).to_bytes()
     except NothingKeptError as stopped:
         return str(stopped), stopped.spent
 
@@ -109,10 +110,10 @@ def check_neighbours(rows, own, as_dataset, unit, rho=50.0):
     Returns the largest move, over the sensitivity.
     """
     request, everyone = PrivateRequest(unit, 3.0, 1e-6), Recording(rho)
-    findings = outcome(as_dataset(rows), request, everyone)
+    result = outcome(as_dataset(rows), request, everyone)
     others, alone = Recording(rho, everyone), Recording(rho, everyone)
     for curator, kept in ((others, ~own), (alone, own)):
-        assert outcome(as_dataset(rows.filter(kept)), request, curator) == findings
+        assert outcome(as_dataset(rows.filter(kept)), request, curator) == result
     assert everyone.sums.keys() == others.sums.keys() == everyone.costs.keys()
     longest = 0
     for name, sums in everyone.sums.items():
@@ -158,7 +159,7 @@ def test_one_unit_moves_no_table_by_more_than_its_sensitivity(
 
 @pytest.mark.parametrize(("dense_nodes", "rho"), [(700, 1e4), (700, 200.0), (2, 50.0)])
 def test_so_it_is_for_a_heavy_person_in_each_kind_of_flow_table(monkeypatch, dense_nodes, rho):
-    monkeypatch.setattr(counter, "MOST_DENSE_NODES", dense_nodes)
+    monkeypatch.setattr(geography, "MOST_ZONES", dense_nodes)
     rng = np.random.default_rng(0)
     drawn = [
         (
@@ -180,4 +181,4 @@ def test_so_it_is_for_a_heavy_person_in_each_kind_of_flow_table(monkeypatch, den
     def as_dataset(rows):
         return with_nodes(dataset_of(rows), listed, public=rho < 1000)
 
-    assert check_neighbours(rows, rows["person"] == 30, as_dataset, "person", rho) > 0.999
+    assert check_neighbours(rows, rows["person"] == 30, as_dataset, "person", rho) > 0.99

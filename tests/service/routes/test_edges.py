@@ -38,7 +38,7 @@ def test_by_default_there_are_about_as_many_edges_as_real_ones_in_the_same_colum
 def test_every_format_holds_the_same_rows(edges):
     query = {"seed": 1, "samples": 6000}
     rows = table(edges(**query))
-    assert rows["card_id"].n_unique() == 6000
+    assert rows.select("card_id", pl.col("started_at").str.head(10)).n_unique() == 6000
     readers = {"json": pl.read_json, "ndjson": pl.read_ndjson, "parquet": pl.read_parquet}
     for format, read in readers.items():
         other = read(BytesIO(edges(format=format, **query).content))

@@ -57,7 +57,7 @@ def test_a_model_says_what_is_modelled_and_how_long_a_person_lasts(real_model):
     assert [column["name"] for column in description["columns"]] == COLUMNS
     assert description["not_modelled"] == ["notes"]
     assert (description["start"], description["end"]) == ("2024-05-06", "2024-05-12")
-    assert "one window (1 day)" in description["person_lasts"]
+    assert "keeps their id" in description["person_lasts"]
 
 
 def test_a_model_with_no_people_says_nothing_of_them(messages_model):

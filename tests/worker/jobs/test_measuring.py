@@ -21,7 +21,7 @@ def run(store, trips, load):
     model = add_model(store, trips, PRIVATE)
     with store.write() as db:
         job = leases.claim(db, "train", "tester", model.job_id)
-    return measuring.stand_ins(store, model, job.id, job.attempt, load, Watcher())
+    return measuring.measured(store, model, job.id, job.attempt, load, Watcher())
 
 
 def states(store):
@@ -43,11 +43,11 @@ def test_the_charge_is_committed_before_the_draw_and_a_second_model_reads_no_row
         return measure(*arguments)
 
     monkeypatch.setattr(measuring, "measure", watched)
-    schema, samples, guarantee = run(store, trips, lambda: datasets.load(store, trips.folder))
+    marginals, guarantee = run(store, trips, lambda: datasets.load(store, trips.folder))
     again = run(store, trips, unreadable)
     assert (during, states(store)) == ([["measuring"]], ["measured"])
-    assert (again[0], again[2]) == (schema, guarantee)
-    assert (again[1].tick == samples.tick).all()
+    assert (again[0].binning.schema, again[1]) == (marginals.binning.schema, guarantee)
+    assert (again[0].tables["date"].values == marginals.tables["date"].values).all()
 
 
 def test_a_dataset_that_cannot_be_read_is_not_charged(store):

@@ -28,7 +28,7 @@ def claim(store):
 def interrupt_halfway(store):
     """Run the waiting job until its worker is stopped."""
     worker = Worker(store, "tester")
-    worker.run_job(claim(store), lambda progress: progress.share > 0.6 and worker.stop())
+    worker.run_job(claim(store), lambda progress: progress.share > 0.74 and worker.stop())
 
 
 def test_a_model_is_usable_first_and_its_report_follows(store):
@@ -53,7 +53,8 @@ def test_a_stopped_training_resumes_from_its_checkpoint(store, monkeypatch):
     shares = []
     Worker(store, "tester").run_job(claim(store), lambda progress: shares.append(progress.share))
     assert fresh(store, model).status == "succeeded"
-    assert not [share for share in shares if 0.2 < share < 0.4]
+    # The people and the attributes come again, and take the shares up to 0.45.
+    assert not [share for share in shares if 0.48 < share < 0.6]
     assert files_in(store, "jobs") == []
 
 

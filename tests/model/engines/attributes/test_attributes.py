@@ -11,6 +11,7 @@ from tggan.model.errors import InputError
 from tggan.model.preparation import prepare
 
 MINUTES = {"b": 10, "c": 40}  # from and to the stop "a"
+DATE = pl.col("time").dt.date()
 LASTED = (pl.col("end_time") - pl.col("time")).dt.total_seconds() / 60
 ATTRIBUTES = ["pass", "weight", "fare", "mode"]
 
@@ -62,7 +63,7 @@ def test_durations_follow_the_pair_and_ignore_the_absurd_one(made):
 
 
 def test_attributes_that_were_constant_in_a_sample_still_are(made):
-    distinct = made.group_by("person").agg(pl.col("pass", "weight", "mode").n_unique())
+    distinct = made.group_by("person", DATE).agg(pl.col("pass", "weight", "mode").n_unique())
     assert distinct.select(pl.col("pass", "weight", "mode").max()).row(0) == (1, 1, 2)
 
 
@@ -86,7 +87,7 @@ def test_a_condition_gives_that_part_of_the_data(real, model, column, value):
     made = generate(model, where=where, scale=4)
     assert made[column].unique().to_list() == [value]
     assert len(made) == pytest.approx(4 * (real[column] == value).sum(), rel=0.15)
-    assert generate(model, where=where, samples=333)["person"].n_unique() == 333
+    assert generate(model, where=where, samples=333).select("person", DATE).n_unique() == 333
 
 
 def test_an_unknown_value_is_refused_with_the_known_ones(model):

@@ -80,7 +80,8 @@ def test_a_statement_says_that_bikes_are_protected_and_not_riders():
     assert "epsilon 3 and delta 1e-06 for adding or removing one vehicle" in statement.summary
     assert '"riders" so far, released or not, come to epsilon 4.25' in statement.summary
     assert "Riders and passengers are not covered" in statement.not_protected[0]
-    assert any("rider-days" in line for line in statement.not_fit_for)
+    assert any("retention" in line for line in statement.fit_for)
+    assert not any("Retention" in line for line in statement.not_fit_for)
     assert 'values of "pass"' in [step.name for step in statement.steps]
 
 
@@ -91,8 +92,6 @@ def test_the_stated_noise_is_that_of_the_tables():
     noise = []
     for seed in range(12):
         tables = tables_of(dataset_of(rows), seed=seed)
-        flows = tables.counts["flows"].values
-        noise += [
-            (flows[a, b] + flows[b, a]) / flows.sum() * len(rows) for a, b in ((0, 2), (1, 3))
-        ]
+        flows = tables.marginals.tables["route"].values.reshape(4, 4)
+        noise += [flows[a, b] + flows[b, a] for a, b in ((0, 2), (1, 3))]
     assert pl.Series(noise).std() == pytest.approx(stated, rel=0.4)

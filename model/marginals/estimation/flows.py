@@ -1,0 +1,116 @@
+"""Estimate the origin-destination matrix from whichever tables of nodes and pairs there are."""
+
+import numpy as np
+
+from tggan.model.core.arrays import Floats, sum_by
+from tggan.model.marginals.binning import Binning
+from tggan.model.marginals.estimation.gravity import Gravity, fit_gravity
+from tggan.model.marginals.estimation.nodes import never, node_totals, total
+from tggan.model.marginals.noisy import Noisy
+from tggan.model.marginals.sampling.flows import Flows
+
+PAIR_TRUST, DIRECTION_TRUST = 3.0, 2.0
+UNSEEN = 0.15  # trips of the smooth model that are added to each exact count
+RAKINGS = 6
+
+Tables = dict[str, Noisy]
+
+
+def node_volumes(tables: Tables, users: Floats) -> tuple[Floats, Floats]:
+    """Departures and arrivals. `users` is in proportion to how many units use each node."""
+    leaving, arriving = (
+        [tables[name] for name in (end, f"part {end}") if name in tables]
+        for end in ("source", "target")
+    )
+    if not arriving:
+        return (node_totals(leaving, users),) * 2
+    seen = total(leaving), total(arriving)
+    sends, receives = ~never(*seen), ~never(*seen[::-1])
+    if not seen[0].sigma:
+        return seen[0].values, seen[1].values
+    both = node_totals([seen[0].joined(seen[1])], users)
+    # As many leave a node as arrive there, as far as the tables do not show otherwise.
+    surplus, noise = seen[0].values - seen[1].values, seen[0].sigma ** 2 + seen[1].sigma ** 2
+    if "balance" in tables:
+        net = Noisy(tables["balance"].values[1], tables["balance"].sigma)
+        net = net.joined(Noisy(-surplus, noise**0.5))
+        surplus, noise = -net.values, net.sigma**2
+    spread = max(np.sum(surplus**2 - noise) / np.sum(both**2), 0.01) * both**2
+    clear = surplus**2 > 16 * noise
+    surplus = surplus * np.where(clear, 1, spread / (spread + noise))
+    mine = seen[1].sigma ** 2 / (seen[0].sigma ** 2 + seen[1].sigma ** 2)
+    departures, arrivals = both + (1 - mine) * surplus, both - mine * surplus
+    return departures.clip(both / 20) * sends, arrivals.clip(both / 20) * receives
+
+
+def estimate_flows(
+    binning: Binning, tables: Tables, users: Floats, effort: float = 1.0
+) -> tuple[Flows, Gravity]:
+    departures, arrivals = node_volumes(tables, users)
+    listed = tables["listed"].cleaned() if "listed" in tables else np.zeros(0)
+    source = binning.listed // binning.nodes
+    listed = listed * (departures / sum_by(source, listed, binning.nodes).clip(1e-9))[source].clip(
+        max=1
+    )
+    moving = 1 - _loop_share(tables)
+    out, into = (
+        sum_by(binning.zone, each * moving, binning.zones) for each in (departures, arrivals)
+    )
+    if binning.zones == 1:
+        alone = Gravity(out[None].clip(1), np.zeros((1, 1)))
+        return Flows(alone.flows, departures, arrivals, listed), alone
+
+    pairs = _both_ways(binning, tables)
+    sigma = total([t for name, t in tables.items() if name in ("source", "part source")]).sigma
+    headings = tables.get("heading")
+    gravity = fit_gravity(
+        binning,
+        Noisy((out + into).clip(1e-3), sigma),
+        pairs,
+        tables.get("distance") if binning.schema.nodes.coordinates() is not None else None,
+        headings
+        and Noisy(
+            headings.values.reshape(binning.zones, -1)
+            * ((out + into) / out.clip(1e-9))[:, None].clip(max=2),
+            2 * headings.sigma,
+        ),
+        effort,
+    )
+    both_ways = gravity.flows if pairs is None else _towards(pairs, gravity.flows, PAIR_TRUST)
+    flows = _raked(both_ways, out, into)
+    if "route" in tables:
+        routes = Noisy(tables["route"].values.reshape(flows.shape), tables["route"].sigma)
+        flows = _raked(_towards(routes, flows, DIRECTION_TRUST), out, into) * (flows > 0)
+    return Flows(flows, departures, arrivals, listed), gravity
+
+
+def _both_ways(binning: Binning, tables: Tables) -> Noisy | None:
+    square, found = np.zeros((binning.zones, binning.zones)), []
+    if "pair" in tables:
+        square[np.tril_indices(binning.zones)] = tables["pair"].values
+        found.append(Noisy(square + square.T, tables["pair"].sigma))
+    if "route" in tables:
+        square = tables["route"].values.reshape(square.shape)
+        found.append(Noisy(square + square.T, tables["route"].sigma * 2**0.5))
+    if not found:
+        return None
+    return found[0].joined(found[1]) if len(found) > 1 else found[0]
+
+
+def _towards(seen: Noisy, smooth: Floats, trust: float) -> Floats:
+    if seen.sigma:
+        return seen.shrunk(smooth, trust) * (smooth > 0)
+    return (seen.values + UNSEEN) * smooth / (smooth + UNSEEN)
+
+
+def _raked(flows: Floats, out: Floats, into: Floats) -> Floats:
+    """By iterative proportional fitting."""
+    for _ in range(RAKINGS):
+        flows = flows * (into / flows.sum(0).clip(1e-12))
+        flows = flows * (out / flows.sum(1).clip(1e-12))[:, None]
+    return flows
+
+
+def _loop_share(tables: Tables) -> float:
+    moves = tables["left_from stage last target_move"].cleaned().sum((0, 1, 2))
+    return float(min(moves[0] / moves.sum(), 0.99))

@@ -1,0 +1,95 @@
+"""Move the factors until simulated trips match the tables, as far as their noise allows."""
+
+import numpy as np
+
+from tggan.model.core.arrays import Floats
+from tggan.model.marginals.noisy import Noisy
+from tggan.model.marginals.sampling.factors import CLOCK, DURATION, LENGTH, STAY, Factors
+from tggan.model.marginals.trips import Trips
+
+# The factors of these start at their own shares, and the others at 1, or the product would count
+# twice.
+LEADING = (
+    "rest_day length",
+    "first size hour",
+    "free stay",
+    "came wait source_move",
+    "left_from stage last target_move",
+    "slowness",
+)
+MAIN, FIRST_STEPS = (*LEADING, "rest_day hour", "loop duration", "tail", "far_tail", "overnight"), 4
+SPREADS, USUAL_SPREAD = np.geomspace(0.03, 1.5, 12), 0.3  # of a factor's logarithm
+SLACK = 3.0  # simulated trips added to a cell, so that a rare one does not run away
+OVERSHOOT = 0.6
+FARTHEST = 12.0  # in logs
+
+
+class Raking:
+    """Each table is matched as the shares of its last axis, given the others."""
+
+    def __init__(self, factors: Factors, targets: dict[str, Noisy]) -> None:
+        self._factors, self._targets, self._steps = factors, targets, 0
+        self._first = {table: factors.tables[table] for table in targets}
+        self._moved = {table: np.zeros(targets[table].values.shape) for table in targets}
+        self._last, self._damped = dict(self._moved), dict.fromkeys(targets, 1.0)
+
+    def step(self, trips: Trips, scale: float, rate: float) -> dict[str, float]:
+        """`scale` is the real trips for each simulated one. Gives the share each one misplaces."""
+        misses, binning = {}, self._factors.binning
+        # A noisy table of details waits, and so is left with only what the others cannot explain.
+        late = self._steps >= FIRST_STEPS
+        tables = [t for t, seen in self._targets.items() if late or t in MAIN or not seen.sigma]
+        choices = [_choice(table) for table in tables]
+        for table in tables:
+            drawn = binning.count(table, trips) * scale
+            change, misses[table] = _change(self._targets[table], drawn, self._moved[table], scale)
+            self._damped[table] *= _damping(self._last[table], change, drawn)
+            # Several tables pull on one choice at once.
+            gain = rate * self._damped[table] * choices.count(_choice(table)) ** -0.7
+            self._last[table] = change
+            self._moved[table] = (self._moved[table] + gain * change).clip(-FARTHEST, FARTHEST)
+            self._factors.tables[table] = self._first[table] * np.exp(self._moved[table])
+        self._steps += 1
+        return misses
+
+
+def _change(target: Noisy, drawn: Floats, moved: Floats, scale: float) -> tuple[Floats, float]:
+    """A Newton step towards the posterior mode of each factor's logarithm."""
+    sums = drawn.sum(-1, keepdims=True)
+    wanted = target.values.sum(-1, keepdims=True).clip(0)
+    expected = drawn * wanted / sums.clip(1e-9)
+    miss = (target.values - expected) * (sums > 0)
+    size = np.maximum(expected, expected + miss / 2).clip(0)
+    trust, pull = 1.0, 0.0
+    if target.sigma:
+        spread = _spread(miss + size * moved, size, target.sigma**2 + scale * expected)
+        trust = size**2 / (size**2 + target.sigma**2 / spread**2)
+        pull = (1 - trust) * moved / (1 + moved**2 / (2 * spread**2 + 0.1))
+    slack = SLACK * scale * wanted / sums.clip(1e-9) + 1e-9
+    change = (trust * miss / (size + slack) - pull).clip(-2, 2)
+    return change, float(np.abs(miss).sum() / max(wanted.sum(), 1e-9) / 2)
+
+
+def _spread(misses: Floats, sizes: Floats, noise: Floats) -> float:
+    """Of the factors' logarithms, by empirical Bayes: the likeliest for misses without them."""
+    variances = noise.ravel() + (SPREADS[:, None] * sizes.ravel()) ** 2
+    costs = (np.log(variances) + misses.ravel() ** 2 / variances).sum(1) / 2
+    return float(SPREADS[np.argmin(costs + np.log(SPREADS / USUAL_SPREAD) ** 2)])
+
+
+def _damping(last: Floats, change: Floats, counts: Floats) -> float:
+    """Less than 1 if a step undoes more of the last one than the simulation's noise explains."""
+    undone = -np.sum(counts * last * change) / (np.sum(counts * last**2) + 1e-9)
+    return 0.7 if undone > OVERSHOOT else 1.0
+
+
+def _choice(table: str) -> str:
+    last = table.split()[-1]
+    for axes in (CLOCK, DURATION, LENGTH, STAY):
+        if last in axes:
+            return axes[0]
+    if last in ("distance", "route", "listing"):
+        return "target"
+    if last in ("loop", "chained"):
+        return "target_move" if last == "loop" else "source_move"
+    return last.replace("group:", "class:")

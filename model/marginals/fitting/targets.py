@@ -1,0 +1,139 @@
+"""What the simulated trips should add up to, and the factors that a fit starts from."""
+
+import numpy as np
+
+from tggan.model.marginals.binning import Binning
+from tggan.model.marginals.estimation import geography
+from tggan.model.marginals.estimation.flows import estimate_flows
+from tggan.model.marginals.estimation.nodes import balanced, node_shares, while_open
+from tggan.model.marginals.estimation.travel_times import by_cell
+from tggan.model.marginals.fitting.raking import LEADING
+from tggan.model.marginals.noisy import Noisy
+from tggan.model.marginals.profiles import PREFIX
+from tggan.model.marginals.sampling.factors import CLOCK, DURATION, LENGTH, STAY, Factors
+from tggan.model.marginals.sampling.flows import Flows
+from tggan.model.marginals.survey.counter import Marginals
+
+ORDERED = {*CLOCK, *DURATION, *STAY, "free"}
+MOVES = ("source_move", "target_move", "loop", "chained")
+STAYS_OVERNIGHT = 0.4  # the share of days that start where the last one ended, and it did not start
+IMPOSSIBLE = 2.5  # standard deviations
+
+
+class Targets:
+    """`trips` and `attributes` are raked to. `factors` has a table for each of them."""
+
+    def __init__(self, marginals: Marginals) -> None:
+        binning, tables = marginals.binning, marginals.tables
+        self.flows = estimate_flows(binning, tables, marginals.users)[0]
+        self.people = {name: table for name, table in tables.items() if name.startswith(PREFIX)}
+        self.trips: dict[str, Noisy] = {}
+        self.attributes: dict[str, Noisy] = {}
+        self.factors = Factors(binning, {})
+        for name, table in tables.items():
+            last = name.split()[-1]
+            if name in self.people:
+                continue
+            if last in (*LENGTH, *CLOCK, *STAY, *DURATION, *MOVES):
+                self.trips[name], self.factors.tables[name] = table, _first(name, table)
+            elif last.startswith("value:"):
+                self.factors.tables[name] = table.shares()
+            elif last.startswith(("class:", "group:")):
+                self._add_attribute(name, _related(table))
+        self._add_nodes(binning, tables, self.flows)
+        for name in ("distance", "route")[binning.distance.size == 0 :]:
+            self.trips[name] = Noisy(by_cell(binning, name, self.flows), 0)
+            self.factors.tables[name] = np.ones(binning.shape(name))
+        if len(self.flows.listed):
+            listed = self.flows.listed.sum()
+            counts = np.array([max(self.flows.zones.sum() - listed, listed / 100), listed])
+            self.trips["listing"], self.factors.tables["listing"] = Noisy(counts, 0), np.ones(2)
+        if "overnight" in tables and tables["overnight"].shares()[0] > STAYS_OVERNIGHT:
+            self.trips["overnight"] = tables["overnight"]
+            self.factors.tables["overnight"] = tables["overnight"].shares()
+
+    @property
+    def head_count(self) -> float:
+        """Each table of people adds up to it."""
+        sums = [table.values.sum() for table in self.people.values()]
+        weights = [1 / (each.sigma**2 * each.values.size + 1e-9) for each in self.people.values()]
+        return max(float(np.average(sums, weights=weights)), 1)
+
+    def _add_attribute(self, name: str, counts: np.ndarray) -> None:
+        self.attributes[name] = Noisy(counts, 0)
+        possible = (counts > 0) | (counts.sum(-1, keepdims=True) == 0)
+        self.factors.tables[name] = np.where(possible, 1, 1e-7)
+
+    def _add_nodes(self, binning: Binning, tables: dict[str, Noisy], flows: Flows) -> None:
+        places = geography.known_places(binning.schema.nodes)
+        places = None if places is None else geography.filled(places)
+        sizes = {"source": flows.departures, "target": flows.arrivals}
+        by_part = [end for end in sizes if f"part {end}" in tables]
+        seen = [tables[f"part {end}"] for end in by_part]
+        estimates = dict(
+            zip(by_part, node_shares(seen, [sizes[e] for e in by_part], places), strict=True)
+        )
+        usual = np.outer(estimates["source"].sum(1) / sizes["source"].sum(), sizes["target"])
+        counts = {f"part {end}": estimates.get(end, usual) for end in sizes}
+        if "balance" in tables and seen[0].sigma:
+            counts["part source"], counts["part target"] = balanced(
+                counts["part source"],
+                counts["part target"],
+                binning.morning,
+                tables["balance"],
+                seen[0].sigma,
+            )
+        for name, table in tables.items():
+            kind, _, end = name.partition(" ")
+            if end in sizes and kind != "part":
+                counts[name] = node_shares([table], [sizes[end]], places)[0]
+                if kind == "period":
+                    counts[name] = while_open(table, counts[name])
+                    if f"{kind} target" not in tables:
+                        counts[f"{kind} target"] = (
+                            counts[name] * sizes["target"] / sizes[end].clip(1e-9)
+                        )
+        for name, each in counts.items():
+            kind, end = name.split()
+            if kind.startswith("group:") and int(kind[6:]) not in binning.schema.fixed_attributes:
+                self._add_attribute(f"{end} {kind}", each.T + 0.3 * each.sum(1) / each.sum())
+                continue
+            self.trips[name] = Noisy(each, 0)
+            usual = np.outer(each.sum(1), each.sum(0)) / each.sum()
+            pulls = (each + 2) / (usual + 2)
+            if kind == "period":
+                pulls *= while_open(Noisy(each, 0), np.ones_like(each))
+            self.factors.tables[name] = pulls
+
+
+def _first(name: str, table: Noisy) -> np.ndarray:
+    ordered = tuple(number for number, axis in enumerate(name.split()) if axis in ORDERED)
+    if name == "rest_day length":
+        # Noise in a bin of long days would add many trips to a few people.
+        extent = table.summed(0).extent()
+        return table.shares() * (np.arange(table.values.shape[1]) < extent)
+    if name in LEADING:
+        return table.shares(ordered) + 1e-12
+    if name == "loop duration":
+        return np.stack([np.ones(table.values.shape[1]), table.shares((1,))[1] + 1e-12])
+    return np.ones(table.values.shape)
+
+
+def _related(table: Noisy) -> np.ndarray:
+    """Counts that lean towards independence, with none in the cells that look impossible."""
+    if not table.sigma:
+        return table.values
+    counts = table.values.reshape(-1, table.values.shape[-1])
+    rows, columns = (Noisy(counts, table.sigma).summed(axis).cleaned() for axis in (1, 0))
+    usual = np.outer(rows, columns) / columns.sum()
+    seen = Noisy(counts, table.sigma)
+    # If the faint cells hold no more than noise together, while they should, they hold nothing.
+    faint = counts < IMPOSSIBLE * table.sigma
+    lacking = faint & (usual > table.sigma / 2)
+    empty = (
+        counts[lacking].sum()
+        < IMPOSSIBLE * table.sigma * np.sqrt(lacking.sum())
+        < usual[lacking].sum() / 2
+    )
+    estimate = seen.shrunk(usual, 1.0) * ~(lacking & empty & (~faint).any(1, keepdims=True))
+    return np.asarray(estimate.reshape(table.values.shape))

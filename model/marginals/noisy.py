@@ -1,0 +1,79 @@
+"""A noisy table, and estimates of the counts beneath it. These cost no privacy."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from tggan.model.core.arrays import Floats
+
+SURE = 4.5  # standard deviations that noise alone hardly ever reaches
+MINORITY = 0.1
+FAINT = 2.0
+BLUR = 0.8  # in bins
+TRUST = 2.0
+
+
+@dataclass(frozen=True)
+class Noisy:
+    """Counts with Gaussian noise of standard deviation `sigma`, which is 0 if they are exact."""
+
+    values: Floats
+    sigma: float
+
+    def last_voted(self) -> int:
+        """Of a vote on ordered choices, the last one that more than a small minority needs."""
+        clear = self.values > max(SURE * self.sigma, MINORITY * self.values.max())
+        return int(np.flatnonzero(clear)[-1] if clear.any() else self.values.argmax())
+
+    def extent(self) -> int:
+        """How many cells of a histogram come before its empty tail.
+
+        Noise far out in a tail does great harm, so a faint cell counts only next to a clear one.
+        """
+        clear = (self.values > SURE * self.sigma) | (self.values == self.values.max())
+        end = int(np.flatnonzero(clear)[-1]) + 1
+        return end + int(np.r_[self.values[end:] > FAINT * self.sigma, False].argmin())
+
+    def summed(self, axis: int) -> "Noisy":
+        return Noisy(self.values.sum(axis), self.sigma * float(np.sqrt(self.values.shape[axis])))
+
+    def shrunk(self, prior: Floats, trust: float) -> Floats:
+        """The posterior mode of each log count, under a gamma prior of shape `trust`.
+
+        It is the prior where noise drowns a count, and the noisy value where it does not.
+        """
+        if not self.sigma:
+            return self.values
+        pull = trust * self.sigma**2
+        centre = self.values - pull / np.maximum(prior, 1e-4 * self.sigma)
+        return np.asarray((centre + np.sqrt(centre**2 + 4 * pull)) / 2)
+
+    def cleaned(self, ordered: tuple[int, ...] = ()) -> Floats:
+        """Positive counts, near zero where neither a cell nor its neighbours stand out.
+
+        Cells are neighbours along the `ordered` axes.
+        """
+        local, sigma = self.values, self.sigma
+        if not sigma:
+            return local
+        for axis in ordered:
+            local = gaussian_filter1d(local, BLUR, axis, mode="nearest")
+            sigma /= np.sqrt(2 * np.sqrt(np.pi) * BLUR)
+        standing = np.maximum(local / (FAINT * sigma), 0) ** 4
+        return self.shrunk(local * standing / (1 + standing), TRUST)
+
+    def shares(self, ordered: tuple[int, ...] = ()) -> Floats:
+        """Along the last axis. A row that is lost in the noise follows all rows together."""
+        counts = self.cleaned(ordered)
+        overall = counts.reshape(-1, counts.shape[-1]).sum(0)
+        overall = overall + 1e-12 * (overall.sum() == 0)
+        counts = counts + max(FAINT * self.sigma, 1e-6) * overall / overall.sum()
+        return np.asarray(counts / counts.sum(-1, keepdims=True))
+
+    def joined(self, other: "Noisy") -> "Noisy":
+        """Two measurements of the same counts as one."""
+        if not self.sigma:
+            return self
+        mine = other.sigma**2 / (self.sigma**2 + other.sigma**2)
+        return Noisy(mine * self.values + (1 - mine) * other.values, self.sigma * mine**0.5)

@@ -1,0 +1,174 @@
+"""Draw how many trips a day has, when each starts and how long it lasts."""
+
+import numpy as np
+from scipy.special import ndtr
+
+from tggan.model.core.arrays import Ints
+from tggan.model.core.hashing import Keys, normal, uniform
+from tggan.model.marginals.binning import LENGTH_CUTS, LONGEST
+from tggan.model.marginals.sampling.distributions import Distributions, Reals, within
+from tggan.model.marginals.sampling.factors import (
+    CLOCK,
+    DURATION,
+    LENGTH,
+    STAY,
+    Factors,
+    Segments,
+    along,
+)
+from tggan.model.marginals.trips import LOOP, TARGET_MOVES, Codes, Trips
+
+QUARTERS, HALF_HOURS = 96, 48
+SHORT_STAYS = 13  # bins, up to two hours of a day; a longer stay is drawn by when it ends
+TYPICAL_STEP = 0.03  # in logs: pairs whose typical durations are this near share a distribution
+# One value from each class of the axes "size", "came" and "ahead".
+SIZES, MOVES, AHEAD = [1, 2, 3, 4, 8], [LOOP, LOOP + 1, TARGET_MOVES - 1], [0, 1, 2, 4, 12]
+
+
+class Lengths:
+    def __init__(self, factors: Factors, segments: Segments) -> None:
+        lengths = np.arange(1, LONGEST + 1)
+        bins = np.searchsorted(LENGTH_CUTS, lengths, side="right") - 1
+        # The tables count trips, of which a long day has many. Within a bin, shorter is likelier.
+        base = lengths**-2.0 / np.bincount(bins, 1 / lengths)[bins]
+        segment, weekday, length = along(np.arange(len(segments)), np.arange(7), lengths)
+        choices = Trips(weekday=weekday, length=length, values=segments.values(3))
+        tables = factors.ending_in(*LENGTH)
+        weights = base * factors.weights(tables, choices) if tables else lengths == 1
+        self._lengths = Distributions(weights + 0 * (segment + weekday))
+
+    def draw(self, segment: Codes, weekday: Codes, score: Reals) -> Ints:
+        """`score` is standard normal."""
+        return 1 + self._lengths.draw(self._lengths.row(segment, weekday), _share(score))
+
+
+class Starts:
+    def __init__(self, factors: Factors, segments: Segments) -> None:
+        binning = self._binning = factors.binning
+        cuts = self._quarters = binning.clock_cuts(QUARTERS)
+        middles, widths = _middles(cuts).clip(max=binning.ticks - 1), np.diff(cuts)
+        clock, nobody = factors.ending_in(*CLOCK), [np.full(1, -1)] * len(binning.schema.attributes)
+
+        segment, weekday, length, tick = along(
+            np.arange(len(segments)), np.arange(7), SIZES, middles
+        )
+        first = Trips(
+            weekday=weekday, place=np.zeros(1), length=length, tick=tick, values=segments.values(4)
+        )
+        weights = factors.weights(clock, first) * widths.astype(np.float32)
+        self._first = Distributions(weights + 0 * (segment + weekday + length))
+
+        weekday, tick = along(np.arange(7), middles)
+        anyone = Trips(
+            weekday=weekday, tick=tick, place=np.ones(1), length=np.ones(1), values=nobody
+        )
+        self._by_clock = factors.weights(clock, anyone) + 0 * (weekday + tick)
+
+        # The choices are the short stays, the quarters of an hour, and running out of time.
+        stays = binning.stay_cuts
+        frees = _middles(binning.clock_cuts(HALF_HOURS)).clip(max=binning.ticks - 1)
+        weekday, free, move, lasted, left, _ = along(
+            np.arange(7), frees, MOVES, binning.lasted_cuts, AHEAD, [0]
+        )
+        short = _middles(stays)[:SHORT_STAYS] + 0 * free
+        stay = np.concatenate([short, middles - free], axis=-1)
+        bins = (np.searchsorted(stays, stay, side="right") - 1).clip(0, len(stays) - 2)
+        base = np.r_[np.diff(stays)[:SHORT_STAYS], widths] / np.diff(stays)[bins].clip(1)
+        base[..., SHORT_STAYS:] *= stay[..., SHORT_STAYS:] >= stays[SHORT_STAYS]
+        later = Trips(
+            weekday=weekday,
+            place=np.ones(1),
+            length=np.ones(1),
+            left=left,
+            free=free,
+            stay=stay,
+            tick=(free + stay).clip(0, binning.ticks - 1),
+            last_move=move,
+            last_duration=lasted,
+            values=nobody,
+        )
+        by_clock = (base * (free + stay < binning.ticks)).astype(np.float32)
+        by_clock = by_clock * factors.weights(clock, later) + 0 * weekday.astype(np.float32)
+        by_stay = factors.weights(factors.ending_in(*STAY), later)
+        weights = by_clock * (by_stay + 0 * (move + lasted + left).astype(np.float32))
+        self._later = Distributions(np.pad(weights, [(0, 0)] * 5 + [(0, 1)]))
+
+    def first(
+        self, segment: Codes, weekday: Codes, length: Codes, share: Reals, keys: Keys
+    ) -> Ints:
+        size = np.searchsorted(SIZES, length, side="right") - 1
+        quarter = self._first.draw(self._first.row(segment, weekday, size), share)
+        return within(self._quarters, quarter, uniform(keys, 1))
+
+    def later(self, trips: Trips, share: Reals, keys: Keys, long: bool = False) -> Ints:
+        """A tick beyond the window ends the day. With `long`, only long stays are drawn."""
+        binning = self._binning
+        codes = (binning.axis(name)[1](trips).clip(0) for name in ("came", "lasted", "ahead"))
+        half_hour = (trips.free * HALF_HOURS // binning.ticks).clip(max=HALF_HOURS - 1)
+        row = self._later.row(trips.weekday, half_hour, *codes)
+        if long:
+            share = 1 - (1 - share) * (1 - self._later.below(row, SHORT_STAYS))
+        choice = self._later.draw(row, share)
+        lows = np.r_[binning.stay_cuts[:SHORT_STAYS], self._quarters]
+        widths = np.r_[np.diff(binning.stay_cuts)[:SHORT_STAYS], np.diff(self._quarters), 0]
+        tick = lows[choice] + (uniform(keys, 1) * widths[choice]).astype(np.int64)
+        return np.asarray(
+            np.where(choice < SHORT_STAYS, trips.free + tick, np.maximum(tick, trips.free + 1))
+        )
+
+    def pull(self, weekday: Codes, tick: Ints) -> Reals:
+        """The factor that this time of day has for all trips."""
+        quarter = (tick * QUARTERS // self._binning.ticks).clip(0, QUARTERS - 1)
+        return np.asarray(self._by_clock[weekday, quarter] + 1e-30)
+
+    def is_long(self, stay: Ints) -> Codes:
+        return np.asarray(stay >= max(self._binning.stay_cuts[SHORT_STAYS], 1))
+
+
+class TravelTimes:
+    def __init__(self, factors: Factors, segments: Segments) -> None:
+        binning = self._binning = factors.binning
+        rules, cuts = binning.schema.durations, binning.duration_cuts
+        known = np.r_[binning.typical.ravel(), binning.listed_typical]
+        self._least = known.min()
+        # The last row is for loops.
+        typical = self._least + TYPICAL_STEP * np.arange(np.ptp(known) / TYPICAL_STEP + 2)
+        segment, rest_day, typical, duration = along(
+            np.arange(len(segments)), [0, 1], typical, _middles(cuts)
+        )
+        loop = (typical == typical.max()).view(np.int8)
+        weekday = np.array([np.argmin(binning.rest_day(np.arange(7))), *binning.rest_days, 0])
+        choices = Trips(
+            weekday=weekday[rest_day],
+            typical=typical,
+            duration=duration,
+            loop=loop,
+            values=segments.values(4),
+        )
+        tables = factors.ending_in(*DURATION)
+        width = np.diff(np.log(cuts + 0.1)) * (cuts[:-1] >= (rules.shortest if rules else 0))
+        # A table's factor is for its whole bin, so it is spread over the choices in that bin.
+        slowness = binning.cells("slowness", choices)[0, 0]
+        bins = np.where(loop[0, 0], binning.cells("duration", choices)[0, 0], slowness)
+        cell = np.arange(len(bins))[:, None] * (bins.max() + 1) + bins
+        base = width / np.bincount(cell.ravel(), (width + 0 * cell).ravel())[cell].clip(1e-9)
+        weights = base.astype(np.float32) * factors.weights(tables, choices)
+        self._durations = Distributions(weights + 0 * (segment + rest_day).astype(np.float32))
+
+    def draw(self, segment: Codes, trips: Trips, pace: Reals, steady: Reals, keys: Keys) -> Ints:
+        """`pace` is the person's standard score, and `steady` its correlation with a trip's."""
+        binning, rows = self._binning, self._durations.shape[-1]
+        typical = (binning.typical_of(trips.source, trips.target) - self._least) / TYPICAL_STEP
+        kind = np.where(trips.loop, rows - 1, (typical + 0.5).astype(np.int64))
+        row = self._durations.row(segment, binning.rest_day(trips.weekday), kind)
+        score = steady * pace + np.sqrt(1 - steady**2) * normal(keys, 2)
+        chosen = self._durations.draw(row, _share(score))
+        return within(binning.duration_cuts, chosen, uniform(keys, 3))
+
+
+def _middles(cuts: Ints) -> Ints:
+    return np.asarray(np.maximum((cuts[:-1] + cuts[1:] - 1) // 2, cuts[:-1]))
+
+
+def _share(score: Reals) -> Reals:
+    return np.asarray(ndtr(score).clip(max=1 - 2**-24), np.float32)

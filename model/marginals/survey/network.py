@@ -1,0 +1,130 @@
+"""Count trips by node and by pair."""
+
+import numpy as np
+
+from tggan.model.core.arrays import Floats, Ints, sum_by
+from tggan.model.marginals.estimation import geography, travel_times
+from tggan.model.marginals.estimation.flows import estimate_flows, node_volumes
+from tggan.model.marginals.estimation.nodes import node_shares
+from tggan.model.marginals.sampling.flows import Flows
+from tggan.model.marginals.survey.counter import Survey
+
+MOST_PARTS, MOST_DISTRICTS, MOST_PERIODS = 30, 16, 400
+FEWEST_PARTS = 5
+HEADING_SHARE = 0.15
+MOST_CELLS = 150_000  # of a table of nodes
+MOST_CHANCES = 4e6  # parts times pairs of zones, which the sampler holds
+LEAST_SHARE = 0.001
+
+
+def count_network(survey: Survey, users: Floats) -> tuple[Flows, Floats]:
+    """Returns the flows as estimated so far, and distances between zones in some unit."""
+    nodes, trips = survey.binning.nodes, survey.counter.trips
+    places = geography.known_places(survey.binning.schema.nodes)
+    survey.count("source", survey.shares["nodes"], users.clip(0) / users.clip(1e-9).sum() * trips)
+    sizes = node_volumes(survey.tables, users)[0]
+    survey.settle(zone=geography.choose_zones(sizes, places))
+    affordable = min(survey.cells(survey.shares["parts"] / 2), MOST_CELLS) / nodes
+    parts = int(
+        np.clip(affordable, FEWEST_PARTS, min(MOST_PARTS, MOST_CHANCES / survey.binning.zones**2))
+    )
+    hours = survey.tables["rest_day hour"].cleaned((1,))
+    survey.settle(part=_parts(hours, parts))
+    by_part = sum_by(survey.binning.part.ravel(), hours.ravel())
+    expected = np.outer(by_part / by_part.sum(), sizes)
+    for end in ("source", "target"):
+        survey.count(f"part {end}", survey.shares["parts"] / 2, expected)
+    _count_balance(survey, sizes, places)
+    _count_periods(survey, sizes)
+    return _count_pairs(survey, users, places)
+
+
+def spend_the_rest(survey: Survey) -> None:
+    """A topic leaves its share where it finds nothing to measure."""
+    if (share := survey.counter.unspent / 2) > LEAST_SHARE:
+        for table in ("part source", "part target"):
+            seen = survey.tables[table]
+            usual = np.outer(seen.summed(1).shares(), seen.summed(0).cleaned())
+            survey.count(table, share, seen.shrunk(usual, 4.0))
+
+
+def _parts(hours: Floats, count: int) -> Ints:
+    """Stretches of hours with about as many trips each. On working days, one ends at noon."""
+    stretches = [hours[0, :12], hours[0, 12:], hours[1]]
+    parts, first = [], 0
+    for trips in stretches:
+        pieces = max(round(count * trips.sum() / hours.sum()), 1)
+        piece = ((np.cumsum(trips) - trips / 2) / max(trips.sum(), 1e-9) * pieces).astype(np.int64)
+        parts.append(first + piece.clip(0, pieces - 1))
+        first += pieces
+    return np.unique(np.concatenate(parts), return_inverse=True)[1].reshape(2, 24)
+
+
+def _count_balance(survey: Survey, sizes: Floats, places: Floats | None) -> None:
+    """A unit's arrivals and departures mostly cancel, so this needs less noise than they do."""
+    seen = [survey.tables[f"part {end}"] for end in ("source", "target")]
+    leaving, arriving = node_shares(
+        seen, [sizes] * 2, None if places is None else geography.filled(places)
+    )
+    expected = np.stack([survey.binning.morning @ (arriving - leaving), 0 * sizes])
+    survey.tables["balance"] = survey.counter.balance(
+        survey.binning, survey.shares["balance"], expected
+    )
+
+
+def _count_periods(survey: Survey, sizes: Floats) -> None:
+    """Nodes open, close and grow. Where periods are beyond reach, the nodes' totals get more."""
+    share, binning = survey.shares["periods"], survey.binning
+    windows, dates = len(binning.windows), survey.tables["date"]
+    affordable = min(survey.cells(share), MOST_CELLS) / binning.nodes
+    if dates.sigma:
+        affordable = min(affordable, windows / 14)
+    periods = int(min(affordable, windows, MOST_PERIODS))
+    if periods < 2:
+        survey.count("target", share, sizes)
+        return
+    survey.settle(period=np.arange(windows) * periods // windows)
+    volume = sum_by(survey.binning.period, dates.values).clip(1e-9)
+    survey.count("period source", share, np.outer(volume / volume.sum(), sizes))
+    if not dates.sigma:
+        survey.count("period target", share)
+        survey.count("source loop", share)
+        survey.count("source chained", share)
+
+
+def _count_pairs(survey: Survey, users: Floats, places: Floats | None) -> tuple[Flows, Floats]:
+    share, zones, zone = survey.shares["flows"], survey.binning.zones, survey.binning.zone
+    sizes = sum_by(zone, node_volumes(survey.tables, users)[0])
+    survey.settle(district=np.zeros(zones, np.int64))
+    if zones < survey.binning.nodes:
+        survey.settle(listed=survey.counter.busiest_pairs(survey.binning, 0.4 * share))
+        if len(survey.binning.listed):
+            survey.count("listed", 0.15 * share)
+        share *= 0.45
+    if places is None:
+        survey.count("pair", 0.4 * share, np.zeros(survey.binning.shape("pair")))
+        spots = estimate_flows(survey.binning, survey.tables, users, 0.4)[1].places
+        share *= 0.6
+    else:
+        spots = geography.zone_places(zone, places)
+        survey.settle(distance=geography.distance_classes(geography.distances_between(spots)))
+        survey.count("distance", 0.08 * share)
+        share *= 0.92
+    districts = int(np.clip(survey.cells(0.3 * share) / zones, 6, MOST_DISTRICTS))
+    survey.settle(district=geography.cluster(geography.filled(spots), sizes, districts))
+
+    # Where most pairs are lost in the noise, where each zone's trips head is worth as much.
+    by_pair = survey.cells(share) > zones**2 / 8
+    flows = estimate_flows(survey.binning, survey.tables, users, 0.3)[0]
+    for table, part in (
+        {"route": 1.0}.items()
+        if by_pair
+        else {"heading": HEADING_SHARE, "pair": 1 - HEADING_SHARE}.items()
+    ):
+        survey.count(table, part * share, travel_times.by_cell(survey.binning, table, flows))
+    flows, gravity = estimate_flows(survey.binning, survey.tables, users, 0.5)
+
+    distances = geography.distances_between(gravity.places if places is None else spots)
+    if places is None:
+        survey.settle(distance=geography.distance_classes(distances))
+    return flows, np.where(np.isnan(distances), np.nanmedian(distances) / 2, distances)

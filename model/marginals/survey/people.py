@@ -1,0 +1,57 @@
+"""Count whole people by what can be seen of them. A person is one cell of each table."""
+
+from itertools import combinations
+
+import numpy as np
+
+from tggan.model.marginals.profiles import PREFIX
+from tggan.model.marginals.sampling.factors import Segments
+from tggan.model.marginals.survey.counter import Survey
+
+# Each is counted by the person's level of use. The weights share out the allowance.
+TRAITS = {
+    "joined": 1.0,
+    "left": 1.0,
+    "weeks": 1.0,
+    "longest_gap": 0.7,
+    "resting": 1.2,
+    "a_day": 0.7,
+    "start": 0.6,
+    "spread": 1.2,
+    "places": 1.2,
+    "favourite": 1.2,
+    "at_home": 0.6,
+    "loops": 0.6,
+    "home": 0.4,
+}
+RELATED = [
+    "joined left",
+    "weeks longest_gap",
+    *map(
+        " ".join, combinations(("resting", "start", "spread", "favourite", "at_home", "a_day"), 2)
+    ),
+    "places favourite",
+    "places at_home",
+    "loops resting",
+    "loops favourite",
+    "joined resting",
+]
+PEOPLE_FOR_RELATED = 30_000  # for each `Counter.noise`
+
+
+def count_people(survey: Survey) -> None:
+    counter, binning = survey.counter, survey.binning
+    plenty = counter.people > PEOPLE_FOR_RELATED * counter.noise and counter.people > 1000
+    levels = np.arange(1, 7) / 7 if plenty else np.array([0.2, 0.45, 0.75])
+    survey.settle(levels=np.unique(np.ceil(counter.activity(levels)).clip(2)).astype(np.int64))
+    weights = {"trips": 2.0} | {f"level {trait}": weight for trait, weight in TRAITS.items()}
+    if len(binning.typical):
+        weights["level pace"] = 0.3
+    if plenty:
+        weights |= dict.fromkeys(RELATED, 0.3)
+    for number in Segments(binning).attributes:
+        traits = ("level", "resting", "home", *(("start", "weeks", "loops") if plenty else ()))
+        weights |= {f"group:{number} {trait}": 0.3 for trait in traits}
+    share = survey.shares["people"] / sum(weights.values())
+    shares = {PREFIX + table: share * weight for table, weight in weights.items()}
+    survey.tables |= counter.count_people(survey.binning, shares)

@@ -1,0 +1,75 @@
+"""Count trips by date and by time of day, and how one follows another within a day."""
+
+import numpy as np
+
+from tggan.model.core.arrays import Floats
+from tggan.model.marginals.estimation import dates
+from tggan.model.marginals.noisy import Noisy
+from tggan.model.marginals.survey.counter import Survey
+from tggan.model.marginals.trips import Codes
+
+ROUGH_SHARE = 0.3  # of that for dates
+
+
+def count_dates(survey: Survey) -> Floats:
+    """Keep only the windows that have trips, and give their volumes."""
+    timeline, windows = survey.binning.schema.timeline, survey.binning.windows
+    share, counter = survey.shares["dates"], survey.counter
+    rough = counter.count(survey.binning, "date", ROUGH_SHARE * share, np.zeros(len(windows)))
+    expected = dates.window_shares(rough, timeline, windows) * counter.trips
+    seen = rough.joined(counter.count(survey.binning, "date", (1 - ROUGH_SHARE) * share, expected))
+    shares = dates.window_shares(seen, timeline, windows)
+    survey.settle(
+        windows=windows[shares > 0],
+        rest_days=np.array(dates.rest_days(shares, timeline, windows), int),
+    )
+    survey.tables["date"] = Noisy(seen.values[shares > 0], seen.sigma)
+    return np.asarray(shares[shares > 0] * survey.counter.trips)
+
+
+def count_clock(survey: Survey) -> None:
+    share, binning = survey.shares["clock"], survey.binning
+    hours = survey.count("rest_day hour", 0.7 * share).cleaned((1,))
+    if survey.shares["weekdays"]:
+        days = np.bincount(binning.schema.timeline.weekday(binning.windows), minlength=7)
+        kind = binning.rest_day(np.arange(7))
+        expected = hours[kind] * (days / np.bincount(kind, days)[kind].clip(1))[:, None]
+        by_weekday = survey.count("weekday hour", survey.shares["weekdays"], expected)
+        hours = _pooled(survey, by_weekday, kind).cleaned((1,))
+    if survey.cells(0.3 * share) > 2 * 96:
+        survey.count("rest_day quarter", 0.3 * share, hours.repeat(4, axis=1) / 4)
+    else:
+        survey.count("hour half", 0.3 * share, hours.sum(0)[:, None].repeat(2, axis=1) / 2)
+
+
+def _pooled(survey: Survey, by_weekday: Noisy, kind: Codes) -> Noisy:
+    """The weekdays of one kind add up to a second measurement of its hours."""
+    seen = survey.tables["rest_day hour"]
+    if seen.sigma:
+        days = (Noisy(by_weekday.values[kind == each], by_weekday.sigma) for each in (0, 1))
+        rows = [
+            Noisy(own, seen.sigma).joined(each.summed(0))
+            for own, each in zip(seen.values, days, strict=True)
+        ]
+        seen = Noisy(np.stack([row.values for row in rows]), max(row.sigma for row in rows))
+        survey.tables["rest_day hour"] = seen
+    return seen
+
+
+def count_days(survey: Survey) -> None:
+    """Where a day's trips start and end is counted as moves among the nodes that it recalls."""
+    lasts = survey.binning.schema.durations is not None
+    after = "came lasted" if lasts else "came"
+    topics = {
+        "lengths": ["rest_day length", "weekday trips"],
+        "starts": ["first size hour", "first rest_day size hour"],
+        "stays": ["free stay", "rest_day free ahead span"],
+        "pace": ["came ahead span", f"{after} stay"],
+        "departures": ["came wait source_move", f"{after} span source_move"],
+        "arrivals": ["left_from stage last target_move", "rest_day daytime left_from target_move"],
+        "returns": ["came wait target_move", "came left_from span target_move"],
+        "overnight": ["overnight"],
+    }
+    for topic, tables in topics.items():
+        if survey.shares[topic]:
+            survey.count_affordable(tables, survey.shares[topic])

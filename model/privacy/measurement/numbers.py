@@ -1,0 +1,85 @@
+"""Cut a column of numbers into common values and ranges, all on public grids."""
+
+from fractions import Fraction
+from functools import reduce
+
+import numpy as np
+import polars as pl
+
+from tggan.model.core.arrays import Floats, Ints
+from tggan.model.core.grid import common_step
+from tggan.model.core.schema import Attribute, Value
+from tggan.model.marginals.noisy import MINORITY, SURE, Noisy
+from tggan.model.privacy.measurement.curator import Curator
+
+MOST_COMMON = 4  # values that a unit proposes
+MOST_DECIMALS, EXTREME = 6, 1e12
+STEPS = [Fraction(each) for each in ("100", "10", "5", "1", ".5", ".25", ".1", ".05")] + [
+    Fraction(1, 10**power) for power in range(2, MOST_DECIMALS + 1)
+]
+POWERS = np.unique(np.ceil(10 ** (np.arange(37) / 2)))  # cuts in steps, two in a decade
+RANGES, ZOOMS = 48, 2
+ZOOM_CELLS = 12
+
+
+def select_numbers(
+    curator: Curator, share: float, key: str, column: pl.Series, unit: Ints
+) -> tuple[Attribute, Ints]:
+    """The attribute, and each row's code: -1 where its value may not be named."""
+    numbers = column.to_numpy().clip(-EXTREME, EXTREME)
+    known = ~np.isnan(numbers)
+    step = _vote_step(curator, 0.15 * share, key, numbers[known], unit[known])
+    steps = np.rint(np.nan_to_num(numbers) / float(step)).astype(np.int64)
+    keys = pl.DataFrame({"steps": steps}).select(pl.when(pl.Series(known)).then("steps"))
+    selected = curator.select(f"values of {key}", 0.35 * share, unit, keys, MOST_COMMON)[0]["steps"]
+    common = selected.drop_nulls().to_numpy()
+    rest = known & ~np.isin(steps, common)
+    ranges = _find_ranges(curator, 0.5 * share, key, steps[rest], unit[rest])
+
+    cuts = np.unique(np.r_[ranges, common, common + 1])
+    inside = (cuts[:-1] >= ranges[0]) & (cuts[:-1] < ranges[-1]) if len(ranges) else False
+    kept = np.isin(cuts[:-1], common) | inside
+    lows, highs = cuts[:-1][kept], cuts[1:][kept] - 1
+    empty = selected.has_nulls() or not len(lows)
+    # A number outside all ranges counts as the nearest below it.
+    codes = np.where(known, (np.searchsorted(lows, steps, "right") - 1).clip(0), len(lows))
+    codes[(~known & (not empty)) | (rest & (not len(ranges)))] = -1
+
+    decimals = next(d for d in range(MOST_DECIMALS + 1) if step * 10**d % 1 == 0)
+    low, high = (
+        [*(ends * float(step)).round(decimals).tolist(), *[None] * empty] for ends in (lows, highs)
+    )
+    values: list[Value] = list(low)
+    return Attribute(
+        key, values, False, None if low == high else high, decimals, float(step)
+    ), codes
+
+
+def _vote_step(curator: Curator, share: float, key: str, numbers: Floats, unit: Ints) -> Fraction:
+    """Each unit votes for the coarsest step that all its numbers are on."""
+    coarsest = np.full(unit.max(initial=0) + 1, len(STEPS) - 1)
+    for number, step in reversed(list(enumerate(map(float, STEPS)))):
+        off = np.abs(numbers - np.rint(numbers / step) * step) > 1e-9
+        coarsest[np.bincount(unit, off, len(coarsest)) == 0] = number
+    votes = curator.vote(f"step of {key}", share, unit, coarsest[unit], len(STEPS))
+    clear = votes.values > max(SURE * votes.sigma, MINORITY * votes.values.max())
+    clear[votes.values.argmax()] = True
+    return reduce(common_step, (STEPS[number] for number in np.flatnonzero(clear)))
+
+
+def _find_ranges(curator: Curator, share: float, key: str, steps: Ints, unit: Ints) -> Ints:
+    """Cuts in steps, which share the numbers about evenly. None if too few units have any."""
+    cuts = np.r_[-POWERS[::-1], 0, POWERS].astype(np.int64)
+    for zoom in range(ZOOMS + 1):
+        cell = (np.searchsorted(cuts, steps, "right") - 1).clip(0, len(cuts) - 2)
+        name = f"ranges of {key}, round {zoom + 1}"
+        seen = curator.count(name, share / (ZOOMS + 1), unit, cell, (len(cuts) - 1,))
+        if zoom == 0 and seen.values.max() < SURE * seen.sigma:
+            return np.asarray(cuts[:0])
+        first, end = len(cuts) - 1 - Noisy(seen.values[::-1], seen.sigma).extent(), seen.extent()
+        # Half of the new cuts go where the numbers are, and half spread evenly over the cells.
+        counts = seen.values[first:end].clip(0)
+        below = np.r_[0, np.cumsum(counts + counts.mean() + 1e-9)]
+        levels = np.linspace(0, below[-1], 1 + (RANGES if zoom == ZOOMS else ZOOM_CELLS))
+        cuts = np.unique(np.rint(np.interp(levels, below, cuts[first : end + 1])).astype(np.int64))
+    return np.asarray(cuts)

@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+
+from tggan.model.core.timeline import Timeline
+from tggan.model.marginals.estimation.dates import window_shares
+from tggan.model.marginals.noisy import Noisy
+
+TIMELINE = Timeline(True, 0.0, 60.0, 1440, 1440)
+WINDOWS = np.arange(19_000, 20_500)
+NEW_YEAR = int(np.datetime64("2023-01-01").astype(int)) - WINDOWS[0]
+
+
+def ends_found(days, first, seeds):
+    """`days` are counts in standard deviations of the noise, from `first` days into the year."""
+    counts = np.zeros(len(WINDOWS))
+    counts[NEW_YEAR + first :][: len(days)] = days
+    for seed in range(seeds):
+        noisy = Noisy(np.random.default_rng(seed).normal(counts), 1.0)
+        found = np.flatnonzero(window_shares(noisy, TIMELINE, WINDOWS)) - NEW_YEAR
+        yield found[0], found[-1]
+
+
+def test_a_year_keeps_its_quiet_holidays_that_the_noise_drowns():
+    days = np.r_[[1.2] * 3, [3.5] * 354, [1.2] * 8]
+    assert sum(ends == (0, 364) for ends in ends_found(days, 0, 20)) >= 16
+
+
+@pytest.mark.parametrize(
+    ("days", "first"), [([20] * 88, 1), ([8] * 70, 9), ([8] * 4 + [200] * 60, 27)]
+)
+def test_clear_ends_stay_where_they_are_in_their_months(days, first):
+    assert set(ends_found(days, first, 5)) == {(first, first + len(days) - 1)}
