@@ -28,7 +28,7 @@ ROUNDS = 10
 MOST_TIMED_EDGES = 100_000
 MOST_SWINGS = 4.0
 NEAR = 16  # edges are also counted within this part of the horizon
-MOST_REPLAYED, BLURS = 0.05, (2.0, 4.0)
+MOST_REPLAYED, BLURS = 0.05, (3.0, 8.0)
 STEADY_SLOTS, STEADY_SHARE = 8, 0.4  # any model repeats a tie that is there on so many ticks
 
 # Takes a round's number and how far its draw is from the real graph. False ends the fit.

@@ -13,7 +13,9 @@ from tggan.model.core.triangles import SimpleGraph, pair_keys
 from tggan.model.engines.ties.groups import in_groups, swap_members
 from tggan.model.engines.ties.model import TieModel, Ties, is_first
 
-SHUFFLES, MOST_REPAIRS, FEWEST_PROPOSALS = 6, 20, 20_000
+SHUFFLES, FEWEST_PROPOSALS = 6, 20_000
+FEWEST_REPAIRS, MOST_REPAIRS, REPAIRED_TIES = 8, 60, 1_000_000  # rounds, and ties in all rounds
+PATIENCE = 5  # repairs end once so many rounds together gain under a fifth of CLOSE_ENOUGH
 EVIDENCE = 4  # each so many further active slots divide a tie's chance of being drawn anew by e
 QUIET = 0.25  # of the median slot's edges
 LONG = 1 / 3  # of the period
@@ -53,11 +55,17 @@ def rewire(ties: Ties, free: Mask, triangles: Ints, rng: np.random.Generator) ->
             wiring.like_ties(3, of_one_source=True),
         )
         wiring.swap(*wiring.allowed(*np.hstack([any_two, siblings])))
-    for _ in range(SHUFFLES):
-        wiring.swap(*wiring.allowed(*wiring.stuck_ties(), in_time=False))
-    for _ in range(MOST_REPAIRS):
-        if not wiring.repair(triangles):
+    for number in range(2 * SHUFFLES):
+        stuck = wiring.stuck_ties()
+        wiring.swap(*wiring.allowed(*stuck, stretch=np.inf, alive=number < 1.5 * SHUFFLES))
+    misses = [np.inf] * PATIENCE
+    for number in range(np.clip(REPAIRED_TIES // len(ties), FEWEST_REPAIRS, MOST_REPAIRS)):
+        found = wiring.graph.triangles()
+        sums = np.array([(t.sum(), wiring.graph.clustering(t).sum()) for t in (triangles, found)])
+        misses.append(float((np.abs(sums[1] - sums[0]) / sums[0].clip(1)).mean()))
+        if misses[-1] < CLOSE_ENOUGH or misses[-1 - PATIENCE] - misses[-1] < CLOSE_ENOUGH / 5:
             break
+        wiring.repair(triangles, found, stretch=1 + number / 3)
     return replace(regrouped, target=wiring.target)
 
 
@@ -136,20 +144,22 @@ class _Wiring:
         found = self.target[other] == node
         return tie[found], other[found]
 
-    def allowed(self, one: Ints, other: Ints, *, in_time: bool = True) -> tuple[Ints, Ints]:
-        """The swaps that make two new pairs, at times when their targets are there."""
+    def allowed(
+        self, one: Ints, other: Ints, *, stretch: float = 1, alive: bool = True
+    ) -> tuple[Ints, Ints]:
+        """The swaps that make two new pairs, near in time, and while their targets are `alive`."""
         ties, fits = self.ties, np.ones(len(one), dtype=bool)
         for tie, giver in ((one, other), (other, one)):
             source, target, home = self.source[tie], self.target[giver], self.came_with[giver]
-            slack = 1 + SLACK_OF_PERIOD * self.slots + SLACK_OF_LIFE * self.life[home]
+            slack = stretch * (1 + SLACK_OF_PERIOD * self.slots + SLACK_OF_LIFE * self.life[home])
             fits &= (source != target) & (
                 ~self.graph.has(source, target) | (source == self.source[giver])
             )
             fits &= ties.edges[tie] <= MOST_SIZES_APART * ties.edges[giver]
             fits &= ~self._is_real(tie, target)
-            if not in_time:
-                continue
-            fits &= (self.joins[target] <= ties.born[tie]) & (ties.ends[tie] <= self.leaves[target])
+            if alive:
+                fits &= self.joins[target] <= ties.born[tie]
+                fits &= ties.ends[tie] <= self.leaves[target]
             fits &= np.abs(ties.born[tie] - ties.born[home]) <= slack
             fits &= np.abs(ties.ends[tie] - ties.ends[home]) <= slack
         return one[fits], other[fits]
@@ -163,21 +173,16 @@ class _Wiring:
             column[both[kept]] = column[givers[kept]]
         self.graph = SimpleGraph(self.source, self.target, self.graph.nodes)
 
-    def repair(self, wanted: Ints) -> bool:
-        """One round of swaps towards the wanted triangles. False if none is needed or found."""
-        graph = self.graph
-        found = graph.triangles()
-        sums = [(each.sum(), graph.clustering(each).sum()) for each in (wanted, found)]
-        if np.allclose(sums[1], sums[0], rtol=CLOSE_ENOUGH):
-            return False
-        one, other = self.allowed(*np.hstack([self.like_ties(2), self.closing_ties()]))
+    def repair(self, wanted: Ints, found: Ints, stretch: float) -> None:
+        """One round of swaps from the triangles found at each node towards those wanted."""
+        proposals = np.hstack([self.like_ties(2), self.closing_ties()])
+        one, other = self.allowed(*proposals, stretch=stretch)
         one, other = (each[self.source[one] != self.source[other]] for each in (one, other))
         gain, change = self._gains(one, other, (wanted - found) / (np.maximum(wanted, found) + 1))
         best = np.argsort(-gain, kind="stable")[: np.count_nonzero(gain > 0)]
         # Each gain supposes that the other swaps are not made, so too many would overshoot.
         best = best[3 * np.cumsum(np.abs(change[best])) <= np.abs(wanted - found).sum() / 2 + 3]
         self.swap(one[best], other[best])
-        return len(best) > 0
 
     def _is_real(self, tie: Ints, target: Ints) -> Mask:
         """Whether, with these targets, a real tie has the same pair and the same birth."""
