@@ -13,6 +13,6 @@ def start(
     db: Database, owner: KeyRow, create: IdempotentCall, dataset_id: str, spec: TrainingSpec
 ) -> NewModelOut:
     create.admit_job(db)
-    quote = measurements.quote(db, find_dataset(db, dataset_id), spec.privacy)
+    quote = measurements.quote(db, find_dataset(db, dataset_id), spec.privacy, spec.dates)
     model = models.add_version(db, dataset_id, spec, owner.name, owner.id)
     return NewModelOut.show(model, privacy=quote, released_to=[])

@@ -12,7 +12,7 @@ from tggan.store.backend.clock import NOW
 from tggan.store.backend.database import Store
 from tggan.store.backend.files import MARKERS
 from tggan.store.logs import get_logger
-from tggan.store.records import generations
+from tggan.store.records import datasets, generations
 from tggan.store.tables import (
     UNFINISHED,
     DatasetRow,
@@ -61,6 +61,28 @@ def remove_orphans(store: Store) -> None:
     for kind in OWNERS:
         # Listed before the rows are read, so that a folder made in between is not seen at all.
         remove_unowned(store, kind, [name.split("/")[-1] for name in store.files.folders(kind)])
+    for folder in store.files.folders("datasets"):
+        remove_unused_parts(store, folder.split("/")[-1])
+
+
+def remove_unused_parts(store: Store, dataset_id: str, prefix: str | None = None) -> None:
+    """What a change wrote and never named, or replaced and never deleted.
+
+    With the `prefix` of a call that has ended, its own go at once.
+    """
+    folders = store.files.folders(f"datasets/{dataset_id}")
+    with store.read() as db:
+        unused = datasets.unused(db, dataset_id, folders)
+    for folder in unused:
+        with suppress(FileNotFoundError):
+            if folder.split("/")[-1].startswith(prefix) if prefix else _is_old(store, folder):
+                store.files.delete_folder(folder)
+
+
+def _is_old(store: Store, folder: str) -> bool:
+    """Its dataset was left alone for that long, so no zip of many files is still being read."""
+    dataset = "/".join(folder.split("/")[:2])
+    return time.time() - store.files.last_written(dataset) > UPLOAD_SECONDS
 
 
 def remove_unowned(store: Store, kind: str, ids: Iterable[str]) -> None:
@@ -68,10 +90,7 @@ def remove_unowned(store: Store, kind: str, ids: Iterable[str]) -> None:
         owned = set(db.scalars(OWNERS[kind]))
     for folder in (f"{kind}/{name}" for name in ids if name not in owned):
         with suppress(FileNotFoundError):  # it is being written, or someone else removed it
-            if (
-                kind != "datasets"
-                or time.time() - store.files.last_written(folder) > UPLOAD_SECONDS
-            ):
+            if kind != "datasets" or _is_old(store, folder):
                 store.files.delete_folder(folder)
 
 

@@ -11,7 +11,6 @@ from tggan.model.options.likelihood import LikelihoodOptions
 from tggan.model.options.privacy import PrivacyOptions
 from tggan.model.options.reading import ReadOptions
 from tggan.model.options.training import TrainingOptions
-from tggan.model.reading import read
 from tggan.model.simulation.city import simulate_city
 from tggan.store.backend.database import Store
 from tggan.store.backend.migrate import migrate
@@ -19,7 +18,7 @@ from tggan.store.queue import jobs
 from tggan.store.queue.streams import Stream
 from tggan.store.records import datasets, generations, models
 from tggan.store.settings import Settings
-from tggan.store.tables import UNFINISHED
+from tggan.store.tables import UNFINISHED, new_id
 from tggan.worker.runtime.in_process import LocalRunner
 from tggan.worker.runtime.worker import Worker
 
@@ -56,10 +55,10 @@ def write_trips(path, people=60):
 
 
 def add_trips(store, people=60):
-    dataset, summary = read(write_trips(store.settings.home / "trips.csv", people), ReadOptions())
-    saved = datasets.save(store, dataset)
+    path = write_trips(store.settings.home / "trips.csv", people)
+    saved = datasets.save_file(store, path, "trips", ReadOptions(), new_id("dataset"))
     with store.write() as db:
-        return datasets.add(db, saved, summary, "trips", "owner")
+        return datasets.add(db, saved, "trips", "owner")
 
 
 def add_model(store, dataset, spec=QUICK):

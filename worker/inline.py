@@ -3,13 +3,12 @@
 import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
 from sqlalchemy import select
 
-from tggan.model.core.dataset import Dataset
 from tggan.model.core.progress import Progress
 from tggan.model.core.stored import from_json, to_json
 from tggan.model.errors import InputError
@@ -19,8 +18,10 @@ from tggan.model.options.generation import GenerationOptions
 from tggan.model.options.privacy import PrivacyOptions
 from tggan.model.options.reading import ReadOptions
 from tggan.model.options.training import EngineOptions, TrainingOptions
+from tggan.model.parts.changing import digest_of
 from tggan.model.privacy.release.gate import Ruling
-from tggan.model.reading import Summary, read, read_nodes
+from tggan.model.reading import Summary, read_nodes
+from tggan.model.reading.edge_list import Upload, read_upload
 from tggan.model.reading.node_table import NodeTable
 from tggan.model.time import parse_bound
 from tggan.model.writing import SUFFIXES, Format
@@ -82,16 +83,19 @@ def synthesize(
         _local_runner(settings or Settings(), on_progress) as runner,
     ):
         runner.report(Progress(0.0, "reading"))
-        dataset, summary = read(file, reading)
+        secret = datasets.new_secret()
+        upload = read_upload(file, reading, secret)
+        dataset, summary = upload.dataset, upload.summary
         if nodes:
             dataset = read_nodes(nodes, dataset, nodes_public)
         for field, bound in (("start", generation.start), ("end", generation.end)):
             if bound:  # a mistyped date should not cost a training
                 parse_bound(bound, dataset.layout.axis, field)
         digest = _digest(inputs, [dataset.options, dataset.layout, nodes_public, population])
-        row = _find(runner, digest) or _add(runner, dataset, summary, file, population, digest)
+        upload = replace(upload, dataset=dataset)
+        row = _find(runner, digest) or _add(runner, upload, secret, file, population, digest)
         node_table = None if dataset.nodes is None else NodeTable.of(dataset.nodes)
-        del dataset
+        del dataset, upload
         with one_thread():
             try:
                 model = runner.train(row.id, spec)
@@ -169,8 +173,7 @@ def _replacing(out: Path, inputs: list[Path]) -> Iterator[BinaryIO]:
 def _digest(paths: list[Path], settings: list[object]) -> str:
     digest = hashlib.sha256(b"\n".join(map(to_json, settings)))
     for path in paths:
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
+        digest.update(bytes.fromhex(digest_of(path)))
     return digest.hexdigest()
 
 
@@ -192,15 +195,16 @@ def _forget_if_unused(runner: LocalRunner, dataset: DatasetRow) -> None:
 
 def _add(
     runner: LocalRunner,
-    dataset: Dataset,
-    summary: Summary,
+    upload: Upload,
+    secret: bytes,
     file: Path,
     population: str,
     digest: str,
 ) -> DatasetRow:
-    saved = datasets.save(runner.store, dataset)
+    name = name_of_file(file.name)
+    saved = datasets.save(runner.store, upload, secret, name, digest_of(file))
     with runner.store.write() as db:
-        row = datasets.add(db, saved, summary, name_of_file(file.name), runner.actor, population)
+        row = datasets.add(db, saved, name, runner.actor, population)
         row.digest = digest
     return row
 

@@ -50,7 +50,7 @@ def nothing_is_lost(installation: Installation, db: Database, users: Users) -> I
     for dataset_id in set(kept) ^ set(users.uploads):
         yield f"The dataset {dataset_id} was lost, or stored twice."
     for dataset in kept.values():
-        if len(datasets.load(db.store, dataset.folder).rows) != users.uploads.get(dataset.id):
+        if len(datasets.load(db.store, dataset).rows) != users.uploads.get(dataset.id):
             yield f"The dataset {dataset.id} has lost rows."
     for job in users.endings.values():
         if (job["kind"], job["status"]) == ("train", "succeeded"):

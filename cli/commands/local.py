@@ -162,7 +162,8 @@ def _preview(file: Path, reading: ReadOptions, nodes: Path | None, public: bool)
     from tggan.store.records.datasets import node_fields
 
     dataset, summary = read(file, reading)
-    return asdict(summary) | (node_fields(read_nodes(nodes, dataset, public)) if nodes else {})
+    listed = node_fields(read_nodes(nodes, dataset, public).nodes, public) if nodes else {}
+    return asdict(summary) | listed
 
 
 def _save_report(report: Any, path: Path) -> None:

@@ -40,3 +40,13 @@ class TrainingOptions(Options):
     seed: int | None = option(
         None, "Makes training repeatable. It never reaches privacy's noise.", ge=0, le=MAX_SEED
     )
+
+
+@dataclass(frozen=True)
+class TrainingDates(Options):
+    """The dates to learn from. Rows outside them are left out before anything is measured."""
+
+    start: str | None = option(
+        None, "The first date to learn from, such as 2024-05-01.", max_length=40
+    )
+    end: str | None = option(None, "The last date to learn from, which is included.", max_length=40)

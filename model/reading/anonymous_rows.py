@@ -27,10 +27,8 @@ def settle_anonymous_rows(
     taps = roles.place is not None
     if taps and options.anonymous_rows == "separate":
         raise ReadError("A tap with no id is part of no trip. Skip them.", "anonymous_rows")
-    placeholders = [text.strip() for text in (options.anonymous_ids or "").split(",")]
-    placeholders = [text for text in placeholders if text]
-    if placeholders:
-        spellings = [*placeholders, *(f"{text}.0" for text in placeholders if text.isdecimal())]
+    placeholders = _placeholders(options)
+    if spellings := placeholder_spellings(options):
         listed = pl.concat(cells.is_in(spellings) for cells in table.batches(roles.person))
         people = people.set(listed.fill_null(False), None)
 
@@ -57,6 +55,15 @@ def settle_anonymous_rows(
         own = people.is_null().cum_sum().cast(people.dtype) + people.fill_null(0).max()
         people = people.fill_null(own)
     return people, choices
+
+
+def placeholder_spellings(options: ReadOptions) -> list[str]:
+    placeholders = _placeholders(options)
+    return [*placeholders, *(f"{text}.0" for text in placeholders if text.isdecimal())]
+
+
+def _placeholders(options: ReadOptions) -> list[str]:
+    return [text.strip() for text in (options.anonymous_ids or "").split(",") if text.strip()]
 
 
 def _heavy_id(table: Table, column: int, people: pl.Series) -> tuple[str, int] | None:

@@ -1,6 +1,7 @@
 """Read an uploaded edge list into a dataset."""
 
 from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,9 +16,15 @@ from tggan.model.reading.anonymous_rows import settle_anonymous_rows
 from tggan.model.reading.bad_rows import BadRows
 from tggan.model.reading.errors import ReadError, counted, quoted
 from tggan.model.reading.formats.opening import open_table
+from tggan.model.reading.ids import read_pseudonyms
+from tggan.model.reading.later_files import Precedent
 from tggan.model.reading.layout import build_layout, key_of
 from tggan.model.reading.roles import Roles
-from tggan.model.reading.roles.agreement import assign_agreed_roles
+from tggan.model.reading.roles.agreement import (
+    assign_agreed_roles,
+    check_times_agreed,
+    kinds_of_time,
+)
 from tggan.model.reading.roles.column_names import ColumnName
 from tggan.model.reading.roles.derived_columns import implied_ends
 from tggan.model.reading.roles.doubts import answers, find_doubts
@@ -42,21 +49,41 @@ from tggan.model.time.window_options import day_start
 _FEW = 50  # people, who are too few for private training at a usual epsilon in any case
 
 
+@dataclass(frozen=True)
+class Upload:
+    dataset: Dataset
+    summary: Summary
+    precedent: Precedent  # for later files
+
+
 def read(path: Path, options: ReadOptions | None = None) -> tuple[Dataset, Summary]:
     """Read an edge list of any kind. A refusal is an `InputError`, and leaves nothing behind."""
-    options = options or ReadOptions()
+    upload = read_upload(path, options or ReadOptions())
+    return upload.dataset, upload.summary
+
+
+def read_upload(
+    path: Path, options: ReadOptions, secret: bytes | None = None, like: Precedent | None = None
+) -> Upload:
+    """With a `secret`, ids get pseudonyms. A later file is read `like` its dataset's first."""
     with TemporaryDirectory(prefix="tggan-") as scratch, ExitStack() as stack:
-        table = open_table(path, options, Path(scratch))
+        table = open_table(path, options, Path(scratch), like=like)
         stack.enter_context(table.named_in_refusals())
-        roles = assign_agreed_roles(table, options)
+        roles = like.roles if like else assign_agreed_roles(table, options)
+        kinds = kinds_of_time(table, roles, options)
+        if like and kinds != like.kinds_of_time:
+            check_times_agreed(table, roles, options)
         bad_rows = BadRows(table)
         bad_rows.short_rows()
         ids = {key: read_ids(table, column) for key, column in roles.ids.items()}
         people, choices = settle_anonymous_rows(table, roles, ids.get("person"), options)
         ids |= {} if people is None else {"person": people}
+        pseudonyms = read_pseudonyms(table, roles, ids, options, secret) if secret else None
         vote = FormatVote.of(next(iter(ids.values()), None), table.height)
         edge_times = read_edge_times(table, roles, options, bad_rows, vote)
-        other_columns = classify_other_columns(table, roles, edge_times)
+        other_columns = (
+            like.other_columns if like else classify_other_columns(table, roles, edge_times)
+        )
         rebuilt = [
             c for c, its in other_columns.items() if its.role not in ("attribute", "ignored")
         ]
@@ -79,7 +106,9 @@ def read(path: Path, options: ReadOptions | None = None) -> tuple[Dataset, Summa
         raise _empty_period(edge_times.starts[usable], layout, absolute, options)
     open_questions = undecided(table, roles, edge_times)
     del edge_times, ids, people, vote  # or they would outlive their filtered copies
-    dataset = Dataset(_kept_rows(columns, kept), layout, options, undecided=open_questions)
+    dataset = Dataset(
+        _kept_rows(columns, kept), layout, options, undecided=open_questions, pseudonyms=pseudonyms
+    )
     _note_date_outliers(table, dataset, kept)
     if roles.place is not None:
         taps, dataset = dataset.rows.height, taps_to_trips(dataset)
@@ -111,7 +140,8 @@ def read(path: Path, options: ReadOptions | None = None) -> tuple[Dataset, Summa
         doubts=doubts,
         choices=answers(doubts, layout) + choices,
     )
-    return dataset, summarise(dataset, log)
+    precedent = Precedent(table.names, table.has_header, roles, other_columns, kinds, absolute)
+    return Upload(dataset, summarise(dataset, log), precedent)
 
 
 def _read_columns(

@@ -5,7 +5,9 @@ from tggan.model.errors import TooLargeError
 BYTES = 8 * 2**30  # of a file, and of what it unpacks to
 EXPANSION = 500  # unpacked bytes for each packed one, beyond a first allowance
 EXPANSION_ALLOWANCE = 64 * 2**20
-ROWS = 50_000_000
+ROWS = 50_000_000  # of a file
+DATASET_ROWS = 2_500_000_000  # at which the smallest shard has 2.4 million
+FILES = 5000  # of a dataset
 COLUMNS = 500
 CELLS = 1_000_000_000  # rows times columns
 CELL = 10_000  # characters
@@ -16,6 +18,7 @@ SHEET_CELLS = 20_000_000  # in the rectangle that a sheet fills
 WORKBOOK = 2**30  # bytes, unpacked
 DATES = 200_000  # distinct spellings of a day in one column
 NODE_ROWS = 2_000_000
+_SPLIT = "Split it into shorter periods, and add them to one dataset."
 
 
 def check(amount: int, limit: int, what: str, fix: str) -> None:
@@ -24,7 +27,7 @@ def check(amount: int, limit: int, what: str, fix: str) -> None:
 
 
 def check_rows(rows: int) -> None:
-    check(rows, ROWS, "The file has more than {} rows", "Upload a shorter period.")
+    check(rows, ROWS, "The file has more than {} rows", _SPLIT)
 
 
 def check_columns(columns: int) -> None:
@@ -36,7 +39,7 @@ def check_cells(cells: int) -> None:
 
 
 def check_unpacked(unpacked: int, packed: int, limit: int | None = None) -> None:
-    check(unpacked, limit or BYTES, "The file holds more than {} bytes", "Upload a shorter period.")
+    check(unpacked, limit or BYTES, "The file holds more than {} bytes", _SPLIT)
     check(
         (unpacked - EXPANSION_ALLOWANCE) // max(packed, 1),
         EXPANSION,

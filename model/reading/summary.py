@@ -103,7 +103,7 @@ def summarise(dataset: Dataset, log: ReadLog) -> Summary:
         outside_period=log.outside_period,
         stray_rows=int(stray.sum()),
         self_loops=int((rows["source"] == rows["target"]).sum()),
-        duplicates=_count_duplicates(dataset),
+        duplicates=count_duplicates(dataset),
         shape="sample" if "sample" in rows else "person" if "person" in rows else "graph",
         directed=layout.directed,
         first_time=first,
@@ -115,7 +115,7 @@ def summarise(dataset: Dataset, log: ReadLog) -> Summary:
             for c in layout.columns
             if c.written or c.role != "end_time"
         ],
-        preview=_preview(dataset, log.absolute),
+        preview=preview(dataset, log.absolute),
         notes=log.notes,
         people_are=people_are(layout),
         doubts=tuple(log.doubts),
@@ -155,7 +155,7 @@ def show_times(times: pl.Series, layout: Layout, absolute: bool) -> list[Any]:
     return shown.set(times.is_null(), None).to_list()
 
 
-def _preview(dataset: Dataset, absolute: bool) -> list[dict[str, Cell]]:
+def preview(dataset: Dataset, absolute: bool) -> list[dict[str, Cell]]:
     rows, layout = dataset.rows.head(_PREVIEW_ROWS), dataset.layout
     cells = {
         column.name: show_times(rows[column.key], layout, absolute)
@@ -176,7 +176,7 @@ def _count_samples(dataset: Dataset, timeline: Timeline, stray: Mask) -> int:
     return _count_distinct(keys.filter(~stray) if stray.any() else keys)
 
 
-def _count_duplicates(dataset: Dataset) -> int:
+def count_duplicates(dataset: Dataset) -> int:
     source, target = (pl.col(key).to_physical() for key in ("source", "target"))
     if not dataset.layout.directed:
         source, target = pl.min_horizontal(source, target), pl.max_horizontal(source, target)
@@ -187,7 +187,7 @@ def _count_duplicates(dataset: Dataset) -> int:
 
 def _count_distinct(rows: pl.DataFrame) -> int:
     hashes = np.sort(rows.hash_rows().to_numpy())
-    return 1 + int(np.count_nonzero(hashes[1:] != hashes[:-1]))
+    return min(len(hashes), 1) + int(np.count_nonzero(hashes[1:] != hashes[:-1]))
 
 
 def _detail(column: Column, layout: Layout, reasons: dict[str, str]) -> str:

@@ -42,6 +42,10 @@ class Period:
             last = parse_bound(end, axis, "end") + (0 if includes_end else day_starts + DAY)
         return cls(first, last, includes_end)
 
+    @classmethod
+    def always(cls) -> Self:
+        return cls(-math.inf, math.inf, True)
+
     def contains(self, times: Floats) -> Mask:
         return (times >= self.start) & self._not_past_end(times)
 

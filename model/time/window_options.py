@@ -4,6 +4,9 @@ import re
 from fractions import Fraction
 from typing import Literal
 
+import polars as pl
+
+from tggan.model.core.dataset import Dataset
 from tggan.model.core.layout import Axis
 from tggan.model.core.timeline import DAY, HOUR, WEEK
 from tggan.model.errors import InputError
@@ -63,3 +66,19 @@ def day_start(options: ReadOptions) -> int:
             "day_starts",
         )
     return int(match[1]) * HOUR + int(match[2] or 0) * 60
+
+
+def public_window(dataset: Dataset) -> Fraction | None:
+    """As declared, or the fixed default. Plain times have none."""
+    declared = declared_window(dataset.options, dataset.layout.axis)
+    defaults = {"calendar": Fraction(DAY), "months": Fraction(1), "plain": None}
+    return declared if isinstance(declared, Fraction) else defaults[dataset.layout.axis]
+
+
+def public_origin(dataset: Dataset) -> int:
+    return day_start(dataset.options) if dataset.layout.axis == "calendar" else 0
+
+
+def public_windows(dataset: Dataset) -> pl.Series:
+    """The window of each row, by the options alone."""
+    return (dataset.rows["time"] - public_origin(dataset)) // float(public_window(dataset) or 1)

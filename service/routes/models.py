@@ -42,7 +42,9 @@ def train_model(
             NewModelOut, lambda db: training.start(db, owner, create, request.dataset_id, spec)
         )
     with store.read() as db:
-        quote = measurements.quote(db, find_dataset(db, request.dataset_id), spec.privacy)
+        quote = measurements.quote(
+            db, find_dataset(db, request.dataset_id), spec.privacy, spec.dates
+        )
     response.status_code = 200
     links = {"train": "/v1/models"}
     return CostOut.of(request, learns_from=learns_from(quote), privacy=quote, links=links)

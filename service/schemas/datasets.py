@@ -5,13 +5,29 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Annotated, Any, Self
 
-from pydantic import Field, ValidationInfo, WithJsonSchema, field_validator, model_validator
+from pydantic import (
+    Field,
+    ValidationInfo,
+    WithJsonSchema,
+    create_model,
+    field_validator,
+    model_validator,
+)
 
 from tggan.model.options.reading import ReadOptions
 from tggan.model.privacy.accounting.budget import Quote
 from tggan.model.reading import Summary
 from tggan.model.reading.node_table import NodeTable
-from tggan.service.schemas.base import Answer, Links, Name, PopulationName, fields_of, with_example
+from tggan.service.schemas.base import (
+    Answer,
+    Links,
+    Name,
+    PopulationName,
+    Request,
+    example,
+    fields_of,
+    with_example,
+)
 from tggan.service.schemas.training import TrainingFields, engine_options
 from tggan.store.records.ledger import DEFAULT_POPULATION
 from tggan.store.tables import DatasetRow
@@ -61,6 +77,50 @@ class UploadQuery(TrainingFields, fields_of(ReadOptions)):  # type: ignore[misc]
         return [name for name in names if getattr(self, name) != fields[name].default]
 
 
+_SPELLING = (
+    "day_first",
+    "time_unit",
+    "decimal_comma",
+    "skip_bad_rows",
+    "separator",
+    "encoding",
+    "sheet",
+)
+
+
+_READING = fields_of(ReadOptions).model_fields
+_SPELLING_FIELDS: dict[str, Any] = {n: (_READING[n].annotation, _READING[n]) for n in _SPELLING}
+
+
+class FileQuery(create_model("Spelling", __base__=Request, **_SPELLING_FIELDS)):  # type: ignore[misc]
+    """How a later file is written, where that differs from the first and is not plain."""
+
+    name: Name | None = Field(None, description="Under which it is listed. By default, its own.")
+
+    def spelling(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _SPELLING if name in self.model_fields_set}
+
+
+class RemovalRequest(Request):
+    model_config = example(person="c1")
+
+    person: Annotated[str, Field(min_length=1, max_length=1000)] | int = Field(
+        description="Their id, as the files spell it."
+    )
+
+
+class FileOut(Answer):
+    id: str = with_example("file_7d1c0b5e9a3f42c68e10")
+    name: str = with_example("trips-2024-05")
+    created_at: datetime
+    edges: int = Field(description="Its rows that no earlier file has.")
+    repeated_rows: int = Field(description="Its rows that an earlier file has too.")
+    skipped_rows: int
+    people: int | None
+    first_time: str | float
+    last_time: str | float
+
+
 class _Named(Answer):
     """A base of its own puts these fields first."""
 
@@ -74,6 +134,8 @@ class DatasetOut(fields_of(Summary, base=_Named)):  # type: ignore[misc]
     population: str = with_example(DEFAULT_POPULATION)
     created_at: datetime | None
     options: ReadOptions = Field(description="The options with which it was read.")
+    files: list[FileOut] = Field(description="In the order in which they were added.")
+    takes_files: bool = Field(description="False for a dataset of release 0.1.0: its ids are gone.")
     listed_nodes: int | None = Field(description="The rows of its node table, if it has one.")
     nodes_public: bool
     node_table: NodeTable | None = Field(None, description="What consumers can get of that table.")
@@ -82,8 +144,11 @@ class DatasetOut(fields_of(Summary, base=_Named)):  # type: ignore[misc]
     @classmethod
     def show(cls, dataset: DatasetRow, **more: Any) -> Self:
         path = f"/v1/datasets/{dataset.id}"
-        links = {"self": path, "nodes": f"{path}/nodes", "train": "/v1/models"}
-        return cls.of(dataset, **{**dataset.summary, "links": links, **more})  # type: ignore[no-any-return]
+        links = {"self": path, "train": "/v1/models"}
+        links |= {part: f"{path}/{part}" for part in ("files", "removals", "nodes")}
+        files = [FileOut.of(row, **row.overview) for row in dataset.files]
+        own = {"links": links, "files": files, "takes_files": bool(dataset.pseudonym_key)}
+        return cls.of(dataset, **{**dataset.summary, **own, **more})  # type: ignore[no-any-return]
 
 
 class UploadOut(DatasetOut):

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import Field
 
 from tggan.model.options.reading import Unit
-from tggan.model.options.training import EngineChoice
+from tggan.model.options.training import EngineChoice, TrainingDates
 from tggan.model.privacy.accounting.budget import Quote
 from tggan.model.privacy.release.gate import Basis, Ruling
 from tggan.model.privacy.release.statement import Statement
@@ -66,6 +66,7 @@ class OwnModelOut(ModelOut):
     personal: bool = Field(description="Whether its dataset has a person column.")
     training: dict[str, Any] = Field(description="Its settings, with the seed that was used.")
     options: dict[str, Any] = Field(description="The settings of its engine.")
+    dates: TrainingDates | None = Field(None, description="The dates that it learns from.")
     delta: float | None = Field(None, description="As it was asked for. Null for the real rows.")
     audit: bool = Field(False, description="Whether people were kept out for the leak audit.")
     stopped: str | None = with_example(

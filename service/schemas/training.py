@@ -1,5 +1,6 @@
 """The training request, as a JSON body or as an upload's query."""
 
+from dataclasses import replace
 from typing import Any
 
 from pydantic import (
@@ -11,7 +12,12 @@ from pydantic import (
 )
 
 from tggan.model.options.privacy import PrivacyOptions
-from tggan.model.options.training import ENGINE_OPTIONS, EngineOptions, TrainingOptions
+from tggan.model.options.training import (
+    ENGINE_OPTIONS,
+    EngineOptions,
+    TrainingDates,
+    TrainingOptions,
+)
 from tggan.service.schemas.base import Name, example, explained, fields_of
 from tggan.store.records.models import TrainingSpec
 
@@ -46,7 +52,7 @@ class TrainingFields(fields_of(TrainingOptions, PrivacyOptions)):  # type: ignor
         )
 
 
-class TrainingRequest(TrainingFields):
+class TrainingRequest(TrainingFields, fields_of(TrainingDates)):  # type: ignore[misc]
     model_config = example(dataset_id="dataset_3f9c1a7e5b2d8046c1aa", name="city", epsilon=3)
 
     dataset_id: str = Field(description="The dataset to learn from.", max_length=100)
@@ -57,3 +63,6 @@ class TrainingRequest(TrainingFields):
     dry_run: bool = Field(False, description="Only say what it would cost.")
 
     _check_options = field_validator("options", mode="before")(engine_options)
+
+    def spec(self) -> TrainingSpec:
+        return replace(super().spec(), dates=self.given(TrainingDates))

@@ -1,49 +1,72 @@
 """Parse an upload, in the subprocess. This imports little, since each upload forks it."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from tggan.model.options.reading import ReadOptions
-from tggan.model.reading import Summary, read, read_nodes
+from tggan.model.parts.contents import Contents, File
+from tggan.model.reading import read, read_nodes
+from tggan.model.reading.formats.unpacking import tables_in_zip
 from tggan.store.backend import documents
 from tggan.store.backend.database import Store
 from tggan.store.records import datasets
+from tggan.store.records.dataset_files import Snapshot
 from tggan.store.records.datasets import Saved
 from tggan.store.settings import Settings
 from tggan.store.tables import DatasetRow, Json
 
 
 def read_edges(
-    settings: Settings, path: Path, options: ReadOptions, dataset_id: str
-) -> tuple[Saved, Summary]:
-    dataset, summary = read(path, options)
-    return datasets.save(Store(settings), dataset, dataset_id), summary
+    settings: Settings, path: Path, name: str, options: ReadOptions, dataset_id: str
+) -> Saved:
+    return datasets.save_file(Store(settings), path, name, options, dataset_id)
 
 
 def preview_edges(path: Path, options: ReadOptions) -> DatasetRow:
     """The row that an upload would make. Nothing is stored."""
-    dataset, summary = read(path, options)
+    if len(tables_in_zip(path, options.sheet)) > 1:
+        aside = Settings(home=path.parent, storage_url=None, database_url=None, broker_url=None)
+        contents = read_edges(aside, path, "", options, "dry-run").contents
+        layout, summary = contents.layout, contents.summary
+    else:
+        dataset, summary = read(path, options)
+        layout, options = dataset.layout, dataset.options
     return DatasetRow(
-        layout=documents.dump(dataset.layout),
-        options=documents.dump(dataset.options),
+        layout=documents.dump(layout),
+        options=documents.dump(options),
         summary=documents.dump(summary),
         nodes_public=False,
     )
 
 
-def preview_node_table(settings: Settings, path: Path, row: DatasetRow, public: bool) -> Json:
-    """The fields of the dataset that this table would change. Nothing is stored."""
-    dataset = read_nodes(path, datasets.load(Store(settings), row.folder), public)
-    return datasets.node_fields(dataset)
+def read_later_file(
+    settings: Settings, before: Snapshot, call: str, path: Path, name: str, options: ReadOptions
+) -> tuple[File, ...]:
+    draft = before.draft(Store(settings), call).with_later(path, name, options)
+    return draft.files[len(before.files) :]
 
 
-def drop_node_table(settings: Settings, row: DatasetRow) -> Saved:
+def with_files(
+    files: tuple[File, ...], settings: Settings, before: Snapshot, call: str
+) -> Contents:
+    return before.draft(Store(settings), call).adding(files)
+
+
+def without_file(file_id: str, settings: Settings, before: Snapshot, call: str) -> Contents:
+    return before.draft(Store(settings), call).without_file(file_id)
+
+
+def without_person(person: str, settings: Settings, before: Snapshot, call: str) -> Contents | None:
+    return before.draft(Store(settings), call).without_person(person)
+
+
+def read_node_table(
+    settings: Settings, path: Path, row: DatasetRow, public: bool, dry_run: bool
+) -> Json:
+    """The fields of the dataset that this table changes."""
     store = Store(settings)
-    dataset = replace(datasets.load(store, row.folder), nodes=None, nodes_public=False)
-    return datasets.save(store, dataset, row.id)
-
-
-def read_node_table(settings: Settings, path: Path, row: DatasetRow, public: bool) -> Saved:
-    store = Store(settings)
-    dataset = read_nodes(path, datasets.load(store, row.folder), public)
-    return datasets.save(store, dataset, row.id)
+    with store.read() as db:
+        stored = datasets.stored(db, row)
+    nodes = read_nodes(path, stored.sketch(), public).nodes
+    if dry_run:
+        return datasets.node_fields(nodes, public)
+    return datasets.save_nodes(store, row, nodes, public)

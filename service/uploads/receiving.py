@@ -1,6 +1,5 @@
 """Receive an upload and store it as a dataset. A failed one leaves nothing behind."""
 
-import hashlib
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ from anyio import to_thread
 from fastapi import Request
 from starlette.requests import ClientDisconnect
 
-from tggan.model.reading import Summary
+from tggan.model.parts.changing import digest_of
 from tggan.service import training
 from tggan.service.dependencies import Service
 from tggan.service.http.bodies import receive_file
@@ -29,7 +28,7 @@ from tggan.store.records import datasets, measurements
 from tggan.store.records.datasets import Saved
 from tggan.store.records.events import record
 from tggan.store.records.names import name_of_file
-from tggan.store.tables import DatasetRow, KeyRow, new_id
+from tggan.store.tables import DatasetRow, Json, KeyRow, new_id
 
 Result = TypeVar("Result")
 
@@ -45,7 +44,7 @@ class ReceivedFile:
     name: str
 
     async def dry_run(self, query: UploadQuery) -> UploadOut:
-        row = await self._read(partial(parsing.preview_edges, self.path, query.reading()))
+        row = await self.read(partial(parsing.preview_edges, self.path, query.reading()))
         row.name, row.population = query.name or self.name, query.population
         answer = UploadOut.show(row, links={"upload": "/v1/datasets"})
         if query.train:
@@ -59,31 +58,33 @@ class ReceivedFile:
             return earlier
         options = query.reading()
         try:
-            saved, summary = await self._read(
-                partial(parsing.read_edges, store.settings, self.path, options, dataset_id)
+            saved = await self.read(
+                partial(
+                    parsing.read_edges, store.settings, self.path, self.name, options, dataset_id
+                )
             )
-            add = partial(self._add, saved, summary, query, create)
+            add = partial(self._add, saved, query, create)
             return await to_thread.run_sync(create.once, UploadOut, add)
         finally:
             await to_thread.run_sync(_discard_unless_added, store, dataset_id)
 
     async def preview_as_nodes(self, dataset: DatasetRow, public: bool) -> DatasetOut:
         settings = self.service.store.settings
-        read = partial(parsing.preview_node_table, settings, self.path, dataset, public)
-        return DatasetOut.show(dataset, **await self._read(read))
+        read = partial(parsing.read_node_table, settings, self.path, dataset, public, True)
+        return DatasetOut.show(dataset, **await self.read(read))
 
     async def attach_as_nodes(self, dataset: DatasetRow, public: bool) -> DatasetOut:
         store = self.service.store
-        saved = await self._read(
-            partial(parsing.read_node_table, store.settings, self.path, dataset, public)
+        fields = await self.read(
+            partial(parsing.read_node_table, store.settings, self.path, dataset, public, False)
         )
-        return await to_thread.run_sync(_replace_files, store, saved, self.owner)
+        return await to_thread.run_sync(_replace_nodes, store, dataset.id, fields, self.owner)
 
     async def earlier_answer(self, create: IdempotentCall, shape: type[Made]) -> Made | None:
         """If this call, with this file, has been answered before."""
         if not create.repeatable:
             return None
-        create.add_to_fingerprint(await to_thread.run_sync(self._digest))
+        create.add_to_fingerprint(await to_thread.run_sync(digest_of, self.path))
         return await self.service.read(lambda db: create.earlier(db, shape))
 
     async def check_connected(self) -> None:
@@ -91,26 +92,21 @@ class ReceivedFile:
         if await self.request.is_disconnected():
             raise ClientDisconnect
 
-    async def _read(self, function: Callable[[], Result]) -> Result:
+    async def read(self, function: Callable[[], Result]) -> Result:
         async with self.service.readers:
             result = await run_in_subprocess(function, self.path.parent)
         await self.check_connected()
         return result
 
-    def _digest(self) -> str:
-        with self.path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-
     def _add(
         self,
         saved: Saved,
-        summary: Summary,
         query: UploadQuery,
         create: IdempotentCall,
         db: Database,
     ) -> UploadOut:
         name = query.name or self.name
-        dataset = datasets.add(db, saved, summary, name, self.owner.name, query.population)
+        dataset = datasets.add(db, saved, name, self.owner.name, query.population)
         answer = UploadOut.show(dataset)
         if query.train:
             model = training.start(db, self.owner, create, dataset.id, query.spec())
@@ -137,25 +133,21 @@ async def receive(request: Request, service: Service, owner: KeyRow) -> AsyncIte
 
 async def remove_nodes(service: Service, dataset: DatasetRow, owner: KeyRow) -> None:
     store = service.store
-    with storage_errors(), TemporaryDirectory(dir=store.settings.scratch()) as scratch:
-        async with service.readers:
-            drop = partial(parsing.drop_node_table, store.settings, dataset)
-            saved = await run_in_subprocess(drop, Path(scratch))
-    await to_thread.run_sync(_replace_files, store, saved, owner)
+    fields = await to_thread.run_sync(datasets.save_nodes, store, dataset, None, False)
+    await to_thread.run_sync(_replace_nodes, store, dataset.id, fields, owner)
 
 
-def _replace_files(store: Store, saved: Saved, owner: KeyRow) -> DatasetOut:
+def _replace_nodes(store: Store, dataset_id: str, fields: Json, owner: KeyRow) -> DatasetOut:
     try:
         with store.write() as db:
-            if saved.listed_nodes is None:
-                record(db, owner.name, "dataset.nodes_removed", saved.id)
+            if fields["listed_nodes"] is None:
+                record(db, owner.name, "dataset.nodes_removed", dataset_id)
             else:
-                record(
-                    db, owner.name, "dataset.nodes_uploaded", saved.id, public=saved.nodes_public
-                )
-            return DatasetOut.show(datasets.replace(db, saved))
+                public = fields["nodes_public"]
+                record(db, owner.name, "dataset.nodes_uploaded", dataset_id, public=public)
+            return DatasetOut.show(datasets.replace_nodes(db, dataset_id, fields))
     finally:
-        _discard_unless_added(store, saved.id)
+        _discard_unless_added(store, dataset_id)
 
 
 def _discard_unless_added(store: Store, dataset_id: str) -> None:

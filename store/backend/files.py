@@ -7,9 +7,9 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from io import BytesIO
+from io import BufferedReader, BytesIO, RawIOBase
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
@@ -39,6 +39,35 @@ def storage_errors() -> Iterator[None]:
         raise UnavailableError(
             "The file storage does not answer, or refuses. Check TGGAN_STORAGE_URL and its keys."
         ) from error
+
+
+class _Ranges(RawIOBase):
+    """A file in the object store, read with range requests."""
+
+    def __init__(self, store: LocalStore | S3Store, name: str, size: int) -> None:
+        self._store, self._name, self._size, self._at = store, name, size, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self._at = offset + (0, self._at, self._size)[whence]
+        return self._at
+
+    def readall(self) -> bytes:
+        return self.read(max(self._size - self._at, 0)) or b""
+
+    def readinto(self, buffer: Any) -> int:
+        size = max(min(len(buffer), self._size - self._at), 0)
+        if size:
+            with storage_errors():
+                found = self._store.get_range(self._name, start=self._at, length=size)
+            buffer[:size] = memoryview(found)
+        self._at += size
+        return size
 
 
 class Files:
@@ -94,6 +123,13 @@ class Files:
         with storage_errors():
             return (self._root / name).open("rb") if self._root else BytesIO(self.get(name))
 
+    def seekable(self, name: str) -> BinaryIO:
+        """Only the bytes that are read are fetched."""
+        with storage_errors():
+            if self._root:
+                return (self._root / name).open("rb")
+            return BufferedReader(_Ranges(self._store, name, self._store.head(name)["size"]))
+
     def pieces(self, name: str, start: int, stop: int) -> Iterator[bytes]:
         """The bytes from `start` up to `stop`. No connection stays open for a slow reader."""
         for at in range(start, stop, PIECE_BYTES):
@@ -104,15 +140,6 @@ class Files:
     def put_folder(self, folder: str, source: Path) -> None:
         for path in source.iterdir():
             self.put(f"{folder}/{path.name}", path)
-
-    def get_folder(self, folder: str, target: Path) -> None:
-        with storage_errors():
-            names = self.names(folder)
-            if not names:
-                raise FileNotFoundError(folder)
-            for name in names:
-                with (target / Path(name).name).open("wb") as file:
-                    file.writelines(self._store.get(name))
 
     def names(self, folder: str) -> list[str]:
         """Every file under a folder, at any depth."""

@@ -1,22 +1,39 @@
 """Store, load and delete datasets. Files are written before the row that names them."""
 
-from dataclasses import dataclass
+import secrets
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
+from shutil import copyfileobj
 
+import polars as pl
 from sqlalchemy import select
 
+from tggan.model.core.dataset import Dataset
+from tggan.model.core.layout import Layout
+from tggan.model.errors import InputError
+from tggan.model.options.reading import ReadOptions
+from tggan.model.options.training import TrainingDates
+from tggan.model.parts.changing import Draft
+from tggan.model.parts.contents import Contents, File
+from tggan.model.parts.description import ROWS_OF_FORMAT_1
+from tggan.model.parts.stored import StoredDataset
+from tggan.model.reading.edge_list import Upload
+from tggan.model.reading.node_table import NodeTable
+from tggan.model.time.period import Period
+from tggan.model.time.window_options import day_start
 from tggan.store.backend import documents
 from tggan.store.backend.database import Database, Store
 from tggan.store.backend.files import storage_errors
 from tggan.store.errors import ConflictError
 from tggan.store.queue import jobs
-from tggan.store.records import forecasters, ledger
+from tggan.store.records import dataset_files, forecasters, idempotency, ledger
+from tggan.store.records.dataset_files import Snapshot
 from tggan.store.records.events import record
 from tggan.store.tables import (
     UNFINISHED,
     DatasetRow,
+    FileRow,
     ForecasterRow,
     JobRow,
     Json,
@@ -25,94 +42,168 @@ from tggan.store.tables import (
     new_id,
 )
 
-if TYPE_CHECKING:
-    from tggan.model.core.dataset import Dataset
+SECRET_BYTES = 32
 
 
 @dataclass(frozen=True)
 class Saved:
-    """A dataset whose files are stored. They are swept unless a row soon names them."""
+    """A new dataset whose files are stored. They are swept unless a row soon names them."""
 
-    id: str
-    folder: str
-    personal: bool
-    layout: Json
-    options: Json
-    listed_nodes: int | None
-    nodes_public: bool
-    node_table: Json | None
+    fields: Json  # of its row
+    contents: Contents
 
 
-def save(store: Store, dataset: "Dataset", dataset_id: str | None = None) -> Saved:
-    """Needs no database. With an id, these files are to replace those of that dataset."""
-    dataset_id = dataset_id or new_id("dataset")
-    folder = f"datasets/{dataset_id}/{new_id('revision')}"
-    with storage_errors(), TemporaryDirectory(dir=store.settings.scratch()) as scratch:
-        dataset.save(Path(scratch))
-        store.files.put_folder(folder, Path(scratch))
-    return Saved(
-        id=dataset_id,
-        folder=folder,
-        personal=bool(dataset.layout.having("person")),
-        layout=documents.dump(dataset.layout),
-        options=documents.dump(dataset.options),
-        **node_fields(dataset),
-    )
+def new_secret() -> bytes:
+    return secrets.token_bytes(SECRET_BYTES)
 
 
-def node_fields(dataset: "Dataset") -> Json:
+def save(store: Store, upload: Upload, secret: bytes, name: str, digest: str) -> Saved:
+    """A file that was read with the secret. Needs no database."""
+    dataset_id = new_id("dataset")
+    with storage_errors():
+        storage = dataset_files.storage(store, dataset_id, "part")
+        return _saved(dataset_id, Draft.of(storage, secret, upload, name, digest))
+
+
+def save_file(store: Store, path: Path, name: str, options: ReadOptions, dataset_id: str) -> Saved:
+    """Read a file, or each table of a zip. Needs no database."""
+    storage = dataset_files.storage(store, dataset_id, "part")
+    return _saved(dataset_id, Draft.read(storage, new_secret(), path, name, options))
+
+
+def _saved(dataset_id: str, draft: Draft) -> Saved:
+    stored = draft.stored
+    fields = {
+        "id": dataset_id,
+        "folder": draft.folder,
+        "pseudonym_key": draft.secret.hex(),
+        "personal": bool(stored.layout.having("person")),
+        "options": documents.dump(stored.description.options),
+        **node_fields(stored.nodes, stored.description.nodes_public),
+    }
+    return Saved(fields, replace(draft, files=()).adding(draft.files))
+
+
+def save_nodes(store: Store, row: DatasetRow, nodes: pl.DataFrame | None, public: bool) -> Json:
+    """Store a new node table, or none. Gives the fields of the row that are to change."""
+    described = StoredDataset(store.files.seekable, row.folder, []).description
+    storage = dataset_files.storage(store, row.id, "nodes")
+    with storage_errors(), storage.writing() as (folder, target):
+        described.write(target, nodes, public)
+        if described.format == 1:
+            rows = storage.open(f"{row.folder}/{ROWS_OF_FORMAT_1}")
+            with rows, (target / ROWS_OF_FORMAT_1).open("wb") as copy:
+                copyfileobj(rows, copy)
+    return {"folder": folder, **node_fields(nodes, public)}
+
+
+def node_fields(nodes: pl.DataFrame | None, public: bool) -> Json:
     """What a dataset's row says of its node table."""
-    from tggan.model.reading.node_table import NodeTable
-
-    nodes = dataset.nodes
     return {
         "listed_nodes": None if nodes is None else len(nodes),
-        "nodes_public": dataset.nodes_public,
+        "nodes_public": public,
         "node_table": None if nodes is None else documents.dump(NodeTable.of(nodes)),
     }
 
 
-def load(store: Store, folder: str) -> "Dataset":
-    """`folder` is a dataset's, or a model's `dataset_folder`."""
-    from tggan.model.core.dataset import Dataset
+def stored(db: Database, row: DatasetRow | ModelRow) -> StoredDataset:
+    """A dataset's rows, or those that a model learns from. Loading them needs no database."""
+    if isinstance(row, DatasetRow):
+        parts, folder, period = dataset_files.parts(db, row.id, row.last_file), row.folder, None
+    else:
+        parts, folder = dataset_files.parts(db, row.dataset_id, row.last_file), row.dataset_folder
+        dates = documents.load(TrainingDates, row.dates or {})
+        period = period_of(get(db, row.dataset_id or ""), dates)
+    return StoredDataset(db.store.files.seekable, folder, list(parts.values()), period)
 
-    with TemporaryDirectory(dir=store.settings.scratch()) as scratch:
-        store.files.get_folder(folder, Path(scratch))
-        return Dataset.load(Path(scratch))
+
+def load(store: Store, row: DatasetRow | ModelRow) -> Dataset:
+    """All of them at once. `stored` also gives them a shard at a time."""
+    with store.read() as db:
+        rows = stored(db, row)
+    dataset = rows.load() if rows.parts or rows.description.format == 1 else None
+    if dataset is None or dataset.rows.is_empty():
+        raise InputError("The dataset has no rows, or none any longer, in the model's dates.")
+    return dataset
+
+
+def period_of(dataset: DatasetRow, dates: TrainingDates) -> Period | None:
+    if dates == TrainingDates():
+        return None
+    axis = documents.load(Layout, dataset.layout).axis
+    day_starts = day_start(documents.load(ReadOptions, dataset.options)) * (axis == "calendar")
+    return Period.parse(dates.start, dates.end, axis, day_starts)
 
 
 def add(
-    db: Database,
-    saved: Saved,
-    summary: object,
-    name: str,
-    actor: str,
-    population: str = ledger.DEFAULT_POPULATION,
+    db: Database, saved: Saved, name: str, actor: str, population: str = ledger.DEFAULT_POPULATION
 ) -> DatasetRow:
     """Add the row of saved files, start its population if that is new, and log the upload."""
     ledger.add_population(db, population, actor)
-    dataset = DatasetRow(
-        **vars(saved), summary=documents.dump(summary), name=name, population=population
-    )
+    dataset = DatasetRow(**saved.fields, name=name, population=population, last_file=0)
+    dataset_files.set_contents(db, dataset, saved.contents)
     db.add(dataset)
     db.flush()
     record(db, actor, "dataset.uploaded", dataset.id, name=name, population=population)
     return dataset
 
 
-def replace(db: Database, saved: Saved) -> DatasetRow:
-    """Point at files with a new node table, or none. Earlier ones stay for what uses them."""
-    dataset = db.find(DatasetRow, saved.id, lock=True)
+def add_files(db: Database, before: Snapshot, contents: Contents, actor: str) -> DatasetRow:
+    dataset = dataset_files.lock_unchanged(db, before)
+    dataset_files.set_contents(db, dataset, contents)
+    db.flush()
+    for file in contents.files[len(before.files) :]:
+        record(db, actor, "dataset.file_added", dataset.id, name=dataset.name, file=file.name)
+    return dataset
+
+
+def remove_rows(
+    db: Database, before: Snapshot, contents: Contents, actor: str, file: File | None = None
+) -> DatasetRow:
+    """Those of a file, or else of a person. No model's report reads them again.
+
+    The forecasters that learned from them go, since they hold links.
+    """
+    dataset = dataset_files.lock_unchanged(db, before)
+    kept = {each.part.folder for each in contents.files}
+    touched = next(row for row in dataset.files if row.folder not in kept)
+    _release_from_models(db, dataset, touched.number, "Rows were removed from the dataset")
+    later = select(ForecasterRow.id).where(ForecasterRow.created_at >= touched.created_at)
+    for forecaster_id in db.scalars(later.filter_by(dataset_id=dataset.id)).all():
+        forecasters.delete(db, forecaster_id, actor, with_source=True)
+    dataset_files.set_contents(db, dataset, contents)
+    idempotency.forget(db, dataset.id)
+    db.flush()
+    if file:
+        record(db, actor, "dataset.file_removed", dataset.id, name=dataset.name, file=file.name)
+    else:
+        record(db, actor, "dataset.person_removed", dataset.id, name=dataset.name)
+    return dataset
+
+
+def replace_nodes(db: Database, dataset_id: str, fields: Json) -> DatasetRow:
+    """Point at a new node table, or none. Earlier ones stay for what uses them."""
+    dataset = db.find(DatasetRow, dataset_id, lock=True)
     readers = (
         select(ModelRow.id).filter_by(dataset_folder=dataset.folder),
         select(ForecasterRow.id).filter_by(dataset_id=dataset.id, folder=None),
     )
     if not any(db.scalar(reader.limit(1)) for reader in readers):
         db.discard(dataset.folder)
-    for name, value in vars(saved).items():
+    for name, value in fields.items():
         setattr(dataset, name, value)
     dataset.digest = None
     return dataset
+
+
+def unused(db: Database, dataset_id: str, folders: Iterable[str]) -> set[str]:
+    """Those of a dataset's folders that no row names."""
+    named = (
+        select(DatasetRow.folder).filter_by(id=dataset_id),
+        select(FileRow.folder).filter_by(dataset_id=dataset_id),
+        select(ModelRow.dataset_folder).filter_by(dataset_id=dataset_id),
+    )
+    return set(folders).difference(*map(db.scalars, named))
 
 
 def get(db: Database, dataset_id: str) -> DatasetRow:
@@ -122,26 +213,33 @@ def get(db: Database, dataset_id: str) -> DatasetRow:
 def delete(db: Database, dataset_id: str, actor: str) -> None:
     """Its models stay, and still generate. Its forecasters go, since they hold its links."""
     dataset = db.find(DatasetRow, dataset_id, lock=True)
-    if job := job_that_needs(db, dataset.id):
-        work = (
-            "is training on this dataset"
-            if job.kind == "train"
-            else "needs this dataset for its report"
-        )
-        raise ConflictError(f"A model {work}. Wait for its job, or cancel it.", job.id)
-    model_ids = db.scalars(select(ModelRow.id).where(ModelRow.dataset_id == dataset.id)).all()
-    jobs.cancel_all(db, model_ids, "The dataset was deleted, so the earlier report stays.")
+    _release_from_models(db, dataset, 0, "The dataset was deleted")
     forecasters.delete_made_from(db, dataset, actor)
     db.delete(dataset)
     db.discard(f"datasets/{dataset.id}")
     record(db, actor, "dataset.deleted", dataset.id, name=dataset.name)
 
 
-def job_that_needs(db: Database, dataset_id: str) -> JobRow | None:
+def _release_from_models(db: Database, dataset: DatasetRow, file: int, why: str) -> None:
+    """Refuse while a model needs this file's rows, and cancel the reports that can do without."""
+    if job := job_that_needs(db, dataset.id, file):
+        work = (
+            "is training on this dataset"
+            if job.kind == "train"
+            else "needs this dataset for its report"
+        )
+        raise ConflictError(f"A model {work}. Wait for its job, or cancel it.", job.id)
+    readers = select(ModelRow.id).filter_by(dataset_id=dataset.id).where(ModelRow.last_file >= file)
+    jobs.cancel_all(db, db.scalars(readers).all(), f"{why}, so the earlier report stays.")
+
+
+def job_that_needs(db: Database, dataset_id: str, file: int = 0) -> JobRow | None:
     """An unfinished training, or else a model's first report. Neither can be made without it."""
     reported = select(ReportRow.model_id).where(ReportRow.file.is_not(None))
     waiting = (
-        select(ModelRow.id).filter_by(dataset_id=dataset_id).where(ModelRow.id.not_in(reported))
+        select(ModelRow.id)
+        .filter_by(dataset_id=dataset_id)
+        .where(ModelRow.id.not_in(reported), ModelRow.last_file >= file)
     )
     unfinished = select(JobRow).where(JobRow.subject_id.in_(waiting), JobRow.status.in_(UNFINISHED))
     return db.scalar(unfinished.order_by(JobRow.kind != "train").limit(1))

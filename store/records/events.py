@@ -12,6 +12,9 @@ from tggan.store.tables import EventRow
 
 Action = Literal[
     "dataset.uploaded",
+    "dataset.file_added",
+    "dataset.file_removed",
+    "dataset.person_removed",
     "dataset.nodes_uploaded",
     "dataset.nodes_removed",
     "dataset.deleted",

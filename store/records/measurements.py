@@ -13,15 +13,18 @@ from dataclasses import asdict, dataclass
 from sqlalchemy import select
 
 from tggan.model.core.layout import Layout
+from tggan.model.errors import InputError
 from tggan.model.options.privacy import PrivacyOptions
+from tggan.model.options.training import TrainingDates
 from tggan.model.privacy.accounting.budget import Quote, refusal
 from tggan.model.privacy.accounting.cost import LIFETIME_DELTA, Cost
 from tggan.model.privacy.accounting.request import Census, PrivateRequest, check_delta, settle
 from tggan.model.privacy.release.gate import Candidate, rule
+from tggan.model.time.period import Period
 from tggan.store.backend import documents
 from tggan.store.backend.database import Database
 from tggan.store.errors import ConflictError, LeaseLostError
-from tggan.store.records import ledger, screening
+from tggan.store.records import dataset_files, datasets, ledger, screening
 from tggan.store.tables import (
     ChargeRow,
     DatasetRow,
@@ -29,6 +32,8 @@ from tggan.store.tables import (
     MeasurementRow,
     ModelRow,
 )
+
+ALL_DATES = TrainingDates()
 
 
 class BudgetError(ConflictError):
@@ -50,17 +55,24 @@ class MeasurementSpec:
         return documents.load(MeasurementSpec, model.privacy or {})
 
 
-def quote(db: Database, dataset: DatasetRow, options: PrivacyOptions) -> Quote | None:
+def quote(
+    db: Database, dataset: DatasetRow, options: PrivacyOptions, dates: TrainingDates = ALL_DATES
+) -> Quote | None:
     """None where it would train on the real rows. The dataset need not be saved."""
-    spec = _spec(dataset, options, by="")
+    spec = _spec(db, dataset, options, "", dates)
     return None if spec is None else _quote(db, dataset, spec)
 
 
 def reserve(
-    db: Database, model: ModelRow, dataset: DatasetRow, options: PrivacyOptions, by: str
+    db: Database,
+    model: ModelRow,
+    dataset: DatasetRow,
+    options: PrivacyOptions,
+    by: str,
+    dates: TrainingDates = ALL_DATES,
 ) -> Quote | None:
     """Reserve a private model's cost, in the transaction that adds the model and its job."""
-    spec = _spec(dataset, options, by)
+    spec = _spec(db, dataset, options, by, dates)
     if spec is None:
         return None
     ledger.open_population(db, spec.population)
@@ -124,19 +136,51 @@ def keep_tables(db: Database, spec: MeasurementSpec, charge_id: int, tables: byt
         )
 
 
-def _spec(dataset: DatasetRow, options: PrivacyOptions, by: str) -> MeasurementSpec | None:
-    layout = documents.load(Layout, dataset.layout)
-    screened, summary = screening.of_dataset(dataset), dataset.summary
-    census = Census(summary["edges"], summary["samples"], summary["people"])
+def _spec(
+    db: Database, dataset: DatasetRow, options: PrivacyOptions, by: str, dates: TrainingDates
+) -> MeasurementSpec | None:
+    layout, screened = documents.load(Layout, dataset.layout), screening.of_dataset(dataset)
+    period = datasets.period_of(dataset, dates)
+    edges, census = _rows_in(db, dataset, period)
     request = settle(options, layout, screened.reading, census, screened.doubts)
     if request is None:
         return None
     # The folder changes with the node table, which is read only if it is public.
-    nodes = dataset.folder if dataset.nodes_public else None
-    key = hashlib.sha256(json.dumps([dataset.id, nodes, asdict(request)]).encode()).hexdigest()
+    named: list[object] = [
+        dataset.id,
+        dataset.folder if dataset.nodes_public else None,
+        asdict(request),
+    ]
+    if edges or period:  # release 0.1.0 had neither, and its keys still hold
+        named += [edges, period and asdict(period)]
+    key = hashlib.sha256(json.dumps(named).encode()).hexdigest()
     return MeasurementSpec(
         request, dataset.population or ledger.DEFAULT_POPULATION, dataset.id, key, by
     )
+
+
+def _rows_in(
+    db: Database, dataset: DatasetRow, period: Period | None
+) -> tuple[dict[str, int], Census]:
+    """The edges that each file has in the period, and at most how many units those are.
+
+    A change that touches the period changes the first, and no other change does.
+    """
+    summary = dataset.summary
+    parts = dataset_files.parts(db, dataset.id, dataset.last_file or 0)
+    counts = {name: part.edges_in(period or Period.always()) for name, part in parts.items()}
+    edges = {name: count for name, count in counts.items() if count}
+    if not period or not parts:
+        return edges, Census(summary["edges"], summary["samples"], summary["people"])
+    if not edges:
+        raise InputError(
+            f"No row lies between start and end. The times run from {summary['first_time']} to "
+            f"{summary['last_time']}.",
+            "start" if math.isfinite(period.start) else "end",
+        )
+    total = sum(edges.values())
+    people = sum(min(parts[name].people or 0, count) for name, count in edges.items())
+    return edges, Census(total, min(summary["samples"], total), min(summary["people"] or 0, people))
 
 
 def _quote(db: Database, dataset: DatasetRow, spec: MeasurementSpec) -> Quote:

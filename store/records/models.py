@@ -10,7 +10,7 @@ from tggan.model.core.schema import Schema
 from tggan.model.core.stored import from_json
 from tggan.model.options.adversarial import check_nodes
 from tggan.model.options.privacy import PrivacyOptions
-from tggan.model.options.training import MAX_SEED, EngineOptions, TrainingOptions
+from tggan.model.options.training import MAX_SEED, EngineOptions, TrainingDates, TrainingOptions
 from tggan.store.backend import documents
 from tggan.store.backend.database import Database, Store
 from tggan.store.errors import ConflictError
@@ -37,6 +37,7 @@ class TrainingSpec:
     training: TrainingOptions = field(default_factory=TrainingOptions)
     options: EngineOptions | None = None
     privacy: PrivacyOptions = field(default_factory=PrivacyOptions)
+    dates: TrainingDates = field(default_factory=TrainingDates)
 
 
 def add_version(
@@ -56,6 +57,8 @@ def add_version(
         version=_next_version(db, name),
         dataset_id=dataset.id,
         dataset_folder=dataset.folder,
+        last_file=dataset.last_file,
+        dates=documents.dump(spec.dates),
         personal=dataset.personal,
         population=dataset.population,
         screening=documents.dump(screening.of_dataset(dataset)),
@@ -66,7 +69,7 @@ def add_version(
     )
     db.add(model)
     db.flush()
-    quote = measurements.reserve(db, model, dataset, spec.privacy, actor)
+    quote = measurements.reserve(db, model, dataset, spec.privacy, actor, spec.dates)
     if training.engine == "adversarial" and model.privacy is None:  # privacy can drop nodes
         check_nodes(dataset.summary["nodes"])
     record(
@@ -78,6 +81,7 @@ def add_version(
         version=model.version,
         dataset_id=dataset.id,
         learns_from=model.learns_from,
+        **{name: date for name, date in vars(spec.dates).items() if date},
         epsilon=quote.epsilon if quote else None,
     )
     return model

@@ -11,6 +11,7 @@ from tggan.store.tables.access import (
 from tggan.store.tables.base import Json, Row, new_id
 from tggan.store.tables.data import (
     DatasetRow,
+    FileRow,
     ForecasterRow,
     InstallationRow,
     ModelNameRow,
@@ -37,6 +38,7 @@ __all__ = [
     "DatasetRow",
     "DisclosureRow",
     "EventRow",
+    "FileRow",
     "ForecasterRow",
     "GenerationRow",
     "GrantRow",

@@ -27,11 +27,36 @@ class DatasetRow(Dated, Row):
     layout: Mapped[Json]
     options: Mapped[Json]  # ReadOptions
     summary: Mapped[Json]
-    folder: Mapped[str]  # never changed in place: a new node table makes a new folder
+    folder: Mapped[str]  # of its description and node table. A new table makes a new folder.
+    last_file: Mapped[int] = mapped_column(default=0, server_default="0")  # the number given last
     digest: Mapped[str | None]  # of what `synthesize` was given, so that it finds it again
     listed_nodes: Mapped[int | None]  # rows of the node table, if there is one
     nodes_public: Mapped[bool]
     node_table: Mapped[Json | None]  # its columns and first rows
+    # In hex. It is kept apart from the files that hold the pseudonyms. Release 0.1.0 had none.
+    pseudonym_key: Mapped[str | None]
+
+    files: Mapped[list["FileRow"]] = relationship(
+        lazy="selectin", order_by="FileRow.number", cascade="all, delete-orphan"
+    )
+
+
+class FileRow(Dated, Row):
+    """One of a dataset's files."""
+
+    __tablename__ = "files"
+
+    id: Mapped[Id]
+    dataset_id: Mapped[str] = mapped_column(
+        ForeignKey("datasets.id", ondelete="CASCADE"), index=True
+    )
+    number: Mapped[int]  # rises with each file, and is never given twice in a dataset
+    name: Mapped[str]
+    digest: Mapped[str]  # of its bytes
+    folder: Mapped[str]
+    overview: Mapped[Json]  # what the API lists
+    part: Mapped[Json] = mapped_column(deferred=True)
+    summary: Mapped[Json] = mapped_column(deferred=True)
 
 
 class ModelNameRow(Row):
@@ -51,7 +76,10 @@ class ModelRow(Dated, Row):
     name: Mapped[str]
     version: Mapped[int]
     dataset_id: Mapped[str | None] = mapped_column(ForeignKey("datasets.id", ondelete="SET NULL"))
-    dataset_folder: Mapped[str]  # the dataset as it was when training was asked for
+    # The dataset as it was when training was asked for, less what has been removed since.
+    dataset_folder: Mapped[str]
+    last_file: Mapped[int] = mapped_column(default=0, server_default="0")
+    dates: Mapped[Json | None]  # TrainingDates
     personal: Mapped[bool]  # whether the dataset has a person column
     population: Mapped[str | None]  # the dataset's
     screening: Mapped[Json | None]  # for the release gate; None in models of release 0.1.0

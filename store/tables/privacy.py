@@ -1,5 +1,7 @@
 """Tables of privacy budgets, charges, measurements and releases without privacy."""
 
+from typing import Literal
+
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
@@ -11,6 +13,9 @@ class PopulationRow(Dated, Row):
 
     name: Mapped[Id]
     budget: Mapped[float]
+    per: Mapped[Literal["lifetime", "year"]] = mapped_column(
+        default="lifetime", server_default="lifetime"
+    )
 
 
 class ChargeRow(Dated, Row):
@@ -29,6 +34,9 @@ class ChargeRow(Dated, Row):
     rho: Mapped[float]
     selection_delta: Mapped[float]
     requested_by: Mapped[str]
+    # Of the trips, as far as dates were declared.
+    first_year: Mapped[int | None]
+    last_year: Mapped[int | None]
 
 
 class DisclosureRow(Dated, Row):

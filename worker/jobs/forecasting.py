@@ -39,8 +39,8 @@ def _source(
     if forecaster.model_id is None:
         assert forecaster.dataset_id is not None
         with store.read() as db:
-            folder = datasets.get(db, forecaster.dataset_id).folder
-        return datasets.load(store, folder), None
+            stored = datasets.stored(db, datasets.get(db, forecaster.dataset_id))
+        return stored.load(), None
     with store.read() as db:
         folder = models.trained_folder(models.get(db, forecaster.model_id))
     synthesizer = model_cache.load(store, folder)

@@ -20,7 +20,7 @@ def report(attempt: Attempt) -> None:
         model = models.get(db, job.subject_id)
         options = db.find(ReportRow, model.id).options
         ruling = releases.ruling(db, model)
-    dataset = datasets.load(store, model.dataset_folder)
+    dataset = datasets.load(store, model)
     synthesizer = model_cache.load(store, models.trained_folder(model))
     private = model.privacy is not None
     made = evaluate_model(

@@ -36,7 +36,7 @@ def _trained(attempt: Attempt, model: ModelRow) -> tuple[Synthesizer, Json | Non
     store, job = attempt.store, attempt.job
     settings = documents.load(TrainingOptions, model.training)
     options = documents.load(ENGINE_OPTIONS[settings.engine], model.options)
-    load = partial(datasets.load, store, model.dataset_folder)
+    load = partial(datasets.load, store, model)
     if model.privacy is not None:
         from tggan.worker.jobs.measuring import measured
 

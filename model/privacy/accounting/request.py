@@ -49,6 +49,9 @@ class Census:
     samples: int
     people: int | None
 
+    def of(self, unit: Unit) -> int:
+        return {"sample": self.samples, "row": self.edges}.get(unit, self.people or 0)
+
 
 def settle(
     options: PrivacyOptions,
@@ -81,7 +84,7 @@ def settle(
             "dataset_id",
         )
     _check_window(layout, reading)
-    _check_numbers(request, census)
+    check_numbers(request, census.of(request.unit))
     return request
 
 
@@ -147,10 +150,7 @@ def _check_window(layout: Layout, reading: ReadOptions) -> None:
         )
 
 
-def _check_numbers(request: PrivateRequest, census: Census) -> None:
-    counts = {"sample": census.samples, "row": census.edges}
-    units = counts.get(request.unit, census.people or 0)
-
+def check_numbers(request: PrivateRequest, units: int) -> None:
     def needed(epsilon: float) -> float:
         return FEWEST_UNITS_PER_NOISE * Cost.allowed_by(epsilon, request.delta).noise
 

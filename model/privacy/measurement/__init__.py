@@ -38,7 +38,7 @@ def measure(dataset: Dataset, request: PrivateRequest, curator: Curator | None =
     unit, kept = units.unit_of_rows(dataset, request.unit), units.usable(dataset)
     audit_key = secrets.randbits(128) if request.audit else None
     if audit_key is not None:
-        kept = kept & ~units.held_out(unit, audit_key)
+        kept = kept & ~units.held_out(dataset, request.unit, audit_key)
     held_in = 1 - request.audit / units.AUDITED_EVERY
     dataset, unit = _only(kept, dataset, unit)
 
@@ -105,7 +105,7 @@ def held_out_rows(dataset: Dataset, findings: Findings) -> Mask | None:
     """The rows that a measurement kept out for an audit, if it kept any."""
     if findings.audit_key is None:
         return None
-    return units.held_out(units.unit_of_rows(dataset, findings.request.unit), findings.audit_key)
+    return units.held_out(dataset, findings.request.unit, findings.audit_key)
 
 
 def _only(kept: Mask, dataset: Dataset, unit: Ints) -> tuple[Dataset, Ints]:

@@ -13,8 +13,8 @@ from tggan.model.core.grid import common_step
 from tggan.model.core.layout import Column, Layout
 from tggan.model.core.timeline import DAY, HOUR, Timeline
 from tggan.model.privacy.measurement.curator import Curator
-from tggan.model.privacy.measurement.units import public_origin, public_window
 from tggan.model.time.period import Period
+from tggan.model.time.window_options import public_origin, public_window
 
 ROUND_LENGTHS = [k * Fraction(10) ** power for power in range(-6, 13) for k in (1, 2, 5)]
 CALENDAR_STEPS = [

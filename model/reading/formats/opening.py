@@ -19,6 +19,7 @@ from tggan.model.reading.formats.json import is_json, read_json
 from tggan.model.reading.formats.parquet import read_parquet
 from tggan.model.reading.formats.raw_cells import RawCells
 from tggan.model.reading.formats.unpacking import unpack
+from tggan.model.reading.later_files import Precedent
 from tggan.model.reading.prefetch import map_ahead
 from tggan.model.reading.table import Table, detached
 from tggan.model.reading.values.column_types import kind_of
@@ -28,9 +29,16 @@ _TOP_ROWS = 100
 
 
 def open_table(
-    path: Path, options: ReadOptions, scratch: Path, nodes: set[str] | None = None
+    path: Path,
+    options: ReadOptions,
+    scratch: Path,
+    nodes: set[str] | None = None,
+    like: Precedent | None = None,
 ) -> Table:
-    """For a node table, `nodes` tells its rows from a header, since it may hold no numbers."""
+    """For a node table, `nodes` tells its rows from a header, since it may hold no numbers.
+
+    With `like`, the columns take the names and the order that a dataset's first file gave them.
+    """
     raw = _open_cells(path, options, scratch, nodes)
     batches: Iterator[pl.DataFrame] = filter(len, map_ahead(trimming.strip_cells, raw.batches))
     first = next(batches, None)
@@ -57,12 +65,16 @@ def open_table(
         batches = trimming.data_rows(chain([first], batches), columns, names, raw)
     else:
         batches = chain([first], batches)
-    parts, lines, sample, step = _spill_to_disk(batches, scratch)
-    if raw.overlong and (names is None or columns[0] != "0"):
-        raw.unsettled.append("how many columns there are (mend the rows with too many cells)")
     distinct = _distinct_names(names or [None] * len(columns))
     if raw.keyed:
         raw.unsettled += _unsettled_keys(raw.names or [], distinct, options)
+    if like:
+        places = enumerate(like.places(distinct, names is not None))
+        moved = [pl.col(str(place)).alias(str(to)) for to, place in places]
+        batches, distinct = (batch.select("line", *moved) for batch in batches), list(like.names)
+    parts, lines, sample, step = _spill_to_disk(batches, scratch)
+    if raw.overlong and (names is None or columns[0] != "0"):
+        raw.unsettled.append("how many columns there are (mend the rows with too many cells)")
     return Table(
         distinct,
         names is not None,

@@ -84,8 +84,33 @@ def _kind(start: bytes) -> FileKind:
     return "parquet" if start.startswith(b"PAR1") else "text"
 
 
+def tables_in_zip(path: Path, wanted: str | None) -> list[str]:
+    """The largest first. There are none where the file is no zip, or is a workbook."""
+    with path.open("rb") as file:
+        if file.read(4) != b"PK\x03\x04":
+            return []
+    with _damage_refused(), zipfile.ZipFile(path) as archive:
+        if "[Content_Types].xml" in archive.namelist():
+            return []
+        unpacked = sum(entry.file_size for entry in archive.infolist())
+        limits.check_unpacked(unpacked, path.stat().st_size, limit=unpacked)
+        return _tables(archive, wanted)
+
+
+def extract(path: Path, member: str, target: Path) -> None:
+    with _damage_refused(), zipfile.ZipFile(path) as archive, archive.open(member) as entry:
+        _copy(entry, target, path.stat().st_size)
+
+
 def _member(archive: zipfile.ZipFile, wanted: str | None) -> str:
-    """The one table in a zip, among the folders, notes and hidden files that travel with it."""
+    tables = _tables(archive, wanted)
+    if len(tables) > 1:
+        raise which_sheet_error("The zip holds several files", tables)
+    return tables[0]
+
+
+def _tables(archive: zipfile.ZipFile, wanted: str | None) -> list[str]:
+    """The tables in a zip, among the folders, notes and hidden files that travel with them."""
     files = [
         entry.filename
         for entry in sorted(archive.infolist(), key=lambda entry: -entry.file_size)
@@ -100,9 +125,7 @@ def _member(archive: zipfile.ZipFile, wanted: str | None) -> str:
     ]
     if not tables:
         raise ReadError("The zip holds no table.")
-    if len(tables) > 1:
-        raise which_sheet_error("The zip holds several files", tables)
-    return tables[0]
+    return tables
 
 
 def _copy(stream: IO[bytes] | BufferedIOBase, target: Path, packed: int) -> None:

@@ -28,6 +28,7 @@ from tggan.model.reading.values.numbers import reads_better_with_comma
 _GROUPS = 4
 _MARGIN = 2
 _GROUP_CELLS = 50_000
+_TIMES = "how the times are written (write them in one way, or add time_unit)"
 
 
 Reading = dict[str, object]  # by the doubt, and what the owner can do to settle it
@@ -62,6 +63,23 @@ def assign_agreed_roles(table: Table, options: ReadOptions) -> Roles:
     return roles
 
 
+def kinds_of_time(table: Table, roles: Roles, options: ReadOptions) -> str:
+    """What the sample settles about the columns of times, before they are parsed."""
+    return repr(_reading(table, roles, options)[_TIMES])
+
+
+def check_times_agreed(table: Table, roles: Roles, options: ReadOptions) -> None:
+    """For a later file, which has the first one's roles but spells its times in another way."""
+    whole, margin = kinds_of_time(table, roles, options), 0
+    for sample in _group_samples(table, roles, options):
+        group = replace(table)
+        _start_over(group, sample, table.names, [])
+        with suppress(InputError):
+            margin += 1 if kinds_of_time(group, roles, options) == whole else -1
+    if margin < _MARGIN:
+        table.unsettled.append(_TIMES)
+
+
 def _start_over(table: Table, sample: pl.DataFrame, names: list[str], notes: list[str]) -> None:
     table.names, table.notes = list(names), notes
     table.sample, table.sample_rows = sample.drop("row").get_columns(), sample["row"].to_numpy()
@@ -77,9 +95,7 @@ def _reading(table: Table, roles: Roles, options: ReadOptions) -> Reading:
             table.names,
         ),
         "the direction of the edges (add directed)": (roles.directed, roles.bipartite),
-        "how the times are written (write them in one way, or add time_unit)": [
-            _kind_of_time(table, column, options) for column in times
-        ],
+        _TIMES: [_kind_of_time(table, column, options) for column in times],
     }
 
 

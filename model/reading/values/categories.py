@@ -110,12 +110,16 @@ def whole_numbers(texts: pl.Series) -> pl.Series:
 
 
 def hash_ids(cells: pl.Series) -> pl.Series:
+    return plain_ids(cells).hash().set(is_missing(cells), None)
+
+
+def plain_ids(cells: pl.Series) -> pl.Series:
     """One person must not become two, so 7 and 7.0 are the same id here."""
     if (cells.str.len_bytes() != cells.str.len_chars()).any():
         cells = cells.str.normalize("NFC")
     if cells.str.contains(".", literal=True).any():
         cells = cells.str.replace(r"^(\d+)\.0+$", "$1")
-    return cells.hash().set(is_missing(cells), None)
+    return cells
 
 
 def _all(texts: pl.Series, pattern: str) -> bool:

@@ -13,6 +13,7 @@ from collections.abc import Callable
 
 import polars as pl
 
+from tggan.model.core.arrays import Floats
 from tggan.model.core.dataset import Undecided
 from tggan.model.reading.layout import key_of
 from tggan.model.reading.roles import Roles
@@ -53,6 +54,11 @@ def own_pattern(key: str) -> str:
 
 def own_offset(key: str) -> str:
     return f"own_offset_{key}"
+
+
+def own_times(rows: pl.DataFrame) -> Floats:
+    """By each row's own clock, since other people's rows may decide the zone of `time`."""
+    return rows[OWN_TIME if OWN_TIME in rows else "time"].to_numpy()
 
 
 def by_text(cells: pl.Series, function: Callable[[pl.Series], pl.Series]) -> pl.Series:

@@ -6,9 +6,9 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from tests.model.parts.drafts import first_file, loaded
 from tests.model.privacy.riders import Seeded
 from tests.model.privacy.uploads import trips, uploaded, voted, written
-from tggan.model.core.dataset import Dataset
 from tggan.model.errors import InputError
 from tggan.model.options.privacy import PrivacyOptions
 from tggan.model.privacy.accounting.cost import Cost
@@ -104,8 +104,8 @@ def test_nodes_that_one_column_writes_as_floats_are_whole_numbers(tmp_path):
 def test_a_stored_upload_is_measured_without_one_persons_columns(tmp_path):
     records = trips(500, tariff=lambda n, *_: f"T{n % 12}")
     odd = records[0] | {"rider_id": "odd", "tariff": "Staff", "escort_for_4471": "yes"}
-    uploaded(tmp_path, written([odd] * 50 + records, "ndjson")).save(tmp_path / "stored")
-    dataset, request = Dataset.load(tmp_path / "stored"), PrivateRequest("person", 3.0, 1e-6)
+    draft = first_file(tmp_path, written([odd] * 50 + records, "ndjson"))
+    dataset, request = loaded(draft), PrivateRequest("person", 3.0, 1e-6)
     assert "escort_for_4471" in written_columns(dataset)  # for a model without privacy
 
     tables = measure(dataset, request, Seeded(COST))

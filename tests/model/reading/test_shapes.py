@@ -1,7 +1,5 @@
-import polars as pl
 import pytest
 
-from tggan.model.core.dataset import Dataset
 from tggan.model.errors import InputError
 from tggan.model.reading import read_nodes
 from tggan.model.simulation.city import simulate_city
@@ -93,16 +91,3 @@ def test_a_table_of_other_nodes_is_refused(upload, save):
     dataset = upload("from,to,time\n007,008,1\n").dataset
     with pytest.raises(InputError, match='such as "007"'):
         read_nodes(save("id,lat\n7,1.5\n8,2.5\n"), dataset)
-
-
-def test_a_dataset_comes_back_from_its_folder(upload, save, city, tmp_path):
-    dataset = upload(city, timezone="Europe/Berlin").dataset
-    stops = pl.DataFrame({"stop": dataset.rows["source"].unique(), "zone": "inner"})
-    dataset = read_nodes(save(stops.write_csv()), dataset, public=True)
-    dataset.save(tmp_path / "[a]")
-    loaded = Dataset.load(tmp_path / "[a]")
-    assert loaded.rows.equals(dataset.rows)
-    assert loaded.rows.schema == dataset.rows.schema
-    assert loaded.nodes.equals(dataset.nodes)
-    assert (loaded.layout, loaded.options) == (dataset.layout, dataset.options)
-    assert loaded.nodes_public

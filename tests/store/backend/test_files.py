@@ -53,10 +53,12 @@ def test_deleting_a_folder_spares_one_whose_name_only_starts_the_same(files):
 
 
 def test_a_folder_makes_the_round_trip(files, tmp_path):
-    source, target = tmp_path / "source", tmp_path / "target"
+    source = tmp_path / "source"
     source.mkdir()
-    target.mkdir()
     (source / "rows").write_bytes(b"123")
     files.put_folder("datasets/1", source)
-    files.get_folder("datasets/1", target)
-    assert {path.name: path.read_bytes() for path in target.iterdir()} == {"rows": b"123"}
+    with files.seekable("datasets/1/rows") as file:
+        file.seek(-2, 2)
+        assert (file.read(1), file.seek(0), file.read()) == (b"2", 0, b"123")
+    with pytest.raises(FileNotFoundError):
+        files.seekable("datasets/1/none")

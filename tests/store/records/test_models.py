@@ -63,14 +63,15 @@ def test_a_dataset_cannot_be_deleted_from_under_its_training(store):
 
 def test_replaced_files_of_a_dataset_stay_only_if_a_model_uses_them(store):
     dataset = add_trips(store)
-    model, rows = add_model(store, dataset), datasets.load(store, dataset.folder)
+    model = add_model(store, dataset)
     for _ in range(3):
-        saved = datasets.save(store, rows, dataset.id)
+        saved = datasets.save_nodes(store, dataset, None, False)
         with store.write() as db:
-            datasets.replace(db, saved)
+            datasets.replace_nodes(db, dataset.id, saved)
     assert set(store.files.folders(f"datasets/{dataset.id}")) == {
         model.dataset_folder,
-        saved.folder,
+        saved["folder"],
+        dataset.files[0].folder,
     }
 
 

@@ -43,7 +43,7 @@ def test_the_charge_is_committed_before_the_draw_and_a_second_model_reads_no_row
         return measure(*arguments)
 
     monkeypatch.setattr(measuring, "measure", watched)
-    marginals, guarantee = run(store, trips, lambda: datasets.load(store, trips.folder))
+    marginals, guarantee = run(store, trips, lambda: datasets.load(store, trips))
     again = run(store, trips, unreadable)
     assert (during, states(store)) == ([["measuring"]], ["measured"])
     assert (again[0].binning.schema, again[1]) == (marginals.binning.schema, guarantee)
@@ -58,7 +58,7 @@ def test_a_dataset_that_cannot_be_read_is_not_charged(store):
 
 def test_a_measurement_that_keeps_no_node_is_charged_only_for_what_it_drew(store):
     trips = add_trips(store, people=300)
-    dataset = datasets.load(store, trips.folder)
+    dataset = datasets.load(store, trips)
     # Enough people at each node that only the noisy threshold can tell.
     nodes = (pl.col("person") // 5).cast(pl.String).cast(pl.Categorical)
     sparse = replace(dataset, rows=dataset.rows.with_columns(source=nodes, target=nodes))
