@@ -18,6 +18,7 @@ from tggan.model.forecasting.events.history.events import Events, Triples
 from tggan.model.forecasting.events.history.features import History
 from tggan.model.forecasting.events.network import Network
 from tggan.model.forecasting.events.reading import Reader
+from tggan.model.forecasting.events.reading.times import show_time
 from tggan.model.forecasting.events.report import EventReport, EventSummary
 
 LATEST = 300  # sources and targets, whose pairs are the candidates for the overall list of links
@@ -57,7 +58,9 @@ class EventForecaster:
 
     def summary(self) -> EventSummary:
         times = self.edges["time"].to_numpy()
-        first, last = (self.reader.show(float(time)) for time in (times.min(), times.max()))
+        first, last = (
+            show_time(float(time), self.reader.layout) for time in (times.min(), times.max())
+        )
         nodes = pl.concat(self.edges.select(ENDS)).n_unique()
         return EventSummary(nodes, len(times), self._directed, first, last, self.seed)
 

@@ -12,7 +12,7 @@ from tggan.model.forecasting.events.history.events import Triples
 from tggan.model.forecasting.events.history.features import History
 from tggan.model.forecasting.events.history.streams import Singles
 
-TRIPLES_AT_ONCE = 2048  # whose features fit the processor's cache
+TRIPLES_AT_ONCE = 8192
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ import numpy as np
 from tggan.model.core.arrays import Floats, Ints
 from tggan.model.forecasting.events.history.events import Triples
 from tggan.model.forecasting.events.history.features import History
+from tggan.model.forecasting.events.history.streams import locate
 
 ANY_NODE = 5  # draws among all nodes
 LATEST_TARGETS = (2, 1000)  # draws, among so many of the graph's latest events
@@ -86,9 +87,7 @@ class _Sequence:
         self._places = np.sort(nodes * len(nodes) + np.arange(len(nodes)))
 
     def count(self, node: Ints, start: Ints, stop: Ints) -> Ints:
-        low, high = (
-            np.searchsorted(self._places, node * len(self.nodes) + at) for at in (start, stop)
-        )
+        low, high = (locate(self._places, node * len(self.nodes) + at) for at in (start, stop))
         return high - low
 
 

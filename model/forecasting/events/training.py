@@ -14,9 +14,9 @@ from tggan.model.forecasting import limits
 from tggan.model.forecasting.events import accuracy
 from tggan.model.forecasting.events.forecaster import EventForecaster
 from tggan.model.forecasting.events.history.events import Events
-from tggan.model.forecasting.events.history.features import History
+from tggan.model.forecasting.events.history.features import WIDTH, History
 from tggan.model.forecasting.events.network import Network
-from tggan.model.forecasting.events.reading import Reader
+from tggan.model.forecasting.events.reading import Reader, edges_of
 from tggan.model.forecasting.events.report import EventReport
 from tggan.model.forecasting.events.sampling import Sampler
 from tggan.model.forecasting.report import verdict
@@ -27,17 +27,19 @@ WARM_UP = 0.05  # the first edges have too little past to learn from
 TEST_FROM = 0.85
 MOST_EXAMPLES, MOST_TESTED = 60_000, 2000  # edges
 EDGES_AT_ONCE = 512
-WIDTH = 64
+HIDDEN = 64
 BATCH = 128
-STEP_SIZE, WEIGHT_DECAY, DROPOUT = 6e-3, 0.3, 0.1
-PASSES, FEWEST_STEPS = 7, 200
-FIRST_SHARE = 0.4  # of the steps, taken before the report
+STEP_SIZE = 8e-3
+PASSES, FEWEST_STEPS, MOST_STEPS = 11, 300, 3600
+# With fewer bursts than these to learn from, the weights are held back more, up to a limit.
+AMPLE, WEIGHT_DECAY, DROPOUT, MOST_SCARCITY = 30_000, 0.1, 0.05, 3.5
+FIRST_SHARE = 0.25  # of the steps, taken before the report
 STRANGER = pl.Series([""])  # no node has an empty name
 
 
 def train_events(dataset: Dataset, options: ForecastOptions, stage: Stage) -> EventForecaster:
     reader, seed = Reader.of(dataset), stage.run.seed
-    edges = reader.edges_of(dataset)
+    edges = edges_of(dataset)
     limits.check_edges(len(edges), dataset.layout.directed)
     events = Events.of(edges, dataset.layout.directed, STRANGER)
     limits.check_times(len(events.times))
@@ -53,15 +55,17 @@ def train_events(dataset: Dataset, options: ForecastOptions, stage: Stage) -> Ev
     )
     examples = _Examples(history, sampler, np.r_[early, late], stage.part(0, 0.3))
     torch.manual_seed(seed)
-    scorer = _Scorer(examples.features[: len(early)]).to(stage.run.device)
-    steps = options.steps or max(PASSES * len(examples.features) // BATCH, FEWEST_STEPS)
+    bursts = float((1 / history.burst_sizes[np.r_[early, late]]).sum())
+    scarcity = min(AMPLE / bursts, MOST_SCARCITY)
+    scorer = _Scorer(examples.features[: len(early)], scarcity).to(stage.run.device)
+    steps = options.steps or int(np.clip(PASSES * bursts / BATCH, FEWEST_STEPS, MOST_STEPS))
     first_steps = max(int(FIRST_SHARE * steps), 1)
-    scorer.fit(examples, len(early), first_steps, stage.part(0.3, 0.55), "before_test")
+    scorer.fit(examples, len(early), first_steps, stage.part(0.3, 0.45), "before_test")
 
     tested, trial = _some(range(cut, len(events)), MOST_TESTED, rng), scorer.network(period)
     methods = accuracy.ranking(trial, history, sampler, tested)
     calibration = accuracy.calibration(trial, history, sampler, late)
-    scorer.fit(examples, len(examples.features), steps - first_steps, stage.part(0.6, 1), "all")
+    scorer.fit(examples, len(examples.features), steps - first_steps, stage.part(0.5, 1), "all")
     report = EventReport(
         variant=options.variant,
         training_edges=cut,
@@ -91,8 +95,7 @@ class _Examples:
 
     def __init__(self, history: History, sampler: Sampler, rows: Ints, stage: Stage) -> None:
         candidates = sampler.candidates(rows)
-        width = len(history.features(candidates.triples[:1]))
-        self.features = torch.empty(len(rows), len(candidates.rates), width, dtype=torch.float16)
+        self.features = torch.empty(len(rows), len(candidates.rates), WIDTH, dtype=torch.float16)
         for start in stage.through(range(0, len(rows), EDGES_AT_ONCE)):
             part = slice(start, start + EDGES_AT_ONCE)
             features = torch.from_numpy(history.features(candidates.triples[part]))
@@ -107,21 +110,21 @@ class _Scorer(nn.Module):
     centre: Tensor
     scale: Tensor
 
-    def __init__(self, features: Tensor) -> None:
+    def __init__(self, features: Tensor, scarcity: float) -> None:
         super().__init__()
+        self._weight_decay, self._dropout = WEIGHT_DECAY * scarcity**2, DROPOUT * scarcity
         some = features[:: len(features) // 4000 + 1].flatten(0, 1).float()
         self.register_buffer("centre", some.mean(0))
-        self.register_buffer("scale", 1 / (some.std(0) + 0.1))
-        width = some.shape[1]
-        self.first, self.second = nn.Linear(width, WIDTH), nn.Linear(WIDTH, WIDTH // 2)
-        self.out, self.line = nn.Linear(WIDTH // 2, 1), nn.Linear(width, 1)
+        self.register_buffer("scale", 1 / (some.std(0) + 0.5))
+        self.first, self.second = nn.Linear(WIDTH, HIDDEN), nn.Linear(HIDDEN, HIDDEN // 2)
+        self.out, self.line = nn.Linear(HIDDEN // 2, 1), nn.Linear(WIDTH, 1)
         nn.init.zeros_(self.line.weight)
         nn.init.constant_(self.line.bias, -5)
 
     def forward(self, features: Tensor) -> Tensor:
         """features: (edges, candidates, features) -> (edges, candidates)."""
         # The candidates of an edge lose the same features, so they are still compared fairly.
-        scale = F.dropout(self.scale.expand(len(features), 1, -1), DROPOUT)
+        scale = F.dropout(self.scale.expand(len(features), 1, -1), self._dropout)
         inputs = features.float().sub_(self.centre).mul_(scale)
         hidden = F.silu(self.second(F.silu(self.first(inputs))))
         odds: Tensor = self.line(inputs) + self.out(hidden)
@@ -131,7 +134,7 @@ class _Scorer(nn.Module):
         """On the first `count` edges."""
         matrices, biases = ([p for p in self.parameters() if p.dim() == dim] for dim in (2, 1))
         groups: list[dict[str, Any]] = [{"params": matrices}, {"params": biases, "weight_decay": 0}]
-        optimizer = torch.optim.AdamW(groups, weight_decay=WEIGHT_DECAY, fused=True)
+        optimizer = torch.optim.AdamW(groups, weight_decay=self._weight_decay, fused=True)
         device = self.centre.device
         labels = torch.zeros(BATCH, examples.weights.shape[1], device=device)
         labels[:, 0] = 1

@@ -13,7 +13,6 @@ from tggan.model.forecasting.events.history.streams import Singles, Stream, deca
 TICK_SPANS = (20, 200, 2000, 20_000, np.inf)
 OWN_SPANS = (1.5, 6, 24, 100)
 LONG = TICK_SPANS[3]
-PERIOD_SHARES = np.array([3e-5, 3e-4, 3e-3, 3e-2])  # spans in time, as shares of the period
 CYCLES = (DAY, WEEK)
 
 
@@ -41,7 +40,7 @@ class Activity:
         amounts: list[np.ndarray],
     ) -> None:
         """`kinds` are summed as shares of the key's latest events, and `amounts` as totals."""
-        self.stream, self._spans, self._period = stream, period * PERIOD_SHARES, period
+        self.stream, self._period = stream, period
         time = times[stream.tick]
         time[0] = -np.inf
         earlier = stream.earlier
@@ -57,7 +56,6 @@ class Activity:
         shares[:, :2] = log(shares[:, :2])
         parts = [
             counts,
-            stream.sums(time, self._spans),
             stream.sums(stream.tick, [LONG], *phases(time)) / (counts[:, 3:4] + 1),
             stream.sums(stream.tick, TICK_SPANS[2:4], *map(stream.of_rows, amounts)),
             shares,
@@ -66,12 +64,11 @@ class Activity:
         self._cuts = np.cumsum([part.shape[1] for part in parts[:-1]])
 
     def features(self, row: Ints, moment: Moment) -> Iterator[Singles]:
-        counts, lately, usual, amounts, shares = np.split(read(self._table, row), self._cuts)
+        counts, usual, amounts, shares = np.split(read(self._table, row), self._cuts)
         ages = np.minimum(moment.time - read(self._times, row), 3 * self._period)
         ticks = np.where(row > 0, moment.tick - self.stream.tick[row], 10 * int(LONG))
         left = decay(ticks, TICK_SPANS)
         yield log(counts * left)
-        yield log(lately * decay(ages[0], self._spans))
         yield log(ages / self._period, 1e-12)
         yield log(amounts.reshape(-1, 2, *row.shape) * left[2:4]).reshape(-1, *row.shape)
         yield np.add(*np.split(usual * moment.phases, 2))

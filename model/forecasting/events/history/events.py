@@ -10,6 +10,7 @@ from tggan.model.core.arrays import Floats, Ints, Mask
 from tggan.model.core.dataset import ENDS
 from tggan.model.core.hashing import Keys
 from tggan.model.core.ordering import firsts_of_runs, order_by
+from tggan.model.forecasting.events.history.streams import locate
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ class Events:
         return len(self.hashes)
 
     def numbers(self, names: pl.Series) -> Ints:
-        return np.searchsorted(self.hashes, _hashes(names).to_numpy())
+        return locate(self.hashes, _hashes(names).to_numpy())
 
     def triples(self, rows: Ints) -> Triples:
         return Triples(self.source[rows], self.target[rows], self.times[self.tick[rows]])

@@ -14,8 +14,9 @@ from tggan.model.forecasting.events.history.activity import (
 )
 from tggan.model.forecasting.events.history.events import Events, Triples
 from tggan.model.forecasting.events.history.neighbours import Neighbours
-from tggan.model.forecasting.events.history.streams import Singles, Stream, decay, log, read
+from tggan.model.forecasting.events.history.streams import Singles, Stream, decay, locate, log, read
 
+WIDTH = 195  # features
 TURN_SPANS = (0.5, 3)  # in bursts, over which it counts who wrote and who was written to
 RENEWED_AFTER = 8  # of a node's bursts, when an old neighbour counts as a recent one again
 
@@ -30,7 +31,7 @@ class Pairs:
 
     def number(self, first: Ints, second: Ints) -> Ints:
         wanted = first * self._nodes + second
-        place = np.searchsorted(self._found, wanted)
+        place = locate(self._found, wanted)
         return np.where(self._found[place] == wanted, place, -1)
 
 
@@ -85,7 +86,7 @@ class History:
         self._neighbours = Neighbours(node[kept], other[kept], when[kept], ticks, events.hashes)
 
     def tick(self, triples: Triples) -> Ints:
-        return np.searchsorted(self.events.times, triples.time)
+        return locate(self.events.times, triples.time)
 
     def pair(self, triples: Triples) -> Ints:
         """The key of each in `links` and `ties`."""
@@ -99,9 +100,11 @@ class History:
 
     def features(self, triples: Triples) -> Singles:
         """(features, ...). The three arrays have as many dimensions as each other."""
-        shape = np.broadcast_shapes(triples.source.shape, triples.target.shape)
-        parts = [np.broadcast_to(part, (len(part), *shape)) for part in self._features(triples)]
-        return np.concatenate(parts, dtype=np.float32)
+        features, start = np.empty((WIDTH, *triples.target.shape), np.float32), 0
+        for part in self._features(triples):
+            features[start : (start := start + len(part))] = part
+        assert start == WIDTH
+        return features
 
     def _features(self, triples: Triples) -> Iterator[np.ndarray]:
         source, target, now = triples.source, triples.target, self.tick(triples)

@@ -21,19 +21,21 @@ class Neighbours:
         self._stream = stream = Stream(node, tick, ticks)
         other = stream.of_rows(other)
         bit = hashes[other] % BITS
-        own = np.zeros((len(stream), WORDS), np.uint64)
-        own[np.arange(1, len(stream)), bit[1:] // 64] = np.uint64(1) << bit[1:] % 64
-        leaves = self._widened(own, 1, LEAVES)
-        second = leaves[stream.before(other, stream.tick.astype(np.int64))]
-        few = self._widened(leaves, LEAVES, FEW)
-        many = self._widened(few.copy(), FEW, MANY)
-        self._filters = np.hstack([few, many, self._widened(second, 1, BRANCHES)])
-        self._sizes = _count(self._filters.reshape(len(stream), 3, WORDS), 2)
+        filters = np.zeros((3, len(stream), WORDS), np.uint64)
+        few, many, second = filters
+        few[np.arange(1, len(stream)), bit[1:] // 64] = np.uint64(1) << bit[1:] % 64
+        self._widen(few, 1, LEAVES)
+        few.take(stream.before(other, stream.tick.astype(np.int64)), 0, second, "clip")
+        self._widen(second, 1, BRANCHES)
+        self._widen(few, LEAVES, FEW)
+        many[:] = few
+        self._widen(many, FEW, MANY)
+        self._filters, self._sizes = filters, np.column_stack([_count(each, 1) for each in filters])
 
     def features(self, source: Ints, target: Ints, now: Ints) -> Iterator[Singles]:
         """Paths of two steps between them, and of three, which a bipartite graph needs."""
         rows = [self._stream.before(node, now) for node in (source, target)]
-        one, other = (read(self._filters, row).reshape(3, WORDS, *row.shape) for row in rows)
+        one, other = ([read(each, row) for each in self._filters] for row in rows)
         sizes = [read(self._sizes, row) for row in rows]
         yield from (log(each, 1) for each in sizes)
         for mine, theirs in ((0, 0), (1, 1), (2, 0), (0, 2)):
@@ -41,14 +43,13 @@ class Neighbours:
             by_chance = sizes[0][mine] * sizes[1][theirs] / BITS
             yield np.stack([log(shared, 0.5), (shared - by_chance) / np.sqrt(by_chance + 1)])
 
-    def _widened(self, filters: Keys, width: int, wanted: int) -> Keys:
-        """From the union of each key's last `width` rows to that of its last `wanted`, in place."""
+    def _widen(self, filters: Keys, width: int, wanted: int) -> None:
+        """From the union of each key's last `width` rows to that of its last `wanted`."""
         depth = np.arange(len(filters)) - self._stream.first
         while width < wanted:
             rows = np.flatnonzero(depth >= width)
             filters[rows] |= filters[rows - width]
             width *= 2
-        return filters
 
 
 def _count(words: Keys, axis: int) -> Singles:

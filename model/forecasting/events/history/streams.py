@@ -36,7 +36,7 @@ class Stream:
     def before(self, key: Ints, now: Ints) -> Ints:
         """The row of each key's last event with a tick below `now`. All features rest on this."""
         floor = key * self._stride
-        row = np.searchsorted(self._code, floor + now) - 1
+        row = locate(self._code, floor + now) - 1
         return np.where((key >= 0) & (self._code[row] >= floor), row, 0)
 
     def of_rows(self, of_events: np.ndarray) -> np.ndarray:
@@ -84,6 +84,13 @@ class Stream:
         return np.stack(columns, axis=2).reshape(len(self), -1)
 
 
+def locate(ascending: np.ndarray, wanted: np.ndarray) -> Ints:
+    """`np.searchsorted`, which is several times faster if asked in order."""
+    order, places = np.argsort(wanted, axis=None), np.empty(np.shape(wanted), np.int64)
+    places.reshape(-1)[order] = np.searchsorted(ascending, np.take(wanted, order))
+    return places
+
+
 def decay(elapsed: Floats | NDArray[np.integer], spans: ArrayLike) -> Singles:
     """(spans, ...) what is left of 1."""
     exponents = np.multiply.outer(-1 / np.asarray(spans), elapsed, dtype=np.float32)
@@ -92,7 +99,7 @@ def decay(elapsed: Floats | NDArray[np.integer], spans: ArrayLike) -> Singles:
 
 def read(table: np.ndarray, row: Ints) -> np.ndarray:
     """(columns, ...) from (rows, columns): a row is fetched whole, and then used by the column."""
-    return np.ascontiguousarray(np.moveaxis(table.take(row, 0), -1, 0))
+    return np.ascontiguousarray(table.take(row.reshape(-1), 0).T).reshape(-1, *row.shape)
 
 
 def log(values: np.ndarray, floor: float = 0.01) -> Singles:
