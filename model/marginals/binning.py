@@ -16,6 +16,8 @@ from tggan.model.core.arrays import Floats, Ints, Mask
 from tggan.model.core.schema import Schema
 from tggan.model.marginals.trips import LOOP, SOURCE_MOVES, TARGET_MOVES, Codes, Trips
 
+PHASE_HOURS = [0, 10, 12, 16]
+PHASES = len(PHASE_HOURS) + 1
 LONGEST = 1024  # trips in a sample
 LENGTH_CUTS = np.array([1, 2, 3, 4, 5, 7, 10, 15, 24, 40, 64, 128, 256, 512, LONGEST + 1])
 # As shares of the window. In a day: 1, 2, 4, 7, 10, 15, 20, 30, 45, 60 and 90 minutes, then hours.
@@ -53,6 +55,7 @@ SLOWNESS_CUTS = np.array(
         4,
     ]
 )
+LATENESS_BINS = [0, 6, 8, 10, 12, 15]  # of slowness
 
 
 def _none() -> Any:
@@ -128,6 +131,14 @@ class Binning:
     def morning(self) -> Mask:
         """Of each part of the week: whether it is before noon on a working day."""
         return np.isin(np.arange(_count(self.part)), self.part[0, :12])
+
+    @cached_property
+    def phase(self) -> Ints:
+        """Of each part: one of four times of a working day, or else a rest day."""
+        phase = np.full(_count(self.part), PHASES - 1)
+        first_hours = np.unique(self.part[0], return_index=True)
+        phase[first_hours[0]] = _bin(first_hours[1], PHASE_HOURS)
+        return phase
 
     def balance(self, trips: Trips) -> tuple[Ints, Floats]:
         """Cells and values, each (4, trips), of arrivals less departures: mornings, and always."""
@@ -205,6 +216,7 @@ class Binning:
                 _count(self.part),
                 lambda t: self.part[self.rest_day(t.weekday), clock(24)(t)],
             ),
+            "phase": (PHASES, lambda t: self.phase[self.cells("part", t)]),
             "third": (3, lambda t: _bin(clock(24)(t), [0, 11, 16])),
             "daytime": (8, clock(8)),
             "hour": (24, clock(24)),
@@ -258,6 +270,7 @@ class Binning:
             "chained": (2, lambda t: np.where(t.place > 0, t.source_move == 0, -1)),
             "source": (self.nodes, lambda t: t.source),
             "target": (self.nodes, lambda t: t.target),
+            "parked": (self.nodes, lambda t: t.earlier(t.target)),
             "district": (self.districts, lambda t: self.district[zone[t.source]]),
             "listed": (len(self.listed), lambda t: self._listed(t.source, t.target)),
             "listing": (2, lambda t: np.where(t.loop, -1, self._listed(t.source, t.target) >= 0)),
@@ -288,6 +301,7 @@ class Binning:
             "tail": by(self.tail),
             "far_tail": by(self.far_tail),
             "slowness": (len(SLOWNESS_CUTS) + 1, slowness),
+            "lateness": (len(LATENESS_BINS), lambda t: _bin(slowness(t), LATENESS_BINS)),
             "reach": (len(self.duration_classes[::2]), reach),
             "lasted": (3, lambda t: _bin(t.last_duration, self.lasted_cuts)),
         }

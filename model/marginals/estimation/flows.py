@@ -10,7 +10,8 @@ from tggan.model.marginals.noisy import Noisy
 from tggan.model.marginals.sampling.flows import Flows
 
 PAIR_TRUST, DIRECTION_TRUST = 3.0, 2.0
-UNSEEN = 0.15  # trips of the smooth model that are added to each exact count
+# Trips of the smooth model that are added to each exact count, since one rider alone makes as many.
+UNSEEN = 2.0
 RAKINGS = 6
 
 Tables = dict[str, Noisy]

@@ -6,6 +6,7 @@ import numpy as np
 
 from tggan.model.core.arrays import Floats, Ints, sum_by
 from tggan.model.marginals.binning import Binning
+from tggan.model.marginals.estimation.nodes import CLUSTERING
 from tggan.model.marginals.noisy import Noisy
 from tggan.model.marginals.sampling.flows import Flows
 from tggan.model.marginals.trips import Trips
@@ -61,7 +62,7 @@ def _errors(trips: Floats, delays: Noisy, limit: float, spread: float) -> Floats
 
 def _trust(trips: Floats, delays: Noisy, limit: float, spread: float) -> Floats:
     signal = (trips * _slope(limit, spread) * spread) ** 2
-    noise = (delays.sigma * limit) ** 2 + trips * min(TRIP_SPREAD, limit / 1.5) ** 2
+    noise = (delays.sigma * limit) ** 2 + CLUSTERING * trips * min(TRIP_SPREAD, limit / 1.5) ** 2
     return np.asarray(signal / (signal + noise + 1e-12))
 
 

@@ -88,6 +88,8 @@ def _choice(table: str) -> str:
     for axes in (CLOCK, DURATION, LENGTH, STAY):
         if last in axes:
             return axes[0]
+    if last in ("wait", "lateness"):
+        return STAY[0] if last == "wait" else DURATION[0]
     if last in ("distance", "route", "listing"):
         return "target"
     if last in ("loop", "chained"):

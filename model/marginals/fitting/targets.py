@@ -5,7 +5,7 @@ import numpy as np
 from tggan.model.marginals.binning import Binning
 from tggan.model.marginals.estimation import geography
 from tggan.model.marginals.estimation.flows import estimate_flows
-from tggan.model.marginals.estimation.nodes import balanced, node_shares, while_open
+from tggan.model.marginals.estimation.nodes import CLUSTERING, balanced, node_shares, while_open
 from tggan.model.marginals.estimation.travel_times import by_cell
 from tggan.model.marginals.fitting.raking import LEADING
 from tggan.model.marginals.noisy import Noisy
@@ -16,6 +16,7 @@ from tggan.model.marginals.survey.counter import Marginals
 
 ORDERED = {*CLOCK, *DURATION, *STAY, "free"}
 MOVES = ("source_move", "target_move", "loop", "chained")
+FINE = ("phase route", "parked wait", "source lateness", "pair lateness")
 STAYS_OVERNIGHT = 0.4  # the share of days that start where the last one ended, and it did not start
 IMPOSSIBLE = 2.5  # standard deviations
 
@@ -44,6 +45,10 @@ class Targets:
         for name in ("distance", "route")[binning.distance.size == 0 :]:
             self.trips[name] = Noisy(by_cell(binning, name, self.flows), 0)
             self.factors.tables[name] = np.ones(binning.shape(name))
+        for name in (name for name in FINE if name in tables):
+            # Even exact counts are of few people, who repeat their trips.
+            self.trips[name] = Noisy(tables[name].values, max(tables[name].sigma, CLUSTERING))
+            self.factors.tables[name] = np.ones(tables[name].values.shape)
         if len(self.flows.listed):
             listed = self.flows.listed.sum()
             counts = np.array([max(self.flows.zones.sum() - listed, listed / 100), listed])

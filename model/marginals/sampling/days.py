@@ -55,7 +55,7 @@ class DaySampler:
         return walk.finished()
 
     def first_ticks(self, days: Days, people: People) -> Ints:
-        return _Walk(self, days, people)._timed(np.arange(len(days.window)), 0, days.key).tick
+        return _Walk(self, days, people)._timed(np.arange(len(days.window)), 0, days.key, None).tick
 
     def _passes(self, days: Days, people: People | None) -> list[tuple[Ints, Ints | None]]:
         """The days to draw together, and for each, the day whose end it may start from."""
@@ -99,7 +99,7 @@ class _Walk:
         for place in range(self.planned[live].max(initial=0)):
             live = live[self.lengths[live] > place]
             keys = self.days.key[live] + STEP_KEY * np.array([place], np.uint64)
-            trips = self._timed(live, place, keys)
+            trips = self._timed(live, place, keys, before)
             if (late := trips.tick >= self.sampler.binning.ticks).any():
                 self.lengths[live[late]] = place
                 live, keys = live[~late], keys[~late]
@@ -142,13 +142,22 @@ class _Walk:
             trips.free = next_free(schema.durations, self.tick[last], trips.last_duration)
         return trips
 
-    def _timed(self, live: Ints, place: int, keys: Keys) -> Trips:
+    def _timed(self, live: Ints, place: int, keys: Keys, before: Ints | None) -> Trips:
         starts, binning = self.sampler._starts, self.sampler.binning
         trips, share = self._situation(live, place), uniform(keys, 6)
         if place == 0:
-            tick = starts.first(self.segment[live], trips.weekday, trips.length, share, keys)
+            tick = starts.first(self.segment[live], trips, share, keys, None)
+            if before is not None:
+                # A trip into this day has made room for the plain start, and for no other.
+                last, rules = (
+                    self.starts[before] + self.lengths[before] - 1,
+                    binning.schema.durations,
+                )
+                parked = next_free(rules, self.tick[last], self.duration[last]) <= binning.ticks
+                there = starts.first(self.segment[live], trips, share, keys, self.target[last])
+                tick = np.where(parked, there, tick)
         else:
-            tick = starts.later(trips, share, keys)
+            tick = starts.later(trips, share, keys, self.target[self.starts[live] + place - 1])
         trips.tick = tick if self.habits is _NO_HABITS else self._punctual(live, trips, tick, keys)
         if place and binning.schema.min_gap:
             trips.tick = np.maximum(trips.tick, self.tick[self.starts[live] + place - 1] + 1)
@@ -211,7 +220,9 @@ class _Walk:
         segment = np.zeros(len(people.key), np.int64)
         segment[self.person] = self.segment
         workday, one = self.workday, np.ones(1, np.int64)
-        out = sampler._starts.first(segment, workday, 2 * one, habits["out"], people.key)
+        out = sampler._starts.first(
+            segment, Trips(weekday=workday, length=2 * one), habits["out"], people.key, None
+        )
         at_work = Trips(
             weekday=workday,
             free=out,
@@ -219,7 +230,7 @@ class _Walk:
             last_move=(TARGET_MOVES - 1) * one,
             last_duration=binning.lasted_cuts[1] * one,
         )
-        back = sampler._starts.later(at_work, habits["back"], people.key, long=True)
+        back = sampler._starts.later(at_work, habits["back"], people.key, None)
         weights = (
             np.arange(1, OWN_PLACES + 1, dtype=np.float32)[:, None].clip(2) ** -habits["focus"]
         )

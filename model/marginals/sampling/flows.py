@@ -27,12 +27,16 @@ class Neighbours:
     def __init__(
         self, binning: Binning, flows: Reals, sizes: Floats, pulls: Reals, listed: Floats | None
     ) -> None:
-        """pulls: (kinds, nodes) multiply the chances. One past the last node is anywhere."""
+        """flows: ([kinds,] zones, zones). pulls: (kinds, nodes), which multiply the chances.
+
+        One past the last node stands for anywhere.
+        """
         zone, zones, nodes = binning.zone, binning.zones, binning.nodes
         self._zone, self._nodes = np.r_[zone, zones], nodes
         size = np.bincount(zone, sizes, zones)
         zone_pulls = np.stack([np.bincount(zone, sizes * pull, zones) for pull in pulls])
-        rows = np.vstack([flows, size]).astype(np.float32)
+        anywhere = np.broadcast_to(size, (*flows.shape[:-2], 1, zones))
+        rows = np.concatenate([flows, anywhere], axis=-2, dtype=np.float32)
         self._zones = Distributions(
             rows * (zone_pulls / size.clip(1e-12)).astype(np.float32)[:, None]
         )

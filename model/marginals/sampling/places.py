@@ -38,7 +38,9 @@ class Places:
         # Any two nodes of these zones, even of one.
         source, target = along(*[np.unique(binning.zone, return_index=True)[1]] * 2)
         pairs = Trips(source=source, target=target, loop=np.zeros(1, np.int8))
-        corrections = factors.weights(factors.ending_in("distance", "route"), pairs)
+        corrections = factors.weights(
+            [t for t in ("distance", "route") if t in factors.tables], pairs
+        )
         between = (flows.zones * corrections).astype(np.float32)
         both_ways = between + between.T
         self._affinity = np.pad(_affinity(flows.zones) * corrections, (0, 1)).astype(np.float32)
@@ -58,7 +60,12 @@ class Places:
         nearby = both_ways + np.diag(NEARBY * both_ways.sum(1) + LAST_RESORT)
         listed = flows.listed / flows.departures[binning.listed // nodes].clip(1e-12)
         self._sources = Neighbours(binning, nearby, sizes, leave, None)
-        self._targets = Neighbours(binning, between, flows.arrivals, arrive, listed)
+        by_part = between
+        if "phase route" in factors.tables:
+            by_part = (
+                between * factors.tables["phase route"].reshape(-1, zones, zones)[binning.phase]
+            )
+        self._targets = Neighbours(binning, by_part, flows.arrivals, arrive, listed)
 
         # People leave home early and go back late, and the other way round for work.
         early, late = (np.unique(binning.part[0, hours]) for hours in (slice(7, 10), slice(17, 20)))

@@ -6,6 +6,7 @@ from scipy.special import ndtr
 from tggan.model.core.arrays import Ints
 from tggan.model.core.hashing import Keys, normal, uniform
 from tggan.model.marginals.binning import LENGTH_CUTS, LONGEST
+from tggan.model.marginals.sampling.tilting import Tilt, by_part
 from tggan.model.marginals.sampling.distributions import Distributions, Reals, within
 from tggan.model.marginals.sampling.factors import (
     CLOCK,
@@ -44,7 +45,8 @@ class Lengths:
 
 class Starts:
     def __init__(self, factors: Factors, segments: Segments) -> None:
-        binning = self._binning = factors.binning
+        binning, demand = factors.binning, factors.tables["part source"]
+        self._binning = binning
         cuts = self._quarters = binning.clock_cuts(QUARTERS)
         middles, widths = _middles(cuts).clip(max=binning.ticks - 1), np.diff(cuts)
         clock, nobody = factors.ending_in(*CLOCK), [np.full(1, -1)] * len(binning.schema.attributes)
@@ -56,7 +58,9 @@ class Starts:
             weekday=weekday, place=np.zeros(1), length=length, tick=tick, values=segments.values(4)
         )
         weights = factors.weights(clock, first) * widths.astype(np.float32)
-        self._first = Distributions(weights + 0 * (segment + weekday + length))
+        weights = weights + 0 * (segment + weekday + length)
+        self._first = Distributions(weights)
+        self._first_demand = by_part(binning, demand, weights, weekday, tick)
 
         weekday, tick = along(np.arange(7), middles)
         anyone = Trips(
@@ -92,22 +96,33 @@ class Starts:
         by_stay = factors.weights(factors.ending_in(*STAY), later)
         weights = by_clock * (by_stay + 0 * (move + lasted + left).astype(np.float32))
         self._later = Distributions(np.pad(weights, [(0, 0)] * 5 + [(0, 1)]))
+        self._later_demand = by_part(binning, demand, weights, weekday, later.tick)
+        self._turnover = None
+        if "parked wait" in factors.tables:
+            waits = binning.cells("wait", later)
+            self._turnover = Tilt(weights, waits, factors.tables["parked wait"].T)
 
     def first(
-        self, segment: Codes, weekday: Codes, length: Codes, share: Reals, keys: Keys
+        self, segment: Codes, trips: Trips, share: Reals, keys: Keys, at: Ints | None
     ) -> Ints:
-        size = np.searchsorted(SIZES, length, side="right") - 1
-        quarter = self._first.draw(self._first.row(segment, weekday, size), share)
-        return within(self._quarters, quarter, uniform(keys, 1))
+        """`at` is the node where each waits, if that is known."""
+        size = np.searchsorted(SIZES, trips.length, side="right") - 1
+        row = self._first.row(segment, trips.weekday, size)
+        if at is not None:
+            share = self._first_demand.share(row, self._demand_key(trips, at), share)
+        return within(self._quarters, self._first.draw(row, share), uniform(keys, 1))
 
-    def later(self, trips: Trips, share: Reals, keys: Keys, long: bool = False) -> Ints:
-        """A tick beyond the window ends the day. With `long`, only long stays are drawn."""
+    def later(self, trips: Trips, share: Reals, keys: Keys, at: Ints | None) -> Ints:
+        """A tick beyond the window ends the day. With no node to wait `at`, the stay is long."""
         binning = self._binning
         codes = (binning.axis(name)[1](trips).clip(0) for name in ("came", "lasted", "ahead"))
         half_hour = (trips.free * HALF_HOURS // binning.ticks).clip(max=HALF_HOURS - 1)
         row = self._later.row(trips.weekday, half_hour, *codes)
-        if long:
+        if at is None:
             share = 1 - (1 - share) * (1 - self._later.below(row, SHORT_STAYS))
+        else:
+            share = self._turnover.share(row, at, share) if self._turnover else share
+            share = self._later_demand.share(row, self._demand_key(trips, at), share)
         choice = self._later.draw(row, share)
         lows = np.r_[binning.stay_cuts[:SHORT_STAYS], self._quarters]
         widths = np.r_[np.diff(binning.stay_cuts)[:SHORT_STAYS], np.diff(self._quarters), 0]
@@ -120,6 +135,9 @@ class Starts:
         """The factor that this time of day has for all trips."""
         quarter = (tick * QUARTERS // self._binning.ticks).clip(0, QUARTERS - 1)
         return np.asarray(self._by_clock[weekday, quarter] + 1e-30)
+
+    def _demand_key(self, trips: Trips, node: Ints) -> Ints:
+        return self._binning.rest_day(trips.weekday).astype(np.int64) * self._binning.nodes + node
 
     def is_long(self, stay: Ints) -> Codes:
         return np.asarray(stay >= max(self._binning.stay_cuts[SHORT_STAYS], 1))
@@ -153,7 +171,17 @@ class TravelTimes:
         cell = np.arange(len(bins))[:, None] * (bins.max() + 1) + bins
         base = width / np.bincount(cell.ravel(), (width + 0 * cell).ravel())[cell].clip(1e-9)
         weights = base.astype(np.float32) * factors.weights(tables, choices)
-        self._durations = Distributions(weights + 0 * (segment + rest_day).astype(np.float32))
+        weights = weights + 0 * (segment + rest_day).astype(np.float32)
+        self._durations = Distributions(weights)
+        # The last key is for loops, whose durations are not tilted.
+        self._tilts = {
+            table.split()[0]: Tilt(
+                weights,
+                binning.cells("lateness", choices),
+                np.pad(factors.tables[table].T, ((0, 0), (0, 1)), constant_values=1),
+            )
+            for table in factors.ending_in("lateness")
+        }
 
     def draw(self, segment: Codes, trips: Trips, pace: Reals, steady: Reals, keys: Keys) -> Ints:
         """`pace` is the person's standard score, and `steady` its correlation with a trip's."""
@@ -162,7 +190,10 @@ class TravelTimes:
         kind = np.where(trips.loop, rows - 1, (typical + 0.5).astype(np.int64))
         row = self._durations.row(segment, binning.rest_day(trips.weekday), kind)
         score = steady * pace + np.sqrt(1 - steady**2) * normal(keys, 2)
-        chosen = self._durations.draw(row, _share(score))
+        share = _share(score)
+        for axis, tilt in self._tilts.items():
+            share = tilt.share(row, np.where(trips.loop, -1, binning.cells(axis, trips)), share)
+        chosen = self._durations.draw(row, share)
         return within(binning.duration_cuts, chosen, uniform(keys, 3))
 
 

@@ -29,6 +29,9 @@ def count_durations(survey: Survey, flows: Flows, distances: Floats) -> None:
         below = np.interp(cuts, _edges(lows), np.r_[0, np.cumsum(counts)])
         expected = np.diff(below, append=counts.sum())
         counts, lows = survey.count(table, 0.22 * share, expected).cleaned(), cuts
+    if not survey.counter.noise:
+        dense = survey.cells(share) > survey.binning.zones**2 / 2
+        survey.count("pair lateness" if dense else "source lateness", share)
     finer = ["reach slowness", "rest_day slowness", "loop fine_duration"]
     survey.count_affordable(["slowness", *finer], 0.21 * share)
 

@@ -1,8 +1,10 @@
 """Count trips by node and by pair."""
 
 import numpy as np
+from scipy.special import entr
 
 from tggan.model.core.arrays import Floats, Ints, sum_by
+from tggan.model.marginals.binning import PHASES
 from tggan.model.marginals.estimation import geography, travel_times
 from tggan.model.marginals.estimation.flows import estimate_flows, node_volumes
 from tggan.model.marginals.estimation.nodes import node_shares
@@ -90,6 +92,7 @@ def _count_periods(survey: Survey, sizes: Floats) -> None:
         survey.count("period target", share)
         survey.count("source loop", share)
         survey.count("source chained", share)
+        survey.count("parked wait", share)
 
 
 def _count_pairs(survey: Survey, users: Floats, places: Floats | None) -> tuple[Flows, Floats]:
@@ -116,6 +119,10 @@ def _count_pairs(survey: Survey, users: Floats, places: Floats | None) -> tuple[
     # Where most pairs are lost in the noise, where each zone's trips head is worth as much.
     by_pair = survey.cells(share) > zones**2 / 8
     flows = estimate_flows(survey.binning, survey.tables, users, 0.3)[0]
+    # Most trips are on a few of the pairs.
+    busy = np.exp(entr(flows.zones / max(flows.zones.sum(), 1e-9)).sum())
+    if by_phase := survey.cells(share / 2) > PHASES * busy and PHASES * zones**2 < MOST_CELLS:
+        share /= 2
     for table, part in (
         {"route": 1.0}.items()
         if by_pair
@@ -123,6 +130,11 @@ def _count_pairs(survey: Survey, users: Floats, places: Floats | None) -> tuple[
     ):
         survey.count(table, part * share, travel_times.by_cell(survey.binning, table, flows))
     flows, gravity = estimate_flows(survey.binning, survey.tables, users, 0.5)
+    if by_phase:
+        phases = sum_by(
+            survey.binning.phase, survey.tables["part source"].summed(1).shares(), PHASES
+        )
+        survey.count("phase route", share, np.outer(phases, flows.zones))
 
     distances = geography.distances_between(gravity.places if places is None else spots)
     if places is None:
