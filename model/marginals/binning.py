@@ -16,6 +16,7 @@ from tggan.model.core.arrays import Floats, Ints, Mask
 from tggan.model.core.schema import Schema
 from tggan.model.marginals.trips import LOOP, SOURCE_MOVES, TARGET_MOVES, Codes, Trips
 
+FEW_CUTS = 30  # up to which comparing with each is faster than searching
 PHASE_HOURS = [0, 10, 12, 16]
 PHASES = len(PHASE_HOURS) + 1
 LONGEST = 1024  # trips in a sample
@@ -165,18 +166,31 @@ class Binning:
     def shape(self, table: str) -> tuple[int, ...]:
         return tuple(self.axis(name)[0] for name in table.split())
 
-    def cells(self, table: str, trips: Trips) -> Ints:
-        """Each trip's position in the flattened table, or -1 where it is not counted."""
-        cell, counted = np.zeros(1, np.int64), np.ones(1, bool)
+    def cells(self, table: str, trips: Trips, known: dict[str, Codes] | None = None) -> Ints:
+        """Each trip's position in the flattened table, or -1 where it is not counted.
+
+        `known` keeps these trips' codes on each axis, for the next table.
+        """
+        cell, counted, known = (
+            np.zeros(1, np.int64),
+            np.ones(1, bool),
+            {} if known is None else known,
+        )
         for name in table.split():
             size, code = self.axis(name)
-            codes = code(trips)
+            codes = known[name] = known[name] if name in known else code(trips)
             cell, counted = cell * size + codes, counted & (codes >= 0)
-        return np.where(counted, cell, -1)
+        return cell if counted.all() else np.where(counted, cell, -1)
 
-    def count(self, table: str, trips: Trips, weights: Floats | None = None) -> Floats:
+    def count(
+        self,
+        table: str,
+        trips: Trips,
+        weights: Floats | None = None,
+        known: dict[str, Codes] | None = None,
+    ) -> Floats:
         shape = self.shape(table)
-        counts = np.bincount(self.cells(table, trips) + 1, weights, int(np.prod(shape)) + 1)
+        counts = np.bincount(self.cells(table, trips, known) + 1, weights, int(np.prod(shape)) + 1)
         return counts[1:].reshape(shape).astype(float)
 
     def delays(self, trips: Trips, limit: float) -> Floats:
@@ -286,7 +300,7 @@ class Binning:
             return len(cuts), lambda t: _bin(t.duration, cuts)
 
         def slowness(trips: Trips) -> Codes:
-            codes = np.searchsorted(SLOWNESS_CUTS, self._excess(trips))
+            codes = _bin(self._excess(trips), SLOWNESS_CUTS) + 1
             return np.where((trips.duration < 0) | (trips.loop == 1), -1, codes)
 
         def reach(trips: Trips) -> Codes:
@@ -342,7 +356,12 @@ class Binning:
 
 def _bin(values: Codes, cuts: Any) -> Codes:
     """`cuts` are the bins' lowest values, so anything below the first has no bin."""
-    return np.searchsorted(cuts, values, side="right") - 1
+    if len(cuts) > FEW_CUTS:
+        return np.searchsorted(cuts, values, side="right") - 1
+    bins = np.full(np.shape(values), -1, np.int8)
+    for cut in np.asarray(cuts).tolist():
+        bins += values >= cut
+    return bins
 
 
 def _position(known: Ints, values: Ints) -> Ints:

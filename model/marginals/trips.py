@@ -113,5 +113,5 @@ def next_free(rules: Durations | None, tick: Ints, duration: Ints) -> Ints:
 def first_equal(node: Codes, known: list[Codes]) -> Codes:
     moves = np.full(len(node), len(known), np.int8)
     for move, other in reversed(list(enumerate(known))):
-        moves[node == other] = move
+        np.copyto(moves, move, where=node == other)
     return moves

@@ -61,6 +61,14 @@ class Roster:
         habits = part_of("habits", arrays)
         return cls(**{each.name: arrays[each.name] for each in fields(cls)[:-1]}, habits=habits)
 
+    @classmethod
+    def mixed(cls, rosters: list[Self], which: Ints) -> Self:
+        """Each seat from one of several rosters of one size."""
+        arrays, seat = [each.arrays() for each in rosters], np.arange(len(which))
+        return cls.from_arrays(
+            {name: np.stack([each[name] for each in arrays])[which, seat] for name in arrays[0]}
+        )
+
     def of_those_with(self, codes: list[list[int] | None]) -> Self:
         """Only people with one of the codes given for each attribute travel."""
         attributes, met = self.attributes.copy(), np.ones(len(self), bool)

@@ -79,10 +79,13 @@ def _stretches(dates: Noisy) -> Mask:
         if score < APART and found.any():
             break
         found[end - size : end], left[end - size : end] = True, 0
+    level = dates.values[found].mean() / dates.sigma  # an extension far below it is more in doubt
     for marks, values in ((found, left), (found[::-1], left[::-1])):
         for edge in np.flatnonzero(marks[:-1] & ~marks[1:]) + 1:
             size, score = _reach(values[edge : edge + 28])
-            marks[edge : edge + size] |= score > ADJOINING
+            marks[edge : edge + size] |= score > (
+                SURE if score / size**0.5 < level / 4 else ADJOINING
+            )
     return found | (left > APART)
 
 

@@ -13,11 +13,11 @@ from tggan.model.core.arrays import Floats, Ints, places_in_runs, sum_by
 from tggan.model.core.hashing import Keys, combine
 from tggan.model.core.samples import Orders
 from tggan.model.core.schema import Schema, Volumes
-from tggan.model.marginals.fitting.balancing import best_variants, own_counts
+from tggan.model.marginals.fitting.balancing import best_variants
 from tggan.model.marginals.fitting.raking import Raking
 from tggan.model.marginals.fitting.targets import Targets
 from tggan.model.marginals.fitting.traits import Candidates
-from tggan.model.marginals.fitting.weighting import Weighting
+from tggan.model.marginals.fitting.weighting import Constraint, calibrated_weights
 from tggan.model.marginals.generator import TripGenerator, as_samples
 from tggan.model.marginals.model import TripModel
 from tggan.model.marginals.profiles import Profiles
@@ -27,11 +27,12 @@ from tggan.model.marginals.trips import Trips
 from tggan.model.people.roster import Roster
 from tggan.model.people.slots import Quotas
 
-ROUNDS, SETTLING = 18, 5  # in the last few, the people stay as they are
+ROUNDS, SETTLING = 18, 5  # the last few take ever shorter steps
+ROUGH = 0.4  # of the people, in the first half of the rounds
 FEWEST_TRIPS, MOST_TRIPS, TRIPS_FOR_EACH = 12_000, 400_000, 2  # in a round
 MOST_SEAT_WINDOWS, FEWEST_SEATS = 4e6, 300
 ATTRIBUTE_ROUNDS = 12
-VARIANTS, MOST_COPIES_TO_BALANCE, BALANCED = 4, 1.5, ("source", "target", "route")
+VARIANTS, MOST_COPIES_TO_BALANCE = 4, 1.5
 HIDDEN = 1.15  # seats for each person who is seen, at first
 
 # Takes the round, the number of rounds and how far the simulation is off. False stops the fit.
@@ -46,7 +47,8 @@ def fit(
     settling = min(SETTLING, rounds // 3)
     for number in range(rounds):
         left = rounds - number
-        miss = calibration.step(1.0 if left > settling else left / (settling + 1), left > settling)
+        size = ROUGH if number + 1 < rounds // 2 else 1.0
+        miss = calibration.step(min(left / (settling + 1), 1.0), size)
         if not report(number + 1, rounds, miss):
             break
     return calibration.finished(balance=number + 1 >= ROUNDS)
@@ -57,7 +59,7 @@ class _Calibration:
         self.binning, self.volume = marginals.binning, marginals.volume
         self.rng, self.targets = np.random.default_rng(seed), Targets(marginals)
         self.factors, schema = self.targets.factors, self.binning.schema
-        self.raking, self.weighting = Raking(self.factors, self.targets.trips), Weighting()
+        self.raking = Raking(self.factors, self.targets.trips)
         self.weekday = schema.timeline.weekday_kind(self.binning.windows)
         self.kind = self.binning.rest_day(self.weekday).astype(np.int64)
         self.roaming = "overnight" in self.factors.tables
@@ -73,15 +75,14 @@ class _Calibration:
     def samples(self) -> Floats:
         return np.asarray(self.volume / (self.mean_length[self.kind] * self.relative_length))
 
-    def step(self, rate: float, resample: bool) -> float:
+    def step(self, rate: float, size: float) -> float:
+        """`size` is that of the next round, as a share of the largest."""
         roster = self.candidates.roster(self.binning, self.rng) if self.candidates else None
         lengths, trips, _ = self._simulate(roster)
         self.misses = self.raking.step(trips, self.volume.sum() / len(trips.tick), rate)
         self._set_lengths(lengths, trips, rate)
-        if resample and self.candidates:
-            self._resample(self.candidates, trips)
-        elif self.candidates:
-            self._set_scale(len(np.unique(trips.unit)), rate)
+        if self.candidates:
+            self._resample(self.candidates, trips, rate, size)
         return float(np.mean(list(self.misses.values())))
 
     def finished(self, balance: bool) -> tuple[Schema, TripGenerator]:
@@ -98,40 +99,27 @@ class _Calibration:
             # One copy is the whole population where that is small enough to hold.
             people = len(self.candidates) * self.scale
             seats = max(round(min(people, len(self.candidates))), 1)
-            chosen = self.candidates.bred(np.ones(len(self.candidates)), seats, self.rng)
             self.scale = copies = max(people / seats, 1.0)
-            roster = chosen.roster(self.binning, self.rng)
             # In a population of many copies, chance evens out by itself.
-            if balance and copies <= MOST_COPIES_TO_BALANCE:
-                roster = self._balanced(roster)
+            variants = VARIANTS if balance and copies <= MOST_COPIES_TO_BALANCE else 1
+            roster = self._final_roster(self.candidates, seats, variants)
         volumes = self._volumes(lengths, trips, model.whole_windows)
         generator = TripGenerator(model, roster, copies)
         # As it will be loaded, so that it draws the same.
         stored = TripGenerator.from_arrays(self.binning.schema, generator.arrays())
         return replace(self.binning.schema, volumes=volumes), stored
 
-    def _balanced(self, roster: Roster) -> Roster:
-        tables = [name for name in self.targets.trips if name.split()[-1] in BALANCED]
-        characters = self.rng.integers(2**63, size=(VARIANTS, len(roster)))
-        variants = [
-            own_counts(
-                self.binning,
-                tables,
-                self._simulate(replace(roster, character=each))[1],
-                len(roster),
+    def _final_roster(self, candidates: Candidates, seats: int, variants: int) -> Roster:
+        rosters = [
+            candidates.bred(np.ones(len(candidates)), seats, self.rng).roster(
+                self.binning, self.rng
             )
-            for each in characters
+            for _ in range(variants)
         ]
-        drawn = np.split(
-            variants[0].sum(0), np.cumsum([self.targets.trips[t].values.size for t in tables])
-        )
-        wanted = [self.targets.trips[table].values.ravel() for table in tables]
-        wanted = [
-            each * own.sum() / max(each.sum(), 1e-9)
-            for each, own in zip(wanted, drawn, strict=False)
-        ]
-        best = best_variants(variants, np.concatenate(wanted))
-        return replace(roster, character=characters[best, np.arange(len(roster))])
+        if variants == 1:
+            return rosters[0]
+        trips = [self._simulate(each)[1] for each in rosters]
+        return Roster.mixed(rosters, best_variants(self.targets, trips, seats, self.scale))
 
     def _volumes(self, lengths: Ints, trips: Trips, whole_windows: bool) -> Volumes:
         schema, windows = self.binning.schema, self.binning.windows
@@ -192,6 +180,8 @@ class _Calibration:
         count = max(
             round(np.clip(people / self.scale, min(FEWEST_SEATS, people / self.scale), most)), 1
         )
+        self._most_seats = count
+        count = self._seats(ROUGH)
         self.scale = people / count
         flows = self.targets.flows
         sizes = sum_by(self.binning.district[self.binning.zone], flows.departures + flows.arrivals)
@@ -201,25 +191,33 @@ class _Calibration:
         attributes = np.array(fixed, np.int64).reshape(-1, count).T
         return Candidates.drawn(district, attributes, self.roaming, self.rng)
 
-    def _resample(self, candidates: Candidates, trips: Trips) -> None:
+    def _resample(self, candidates: Candidates, trips: Trips, rate: float, size: float) -> None:
         profiles, count = Profiles(self.binning, trips), len(candidates)
-        for name, table in self.targets.people.items():
-            wanted, sigma = table.values / self.scale, table.sigma / self.scale
-            self.weighting.add(name, profiles.unit, profiles.cells(name), count, wanted, sigma)
+        constraints = [
+            Constraint(
+                profiles.unit,
+                profiles.cells(name),
+                table.values / self.scale,
+                table.sigma / self.scale,
+            )
+            for name, table in self.targets.people.items()
+        ]
         flows, shares = self.targets.flows, {}
         shares["district"] = sum_by(self.binning.district[self.binning.zone], flows.departures)
         for number in self.binning.schema.fixed_attributes:
             shares[f"value:{number}"] = self.factors.tables[f"value:{number}"].astype(float)
         for name, each in shares.items():
             wanted = each / each.sum() * len(trips.tick)
-            self.weighting.add(name, trips.unit, self.binning.cells(name, trips), count, wanted, 0)
-        weights = self.weighting.weights()
-        self._set_scale(weights[profiles.unit].sum() / weights.mean())
-        self.candidates = candidates.bred(weights, count, self.rng)
+            constraints.append(Constraint(trips.unit, self.binning.cells(name, trips), wanted, 0))
+        weights = calibrated_weights(constraints, count) ** rate
+        # The simulated people who travel at all stand for the real ones.
+        seen = max(weights[profiles.unit].sum() / weights.mean(), 1)
+        self.scale *= (self.targets.head_count / seen / self.scale) ** rate
+        self.candidates = candidates.bred(weights, self._seats(size), self.rng)
+        self.scale *= count / len(self.candidates)
 
-    def _set_scale(self, seen: float, rate: float = 1.0) -> None:
-        """So that the simulated people who travel at all stand for the real ones."""
-        self.scale *= (self.targets.head_count / max(seen, 1) / self.scale) ** rate
+    def _seats(self, size: float) -> int:
+        return max(round(size * self._most_seats), min(self._most_seats, FEWEST_SEATS))
 
     def _rake_attributes(self, numbers: list[int], simulated: tuple[Trips, Keys] | None) -> None:
         model = TripModel(self.factors, self.targets.flows, self.busy)

@@ -1,41 +1,59 @@
-"""Choose one of several variants of each person, so that together they match the tables.
+"""Choose one of several people for each seat, so that together they match the tables.
 
-A few thousand people with places drawn at random miss a node's total as far as noise does.
+A few thousand people drawn at random miss a node's total about as far as the noise does.
 """
 
 import numpy as np
 from scipy import sparse
 
 from tggan.model.core.arrays import Floats, Ints
-from tggan.model.marginals.binning import Binning
+from tggan.model.marginals.fitting.targets import Targets
+from tggan.model.marginals.profiles import Profiles
 from tggan.model.marginals.trips import Trips
 
-SWEEPS, BATCHES = 3, 40
+SWEEPS, BATCHES = 2, 40
+OF_TRIPS = ("source", "target", "route")  # the last axes of the tables that are matched
 
 
-def own_counts(binning: Binning, tables: list[str], trips: Trips, people: int) -> sparse.csr_array:
-    """(people, cells of all the tables)"""
-    parts = []
-    for table in tables:
-        cell = binning.cells(table, trips)
-        entries = np.ones((cell >= 0).sum(), np.float32), (trips.unit[cell >= 0], cell[cell >= 0])
-        parts.append(sparse.csr_array(entries, (people, int(np.prod(binning.shape(table))))))
-    return sparse.hstack(parts, "csr")
+def best_variants(targets: Targets, variants: list[Trips], seats: int, copies: float) -> Ints:
+    """Each variant is the trips of a whole roster. Gives the variant to take for each seat."""
+    binning, tables, wanted = targets.factors.binning, [], []
+    profiles = [Profiles(binning, trips) for trips in variants]
+
+    def stacked(entries: list[tuple[Ints, Ints]], cells: int) -> Floats:
+        """Add a table of (variants * seats, cells), and give its mean over the variants."""
+        row = np.concatenate(
+            [n * seats + seat[cell >= 0] for n, (seat, cell) in enumerate(entries)]
+        )
+        column = np.concatenate([cell[cell >= 0] for _, cell in entries])
+        shape = len(variants) * seats, cells
+        tables.append(sparse.csr_array((np.ones(len(row), np.float32), (row, column)), shape))
+        return np.asarray(tables[-1].sum(0) / len(variants))
+
+    for name, table in targets.trips.items():
+        if name.split()[-1] in OF_TRIPS:
+            entries = [(trips.unit, binning.cells(name, trips)) for trips in variants]
+            usual, counts = stacked(entries, table.values.size), table.values.ravel()
+            wanted.append(counts * usual.sum() / max(counts.sum(), 1e-9))
+    for name, table in targets.people.items():
+        usual = stacked([(each.unit, each.cells(name)) for each in profiles], table.values.size)
+        trust = (usual + 1e-9) / (usual + 1e-9 + 2 * (table.sigma / copies) ** 2)
+        wanted.append(usual + trust * (table.values.ravel() / copies - usual))
+    variances = [table.power(2).sum(0) for table in tables]
+    weight = np.concatenate([(each + each.mean() + 1) ** -0.5 for each in variances])
+    counts = sparse.hstack(tables, "csr") @ sparse.diags_array(weight)
+    return _descend(counts, np.concatenate(wanted) * weight, seats)
 
 
-def best_variants(variants: list[sparse.csr_array], wanted: Floats) -> Ints:
-    """By coordinate descent on the chi-squared distance, a batch of people at a time."""
-    people, weight = variants[0].shape[0], 1 / np.sqrt(wanted + np.mean(wanted) + 1)
-    counts = sparse.vstack(variants, "csr") @ sparse.diags_array(weight)
-    chosen = np.zeros(people, np.int64)
-    miss = counts[:people].sum(0) - wanted * weight
-    squares = counts.power(2).sum(1)
-    for batch in np.array_split(np.random.default_rng(0).permutation(people), BATCHES) * SWEEPS:
-        own = counts[chosen[batch] * people + batch]
-        costs = []
-        for first in range(0, counts.shape[0], people):
-            other = counts[first + batch]
-            costs.append(2 * (other @ miss - other.multiply(own).sum(1)) + squares[first + batch])
-        chosen[batch] = np.argmin(costs, axis=0)
-        miss += counts[chosen[batch] * people + batch].sum(0) - own.sum(0)
+def _descend(counts: sparse.csr_array, wanted: Floats, seats: int) -> Ints:
+    """Coordinate descent on the squared distance, a batch of seats at a time."""
+    chosen, squares = np.zeros(seats, np.int64), counts.power(2).sum(1)
+    miss, firsts = counts[:seats].sum(0) - wanted, np.arange(0, counts.shape[0], seats)
+    batches = np.array_split(np.random.default_rng(0).permutation(seats), min(BATCHES, seats))
+    for batch in batches * SWEEPS:
+        rows = (firsts[:, None] + batch).ravel()
+        others, own = counts[rows], counts[np.tile(firsts[chosen[batch]] + batch, len(firsts))]
+        costs = 2 * (others @ miss - others.multiply(own).sum(1)) + squares[rows]
+        chosen[batch] = costs.reshape(len(firsts), -1).argmin(0)
+        miss += counts[firsts[chosen[batch]] + batch].sum(0) - own.sum(0) / len(firsts)
     return chosen

@@ -5,7 +5,7 @@ import numpy as np
 from tggan.model.core.arrays import Floats
 from tggan.model.marginals.noisy import Noisy
 from tggan.model.marginals.sampling.factors import CLOCK, DURATION, LENGTH, STAY, Factors
-from tggan.model.marginals.trips import Trips
+from tggan.model.marginals.trips import Codes, Trips
 
 # The factors of these start at their own shares, and the others at 1, or the product would count
 # twice.
@@ -40,8 +40,9 @@ class Raking:
         late = self._steps >= FIRST_STEPS
         tables = [t for t, seen in self._targets.items() if late or t in MAIN or not seen.sigma]
         choices = [_choice(table) for table in tables]
+        known: dict[str, Codes] = {}
         for table in tables:
-            drawn = binning.count(table, trips) * scale
+            drawn = binning.count(table, trips, known=known) * scale
             change, misses[table] = _change(self._targets[table], drawn, self._moved[table], scale)
             self._damped[table] *= _damping(self._last[table], change, drawn)
             # Several tables pull on one choice at once.

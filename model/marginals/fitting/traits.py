@@ -17,12 +17,12 @@ LOADINGS = {
     "tenure": (0.45, 0.1),
     "phase": (0, 0),
     "rate": (0.75, 0.3),
-    "resting": (0, -0.6),
+    "resting": (-0.2, -0.6),
     "burst": (-0.2, -0.2),
     "paused": (-0.3, -0.1),
     "pause": (0, 0),
-    "intensity": (0.4, -0.1),
-    "variety": (0, -0.4),
+    "intensity": (0.05, -0.3),
+    "variety": (-0.4, -0.4),
     "out": (-0.1, -0.4),
     "back": (0, 0.3),
     "punctual": (0.1, 0.7),
@@ -31,7 +31,7 @@ LOADINGS = {
     "focus": (0, 0.6),
     "homely": (0, -0.2),
     "commute": (0, 0.5),
-    "loops": (-0.2, -0.4),
+    "loops": (-0.4, -0.4),
     "chains": (0, -0.2),
     "pace": (-0.3, -0.3),
     "steady": (0, 0.3),
@@ -93,8 +93,8 @@ class Candidates:
         tenure = np.exp(np.log(max(span, 30)) + 1.0 + 2.0 * trait("tenure")).clip(1, 1e6)
         joins = first - tenure + ndtr(trait("phase")) * (tenure + span - 1) + 0.5
         weekdays = np.exp(0.35 * self.traits[:, -7:])
-        resting = np.exp(1.3 * trait("resting"))[:, None] ** binning.rest_day(np.arange(7))
-        rate = np.exp(1.3 * trait("rate"))
+        resting = np.exp(1.6 * trait("resting"))[:, None] ** binning.rest_day(np.arange(7))
+        rate = np.exp(1.6 * trait("rate"))
         # Ranks and homes are spread evenly over each district's people, by level of use.
         spread = np.empty(len(self))
         spread[np.lexsort((rate, self.district))] = np.arange(len(self))
@@ -104,17 +104,18 @@ class Candidates:
             return np.asarray(centred / np.sqrt(np.average(centred**2, weights=rate**0.5) + 1e-9))
 
         habits = {
-            "intensity": 0.55 * trait("intensity"),
-            "variety": 0.8 * np.exp(0.25 * trait("variety")),
-            "out": ndtr(trait("out")).clip(max=0.9999),
+            "intensity": 0.65 * trait("intensity"),
+            "variety": 0.75 * np.exp(0.35 * trait("variety")),
+            "early": standard(trait("out")),
+            "regular": 0.9 * expit(0.3 + trait("punctual")),
             "back": ndtr(trait("back")).clip(max=0.9999),
-            "punctual": expit(0.3 + 1.8 * trait("punctual")),
-            "jitter": np.exp(-4.4 + 1.0 * trait("jitter")).clip(max=0.06),
-            "explore": expit(-2.2 + 1.3 * trait("explore")),
+            "punctual": expit(0.6 + 2.2 * trait("punctual")),
+            "jitter": np.exp(-4.7 + 1.2 * trait("jitter")).clip(max=0.06),
+            "explore": expit(-1.9 + 1.5 * trait("explore")),
             "focus": 2.0 * np.exp(0.4 * trait("focus")).clip(max=4),
-            "homely": np.exp(0.4 + 0.6 * trait("homely")),
+            "homely": np.exp(0.7 + 0.8 * trait("homely")),
             "commute": np.exp(0.9 + 0.7 * trait("commute")),
-            "loops": np.exp(1.0 * trait("loops")),
+            "loops": np.exp(1.3 * trait("loops")),
             "chains": np.exp(0.8 * trait("chains")),
             "pace": standard(trait("pace")),
             "steady": 0.9 * expit(0.8 + 0.8 * trait("steady")),

@@ -6,7 +6,7 @@ import numpy as np
 
 from tggan.model.core.arrays import Arrays, Floats, Ints, places_in_runs, run_starts
 from tggan.model.core.hashing import Keys, normal, uniform
-from tggan.model.marginals.sampling.distributions import Reals
+from tggan.model.marginals.sampling.distributions import Reals, as_share
 from tggan.model.marginals.sampling.factors import Factors, Segments
 from tggan.model.marginals.sampling.flows import Flows
 from tggan.model.marginals.sampling.places import OWN_PLACES, Habits, Places
@@ -146,6 +146,9 @@ class _Walk:
         starts, binning = self.sampler._starts, self.sampler.binning
         trips, share = self._situation(live, place), uniform(keys, 6)
         if place == 0:
+            # Even on a loose day, early risers start early.
+            regular, early = self.habit("regular", live), self.habit("early", live)
+            share = as_share(regular * early + np.sqrt(1 - regular**2) * normal(keys, 12))
             tick = starts.first(self.segment[live], trips, share, keys, None)
             if before is not None:
                 # A trip into this day has made room for the plain start, and for no other.
@@ -221,7 +224,11 @@ class _Walk:
         segment[self.person] = self.segment
         workday, one = self.workday, np.ones(1, np.int64)
         out = sampler._starts.first(
-            segment, Trips(weekday=workday, length=2 * one), habits["out"], people.key, None
+            segment,
+            Trips(weekday=workday, length=2 * one),
+            as_share(habits["early"]),
+            people.key,
+            None,
         )
         at_work = Trips(
             weekday=workday,
@@ -245,7 +252,9 @@ class _Walk:
 
 
 _NO_HABITS: Arrays = {
-    **dict.fromkeys(("intensity", "pace", "steady", "midday"), np.zeros(1, np.float32)),
+    **dict.fromkeys(
+        ("intensity", "pace", "steady", "regular", "early", "midday"), np.zeros(1, np.float32)
+    ),
     **dict.fromkeys(("variety", "explore", "commute", "loops", "chains"), np.ones(1, np.float32)),
     **dict.fromkeys(("places", "weights"), np.zeros((0, 1), np.int32)),
 }

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtr
 
 from tggan.model.core.arrays import Ints
 from tggan.model.marginals.trips import Codes
@@ -67,3 +68,8 @@ def choose(weights: Reals, share: Reals) -> Ints:
 def within(cuts: Ints, bins: Ints, share: Reals) -> Ints:
     """A whole number in each bin."""
     return cuts[bins] + (share * np.diff(cuts)[bins]).astype(np.int64)
+
+
+def as_share(score: Reals) -> Reals:
+    """Of a standard normal score."""
+    return np.asarray(ndtr(score).clip(max=1 - 2**-24), np.float32)

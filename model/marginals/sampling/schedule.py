@@ -1,13 +1,11 @@
 """Draw how many trips a day has, when each starts and how long it lasts."""
 
 import numpy as np
-from scipy.special import ndtr
 
 from tggan.model.core.arrays import Ints
 from tggan.model.core.hashing import Keys, normal, uniform
 from tggan.model.marginals.binning import LENGTH_CUTS, LONGEST
-from tggan.model.marginals.sampling.tilting import Tilt, by_part
-from tggan.model.marginals.sampling.distributions import Distributions, Reals, within
+from tggan.model.marginals.sampling.distributions import Distributions, Reals, as_share, within
 from tggan.model.marginals.sampling.factors import (
     CLOCK,
     DURATION,
@@ -17,6 +15,7 @@ from tggan.model.marginals.sampling.factors import (
     Segments,
     along,
 )
+from tggan.model.marginals.sampling.tilting import Tilt, by_part
 from tggan.model.marginals.trips import LOOP, TARGET_MOVES, Codes, Trips
 
 QUARTERS, HALF_HOURS = 96, 48
@@ -40,7 +39,7 @@ class Lengths:
 
     def draw(self, segment: Codes, weekday: Codes, score: Reals) -> Ints:
         """`score` is standard normal."""
-        return 1 + self._lengths.draw(self._lengths.row(segment, weekday), _share(score))
+        return 1 + self._lengths.draw(self._lengths.row(segment, weekday), as_share(score))
 
 
 class Starts:
@@ -190,7 +189,7 @@ class TravelTimes:
         kind = np.where(trips.loop, rows - 1, (typical + 0.5).astype(np.int64))
         row = self._durations.row(segment, binning.rest_day(trips.weekday), kind)
         score = steady * pace + np.sqrt(1 - steady**2) * normal(keys, 2)
-        share = _share(score)
+        share = as_share(score)
         for axis, tilt in self._tilts.items():
             share = tilt.share(row, np.where(trips.loop, -1, binning.cells(axis, trips)), share)
         chosen = self._durations.draw(row, share)
@@ -199,7 +198,3 @@ class TravelTimes:
 
 def _middles(cuts: Ints) -> Ints:
     return np.asarray(np.maximum((cuts[:-1] + cuts[1:] - 1) // 2, cuts[:-1]))
-
-
-def _share(score: Reals) -> Reals:
-    return np.asarray(ndtr(score).clip(max=1 - 2**-24), np.float32)

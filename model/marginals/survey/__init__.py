@@ -19,7 +19,7 @@ WEIGHTS = {  # with few units, and with many
     "dates": (10, 3),
     "clock": (4, 2),
     "weekdays": (5, 5),
-    "lengths": (2.5, 0.5),
+    "lengths": (2.5, 1),
     "starts": (1.2, 0.6),
     "stays": (3, 1.5),
     "pace": (1, 1),
@@ -34,11 +34,11 @@ WEIGHTS = {  # with few units, and with many
     "flows": (13, 14),
     "travel times": (7, 4.5),
     "durations": (8, 9),
-    "people": (16, 14),
+    "people": (22, 24),
     "attributes": (9, 3),
 }
 USUAL_ROWS = 50  # of a unit; the residuals of one with more count as those of several
-VEHICLES_SHARE = 0.3  # of what people get: vehicles differ in little but their use
+VEHICLES_SHARE = 0.15  # of what people get: vehicles differ in little but their use
 
 
 def survey(

@@ -12,17 +12,17 @@ from tggan.model.marginals.survey.counter import Survey
 TRAITS = {
     "joined": 1.0,
     "left": 1.0,
-    "weeks": 1.0,
-    "longest_gap": 0.7,
-    "resting": 1.2,
+    "weeks": 0.7,
+    "longest_gap": 0.5,
+    "resting": 1.5,
     "a_day": 0.7,
     "start": 0.6,
-    "spread": 1.2,
-    "places": 1.2,
-    "favourite": 1.2,
+    "spread": 1.5,
+    "places": 1.5,
+    "favourite": 1.5,
     "at_home": 0.6,
     "loops": 0.6,
-    "home": 0.4,
+    "home": 0.3,
 }
 RELATED = [
     "joined left",
@@ -44,7 +44,7 @@ def count_people(survey: Survey) -> None:
     plenty = counter.people > PEOPLE_FOR_RELATED * counter.noise and counter.people > 1000
     levels = np.arange(1, 7) / 7 if plenty else np.array([0.2, 0.45, 0.75])
     survey.settle(levels=np.unique(np.ceil(counter.activity(levels)).clip(2)).astype(np.int64))
-    weights = {"trips": 2.0} | {f"level {trait}": weight for trait, weight in TRAITS.items()}
+    weights = {"trips": 1.2} | {f"level {trait}": weight for trait, weight in TRAITS.items()}
     if len(binning.typical):
         weights["level pace"] = 0.3
     if plenty:

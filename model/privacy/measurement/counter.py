@@ -27,7 +27,7 @@ REPEATS = 0.02  # a first guess at the chance that two of a unit's rows fall in 
 # and they take longer.
 COHERENCE = 0.2
 COHERENCES = {
-    **dict.fromkeys(("source", "target", "balance", "distance", "far_tail"), 0.1),
+    **dict.fromkeys(("source", "target", "balance", "distance", "far_tail", "date"), 0.1),
     **dict.fromkeys(("heading", "pair", "route", "listed"), 0.06),
     **dict.fromkeys(("duration", "tail"), 0.4),
 }

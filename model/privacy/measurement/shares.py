@@ -15,7 +15,7 @@ SHARES = {  # with few units, and with many
     "listed nodes": (0.07, 0.025),
     "dropped nodes": (0.008, 0.002),
     "activity": (0.035, 0.005),
-    "edges": (0.045, 0.01),
+    "edges": (0.045, 0.018),
     "rule": (0.006, 0.0003),  # each vote on what an edge may do
     "attributes": (0.07, 0.003),
 }
