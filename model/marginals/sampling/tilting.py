@@ -14,7 +14,7 @@ from tggan.model.marginals.trips import Codes
 
 class Tilt:
     def __init__(self, weights: Reals, classes: Codes, pulls: Reals) -> None:
-        """weights: (..., choices). Their `classes` rise along the choices. pulls: (classes, keys)."""
+        """weights: (..., choices). Their `classes` rise along them. pulls: (classes, keys)."""
         count, rows = len(pulls), int(np.prod(weights.shape[:-1]))
         classes = np.broadcast_to(classes.clip(0, count - 1), weights.shape).reshape(rows, -1)
         cell = classes * rows + np.arange(rows)[:, None]

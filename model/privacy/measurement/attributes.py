@@ -11,7 +11,7 @@ from tggan.model.core.dataset import Dataset
 from tggan.model.core.layout import Column
 from tggan.model.core.schema import Attribute
 from tggan.model.core.sums import MOST_COLUMNS, first_sum, possible_sums
-from tggan.model.marginals.noisy import SURE
+from tggan.model.marginals.noisy import MINORITY, SURE
 from tggan.model.marginals.trips import Trips
 from tggan.model.privacy.measurement.curator import Curator
 from tggan.model.privacy.measurement.numbers import select_numbers
@@ -79,9 +79,19 @@ def _select_values(
 def _vote_changes(curator: Curator, share: float, key: str, codes: Ints, trips: Trips) -> int:
     """0 if a unit keeps its value, 1 if a sample does, and otherwise or in doubt 2."""
     later = np.flatnonzero(np.diff(trips.unit, prepend=-1) == 0)
-    need = (codes[later] != codes[later - 1]) * np.where(trips.place[later] > 0, 2, 1)
-    votes = curator.vote(f"changes of {key}", share, trips.unit[later], need, 3)
-    return votes.last_voted() if votes.values.max() > SURE * votes.sigma else 2
+    unit, within, changes = (
+        trips.unit[later],
+        trips.place[later] > 0,
+        codes[later] != codes[later - 1],
+    )
+    changed, tested = (np.bincount(unit, each)[unit] > 0 for each in (changes, within))
+    # It never changes; it does, but no sample could show more; it does between samples; and within.
+    need = np.where(changes & within, 3, changed * (1 + tested))
+    votes = curator.vote(f"changes of {key}", share, unit, need, 4)
+    clear = votes.values > SURE * votes.sigma
+    if clear[0] and votes.last_voted() == 0:
+        return 0
+    return 1 if clear[2] and votes.values[3] < MINORITY * votes.values[2] + 2 * votes.sigma else 2
 
 
 def _vote_sum(
