@@ -56,6 +56,11 @@ class Trips:
         return np.asarray(self.place + self.left + 1)
 
     @cached_property
+    def planned(self) -> Codes:
+        """A simulated sample can run out of time, and then is shorter than it was drawn."""
+        return self.length
+
+    @cached_property
     def free(self) -> Ints:
         """The tick from which the trip could start, as far as the one before it goes."""
         return self.earlier(next_free(self.rules, self.tick, self.duration))

@@ -15,12 +15,12 @@ from tggan.model.marginals.noisy import Noisy
 
 DIMENSIONS = 3
 FEWEST_STEPS, MOST_STEPS, WORK = 150, 1200, 5e7  # work is steps times cells
-SCATTER = 0.5  # the variance of a flow about the model, over its square
+SCATTER = 0.3  # the variance of a flow about the model, over its square
 TOTALS_SCATTER = 0.01  # likewise, of a sum of flows
 NEAREST = 0.5  # added to each squared distance
 MAPPED_SPREAD = 0.4  # of the hidden places where there are coordinates; otherwise it is 1
-HEADING_SPREAD, DECAY_SPREAD = 0.25, 0.8  # in logs; the second, from one class to the next
-RATE, MOMENTUM, HEAT, LONGEST_MOVE = 0.2, 0.7, 0.8, 0.3
+HEADING_SPREAD, DECAY_SPREAD = 0.14, 0.8  # in logs; the second, from one class to the next
+RATE, MOMENTUM, HEAT, LONGEST_MOVE = 0.2, 0.7, 0.55, 0.3
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import numpy as np
 from tggan.model.core.arrays import Floats, Ints, sum_by
 from tggan.model.marginals.binning import Binning
 from tggan.model.marginals.estimation.nodes import CLUSTERING
+from tggan.model.marginals.estimation.trilateration import typical_by_places
 from tggan.model.marginals.noisy import Noisy
 from tggan.model.marginals.sampling.flows import Flows
 from tggan.model.marginals.trips import Trips
@@ -41,6 +42,28 @@ def corrected(
     change = error[_cells(binning, table)]
     if table in ("source", "heading"):
         change = (change + change.T) * (0.8 if table == "source" else 0.6)
+    return _changed(binning, change)
+
+
+class PairTimes:
+    """Gathers rounds of delays by pair, for zones whose places are only guessed."""
+
+    def __init__(self, flows: Flows, places: Floats) -> None:
+        self._flows, self._places = flows, places
+        self._sums, self._precision = np.zeros((2, *flows.zones.shape))
+
+    def corrected(self, binning: Binning, delays: Noisy, limit: float, spread: float) -> Binning:
+        cell, trips = _cells(binning, "pair"), by_cell(binning, "pair", self._flows)
+        slope, noise = trips * _slope(limit, spread), _noise(trips, delays, limit)
+        self._precision += (slope**2 / noise)[cell]
+        self._sums += (slope**2 / noise)[cell] * binning.typical
+        self._sums += (slope * delays.values * limit / noise)[cell]
+        seen, flows = self._sums / self._precision.clip(1e-12), self._flows.zones
+        typical = typical_by_places(self._places, flows + flows.T, seen, self._precision)
+        return _changed(binning, (typical - binning.typical).clip(-2, 2))
+
+
+def _changed(binning: Binning, change: Floats) -> Binning:
     source, target = np.divmod(binning.listed, binning.nodes)
     return replace(
         binning,
@@ -62,8 +85,13 @@ def _errors(trips: Floats, delays: Noisy, limit: float, spread: float) -> Floats
 
 def _trust(trips: Floats, delays: Noisy, limit: float, spread: float) -> Floats:
     signal = (trips * _slope(limit, spread) * spread) ** 2
-    noise = (delays.sigma * limit) ** 2 + CLUSTERING * trips * min(TRIP_SPREAD, limit / 1.5) ** 2
-    return np.asarray(signal / (signal + noise + 1e-12))
+    return np.asarray(signal / (signal + _noise(trips, delays, limit)))
+
+
+def _noise(trips: Floats, delays: Noisy, limit: float) -> Floats:
+    """The variance of a cell's delays, in logs."""
+    chance = CLUSTERING * trips * min(TRIP_SPREAD, limit / 1.5) ** 2
+    return np.asarray((delays.sigma * limit) ** 2 + chance + 1e-12)
 
 
 def _slope(limit: float, spread: float) -> float:

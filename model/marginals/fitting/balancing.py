@@ -39,7 +39,7 @@ def best_variants(targets: Targets, variants: list[Trips], seats: int, copies: f
         usual = stacked([(each.unit, each.cells(name)) for each in profiles], table.values.size)
         trust = (usual + 1e-9) / (usual + 1e-9 + 2 * (table.sigma / copies) ** 2)
         wanted.append(usual + trust * (table.values.ravel() / copies - usual))
-    variances = [table.power(2).sum(0) for table in tables]
+    variances: list[Floats] = [table.power(2).sum(0) for table in tables]
     weight = np.concatenate([(each + each.mean() + 1) ** -0.5 for each in variances])
     counts = sparse.hstack(tables, "csr") @ sparse.diags_array(weight)
     return _descend(counts, np.concatenate(wanted) * weight, seats)

@@ -118,6 +118,7 @@ class _Walk:
             unit=day if self.days.person is None else self.person[day],
             window=self.days.like[day],
             weekday=self.weekday[day],
+            planned=self.planned[day],
             values=[values[day] for values in self.days.values],
             **{
                 name: getattr(self, name)[kept] for name in ("source", "target", "tick", "duration")

@@ -60,7 +60,7 @@ class Places:
         nearby = both_ways + np.diag(NEARBY * both_ways.sum(1) + LAST_RESORT)
         listed = flows.listed / flows.departures[binning.listed // nodes].clip(1e-12)
         self._sources = Neighbours(binning, nearby, sizes, leave, None)
-        by_part = between
+        by_part: Reals = between
         if "phase route" in factors.tables:
             by_part = (
                 between * factors.tables["phase route"].reshape(-1, zones, zones)[binning.phase]

@@ -10,6 +10,7 @@ import numpy as np
 from tggan.model.core.arrays import Floats, Ints
 from tggan.model.core.schema import Schema
 from tggan.model.marginals.binning import Binning
+from tggan.model.marginals.estimation.geography import known_places
 from tggan.model.marginals.survey import attributes, durations, network, people, time
 from tggan.model.marginals.survey.counter import Counter, Marginals, Survey
 
@@ -37,6 +38,7 @@ WEIGHTS = {  # with few units, and with many
     "people": (22, 24),
     "attributes": (9, 3),
 }
+UNMAPPED = {"flows": 2.5, "travel times": 3.0}  # they must then also show where the nodes lie
 USUAL_ROWS = 50  # of a unit; the residuals of one with more count as those of several
 VEHICLES_SHARE = 0.15  # of what people get: vehicles differ in little but their use
 
@@ -52,9 +54,9 @@ def survey(
     volume = time.count_dates(state)
     time.count_clock(state)
     time.count_days(state)
-    flows, distances = network.count_network(state, users)
+    flows, places = network.count_network(state, users)
     if schema.durations is not None:
-        durations.count_durations(state, flows, distances)
+        durations.count_durations(state, flows, places)
     attributes.count_attributes(state)
     if schema.people_last:
         people.count_people(state)
@@ -78,6 +80,8 @@ def _shares(counter: Counter, schema: Schema, chains: bool) -> dict[str, float]:
         weights["weekdays"] = 0
     if schema.durations is None:
         weights["travel times"] = weights["durations"] = 0
+    if known_places(schema.nodes) is None:
+        weights = {name: weight * UNMAPPED.get(name, 1) for name, weight in weights.items()}
     if not schema.people_last:
         weights["people"] = weights["overnight"] = 0
     if schema.layout.person_is_vehicle:

@@ -12,6 +12,7 @@ from tggan.model.marginals.survey.counter import Survey
 GROUPS, FEWEST_CLASSES, MOST_CLASSES = 4, 8, 64
 VALUES_SHARE, SCREENING_SHARE, NODES_SHARE = 0.15, 0.25, 0.2  # the related tables get the rest
 MOST_RELATED = 3  # for each attribute, under noise
+FINE = 3  # a rare value needs more trips in a cell than most tables do
 RELATED = 3.0  # standard deviations of the chi-squared statistic
 
 
@@ -47,7 +48,11 @@ def count_attributes(survey: Survey) -> None:
         related = related[: MOST_RELATED * len(order)]
     total = sum(strengths[table] ** 0.5 for table in related)
     for table in related:
-        survey.count(candidates[table], left * strengths[table] ** 0.5 / total)
+        own, fine = left * strengths[table] ** 0.5 / total, candidates[table]
+        # Classes are as many as the noise allows, but hours and durations may be too fine.
+        if "class:" not in fine and np.prod(survey.binning.shape(fine)) > survey.cells(own) / FINE:
+            candidates[table] = fine = table
+        survey.count(fine, own)
     for table in candidates.keys() - {candidates[table] for table in related}:
         del survey.tables[table]
 

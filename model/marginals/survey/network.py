@@ -13,14 +13,14 @@ from tggan.model.marginals.survey.counter import Survey
 
 MOST_PARTS, MOST_DISTRICTS, MOST_PERIODS = 30, 16, 400
 FEWEST_PARTS = 5
-HEADING_SHARE = 0.15
+HEADING_SHARE = 0.25
 MOST_CELLS = 150_000  # of a table of nodes
 MOST_CHANCES = 4e6  # parts times pairs of zones, which the sampler holds
 LEAST_SHARE = 0.001
 
 
 def count_network(survey: Survey, users: Floats) -> tuple[Flows, Floats]:
-    """Returns the flows as estimated so far, and distances between zones in some unit."""
+    """Returns the flows as estimated so far, and the zones' places, known or guessed."""
     nodes, trips = survey.binning.nodes, survey.counter.trips
     places = geography.known_places(survey.binning.schema.nodes)
     survey.count("source", survey.shares["nodes"], users.clip(0) / users.clip(1e-9).sum() * trips)
@@ -136,7 +136,7 @@ def _count_pairs(survey: Survey, users: Floats, places: Floats | None) -> tuple[
         )
         survey.count("phase route", share, np.outer(phases, flows.zones))
 
-    distances = geography.distances_between(gravity.places if places is None else spots)
     if places is None:
-        survey.settle(distance=geography.distance_classes(distances))
-    return flows, np.where(np.isnan(distances), np.nanmedian(distances) / 2, distances)
+        spots = gravity.places
+        survey.settle(distance=geography.distance_classes(geography.distances_between(spots)))
+    return flows, spots

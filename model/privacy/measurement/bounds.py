@@ -18,7 +18,7 @@ SIZES = np.r_[np.arange(0.5, 40) / 41, 0.982, 0.99, 0.998]  # quantiles of the u
 SCORES = ndtri(np.arange(0.5, 15) / 15) * 1.1
 # Before a vote, in logs: how far the guess is off, and how much units of one size differ.
 GUESS_ERROR, SPREAD, SPREAD_ERROR = 0.6, 0.3, 0.25
-ROWS, LEAST_KEPT = (50, 400), (0.45, 0.8)  # of all rows' weight, by the rows of a unit
+ROWS, LEAST_KEPT = (50, 400), (0.25, 0.8)  # of all rows' weight, by the rows of a unit
 TURN = 1.2  # radians for each unit of a logarithm, in a vote
 
 

@@ -27,8 +27,9 @@ REPEATS = 0.02  # a first guess at the chance that two of a unit's rows fall in 
 # and they take longer.
 COHERENCE = 0.2
 COHERENCES = {
-    **dict.fromkeys(("source", "target", "balance", "distance", "far_tail", "date"), 0.1),
-    **dict.fromkeys(("heading", "pair", "route", "listed"), 0.06),
+    **dict.fromkeys(("source", "target"), 0.14),
+    **dict.fromkeys(("balance", "distance", "far_tail", "date"), 0.1),
+    **dict.fromkeys(("heading", "pair", "route", "listed"), 0.02),
     **dict.fromkeys(("duration", "tail"), 0.4),
 }
 MOST_PAIRS = 8  # that a unit proposes
