@@ -1,15 +1,17 @@
 """The flags of commands that read and write files."""
 
 import os
+import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, get_args
+from typing import IO, Any, get_args
 
 import click
 
 from tggan.model.options.generation import EdgeFormat
 
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+FILE_OR_STDIN = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 
 
 class _NewFile(click.Path):
@@ -43,6 +45,10 @@ dry_run_flag = click.option(
 population_flag = click.option(
     "--population", default="default", help="Whose privacy budget this data draws on."
 )
+
+
+def opened(path: Path) -> Path | IO[bytes]:
+    return sys.stdin.buffer if str(path) == "-" else path
 
 
 def refuse_overwrite(inputs: Iterable[Path | None], outputs: Iterable[Path | None]) -> None:

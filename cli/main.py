@@ -5,6 +5,7 @@ import click
 from tggan.cli.commands import (
     budget,
     demo,
+    files,
     forecasting,
     local,
     manage,
@@ -20,6 +21,7 @@ SECTIONS: dict[str, list[click.Command]] = {
     "Run the service": [serving.serve, serving.worker, serving.migrate],
     "Call a service": [
         training.upload,
+        files.files,
         training.nodes,
         training.train,
         training.report,

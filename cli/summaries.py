@@ -7,7 +7,7 @@ from tggan.cli.output import Json, say, say_table
 MOST_SKIPPED = 5
 
 
-def say_dataset(dataset: Json) -> None:
+def say_counts(dataset: Json) -> None:
     names = {name: name for name in ("edges", "nodes", "people", "samples")}
     names["people"] = dataset["people_are"]
     counts = (f"{dataset[key]:,} {name}" for key, name in names.items() if dataset[key] is not None)
@@ -15,6 +15,10 @@ def say_dataset(dataset: Json) -> None:
         f"Read {', '.join(counts)}, from "
         f"{dataset['first_time']} to {dataset['last_time']}, in windows of {dataset['window']}."
     )
+
+
+def say_dataset(dataset: Json) -> None:
+    say_counts(dataset)
     fields = ("name", "role", "detail")
     say_table(["column", "role", ""], ([each[f] for f in fields] for each in dataset["columns"]))
     if dataset["skipped_rows"]:
@@ -52,10 +56,11 @@ def describe_cost(quote: Json | None) -> str:
     if quote["refusal"]:
         return str(quote["refusal"])
     after = spent(quote["spent_after"])
+    year = f" in {quote['year']}" if quote.get("year") else ""
     cost = (
         "It reuses an earlier measurement, which costs nothing."
         if quote["reuses_tables"]
-        else f"That brings the budget's use to {after} of {quote['budget']:g}."
+        else f"That brings the budget's use{year} to {after} of {quote['budget']:g}."
     )
     return f"{describe_privacy(quote['epsilon'], quote['release'])} {cost}"
 

@@ -1,9 +1,7 @@
 """`Client`, the entry point to a service."""
 
-import os
 from collections.abc import Iterator
 from datetime import date
-from pathlib import Path
 from typing import Literal, Self, TypeVar, Unpack
 from urllib.parse import quote
 
@@ -14,11 +12,9 @@ from tggan.client.forecasters import Forecaster
 from tggan.client.models import Generation, Model
 from tggan.client.options import UploadOptions, reading_query
 from tggan.client.resource import Job, Resource
-from tggan.client.uploads import Table, send_table
+from tggan.client.uploads import Table, name_of, send_table
 
 Kind = TypeVar("Kind", bound=Resource)
-
-LONGEST_NAME = 100
 
 
 class Client:
@@ -47,9 +43,17 @@ class Client:
     def close(self) -> None:
         self._connection.close()
 
-    def upload(self, table: Table, **options: Unpack[UploadOptions]) -> Dataset:
-        """Store an edge list, from a path or from a pandas or Polars frame."""
-        return Dataset(self._connection, self._send(table, {**options}))
+    def upload(self, table: Table, *later: Table, **options: Unpack[UploadOptions]) -> Dataset:
+        """Store an edge list, from a path, a binary file, or a pandas or Polars frame.
+
+        Several become one dataset. If one of them is refused, none is kept.
+        """
+        dataset = Dataset(self._connection, self._send(table, {**options}))
+        try:
+            return dataset.add(*later)
+        except Exception:
+            dataset.delete()
+            raise
 
     def preview(self, table: Table, **options: Unpack[UploadOptions]) -> Json:
         """How `upload` would understand it. Nothing is stored."""
@@ -116,17 +120,23 @@ class Client:
         """The privacy budget, and what has been spent of it."""
         return self._connection.call("GET", _path("populations", population))
 
-    def set_budget(self, budget: float, population: str = "default") -> Json:
+    def set_budget(
+        self,
+        budget: float | None = None,
+        population: str = "default",
+        *,
+        per: Literal["lifetime", "year"] | None = None,
+    ) -> Json:
+        """With `per="year"`, it limits each calendar year of trips, and no longer a whole life."""
         path = _path("populations", population)
-        return self._connection.call("PATCH", path, json={"budget": budget})
+        return self._connection.call("PATCH", path, json={"budget": budget, "per": per})
 
     def events(self) -> Iterator[Json]:
         """Who did what."""
         return self._connection.pages("/v1/events")
 
     def _send(self, table: Table, options: Json) -> Json:
-        if isinstance(table, str | os.PathLike) and not options.get("name"):
-            options["name"] = _name_of(Path(table))
+        options["name"] = options.get("name") or name_of(table)
         return send_table(self._connection, "POST", "/v1/datasets", table, reading_query(options))
 
     def _get(self, kind: type[Kind], collection: str, id: str) -> Kind:
@@ -152,8 +162,3 @@ def _path(collection: str, id: str) -> str:
     if not id.strip(".") or "/" in id:
         raise UsageError(f'"{id}" is not a name or an id.')
     return f"/v1/{collection}/{quote(id, safe='@')}"
-
-
-def _name_of(file: Path) -> str | None:
-    stem = file.name.partition(".")[0][:LONGEST_NAME]
-    return "".join(c if c.isprintable() and c != "@" else "_" for c in stem).strip() or None

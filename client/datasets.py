@@ -3,15 +3,46 @@
 from typing import Self, Unpack
 
 from tggan.client.connection import Json
+from tggan.client.errors import ProblemError, UsageError
 from tggan.client.forecasters import Forecaster, start_forecaster
 from tggan.client.models import Model
-from tggan.client.options import ForecastOptions, TrainingOptions
+from tggan.client.options import FileOptions, ForecastOptions, TrainingOptions, training_fields
 from tggan.client.resource import Resource
-from tggan.client.uploads import Table, send_table
+from tggan.client.uploads import Table, name_of, send_table
 
 
 class Dataset(Resource):
     """Its fields say how the file was understood: `edges`, `people`, `columns` and so on."""
+
+    def add(self, *tables: Table, **options: Unpack[FileOptions]) -> Self:
+        """Add files, one after another, with the first one's settings. A zip may hold several."""
+        for table in tables:
+            query = {**options, "name": options.get("name") or name_of(table)}
+            try:
+                self.data = send_table(self._connection, "POST", self._files, table, query)
+            except ProblemError as problem:
+                if len(tables) > 1 and query["name"]:
+                    problem.add_note(f"The file that was refused is {query['name']}.")
+                raise
+        return self
+
+    def remove_file(self, file: str) -> Self:
+        """By its id or name in `files`. Models stay, and forecasters that learned from it go."""
+        found = [each for each in self.refresh()["files"] if file in (each["id"], each["name"])]
+        if len(found) != 1:
+            raise UsageError(f'{len(found)} of its files are called "{file}". Give the id of one.')
+        self.data = self._connection.call("DELETE", f"{self._files}/{found[0]['id']}")
+        return self
+
+    def remove_person(self, person: str | int) -> Self:
+        """Delete their rows from every file. Models stay, and forecasters that had them go."""
+        path = f"{self._path}/removals"
+        self.data = self._connection.call("POST", path, json={"person": person})
+        return self
+
+    @property
+    def _files(self) -> str:
+        return f"{self._path}/files"
 
     def set_nodes(self, table: Table, *, public: bool = False) -> Self:
         """Give a table of all nodes. Private models use it only if it is `public`."""
@@ -33,12 +64,12 @@ class Dataset(Resource):
 
     def train(self, **options: Unpack[TrainingOptions]) -> Model:
         """Start a training. Call `wait` on the result before you use it."""
-        request = {"dataset_id": self.id, **options}
+        request = {"dataset_id": self.id, **training_fields(options)}
         return Model(self._connection, self._connection.call("POST", "/v1/models", json=request))
 
     def cost(self, **options: Unpack[TrainingOptions]) -> Json:
         """What `train` would learn from, and what it would take from the privacy budget."""
-        request = {"dataset_id": self.id, **options, "dry_run": True}
+        request = {"dataset_id": self.id, **training_fields(options), "dry_run": True}
         return self._connection.call("POST", "/v1/models", json=request)
 
     def forecast(self, **options: Unpack[ForecastOptions]) -> Forecaster:

@@ -42,6 +42,19 @@ class UploadOptions(ReadOptions, total=False):
     population: str
 
 
+class FileOptions(TypedDict, total=False):
+    """How a later file is written, where that differs from the first and is not plain."""
+
+    name: str
+    day_first: bool
+    time_unit: Literal["s", "ms", "us", "ns", "spreadsheet", "plain"]
+    decimal_comma: bool
+    skip_bad_rows: bool
+    separator: str
+    encoding: str
+    sheet: str
+
+
 class TrainingOptions(TypedDict, total=False):
     """`epsilon=None` trains on the real rows. Leave it out for the private default."""
 
@@ -50,6 +63,8 @@ class TrainingOptions(TypedDict, total=False):
     epsilon: float | None
     delta: float
     audit: bool
+    start: Bound
+    end: Bound
     max_seconds: float
     seed: int
     options: Mapping[str, Any]
@@ -82,6 +97,13 @@ def reading_query(options: Mapping[str, Any]) -> dict[str, Any]:
     """A list of columns travels as one value."""
     return {
         name: (",".join(map(str, value)) or "none") if isinstance(value, list | tuple) else value
+        for name, value in options.items()
+    }
+
+
+def training_fields(options: TrainingOptions) -> dict[str, Any]:
+    return {
+        name: str(value) if name in ("start", "end") and value is not None else value
         for name, value in options.items()
     }
 

@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from io import BufferedIOBase, RawIOBase
 from pathlib import Path
 from typing import IO, Any, Protocol
 
@@ -15,6 +16,7 @@ from tggan.client.errors import UsageError
 from tggan.client.progress import bytes_bar
 
 PIECE_BYTES = 1024 * 1024
+LONGEST_NAME = 100
 
 
 class PolarsFrame(Protocol):
@@ -25,7 +27,7 @@ class PandasFrame(Protocol):
     def to_parquet(self, path: Any, /) -> Any: ...
 
 
-Table = str | os.PathLike[str] | PolarsFrame | PandasFrame
+Table = str | os.PathLike[str] | IO[bytes] | PolarsFrame | PandasFrame
 
 
 def send_table(connection: Connection, method: str, path: str, table: Table, params: Json) -> Json:
@@ -58,9 +60,11 @@ def _opened(table: Table) -> Iterator[IO[bytes]]:
             table.write_parquet(copy)
         elif hasattr(table, "to_parquet"):
             _with_index_as_columns(table).to_parquet(copy, index=False)
+        elif isinstance(table, RawIOBase | BufferedIOBase):
+            shutil.copyfileobj(table, copy)
         else:
             raise UsageError(
-                f"Give a path, or a pandas or Polars frame, not {type(table).__name__}."
+                f"Give a path, a binary file, or a pandas or Polars frame, not {type(table).__name__}."
             )
         yield copy
 
@@ -81,3 +85,11 @@ class _Body:
         while piece := self._file.read(PIECE_BYTES):
             yield piece
             self._show(self._file.tell())
+
+
+def name_of(table: Table) -> str | None:
+    """Of a path, without its suffixes."""
+    if not isinstance(table, str | os.PathLike):
+        return None
+    stem = Path(table).name.partition(".")[0][:LONGEST_NAME]
+    return "".join(c if c.isprintable() and c != "@" else "_" for c in stem).strip() or None

@@ -8,10 +8,12 @@ import click
 
 from tggan.cli.file_flags import (
     EXISTING_FILE,
+    FILE_OR_STDIN,
     NEW_FILE,
     check_nodes,
     dry_run_flag,
     nodes_flag,
+    opened,
     population_flag,
     public_flag,
 )
@@ -21,15 +23,15 @@ from tggan.cli.remote import remote, wait_flag
 from tggan.cli.summaries import describe_cost, say_dataset, say_node_table, say_verdict
 from tggan.model.options.privacy import PrivacyOptions
 from tggan.model.options.reading import ReadOptions
-from tggan.model.options.training import TrainingOptions
+from tggan.model.options.training import TrainingDates, TrainingOptions
 
 if TYPE_CHECKING:
     from tggan.client import Client
 
 
 @click.command()
-@click.argument("file", type=EXISTING_FILE)
-@click.option("--name", help="By default, the file's name.")
+@click.argument("files", metavar="FILE...", type=FILE_OR_STDIN, nargs=-1, required=True)
+@click.option("--name", help="By default, the first file's name.")
 @dry_run_flag
 @flags("reading", ReadOptions)
 @nodes_flag
@@ -38,7 +40,7 @@ if TYPE_CHECKING:
 @remote
 def upload(
     service: "Client",
-    file: Path,
+    files: tuple[Path, ...],
     name: str | None,
     dry_run: bool,
     reading: GivenOptions,
@@ -47,13 +49,19 @@ def upload(
     population: str,
     as_json: bool,
 ) -> None:
-    """Upload an edge list, and see how it was read."""
+    """Upload an edge list, and see how it was read.
+
+    Several files, or a zip of them, become one dataset. - is standard input.
+    """
     check_nodes(nodes, nodes_public)
     options: GivenOptions = {**reading, "name": name, "population": population}
+    file, *later = map(opened, files)
+    if dry_run and later:
+        raise click.UsageError("--dry-run takes one file, which may be a zip of several.")
     if dry_run:
         (say_json if as_json else say_dataset)(service.preview(file, **options))
         return
-    dataset = service.upload(file, **options)
+    dataset = service.upload(file, *later, **options)
     if nodes:
         try:
             dataset.set_nodes(nodes, public=nodes_public)
@@ -107,7 +115,7 @@ def nodes(
 @click.argument("dataset")
 @click.option("--name", help="By default the dataset's. A name in use gets its next version.")
 @click.option("--dry-run", is_flag=True, help="Only say what it would cost.")
-@flags("settings", PrivacyOptions, TrainingOptions)
+@flags("settings", PrivacyOptions, TrainingOptions, TrainingDates)
 @engine_flag
 @wait_flag
 @remote

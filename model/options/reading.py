@@ -8,6 +8,17 @@ from tggan.model.options.fields import Options, option
 Unit = Literal["person", "vehicle", "sample", "row"]
 TimeUnit = Literal["s", "ms", "us", "ns", "spreadsheet", "plain"]
 
+# The options that a later file of a dataset may give anew.
+SPELLING = (
+    "day_first",
+    "time_unit",
+    "decimal_comma",
+    "skip_bad_rows",
+    "separator",
+    "encoding",
+    "sheet",
+)
+
 
 @dataclass(frozen=True)
 class ReadOptions(Options):

@@ -6,6 +6,7 @@ from fastapi import Path
 
 from tggan.service.dependencies import Owner, Storage
 from tggan.service.http.paging import Page, Paging
+from tggan.service.http.problems import Problem
 from tggan.service.http.routing import make_router
 from tggan.service.schemas.base import PopulationName
 from tggan.service.schemas.populations import BudgetRequest, PopulationOut
@@ -34,5 +35,8 @@ def get_population(name: Named, store: Storage) -> PopulationOut:
 @router.patch("/{name}")
 def set_budget(name: Named, request: BudgetRequest, owner: Owner, store: Storage) -> PopulationOut:
     """Set a population's budget, which cannot go below what is spent. A new name starts one."""
+    if request.budget is None and request.per is None:
+        raise Problem(422, "Give a budget, per, or both.", "budget")
     with store.write() as db:
-        return PopulationOut.show(ledger.change_budget(db, name, request.budget, owner.name))
+        changed = ledger.change_budget(db, name, request.budget, owner.name, request.per)
+        return PopulationOut.show(changed)

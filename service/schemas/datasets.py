@@ -14,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from tggan.model.options.reading import ReadOptions
+from tggan.model.options.reading import SPELLING, ReadOptions
 from tggan.model.privacy.accounting.budget import Quote
 from tggan.model.reading import Summary
 from tggan.model.reading.node_table import NodeTable
@@ -77,19 +77,8 @@ class UploadQuery(TrainingFields, fields_of(ReadOptions)):  # type: ignore[misc]
         return [name for name in names if getattr(self, name) != fields[name].default]
 
 
-_SPELLING = (
-    "day_first",
-    "time_unit",
-    "decimal_comma",
-    "skip_bad_rows",
-    "separator",
-    "encoding",
-    "sheet",
-)
-
-
 _READING = fields_of(ReadOptions).model_fields
-_SPELLING_FIELDS: dict[str, Any] = {n: (_READING[n].annotation, _READING[n]) for n in _SPELLING}
+_SPELLING_FIELDS: dict[str, Any] = {n: (_READING[n].annotation, _READING[n]) for n in SPELLING}
 
 
 class FileQuery(create_model("Spelling", __base__=Request, **_SPELLING_FIELDS)):  # type: ignore[misc]
@@ -98,7 +87,7 @@ class FileQuery(create_model("Spelling", __base__=Request, **_SPELLING_FIELDS)):
     name: Name | None = Field(None, description="Under which it is listed. By default, its own.")
 
     def spelling(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _SPELLING if name in self.model_fields_set}
+        return {name: getattr(self, name) for name in SPELLING if name in self.model_fields_set}
 
 
 class RemovalRequest(Request):

@@ -4,14 +4,21 @@ from typing import Self
 
 from pydantic import Field
 
-from tggan.model.privacy.accounting.budget import Ledger
+from tggan.model.privacy.accounting.budget import Ledger, Per
 from tggan.service.schemas.base import Answer, Links, Request, example, fields_of
 
 
 class BudgetRequest(Request):
     model_config = example(budget=12)
 
-    budget: float = Field(gt=0, description="The most epsilon that all measurements may come to.")
+    budget: float | None = Field(
+        None, gt=0, description="The most epsilon that the measurements may come to."
+    )
+    per: Per | None = Field(
+        None,
+        description="lifetime, as at first, or year: a limit for each calendar year of trips, so "
+        "that the total over all years grows without one. Left out, it stays as it is.",
+    )
 
 
 class PopulationOut(fields_of(Ledger, base=Answer)):  # type: ignore[misc]

@@ -1,12 +1,22 @@
 """Each population's privacy budget, and the charges that count against it."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from sqlalchemy import select
 
 from tggan.model.errors import InputError
-from tggan.model.privacy.accounting.budget import Charge, Disclosure, Ledger, State, rounded_up
-from tggan.model.privacy.accounting.cost import LIFETIME_DELTA, Cost
+from tggan.model.privacy.accounting.budget import (
+    Account,
+    Charge,
+    Disclosure,
+    Ledger,
+    Per,
+    State,
+    rounded_up,
+)
+from tggan.model.privacy.accounting.cost import Cost, delta_of_budget
+from tggan.model.privacy.accounting.years import Spending, Years
 from tggan.store.backend.clock import NOW
 from tggan.store.backend.database import Database
 from tggan.store.errors import NotFoundError
@@ -54,9 +64,8 @@ def names(db: Database) -> list[str]:
 def view(db: Database, name: str) -> Ledger:
     if name not in names(db):
         raise NotFoundError("population", name)
-    counted, budget = counted_charges(db, name), budget_of(db, name)
-    # Reservations can pass the budget only where a charge was lost; they are refused in turn.
-    spent = min(total([row for row, _ in counted]).epsilon(LIFETIME_DELTA), MAX_BUDGET)
+    counted = counted_charges(db, name)
+    held = account(db, name, [row for row, _ in counted])
     charges = tuple(
         Charge(
             row.dataset_id,
@@ -68,11 +77,23 @@ def view(db: Database, name: str) -> Ledger:
             row.selection_delta,
             row.requested_by,
             datetime.fromtimestamp(row.created_at, UTC),
+            row.first_year,
+            row.last_year,
         )
         for row, state in counted
     )
-    remaining = max(budget - spent, 0.0)
-    return Ledger(name, budget, spent, remaining, LIFETIME_DELTA, charges, disclosures(db, name))
+    return Ledger(
+        name,
+        held.budget,
+        spent=stated(held.total),
+        remaining=max(held.budget - stated(held.limited()[1]), 0.0),
+        delta=held.total.stated_delta,
+        budget_delta=delta_of_budget(held.budget),
+        per=held.per,
+        years=held.years(),
+        charges=charges,
+        releases_without_privacy=disclosures(db, name),
+    )
 
 
 def disclose(db: Database, model: ModelRow, by: str) -> None:
@@ -93,19 +114,26 @@ def disclosures(db: Database, name: str) -> tuple[Disclosure, ...]:
     )
 
 
-def change_budget(db: Database, name: str, budget: float, actor: str) -> Ledger:
-    """A new name starts a population."""
+def change_budget(
+    db: Database, name: str, budget: float | None, actor: str, per: Per | None = None
+) -> Ledger:
+    """What is None stays as it is. A new name starts a population."""
     add_population(db, checked_population(name), actor)
     population = open_population(db, name)
-    spent = view(db, name).spent
-    if not spent <= budget <= MAX_BUDGET:
+    budget, per = population.budget if budget is None else budget, per or population.per
+    held = account(db, name, [row for row, _ in counted_charges(db, name)])
+    year, cost = replace(held, per=per).limited()
+    if not (stated(cost) <= budget <= MAX_BUDGET and budget > 0):
         raise InputError(
-            f"The budget must be from {rounded_up(spent):g}, which is spent already, to "
-            f"{MAX_BUDGET:,.0f}.",
+            f"The budget must be from {max(rounded_up(stated(cost)), 0.01):g}, which is spent "
+            f"already{f' in {year}' if year else ''}, to {MAX_BUDGET:,.0f}.",
             "budget",
         )
-    record(db, actor, "population.budget_changed", name, before=population.budget, to=budget)
-    population.budget = budget
+    spans = {"per": per, "per_before": population.per} if "year" in (per, population.per) else {}
+    record(
+        db, actor, "population.budget_changed", name, before=population.budget, to=budget, **spans
+    )
+    population.budget, population.per = budget, per
     db.flush()
     return view(db, name)
 
@@ -136,10 +164,17 @@ def counted_charges(db: Database, name: str) -> list[tuple[ChargeRow, State]]:
     return counted
 
 
-def budget_of(db: Database, name: str) -> float:
+def account(db: Database, name: str, charges: list[ChargeRow]) -> Account:
     population = db.get(PopulationRow, name)
-    return population.budget if population else DEFAULT_BUDGET
+    budget, per = (population.budget, population.per) if population else (DEFAULT_BUDGET, None)
+    return Account(name, budget, per or "lifetime", list(map(spending, charges)))
 
 
-def total(rows: list[ChargeRow]) -> Cost:
-    return Cost.total(Cost(row.rho, row.selection_delta) for row in rows)
+def spending(row: ChargeRow) -> Spending:
+    cost, years = Cost(row.rho, row.selection_delta), Years(row.first_year, row.last_year)
+    return Spending.of(cost, years, datetime.fromtimestamp(row.created_at, UTC))
+
+
+def stated(cost: Cost) -> float:
+    """Reservations can pass the budget only where a charge was lost; they are refused in turn."""
+    return min(cost.stated_epsilon, MAX_BUDGET)

@@ -8,7 +8,8 @@ lowered only for steps that were never drawn.
 import hashlib
 import json
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
+from datetime import UTC, datetime
 
 from sqlalchemy import select
 
@@ -16,11 +17,13 @@ from tggan.model.core.layout import Layout
 from tggan.model.errors import InputError
 from tggan.model.options.privacy import PrivacyOptions
 from tggan.model.options.training import TrainingDates
-from tggan.model.privacy.accounting.budget import Quote, refusal
-from tggan.model.privacy.accounting.cost import LIFETIME_DELTA, Cost
+from tggan.model.privacy.accounting.budget import Per, Quote
+from tggan.model.privacy.accounting.cost import Cost
 from tggan.model.privacy.accounting.request import Census, PrivateRequest, check_delta, settle
+from tggan.model.privacy.accounting.years import Spending, Years
 from tggan.model.privacy.release.gate import Candidate, rule
 from tggan.model.time.period import Period
+from tggan.model.time.window_options import day_start
 from tggan.store.backend import documents
 from tggan.store.backend.database import Database
 from tggan.store.errors import ConflictError, LeaseLostError
@@ -49,6 +52,8 @@ class MeasurementSpec:
     dataset_id: str
     key: str
     requested_by: str
+    years: Years = field(default_factory=Years)
+    has_dates: bool = False  # whether the times are calendar times or months
 
     @staticmethod
     def of(model: ModelRow) -> "MeasurementSpec":
@@ -96,7 +101,7 @@ def charge(db: Database, spec: MeasurementSpec, job_id: str, attempt: int) -> in
     Returns the charge's id, or None where the tables are stored or another job is drawing them.
     """
     job = db.find(JobRow, job_id, lock=True)
-    population = ledger.open_population(db, spec.population)
+    ledger.open_population(db, spec.population)
     if (job.status, job.attempt) != ("running", attempt):
         raise LeaseLostError
     others = []
@@ -108,7 +113,9 @@ def charge(db: Database, spec: MeasurementSpec, job_id: str, attempt: int) -> in
     reserved = db.scalar(select(ChargeRow).filter_by(job_id=job_id, attempt=None))
     # A reservation has its place before those that came later, but never beyond the budget.
     ahead = [row for row in others if row.attempt is not None or reserved is None]
-    if reason := refusal(population.name, population.budget, ledger.total(ahead), spec.request):
+    new = _spending(db, spec) if reserved is None else ledger.spending(reserved)
+    account = ledger.account(db, spec.population, ahead)
+    if reason := account.refusal(spec.request, new, spec.has_dates):
         raise BudgetError(reason)
     drawn = reserved or _new_charge(spec, job_id)
     drawn.attempt = attempt
@@ -154,9 +161,12 @@ def _spec(
     if edges or period:  # release 0.1.0 had neither, and its keys still hold
         named += [edges, period and asdict(period)]
     key = hashlib.sha256(json.dumps(named).encode()).hexdigest()
-    return MeasurementSpec(
-        request, dataset.population or ledger.DEFAULT_POPULATION, dataset.id, key, by
-    )
+    reading = screened.reading
+    at_upload = datasets.period_of(dataset, TrainingDates(reading.start, reading.end))
+    periods = [each or Period.always() for each in (period, at_upload)]
+    years = Years.of(periods, layout.axis, day_start(reading) if layout.axis == "calendar" else 0)
+    population = dataset.population or ledger.DEFAULT_POPULATION
+    return MeasurementSpec(request, population, dataset.id, key, by, years, layout.axis != "plain")
 
 
 def _rows_in(
@@ -185,28 +195,53 @@ def _rows_in(
 
 def _quote(db: Database, dataset: DatasetRow, spec: MeasurementSpec) -> Quote:
     request, counted = spec.request, ledger.counted_charges(db, spec.population)
-    budget = ledger.budget_of(db, spec.population)
+    before = ledger.account(db, spec.population, [row for row, _ in counted])
     free = any(row.key == spec.key and state != "spent" for row, state in counted)
     if not free:
         check_delta(request)
+        _check_dates(spec, before.per)
     layout = documents.load(Layout, dataset.layout)
     ruling = rule(
         Candidate(layout, request.unit, dataset.nodes_public, screening.of_dataset(dataset))
     )
-    before = ledger.total([row for row, _ in counted])
-    after = (before if free else Cost.total([before, request.cost])).epsilon(LIFETIME_DELTA)
+    new = _spending(db, spec)
+    year, after = (before if free else before.having(new)).limited(new)
+    within = replace(new, first=year, last=year or new.last)
+    refusal = None if free else before.refusal(request, new, spec.has_dates)
+    by_the_year = spec.has_dates and before.per == "lifetime"
     return Quote(
         unit=ruling.unit or request.unit,
         epsilon=request.epsilon,
         delta=request.delta,
         reuses_tables=free,
         population=spec.population,
-        budget=budget,
-        spent_before=min(before.epsilon(LIFETIME_DELTA), ledger.MAX_BUDGET),
-        spent_after=after if math.isfinite(after) else None,
-        refusal=None if free else refusal(spec.population, budget, before, request),
+        budget=before.budget,
+        spent_before=ledger.stated(before.limited(within)[1]),
+        spent_after=after.stated_epsilon,
+        year=year,
+        needed_budget=math.ceil(after.least_budget) if refusal else None,
+        yearly_budget=before.monthly_routine(new) if refusal and by_the_year else None,
+        refusal=refusal,
         release=ruling,
     )
+
+
+def _check_dates(spec: MeasurementSpec, per: Per) -> None:
+    if per == "year" and not spec.years.declared:
+        fix = (
+            "Add start and end, such as the first and last date of a month."
+            if spec.has_dates
+            else "This dataset's times are plain numbers. Upload it with dates, or a time_unit."
+        )
+        raise InputError(
+            f'The population "{spec.population}" has a budget for each year of trips, so a new '
+            f"measurement needs its dates. Nothing was spent. {fix}",
+            "start" if spec.years.first is None else "end",
+        )
+
+
+def _spending(db: Database, spec: MeasurementSpec) -> Spending:
+    return Spending.of(spec.request.cost, spec.years, datetime.fromtimestamp(db.now(), UTC))
 
 
 def _new_charge(spec: MeasurementSpec, job_id: str) -> ChargeRow:
@@ -218,5 +253,7 @@ def _new_charge(spec: MeasurementSpec, job_id: str) -> ChargeRow:
         epsilon=spec.request.epsilon,
         delta=spec.request.delta,
         requested_by=spec.requested_by,
+        first_year=spec.years.first,
+        last_year=spec.years.last,
         **asdict(spec.request.cost),
     )

@@ -1,13 +1,13 @@
 """Releases, and the filters that limit every query to what a key may see."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sqlalchemy import ColumnElement, Select, delete, func, or_, select, true
 
 from tggan.model.core.schema import Schema
 from tggan.model.options.reading import Unit
 from tggan.model.privacy.accounting.budget import rounded_up
-from tggan.model.privacy.accounting.cost import LIFETIME_DELTA
 from tggan.model.privacy.release.gate import Basis, Ruling, check_release, rule
 from tggan.model.privacy.release.guarantee import Guarantee
 from tggan.model.privacy.release.statement import (
@@ -40,14 +40,18 @@ def statement(
     check_release(candidate, basis, unit)
     if model.guarantee is None or candidate.protection is None:
         return not_personal_statement()
-    name = MeasurementSpec.of(model).population
-    drawn = ledger.total(
-        [row for row, state in ledger.counted_charges(db, name) if state != "reserved"]
-    )
+    spec = MeasurementSpec.of(model)
+    counted = ledger.counted_charges(db, spec.population)
+    drawn = ledger.account(db, spec.population, [r for r, state in counted if state != "reserved"])
+    own = next((ledger.spending(row) for row, _ in counted if row.key == spec.key), None)
     total = PopulationTotal(
-        name,
-        rounded_up(drawn.epsilon(LIFETIME_DELTA)),
-        releases_without_privacy=len(ledger.disclosures(db, name)),
+        spec.population,
+        rounded_up(drawn.total.stated_epsilon),
+        drawn.total.stated_delta,
+        releases_without_privacy=len(ledger.disclosures(db, spec.population)),
+        per=drawn.per,
+        budget=drawn.budget,
+        years=tuple(replace(each, spent=rounded_up(each.spent)) for each in drawn.years(own)),
     )
     guarantee = documents.load(Guarantee, model.guarantee)
     return private_statement(guarantee, candidate.protection, total)

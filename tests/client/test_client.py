@@ -15,7 +15,7 @@ from tggan.model.options.forecasting import ForecastOptions
 from tggan.model.options.generation import GenerationOptions
 from tggan.model.options.privacy import PrivacyOptions
 from tggan.model.options.reading import ReadOptions
-from tggan.model.options.training import TrainingOptions
+from tggan.model.options.training import TrainingDates, TrainingOptions
 
 
 def test_a_consumer_gets_a_frame_of_a_released_model_and_nothing_else(city):
@@ -171,7 +171,11 @@ def test_an_address_without_a_scheme_is_explained():
     ("typed", "declared", "besides"),
     [
         (options.ReadOptions, [ReadOptions], set()),
-        (options.TrainingOptions, [TrainingOptions, PrivacyOptions], {"name", "options"}),
+        (
+            options.TrainingOptions,
+            [TrainingOptions, PrivacyOptions, TrainingDates],
+            {"name", "options"},
+        ),
         (options.GenerationOptions, [GenerationOptions], set()),
         (options.ForecastOptions, [ForecastOptions], {"name"}),
     ],

@@ -14,7 +14,11 @@ from opendp.mod import Measurement, binary_search, enable_features
 
 enable_features("contrib")
 
-LIFETIME_DELTA = 1e-5  # at which a population's total is stated
+# A budget is two caps, each fixed beforehand, as adaptive composition needs (Whitehouse et al.
+# 2023): the rho that converts to it at CONVERSION_DELTA, and a sum of the selections' deltas.
+CONVERSION_DELTA = 5e-6
+SELECTION_DELTA, FOR_EACH_BUDGET = 5e-6, 15  # that sum, for each 15 of the budget or part of it
+LIFETIME_DELTA = CONVERSION_DELTA + SELECTION_DELTA  # the least at which a total is stated
 SELECTION_SHARE = 0.25  # of a request's delta; the rest converts rho to epsilon
 
 
@@ -45,11 +49,33 @@ class Cost:
         return _epsilon(self.rho, left) if left > delta * 1e-9 else math.inf
 
     @property
+    def stated_delta(self) -> float:
+        """At which a total is given."""
+        return max(LIFETIME_DELTA, float(f"{CONVERSION_DELTA + self.selection_delta:.12g}"))
+
+    @property
+    def stated_epsilon(self) -> float:
+        return self.epsilon(self.stated_delta)
+
+    @property
+    def least_budget(self) -> float:
+        """The smallest whose two caps both hold it."""
+        steps = math.ceil(round(self.selection_delta / SELECTION_DELTA, 9))
+        for_selections = math.nextafter((steps - 1) * FOR_EACH_BUDGET, math.inf) if steps > 1 else 0
+        return max(_epsilon(self.rho, CONVERSION_DELTA), for_selections)
+
+    @property
     def noise(self) -> float:
         """In people: the standard deviation of a head count that took the whole cost."""
         return 1 / math.sqrt(2 * self.rho) if self.rho else math.inf
 
 
+def delta_of_budget(budget: float) -> float:
+    """At which a budget holds, however its measurements were chosen."""
+    return float(f"{CONVERSION_DELTA + SELECTION_DELTA * math.ceil(budget / FOR_EACH_BUDGET):.12g}")
+
+
+@lru_cache(maxsize=1024)
 def _epsilon(rho: float, delta: float) -> float:
     if rho == 0:
         return 0.0

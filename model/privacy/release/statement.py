@@ -5,6 +5,7 @@ from dataclasses import MISSING, dataclass
 from tggan.model.core.timeline import DAY
 from tggan.model.options.fields import option
 from tggan.model.options.reading import Unit
+from tggan.model.privacy.accounting.budget import Per, YearTotal
 from tggan.model.privacy.accounting.cost import LIFETIME_DELTA
 from tggan.model.privacy.accounting.request import PLURALS
 from tggan.model.privacy.release.gate import Basis
@@ -25,6 +26,9 @@ LAYOUT_NOT_VOTED = (
     "What was inferred from the file at upload: the names, order, roles and types of its "
     "columns, its time zone, and how its times and names are spelled."
 )
+NO_LIMIT_FOR_LIFE = (
+    "A person's loss over many years. The budget limits each calendar year of their trips alone."
+)
 MOSTLY_NOISE = 2  # standard deviations
 
 
@@ -33,11 +37,14 @@ class PopulationTotal:
     """All measurements of the same people so far, released or not."""
 
     name: str = option(MISSING, "The population.")
-    epsilon: float = option(MISSING, "What they cost together.")
+    epsilon: float = option(MISSING, "What they cost together, over all years.")
     delta: float = option(LIFETIME_DELTA, "The delta at which that epsilon holds.")
     releases_without_privacy: int = option(
         0, "How many models of their real rows were released. No epsilon covers those."
     )
+    per: Per = option("lifetime", "Whether its budget is for life, or for each year of trips.")
+    budget: float | None = option(None, "That budget.")
+    years: tuple[YearTotal, ...] = option((), "By the year: the totals of this model's years.")
 
 
 @dataclass(frozen=True)
@@ -82,6 +89,7 @@ def private_statement(
     declared = ("The node table, which the owner declared public.",) * accuracy.public_nodes
     inferred = (LAYOUT_NOT_VOTED,) * (not guarantee.layout_voted)
     caveat = "" if protection.unit == "person" else f"{protection.leaves_out} "
+    growing = (NO_LIMIT_FOR_LIFE,) * (population.per == "year")
     disclosed = population.releases_without_privacy
     exposed = (
         f"The owner has also released {counted(disclosed, 'model')} of this population without "
@@ -94,8 +102,15 @@ def private_statement(
         f"{protection.protects}. {caveat}It learned only from counts to which OpenDP added "
         f'noise. All measurements of the population "{population.name}" so far, released or not, '
         f"come to epsilon {population.epsilon:.2f} at delta {population.delta:g}."
-        + "".join(f" {each}" for each in exposed),
-        not_protected=(protection.leaves_out, *exposed, *inferred, *NEVER_COVERED, *declared),
+        + "".join(f" {each}" for each in (*_by_the_year(population), *exposed)),
+        not_protected=(
+            protection.leaves_out,
+            *exposed,
+            *growing,
+            *inferred,
+            *NEVER_COVERED,
+            *declared,
+        ),
         fit_for=_fit_for(unit, accuracy),
         not_fit_for=_not_fit_for(unit, accuracy),
         unit=protection.unit,
@@ -104,6 +119,20 @@ def private_statement(
         delta=guarantee.delta,
         steps=guarantee.steps,
         population=population,
+    )
+
+
+def _by_the_year(population: PopulationTotal) -> tuple[str, ...]:
+    if population.per != "year":
+        return ()
+    years = "; ".join(
+        f"{each.year}, epsilon {each.spent:.2f} at delta {each.delta:g}"
+        for each in population.years
+    )
+    return (
+        "That is the total over all years, and it grows without a limit, since the budget of "
+        f"{population.budget:g} holds for a person's trips in any one calendar year.",
+        f"So far, this model's years come to: {years}.",
     )
 
 

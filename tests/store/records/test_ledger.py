@@ -2,12 +2,15 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from datetime import date, timedelta
 
 import pytest
 
 from tests.stores import QUICK, add_model, add_trips
 from tggan.model.errors import InputError
 from tggan.model.options.privacy import PrivacyOptions
+from tggan.model.options.reading import ReadOptions
+from tggan.model.options.training import TrainingDates
 from tggan.store.errors import LeaseLostError
 from tggan.store.queue import jobs, leases
 from tggan.store.records import datasets, ledger, measurements
@@ -118,19 +121,77 @@ def test_cancelling_frees_a_reservation_but_deleting_refunds_nothing(store, trip
 
 
 def test_a_budget_can_be_raised_and_never_falls_below_what_is_spent(store, trips):
-    with pytest.raises(measurements.BudgetError, match='"budget": 14'):
+    with pytest.raises(measurements.BudgetError, match='"budget": 15'):
         ask(store, trips, 15.0)
     with store.write() as db:
-        ledger.change_budget(db, "default", 14, "owner")
+        ledger.change_budget(db, "default", 15, "owner")
     ask(store, trips, 15.0)
     for budget in (10, float("nan"), float("inf")):
         with pytest.raises(InputError, match="spent already"), store.write() as db:
             ledger.change_budget(db, "default", budget, "owner")
 
 
-def test_no_budget_makes_up_for_a_spent_delta(store, trips):
-    for epsilon in (2.1, 2.2, 2.3):
+def test_the_selections_delta_has_a_cap_of_its_own(store, trips):
+    for epsilon in (2.1, 2.2):
         ask(store, trips, epsilon, delta=1e-5)
-    with pytest.raises(measurements.BudgetError, match="smaller delta"):
+    with pytest.raises(measurements.BudgetError, match=r'smaller delta.*"budget": 16'):
         ask(store, trips, 2.4, delta=1e-5)
-    assert ask(store, trips, 2.4, delta=1e-7)
+    assert (view(store).delta, view(store).budget_delta) == (1e-5, 1e-5)
+    set_budget(store, 16)
+    ask(store, trips, 2.4, delta=1e-5)
+    assert (view(store).delta, view(store).budget_delta) == (1.25e-5, 1.5e-5)
+
+
+def set_budget(store, budget=None, per=None):
+    with store.write() as db:
+        return ledger.change_budget(db, "default", budget, "owner", per)
+
+
+def years(store):
+    return {each.year: round(each.spent, 1) for each in view(store).years}
+
+
+def test_a_yearly_budget_holds_a_model_each_month_for_years(store, tmp_path):
+    months = [date(2021 + number // 12, number % 12 + 1, 1) for number in range(49)]
+    rows = [f"c{card},a,b,{month} 08:00" for month in months[:-1] for card in range(200)]
+    (tmp_path / "trips").write_text("\n".join(["card_id,origin,destination,started_at", *rows]))
+    saved = datasets.save_file(store, tmp_path / "trips", "trips", ReadOptions(), "dataset_1")
+    with store.write() as db:
+        trips = datasets.add(db, saved, "trips", "owner")
+
+    def train(first, last=None, epsilon=3.0):
+        dates = TrainingDates(str(months[first]), str(months[(last or first) + 1] - timedelta(1)))
+        return add_model(store, trips, replace(QUICK, privacy=PrivacyOptions(epsilon), dates=dates))
+
+    for month in range(9):
+        train(month)
+    with pytest.raises(
+        measurements.BudgetError, match=r'"per": "year", "budget": 13.*without a limit'
+    ):
+        train(9)
+    set_budget(store, 13, "year")
+    assert years(store) == {2021: 9.6}
+    with pytest.raises(InputError, match="needs its dates"):
+        ask(store, trips)
+    for month in range(9, 48):
+        train(month)
+    assert years(store) == dict.fromkeys(range(2021, 2025), 11.4)
+    assert view(store).spent > 26
+    assert view(store).delta == pytest.approx(5e-6 + 48 * 2.5e-7)
+    train(11, 12)  # December and January
+    assert years(store) == {2021: 12.0, 2022: 12.0, 2023: 11.4, 2024: 11.4}
+    with pytest.raises(measurements.BudgetError, match="in 2022 to epsilon 13"):
+        train(23, 24, epsilon=4.5)
+    with pytest.raises(InputError, match="spent already"):
+        set_budget(store, per="lifetime")
+
+
+def test_what_was_spent_without_dates_counts_in_every_year_until_then(store, trips):
+    ask(store, trips, 9.0)
+    spent = view(store).spent
+    assert set_budget(store, per="year").spent == spent
+    dated = replace(
+        QUICK, privacy=PrivacyOptions(9.0), dates=TrainingDates("2024-05-01", "2024-05-31")
+    )
+    with pytest.raises(measurements.BudgetError, match="in 2024"):
+        add_model(store, trips, dated)

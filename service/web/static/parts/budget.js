@@ -2,9 +2,9 @@
 
 import { address, call, get, getAll } from "../api.js";
 import { h } from "../dom.js";
-import { form } from "./actions.js";
+import { confirmed, form } from "./actions.js";
 import { card, figures, link, notice, table } from "./display.js";
-import { fields, input, more } from "./fields.js";
+import { fields, input, more, select } from "./fields.js";
 import { epsilon, moment, reference } from "./words.js";
 
 const STATES = {
@@ -21,7 +21,14 @@ const KEPT = {
 };
 
 const pathOf = (population) => `/v1/populations/${encodeURIComponent(population)}`;
-const setBudget = (population, budget) => call("PATCH", pathOf(population), { budget });
+const setBudget = (population, budget, per) => call("PATCH", pathOf(population), { budget, per });
+
+/** Asks first. Gives the ledger, unless the owner declines. */
+export async function makeYearly(population, budget) {
+  const consequence = `It becomes ${budget} for each calendar year of trips, and a person's total over all years grows without a limit. Statements say so. Each training then needs its start and end. The change is logged.`;
+  const agreed = await confirmed("Make it yearly", "Give up the limit for life?", consequence);
+  return agreed && setBudget(population, budget, "year");
+}
 
 /** It stays as it is if another owner has raised it further meanwhile. */
 export async function raiseBudget(population, budget) {
@@ -67,22 +74,32 @@ function budgetCard(ledger, row, onChange) {
     required: true,
     value: ledger.budget,
   });
-  const change = form(fields(field), "Set the budget", async ({ budget }) => {
-    const changed = budgetCard(await setBudget(ledger.name, budget), row, onChange);
+  const yearly = ledger.per === "year";
+  const span = select("For", { name: "per", value: ledger.per }, [
+    ["lifetime", "A person's whole life"],
+    ["year", "Each calendar year of trips"],
+  ]);
+  const change = form(fields(field, span), "Set the budget", async ({ budget, per }) => {
+    const set = await (per === "year" && !yearly ? makeYearly : setBudget)(ledger.name, budget, per);
+    if (!set) return;
+    const changed = budgetCard(set, row, onChange);
     element.replaceWith(changed);
     changed.querySelector("summary").focus();
     await onChange();
   });
+  const bar = (value, label) => h("progress", { max: ledger.budget, value, "aria-label": label });
+  const year = (each) => [String(each.year), epsilon(each.spent), bar(each.spent, `Used in ${each.year}`)];
   const header = ["When", "Who", "Dataset", "Model", "Epsilon", "State"];
   const element = card(
     `Privacy budget: ${ledger.name}`,
     "Each private measurement of the same people uses some, and deleting gives none back. Their epsilons together come to less than their sum.",
     figures({
-      "Epsilon used": epsilon(ledger.spent),
-      Budget: String(ledger.budget),
+      [yearly ? "Used over all years, with no limit" : "Epsilon used"]: epsilon(ledger.spent),
+      [yearly ? "Budget for each year" : "Budget"]: String(ledger.budget),
       Measurements: String(ledger.charges.length),
     }),
-    h("progress", { max: ledger.budget, value: ledger.spent, "aria-label": "Budget used" }),
+    !yearly && bar(ledger.spent, "Budget used"),
+    ledger.years.length > 0 && table(["Year", "Epsilon used", "Of the budget"], ledger.years.map(year)),
     ledger.charges.length > 0 &&
       h("div.listing", table(header, ledger.charges.toReversed().map(row))),
     ledger.releases_without_privacy.map(({ model, released_by, created_at }) =>

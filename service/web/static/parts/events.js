@@ -8,14 +8,18 @@ import { fields, input, schemasOf, select } from "./fields.js";
 import { count, moment, nameOf, sentence } from "./words.js";
 
 const keys = (names) => (names?.length ? names.join(", ") : "nobody");
+const SPANS = { lifetime: " for life", year: " for each year" };
 const JOBS = { train: "training", report: "report", forecast: "training", generate: "result" };
 
 /** The parts of a row's details, given the event's details and a function that names an id. */
 const DETAILS = {
   "dataset.uploaded": ({ population }) => [`population ${population}`],
+  "dataset.file_added": ({ file }) => [file],
+  "dataset.file_removed": ({ file }) => [file],
   "dataset.nodes_uploaded": (details) => [details.public ? "public" : "not public"],
-  "model.training_requested": ({ dataset_id, epsilon }, name) => [
+  "model.training_requested": ({ dataset_id, epsilon, start, end }, name) => [
     `from ${name(dataset_id)}`,
+    (start || end) && `${start ?? "the start"} to ${end ?? "the end"}`,
     epsilon === null ? "on the real rows" : `private, at epsilon ${epsilon}`,
   ],
   "model.report_requested": ({ forecast }) => [forecast && "with a test of link forecasts"],
@@ -39,7 +43,9 @@ const DETAILS = {
   "job.cancelled": ({ kind }) => [kind && `its ${JOBS[kind]}`],
   "job.deleted": ({ kind }) => [kind && `of its ${JOBS[kind]}`],
   "key.created": ({ role, expires }) => [role, expires && `expires ${moment(expires)}`],
-  "population.budget_changed": ({ before, to }) => [`from ${before} to ${to}`],
+  "population.budget_changed": ({ before, to, per, per_before }) => [
+    `from ${before}${SPANS[per_before] ?? ""} to ${to}${SPANS[per] ?? ""}`,
+  ],
 };
 
 function request({ table, format, start, end, where, ...details }) {

@@ -4,7 +4,7 @@ import { call } from "../api.js";
 import { fill, h } from "../dom.js";
 import { explain } from "../messages.js";
 import { button, confirmed, form, valuesOf } from "./actions.js";
-import { raiseBudget } from "./budget.js";
+import { makeYearly, raiseBudget } from "./budget.js";
 import { notice } from "./display.js";
 import { fields, input, more, optionsOf, tick } from "./fields.js";
 import { epsilon } from "./words.js";
@@ -93,6 +93,7 @@ async function settings(dataset, like) {
         { name: "epsilon", value: like?.epsilon ?? EPSILON, ...number },
         "Smaller is more private, and noisier.",
       ),
+      ["start", "end"].map((name) => option(name, like?.dates?.[name] ?? undefined)),
     ),
     more(
       "More options",
@@ -104,7 +105,7 @@ async function settings(dataset, like) {
 function describe(price) {
   const cost = price.reuses_tables
     ? "It reuses an earlier measurement, which costs no budget."
-    : `At epsilon ${price.epsilon}, it brings the privacy budget's use from ${epsilon(price.spent_before)} to ${epsilon(price.spent_after)} of ${price.budget}.`;
+    : `At epsilon ${price.epsilon}, it brings the privacy budget's use${price.year ? ` in ${price.year}` : ""} from ${epsilon(price.spent_before)} to ${epsilon(price.spent_after)} of ${price.budget}.`;
   return `It protects ${price.release.protects}. ${cost}`;
 }
 
@@ -114,13 +115,20 @@ function costNotice(price, onRaised) {
     const terms = !plain && h("p", explain(price.release.reason));
     return notice(plain ? "good" : "warn", h("p", describe(price)), terms);
   }
-  const needed = price.spent_after && Math.ceil(price.spent_after);
+  const needed = price.needed_budget;
   const raise = async () => {
     const consequence = `It goes from ${price.budget} to ${needed}, which protects these people less. The change is logged.`;
     if (!(await confirmed("Raise it", "Raise the privacy budget?", consequence))) return;
     await raiseBudget(price.population, needed);
     await onRaised();
   };
-  const offer = needed && h("div.row", button(`Raise the budget to ${needed}`, raise));
+  const yearly = async () => {
+    if (await makeYearly(price.population, price.yearly_budget)) await onRaised();
+  };
+  const offer = h(
+    "div.row",
+    button(`Raise the budget to ${needed}`, raise),
+    price.yearly_budget && button(`Make it ${price.yearly_budget} for each year`, yearly),
+  );
   return notice("warn", h("p", explain(price.refusal)), offer);
 }

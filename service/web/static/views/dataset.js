@@ -1,8 +1,9 @@
 import { call, get } from "../api.js";
-import { h } from "../dom.js";
+import { fill, h } from "../dom.js";
 import { destructive } from "../parts/actions.js";
 import { card, pageTitle, steps } from "../parts/display.js";
 import { more } from "../parts/fields.js";
+import { filesCard } from "../parts/files.js";
 import { forecastersLost, modelList } from "../parts/lists.js";
 import { nodesCard } from "../parts/nodes.js";
 import { columnTable, counts } from "../parts/reading.js";
@@ -28,11 +29,20 @@ export async function dataset(page, id) {
     );
   }
   const training = await trainingForm(page, found, { check });
+  const summary = h("section.card");
+  const summarise = (dataset) =>
+    fill(summary, counts(dataset), more("How its columns were read", columnTable(dataset)));
+  summarise(found);
+  const files = filesCard(found, (dataset) => {
+    summarise(dataset);
+    training.dispatchEvent(new Event("change"));
+  });
   return [
     steps("Train"),
     pageTitle(found.name, `Uploaded ${moment(found.created_at)}`, remove),
-    h("section.card", counts(found), more("How its columns were read", columnTable(found))),
+    summary,
     h("div.pair", card("Train a model", null, training), nodes),
+    files,
     card("Its models", null, await modelList(page, filter, h("p.faint", "There are none yet."))),
   ];
 }

@@ -6,6 +6,7 @@ import { describeSettings } from "../messages.js";
 import { button, form, markField, problemNotice, valuesOf } from "../parts/actions.js";
 import { card, pageTitle, records, steps } from "../parts/display.js";
 import { fields, input, more, optionsOf, select, tick } from "../parts/fields.js";
+import { addFiles } from "../parts/files.js";
 import { columnTable, counts } from "../parts/reading.js";
 import { sentence } from "../parts/words.js";
 
@@ -26,8 +27,9 @@ const FURTHER = [
 ];
 
 /** The file and its settings stay in this entry of the tab's history, which outlasts a reload. */
-export function choose(file) {
-  history.pushState({ file, name: file.name, signIn: signInId() }, "", "#/datasets/new");
+export function choose(files) {
+  const [file, ...later] = files.toSorted((one, other) => one.name.localeCompare(other.name));
+  history.pushState({ file, later, name: file.name, signIn: signInId() }, "", "#/datasets/new");
   dispatchEvent(new HashChangeEvent("hashchange"));
 }
 
@@ -40,7 +42,7 @@ export async function upload(page) {
   }
   const remember = (more) =>
     page.signal.aborted || history.replaceState({ ...history.state, ...more }, "");
-  const { file } = chosen;
+  const { file, later = [] } = chosen;
   if (!(await readable(file))) {
     const again = ({ target: { files } }) => {
       remember({ file: files[0], name: files[0].name });
@@ -61,6 +63,20 @@ export async function upload(page) {
     stage.append(sending);
     try {
       return await call("POST", address("/v1/datasets", options), file, show);
+    } finally {
+      sending.remove();
+    }
+  }
+
+  /** If one of them is refused, nothing is kept. */
+  async function addLater(stored) {
+    const sending = h("div");
+    stage.append(sending);
+    try {
+      await addFiles(stored, later, ({ name }) => fill(sending, card(`Reading ${name}…`, null)));
+    } catch (problem) {
+      await call("DELETE", stored.links.self);
+      throw problem;
     } finally {
       sending.remove();
     }
@@ -114,6 +130,7 @@ export async function upload(page) {
     const element = form(contents, checked ? "Store and continue" : "Check again", async () => {
       if (!checked) return check(optionsIn(element));
       const stored = await send(optionsIn(element));
+      await addLater(stored);
       if (!page.signal.aborted) location.replace(`#/datasets/${stored.id}`);
     });
     // What is stored must be what was shown, so any correction is checked first.
@@ -131,7 +148,9 @@ export async function upload(page) {
   }
 
   check(chosen.options ?? {});
-  return [steps("Check"), pageTitle(file.name, "Nothing is stored until you confirm."), stage];
+  const others = later.length ? `Then ${later.map(({ name }) => name).join(", ")}, read alike. ` : "";
+  const title = pageTitle(file.name, `${others}Nothing is stored until you confirm.`);
+  return [steps("Check"), title, stage];
 }
 
 /** Whether the file is still there, and as it was when it was chosen. */
