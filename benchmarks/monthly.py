@@ -26,8 +26,7 @@ def month_of_trips(month: int, people: int) -> str:
     """Three days, with the same card ids each month."""
     trips = simulate_city(people=people, days=3, stops=5, seed=month)
     times = pl.col("started_at", "ended_at")
-    if trips["started_at"].dtype == pl.String:
-        trips = trips.with_columns(times.str.to_datetime())
+    trips = trips.with_columns(times.str.to_datetime())
     shift = first_day(month) - trips["started_at"].dt.date().min()
     return trips.with_columns(times + shift).write_csv(datetime_format="%F %T")
 
@@ -53,7 +52,7 @@ def run(service: Tggan, months: int, people: int, budget: float) -> dict[str, An
         "files": len(dataset["files"]),
         "measurements": len(ledger["charges"]),
         **{name: ledger[name] for name in ("years", "spent", "delta")},
-        "last_statement": released["statement"]["summary"],
+        "last_statement": released["summary"],
     }
 
 

@@ -64,7 +64,8 @@ def _opened(table: Table) -> Iterator[IO[bytes]]:
             shutil.copyfileobj(table, copy)
         else:
             raise UsageError(
-                f"Give a path, a binary file, or a pandas or Polars frame, not {type(table).__name__}."
+                "Give a path, a binary file, or a pandas or Polars frame, not "
+                f"{type(table).__name__}."
             )
         yield copy
 

@@ -70,7 +70,7 @@ class City(Tggan):
         for key in list(service.list_keys()):
             if key["id"] != own:
                 service.revoke_key(key["id"])
-        service.set_budget(BUDGET)
+        service.set_budget(BUDGET, per="lifetime")
 
 
 @contextmanager

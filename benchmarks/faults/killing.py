@@ -3,9 +3,10 @@
 import random
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from threading import Event
 
 import psutil
 from sqlalchemy import func, select
@@ -30,7 +31,8 @@ class Outcome:
     measurements: int
 
 
-def run(distributed: bool, jobs: int, kills: int, seed: int) -> Outcome:
+def run(distributed: bool, jobs: int, kills: int, seed: int, appends: int = 1) -> Outcome:
+    """`appends` is how often each server and program is also killed while a file is added."""
     rng = random.Random(seed)
     mix = [kind for kind, share in MIX.items() for _ in range(share)]
     kinds = _shuffled(rng, [*MIX, *mix * jobs][:jobs])
@@ -46,6 +48,9 @@ def run(distributed: bool, jobs: int, kills: int, seed: int) -> Outcome:
                     time.sleep(0.05)
                 time.sleep(rng.uniform(0.1, 1))
                 _kill(installation, victim, rng)
+            for victim in _shuffled(rng, [*installation.servers, *installation.programs] * appends):
+                running.append(_kill_during_append(installation, users, victim, rng))
+                victims.append(f"{victim}, during an append")
         users.faults += [repr(each.exception()) for each in running if each.exception()]
         return _outcome(installation, users, Counter(victims))
 
@@ -65,6 +70,18 @@ def _kill(installation: Installation, victim: str, rng: random.Random) -> None:
     part.kill()
     time.sleep(rng.uniform(0, 1))
     return part.start()
+
+
+def _kill_during_append(
+    installation: Installation, users: Users, victim: str, rng: random.Random
+) -> Future[None]:
+    with ThreadPoolExecutor(1) as thread:
+        appending = thread.submit(users.append, started := Event())
+        appending.add_done_callback(lambda _: started.set())
+        started.wait()
+        time.sleep(rng.uniform(0, 0.5))
+        _kill(installation, victim, rng)
+    return appending
 
 
 def _outcome(installation: Installation, users: Users, kills: Counter[str]) -> Outcome:

@@ -3,6 +3,7 @@
 import hashlib
 import random
 from collections import Counter
+from threading import Event
 from typing import Any
 
 import httpx
@@ -37,6 +38,17 @@ class Users:
 
     def train_privately(self, rng: random.Random) -> None:
         self._train(self._city, epsilon=rng.choice([3, 4, 5, 6, 7, 8]), delta=1e-8)
+
+    def append(self, started: Event) -> None:
+        """Three files that overlap. It has no job. `started` says when it adds."""
+        trips = simulate_city(people=3000, days=6, stops=8)
+        dataset = self.owner.call("POST", "/v1/datasets", content=trips[:8000].write_csv())
+        started.set()
+        for rows in (trips[6000:14_000], trips[12_000:]):
+            dataset = self.owner.call("POST", dataset["links"]["files"], content=rows.write_csv())
+        self.uploads[dataset["id"]] = len(trips)
+        if (dataset["edges"], len(dataset["files"])) != (len(trips), 3):
+            self.faults.append(f"The dataset {dataset['id']} lost a file, or counts rows twice.")
 
     def forecast(self, _: random.Random) -> None:
         request = {"dataset_id": self._city, "max_seconds": 1}

@@ -11,6 +11,7 @@ from tggan.model.reading.roles import Roles
 from tggan.model.reading.table import Table
 from tggan.model.reading.values.categories import plain_ids
 from tggan.model.reading.values.column_types import is_missing
+from tggan.model.reading.values.typed import as_text
 
 
 def pseudonyms_of(ids: pl.Series, secret: bytes) -> Keys:
@@ -27,9 +28,10 @@ def read_pseudonyms(
         keys = np.zeros(codes[role].fill_null(0).to_numpy().max() + 1, np.uint64)
         no_one = placeholder_spellings(options) if role == "person" else []
         start = 0
-        for cells in table.batches(column):
+        for cells in table.typed_batches(column):
             first = firsts.slice(start, len(cells))
-            ids, places = cells.filter(first), codes[role].slice(start, len(cells)).filter(first)
+            ids = as_text(cells.filter(first))
+            places = codes[role].slice(start, len(cells)).filter(first)
             anonymous = (is_missing(ids) | ids.is_in(no_one)).fill_null(True).to_numpy()
             keys[places.to_numpy()] = np.where(anonymous, NO_ONE, pseudonyms_of(ids, secret))
             start += len(cells)

@@ -13,6 +13,7 @@ from tggan.model.reading.errors import ReadError, call, listed, quoted
 from tggan.model.reading.prefetch import map_ahead
 from tggan.model.reading.roles.column_names import ColumnName, same_name
 from tggan.model.reading.values.column_types import CellKind
+from tggan.model.reading.values.typed import as_text
 
 
 @dataclass
@@ -104,18 +105,26 @@ class Table:
         )
 
     def batches(self, column: int) -> Iterator[pl.Series]:
+        return map(as_text, self.typed_batches(column))
+
+    def typed_batches(self, column: int) -> Iterator[pl.Series]:
+        """Numbers and timestamps as such, if the file has them so. Otherwise text."""
+
         def load(part: Path) -> pl.Series:
             return pl.read_parquet(part, columns=[str(column)], glob=False).to_series()
 
         return map_ahead(load, self.parts)
 
+    def dtype(self, column: int) -> pl.DataType:
+        return pl.read_parquet_schema(self.parts[0])[str(column)]
+
     def cells(self, column: int, rows: Ints) -> list[str | None]:
         """The text of a few rows, given in ascending order."""
         found: list[str | None] = []
         start = 0
-        for batch in self.batches(column):
+        for batch in self.typed_batches(column):
             within = rows[(rows >= start) & (rows < start + len(batch))]
-            found.extend(batch.gather(within - start).to_list())
+            found.extend(as_text(batch.gather(within - start)).to_list())
             start += len(batch)
             if len(found) == len(rows):
                 break
@@ -123,15 +132,21 @@ class Table:
 
     def distinct(self, column: int) -> tuple[pl.Series, pl.Series]:
         """A column's distinct texts, and each row's index into them."""
-        return encode(self.batches(column))
+        if not self.dtype(column).is_integer():
+            return encode(self.batches(column))
+        numbers = pl.concat(self.typed_batches(column))
+        found = numbers.drop_nulls().unique(maintain_order=True)
+        places = pl.int_range(len(found), dtype=pl.UInt32, eager=True)
+        return as_text(found), numbers.replace_strict(found, places, return_dtype=pl.UInt32)
 
     def line_list(self, rows: Ints, most: int = 5) -> str:
         lines = ", ".join(map(str, np.sort(self.lines[rows])[:most].tolist()))
         return f"{self.row_noun}{'s' * (len(rows) > 1)} {lines}{', …' * (len(rows) > most)}"
 
 
-def detached(rows: pl.DataFrame) -> pl.DataFrame:
+def text_rows(rows: pl.DataFrame) -> pl.DataFrame:
     """Through Arrow's plain strings, since a slice would keep its whole batch's text alive."""
+    rows = pl.DataFrame([as_text(cells) for cells in rows])
     return pl.DataFrame(rows.to_arrow(compat_level=pl.CompatLevel.oldest()))
 
 

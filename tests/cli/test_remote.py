@@ -144,3 +144,20 @@ def test_edges_are_added_and_scored(tggan, tmp_path):
     scored = pl.read_csv(tmp_path / "scored.csv")
     assert scored.drop("score").equals(pl.read_csv(tmp_path / "new.csv"))
     assert scored["score"].n_unique() == 2
+
+
+def test_several_files_and_standard_input_are_one_dataset(tggan, city):
+    trips = pl.read_csv(city.trips).head(900)
+    trips[:300].write_csv("may.csv")
+    trips[200:600].write_csv("june.csv")
+    trips.drop("pass_type").write_csv("odd.csv")
+    assert 'lacks "pass_type"' in tggan("upload may.csv odd.csv", code=2).stderr
+    assert len(list(city.service.datasets())) == 1
+    assert "600 edges" in tggan("upload may.csv june.csv").stdout
+    assert "900 edges" in tggan("files may -", input=trips[600:].write_csv()).stdout
+    assert "600 edges" in tggan("files may --remove june").stdout
+    left = json.loads(tggan(f"files may --remove-person {trips['card_id'][0]} --json").stdout)
+    kept = pl.concat([trips[:300], trips[600:]]).filter(pl.col("card_id") != trips["card_id"][0])
+    assert left["edges"] == len(kept)
+    assert "No row lies" in tggan("train may --start 2030-01-01 --dry-run", code=2).stderr
+    assert "Each year has 900" in tggan("budget --per year --set 900").stdout

@@ -21,7 +21,7 @@ from tggan.model.reading.formats.raw_cells import RawCells
 from tggan.model.reading.formats.unpacking import unpack
 from tggan.model.reading.later_files import Precedent
 from tggan.model.reading.prefetch import map_ahead
-from tggan.model.reading.table import Table, detached
+from tggan.model.reading.table import Table, text_rows
 from tggan.model.reading.values.column_types import kind_of
 
 _SAMPLE_CELLS = 200_000
@@ -149,7 +149,7 @@ def _spill_to_disk(
         parts.append(scratch / f"part-{len(parts)}")
         cells.write_parquet(parts[-1], compression="lz4", statistics=False)
         lines.append(batch["line"])
-        sample.append(detached(cells.gather_every(step, -height % step)))
+        sample.append(text_rows(cells.gather_every(step, -height % step)))
         height += batch.height
         size += cells.estimated_size()
         limits.check_rows(height)

@@ -1,4 +1,4 @@
-"""Read Parquet. Typed cells become text, so that one set of rules reads every format."""
+"""Read Parquet. Numbers and timestamps keep their types, and other cells become text."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 from tggan.model.reading import limits
 from tggan.model.reading.errors import ReadError
 from tggan.model.reading.formats.raw_cells import BATCH_CELLS, RawCells, numbered
+from tggan.model.reading.values.typed import as_text, keeps_its_type
 
 
 def read_parquet(path: Path) -> RawCells:
@@ -37,31 +38,17 @@ def _batches(path: Path, width: int) -> Iterator[pl.DataFrame]:
         with pq.ParquetFile(path, read_dictionary=list(leaves)) as file:
             for batch in file.iter_batches(BATCH_CELLS // max(width, 1), use_threads=False):
                 batch.validate(full=True)
-                cells = {str(i): _text(pl.Series(each)) for i, each in enumerate(batch.columns)}
+                cells = {str(i): _cells(pl.Series(each)) for i, each in enumerate(batch.columns)}
                 yield numbered(pl.DataFrame(cells), line)
                 line += batch.num_rows
     except (pa.ArrowException, pl.exceptions.PolarsError, OSError) as error:
         raise _damaged() from error
 
 
-def _text(cells: pl.Series) -> pl.Series:
-    kind = cells.dtype
-    if isinstance(kind, pl.Datetime):
-        return cells.dt.to_string("%Y-%m-%d %H:%M:%S%.f" + ("%:z" if kind.time_zone else ""))
-    if kind == pl.Time:
-        return cells.dt.to_string("%H:%M:%S%.f")
-    if kind == pl.Duration:
-        cells = cells.dt.total_microseconds() / 1e6
-    if cells.dtype.is_float():  # whole numbers turn into floats where a column has gaps
-        return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    if kind == pl.Binary:
-        try:
-            return cells.cast(pl.String)
-        except pl.exceptions.PolarsError:
-            return cells.bin.encode("hex")
-    if kind.is_nested() or isinstance(kind, pl.BaseExtension):
-        return pl.Series([], dtype=pl.String).extend_constant(None, len(cells))
-    return cells.cast(pl.String)
+def _cells(cells: pl.Series) -> pl.Series:
+    if cells.dtype == pl.Float64:
+        return cells.fill_nan(None)
+    return cells if keeps_its_type(cells) else as_text(cells)
 
 
 def _damaged() -> ReadError:

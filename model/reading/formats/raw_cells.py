@@ -19,7 +19,7 @@ def is_comment(text: str | None) -> bool:
 
 @dataclass
 class RawCells:
-    """Each batch has the column `line`, then the String columns "0", "1" and so on."""
+    """Each batch has the column `line`, then "0", "1" and so on: String, or typed in Parquet."""
 
     batches: Iterator[pl.DataFrame]
     names: list[str] | None = None  # None where any header is among the rows

@@ -18,11 +18,17 @@ def no_rows() -> ReadError:
 
 def strip_cells(batch: pl.DataFrame) -> pl.DataFrame:
     """Cells without the spaces around them, and no blank rows."""
-    cells = pl.exclude("line")
+    if pl.String in batch.dtypes:
+        batch = _strip_texts(batch)
+    return batch.filter(pl.any_horizontal(pl.exclude("line").is_not_null()))
+
+
+def _strip_texts(batch: pl.DataFrame) -> pl.DataFrame:
+    cells = pl.col(pl.String)
     longest = batch.select(pl.max_horizontal(cells.str.len_bytes()).fill_null(0)).to_series()
     for row in (longest > limits.CELL).arg_true():
         limits.check(
-            max(len(cell or "") for cell in batch.row(row)[1:]),
+            max(len(cell or "") for cell in batch[row].select(cells).row(0)),
             limits.CELL,
             f"A cell in row {batch['line'][row]} has more than {{}} characters",
             "Leave that column out of the export, or close the quote that opens it.",
@@ -32,8 +38,7 @@ def strip_cells(batch: pl.DataFrame) -> pl.DataFrame:
     trim = (cells == "") | (cells.is_between(*visible) & cells.str.tail(1).is_between(*visible))
     padded = [column.name for column in batch.select(trim.all()) if not column.item()]
     batch = batch.with_columns(pl.col(padded).str.strip_chars(_PADDING))
-    batch = batch.with_columns(pl.when(cells != "").then(cells))
-    return batch.filter(pl.any_horizontal(cells.is_not_null()))
+    return batch.with_columns(pl.when(cells != "").then(cells))
 
 
 def has_row_names(rows: pl.DataFrame, names: Row) -> bool:

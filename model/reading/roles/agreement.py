@@ -18,7 +18,7 @@ from tggan.model.options.reading import ReadOptions
 from tggan.model.reading.prefetch import map_ahead
 from tggan.model.reading.roles import Roles
 from tggan.model.reading.roles.assigning import assign_roles
-from tggan.model.reading.table import Table, detached
+from tggan.model.reading.table import Table, text_rows
 from tggan.model.reading.times.clocks import find_marks
 from tggan.model.reading.times.numeric import find_unit, is_numeric_time
 from tggan.model.reading.values.categories import hash_ids
@@ -127,7 +127,7 @@ def _group_samples(table: Table, roles: Roles, options: ReadOptions) -> list[pl.
         for group in range(_GROUPS):
             rows = np.flatnonzero((groups == group).fill_null(False).to_numpy())
             some = cells[rows[-heights[group] % steps[group] :: steps[group]]]
-            samples[group].append(detached(some))
+            samples[group].append(text_rows(some.drop("row")).with_columns(some["row"]))
             heights[group] += len(rows)
             while heights[group] // steps[group] > 2 * most:
                 samples[group] = [pl.concat(samples[group]).gather_every(2)]

@@ -14,6 +14,7 @@ from tggan.model.reading.table import Table, encode
 from tggan.model.reading.times.colonless_clocks import ColonlessClock, find_colonless_clock
 from tggan.model.reading.times.format_vote import FormatVote
 from tggan.model.reading.values.column_types import CLOCK_MARKS, is_missing
+from tggan.model.reading.values.typed import as_text
 
 _DIGITS = "0123456789"
 _JOINT = "\x1f"
@@ -75,9 +76,14 @@ def read_clocks(table: Table, column: int, vote: FormatVote) -> Clocks:
     seconds, short = np.empty(table.height), np.empty(table.height, bool)
     widths = np.empty(table.height, np.uint8)  # of what follows the hour's colon
 
+    def split(cells: pl.Series) -> pl.DataFrame:
+        if cells.dtype == pl.Datetime:
+            return _split_timestamps(cells)
+        return split_clock(with_colons(as_text(cells)))
+
     def surroundings() -> Iterator[pl.Series]:
         start = 0
-        for parts in map_ahead(lambda c: split_clock(with_colons(c)), table.batches(column)):
+        for parts in map_ahead(split, table.typed_batches(column)):
             rows = slice(start, start := start + len(parts))
             seconds[rows] = parts["seconds"].to_numpy()
             widths[rows] = parts["width"].clip(1, _WIDEST).fill_null(0).to_numpy()
@@ -141,6 +147,25 @@ def split_clock(cells: pl.Series) -> pl.DataFrame:
             short=hour.str.len_bytes() == 1,
         )
         .collect(engine="in-memory")
+    )
+
+
+def _split_timestamps(cells: pl.Series) -> pl.DataFrame:
+    """What `split_clock` gives for their text. Only one cell of each day and offset is spelled."""
+    local = cells.dt.replace_time_zone(None)
+    nanoseconds = local.dt.time().to_physical()
+    offset = (local.dt.epoch("ms") - cells.dt.epoch("ms")) // 1000
+    kind = local.dt.epoch("d").cast(pl.Int64) * 2**18 + offset
+    first = kind.is_first_distinct() & kind.is_not_null()
+    around = split_clock(as_text(cells.filter(first)))["around"]
+    fraction = [(nanoseconds % unit != 0).cast(pl.UInt32) for unit in (10**9, 10**6, 10**3)]
+    return pl.DataFrame(
+        {
+            "around": kind.replace_strict(kind.filter(first), around, return_dtype=pl.String),
+            "seconds": (nanoseconds / 1e9).fill_null(0),
+            "width": fraction[0] * len(".123") + (fraction[1] + fraction[2]) * 3 + len("MM:SS"),
+            "short": np.zeros(len(cells), bool),
+        }
     )
 
 

@@ -7,6 +7,7 @@ from tggan.model.reading.prefetch import map_ahead
 from tggan.model.reading.roles import Roles
 from tggan.model.reading.table import Table
 from tggan.model.reading.values.column_types import is_missing
+from tggan.model.reading.values.typed import as_text
 
 _WHOLE = r"^-?(0|[1-9]\d*)$"
 _WHOLE_WITH_POINT = r"^-?(0|[1-9]\d*)\.0+$"
@@ -93,7 +94,7 @@ def read_ids(table: Table, column: int) -> pl.Series:
             f"{table.title(column)} has ids such as {listed(cut[:1])}, whose last digits a "
             "spreadsheet has cut off, so that several have become one. Export the column as text."
         )
-    hashes = pl.concat(map_ahead(hash_ids, table.batches(column)))
+    hashes = pl.concat(map_ahead(hash_ids, table.typed_batches(column)))
     found = hashes.drop_nulls().unique(maintain_order=True)
     codes = pl.int_range(len(found), dtype=pl.UInt32, eager=True)
     return hashes.replace_strict(found, codes, default=None, return_dtype=pl.UInt32)
@@ -110,6 +111,9 @@ def whole_numbers(texts: pl.Series) -> pl.Series:
 
 
 def hash_ids(cells: pl.Series) -> pl.Series:
+    if cells.dtype.is_integer():
+        return cells.hash().set(cells.is_null(), None)
+    cells = as_text(cells)
     return plain_ids(cells).hash().set(is_missing(cells), None)
 
 

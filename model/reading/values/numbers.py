@@ -20,6 +20,9 @@ class Numbers:
 
 
 def read_numbers(table: Table, column: int, decimal_comma: bool | None) -> Numbers:
+    if table.dtype(column).is_numeric():
+        numbers = pl.concat(table.typed_batches(column)).cast(pl.Float64).to_numpy()
+        return Numbers(np.where(np.isinf(numbers), np.nan, numbers), np.isinf(numbers))
     if decimal_comma is None:
         decimal_comma = has_decimal_comma(table, column)
     values, unreadable = np.empty(table.height), np.zeros(table.height, bool)
@@ -79,6 +82,8 @@ def _bare(cells: pl.Series) -> pl.Series:
 
 def has_decimal_comma(table: Table, column: int) -> bool:
     """Decided by the numbers that only one mark can read."""
+    if table.dtype(column).is_numeric():
+        return False
     for_comma = for_point = 0
     unsettled = None
     marks = "[.,]" if table.separator == ";" else ","  # semicolons suggest 1.234 for 1234

@@ -73,6 +73,7 @@ async function settings(dataset, like) {
   const earlier = like ? { ...like.training, audit: String(like.audit) } : {};
   const choice = (value, checked, label, hint) =>
     tick(label, { type: "radio", name: "rows", value, checked }, hint);
+  const date = (name) => ({ name, value: like?.dates?.[name] ?? "", placeholder: "Any" });
   const number = { type: "number", step: "any", placeholder: EPSILON };
   return [
     h(
@@ -93,7 +94,8 @@ async function settings(dataset, like) {
         { name: "epsilon", value: like?.epsilon ?? EPSILON, ...number },
         "Smaller is more private, and noisier.",
       ),
-      ["start", "end"].map((name) => option(name, like?.dates?.[name] ?? undefined)),
+      input("Earliest date", date("start"), "To learn from, such as 2024-05-01."),
+      input("Latest date", date("end"), "It is included."),
     ),
     more(
       "More options",

@@ -1,0 +1,48 @@
+"""Several files as one dataset, and a budget for each year, on the page."""
+
+import re
+
+import polars as pl
+from playwright.sync_api import expect
+
+from tests.web.acting import MARKUP, assert_it_fits, choose, confirm, field, press, region
+
+
+def test_files_are_added_and_removed(visit, city, tmp_path):
+    trips = pl.read_csv(city.trips).head(900)
+    trips[:300].write_csv(tmp_path / "a.csv")
+    trips[200:600].write_csv(tmp_path / "b.csv")
+    page = visit(width=360)
+    page.locator("input[type=file]").set_input_files([tmp_path / "b.csv", tmp_path / "a.csv"])
+    press(page, "Store and continue")
+    files = region(page, "Files")
+    expect(files.get_by_role("row")).to_have_count(3)
+    choose(field(page, "More files"), "odd.csv", trips.drop("pass_type").write_csv())
+    press(page, "Add the files")
+    expect(files.get_by_role("alert")).to_contain_text(re.compile(r"odd\.csv: .*pass_type"))
+    choose(field(page, "More files"), f"{MARKUP}.csv", trips[600:].write_csv())
+    press(page, "Add the files")
+    expect(files.get_by_role("row")).to_have_count(4)
+    assert_it_fits(page)
+    files.get_by_role("button", name="Remove", exact=True).first.click()
+    confirm(page, "Remove")
+    expect(files.get_by_role("row")).to_have_count(3)
+    files.get_by_text("Remove a person").click()
+    field(page, "Their id").fill(person := trips["card_id"][-1])
+    press(page, "Remove the person")
+    confirm(page, "Remove")
+    expect(files).to_contain_text("Their rows are removed.")
+    assert city.service.dataset("a")["edges"] == (trips[200:]["card_id"] != person).sum()
+
+
+def test_a_refusal_offers_a_budget_for_each_year(visit, city):
+    page = visit(place=f"datasets/{city.dataset.id}")
+    field(page, "Epsilon").fill("70")
+    page.get_by_role("button", name="for each year").click()
+    confirm(page, "Make it yearly")
+    expect(region(page, "Train a model")).to_contain_text("needs its dates")
+    field(page, "Earliest date").fill("2024-05-01")
+    field(page, "Latest date").fill("2024-05-31")
+    expect(region(page, "Train a model")).to_contain_text("use in 2024 from")
+    page.get_by_role("link", name="Activity").click()
+    expect(region(page, "Privacy budget: default")).to_contain_text("Budget for each year")
