@@ -46,6 +46,7 @@ async def run_in_subprocess(function: Callable[[], Result], scratch: Path) -> Re
             await to_thread.run_sync(process.start)
         try:
             await anyio.wait_readable(receiver)
+            os.set_blocking(receiver.fileno(), True)  # uvloop leaves it non-blocking
             result, error = await to_thread.run_sync(receiver.recv)
         except EOFError:
             raise Problem(

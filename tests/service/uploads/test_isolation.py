@@ -25,3 +25,9 @@ def test_an_unforeseen_error_does_not_carry_a_value_out(tmp_path):
     with pytest.raises(RuntimeError) as raised:
         anyio.run(run_in_subprocess, partial(int, "card-4711"), tmp_path)
     assert "4711" not in str(raised.value)
+
+
+def test_an_answer_larger_than_a_pipe_arrives_whole_under_the_servers_loop(tmp_path):
+    large = partial(bytes, 20_000_000)
+    answer = anyio.run(run_in_subprocess, large, tmp_path, backend_options={"use_uvloop": True})
+    assert len(answer) == 20_000_000
