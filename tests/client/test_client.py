@@ -46,12 +46,14 @@ def test_every_form_of_one_request_has_the_same_edges(city, tmp_path):
     data = city.model.generate(samples=2500)
     trips = data.to_polars()
 
-    assert trips["card_id"].n_unique() == 2500
+    assert trips.n_unique(["card_id", pl.col("started_at").str.head(10)]) == 2500
+    assert trips["card_id"].n_unique() < 2000
     assert pl.from_pandas(data.to_pandas()).equals(trips)
     assert pl.from_arrow(pa.Table.from_batches(data.batches(rows=1000))).equals(trips)
     assert pl.read_csv(data.save(tmp_path / "trips.csv"), schema=trips.schema).equals(trips)
     assert json.loads(data.save(tmp_path / "trips.json").read_text()) == trips.to_dicts()
     graphs = list(data.graphs())
+    assert len(graphs) == 2500
     edges = [
         (graph.graph["card_id"], source, target, started)
         for graph in graphs
