@@ -17,6 +17,7 @@ from tggan.cli.summaries import describe_privacy
 from tggan.model.options.training import TrainingOptions
 
 OUT = Path("synthetic_trips.csv")
+DAYS, TURNOVER = 28, 0.7
 SHOWN_LINES = 6
 
 
@@ -34,7 +35,7 @@ def demo(report: Path | None, training: GivenOptions) -> None:
     with tempfile.TemporaryDirectory(prefix="tggan-demo-") as folder, _service(Path(folder)) as url:
         say(f"A temporary service is running at {url}.")
         with Client(url, (Path(folder) / "owner.key").read_text(), progress=True) as service:
-            dataset = service.upload(simulate_city(), name="city")
+            dataset = service.upload(simulate_city(days=DAYS, turnover=TURNOVER), name="city")
             dataset.set_nodes(simulate_stops(), public=True)
             say(
                 f"The simulated city has {dataset['edges']:,} trips by {dataset['people']:,} "

@@ -1,7 +1,7 @@
 """`tggan simulate`: write a simulated edge list."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 FLAGS = {
-    "city": ("people", "days", "stops", "stops-out"),
+    "city": ("people", "days", "stops", "turnover", "stops-out"),
     "scale-free": ("nodes", "samples"),
     "blocks": ("nodes", "snapshots"),
 }
@@ -27,13 +27,16 @@ FLAGS = {
 @click.option("--people", type=click.IntRange(1), help="city: how many riders.")
 @click.option("--days", type=click.IntRange(1), help="city: how many days, from 2024-05-06.")
 @click.option("--stops", type=click.IntRange(2), help="city: how many stops.")
+@click.option(
+    "--turnover", type=click.FloatRange(0, 1), help="city: the share of riders who join and leave."
+)
 @click.option("--nodes", type=click.IntRange(2), help="scale-free and blocks: how many nodes.")
 @click.option("--samples", type=click.IntRange(1), help="scale-free: how many graphs.")
 @click.option("--snapshots", type=click.IntRange(1), help="blocks: how many snapshots.")
 @click.option(
     "--seed", type=click.IntRange(0), default=0, help="The same seed gives the same file."
 )
-def simulate(kind: str, out: Path, stops_out: Path | None, seed: int, **sizes: int | None) -> None:
+def simulate(kind: str, out: Path, stops_out: Path | None, seed: int, **sizes: Any) -> None:
     """Make up an edge list: a city of commuters, or the papers' graphs.
 
     scale-free is TG-GAN's synthetic data, and blocks is dyngraph2vec's shrinking community.

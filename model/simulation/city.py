@@ -6,7 +6,7 @@ from datetime import datetime
 import numpy as np
 import polars as pl
 
-from tggan.model.core.arrays import Floats, Ints
+from tggan.model.core.arrays import Floats, Ints, Mask
 from tggan.model.core.geo import to_degrees
 from tggan.model.core.timeline import DAY, HOUR
 
@@ -24,6 +24,7 @@ PASSES = {
 WEEKEND_CHANCE = 0.25
 ERRAND_CHANCE = 0.2
 ONE_WAY_CHANCE = 0.1
+MEAN_STAY = 14  # days, of those who join and leave
 
 TREES = "Alder Birch Cedar Elm Hazel Juniper Laurel Linden Maple Oak Poplar Rowan Willow"
 PLACES = "Square Park Street Market Bridge Gate Hill Quay Cross Lane"
@@ -74,11 +75,12 @@ def simulate_stops(stops: int = STOPS, seed: int = 0) -> pl.DataFrame:
 
 
 def simulate_city(
-    people: int = 5000, days: int = 14, stops: int = STOPS, seed: int = 0
+    people: int = 5000, days: int = 14, stops: int = STOPS, seed: int = 0, turnover: float = 0
 ) -> pl.DataFrame:
     """Trips in order of time, as an operator would export them, about 1.1 a person and day.
 
     The columns are card_id, pass_type, origin, destination, started_at and ended_at, all text.
+    `turnover` is the share of people who ride only for a while, joining and leaving at any time.
     """
     city, rng = _Map.drawn(stops, seed), np.random.default_rng([seed, 1])
     share, weekday_chance, leaves, stays = np.array(list(PASSES.values())).T
@@ -89,6 +91,7 @@ def simulate_city(
 
     is_weekend = np.arange(days) % 7 >= 5
     chance = np.where(is_weekend, WEEKEND_CHANCE, weekday_chance[kind, None])
+    chance = chance * _present(people, days, turnover, seed)
     person, day = np.nonzero(rng.random((people, days)) < chance)
     weekend, outings = is_weekend[day], len(day)
 
@@ -126,6 +129,14 @@ def simulate_city(
         (FIRST_DAY + pl.duration(seconds=name)).dt.strftime("%Y-%m-%d %H:%M:%S").alias(name)
         for name in ("started_at", "ended_at")
     )
+
+
+def _present(people: int, days: int, turnover: float, seed: int) -> Mask:
+    """(people, days). Some joined before the first day, so that every day has as many."""
+    rng = np.random.default_rng([seed, 2])
+    stay = 1 + rng.exponential(MEAN_STAY - 1, people)
+    since = np.arange(days) - rng.uniform(-stay, days - 1)[:, None]
+    return (rng.random(people) >= turnover)[:, None] | ((since >= 0) & (since < stay[:, None]))
 
 
 def _stop_names(stops: int) -> pl.Series:

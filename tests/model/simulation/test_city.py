@@ -48,3 +48,14 @@ def test_trips_chain_between_known_stops_at_any_size(people, days, stops, seed):
     )
     assert names.n_unique() == stops
     assert all(valid.select(pl.all().all()).row(0))
+
+
+@pytest.mark.parametrize(("turnover", "changed"), [(0, 0.03), (0.7, 0.43)])
+def test_with_turnover_people_join_and_leave_while_the_volume_holds(turnover, changed):
+    trips = with_times(simulate_city(people=2000, days=28, turnover=turnover))
+    first, last = (trips.filter(pl.col("started_at").dt.week() == week) for week in (19, 22))
+    early, late = set(first["card_id"]), set(last["card_id"])
+
+    assert len(early - late) / len(early) == pytest.approx(changed, abs=0.07)
+    assert len(late - early) / len(late) == pytest.approx(changed, abs=0.07)
+    assert len(last) == pytest.approx(len(first), rel=0.07)
