@@ -67,7 +67,7 @@ def describe_cost(quote: Json | None) -> str:
 
 def say_verdict(report: Json) -> None:
     verdict = report["verdict"]
-    say(verdict["summary"])
+    say(" ".join([verdict["summary"], *verdict.get("facts", ())]))
     for use in ("good_for", "rough_for", "not_good_for", "too_little_data_for"):
         if verdict[use]:
             say(f"  {use.replace('_', ' ').capitalize()}: {'; '.join(verdict[use])}.")

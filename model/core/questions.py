@@ -13,7 +13,7 @@ Group = Literal["trips", "people"]
 
 BEST_FIRST: tuple[Grade, ...] = ("good", "too_little_data", "fair", "poor")
 # Other real people, as many as all, would be off by the square root of 2 times a half's error.
-BY_CHANCE = 1.6
+BY_CHANCE, BEYOND_CHANCE = 1.6, 2.0
 MOST_EXCUSED = 1.5  # times a question's `good`, by chance
 NEGLIGIBLE = 0.02  # an error that changes no decision
 
@@ -59,9 +59,9 @@ class Question:
         """`half` is the error of a random half of the real people."""
         if error <= max(self.good, min(BY_CHANCE * half, MOST_EXCUSED * self.good)):
             return "good"
-        if error <= BY_CHANCE * half:
-            return "too_little_data"
-        return "fair" if error <= self.fair + half else "poor"
+        if error <= self.fair:
+            return "fair" if error > BY_CHANCE * half else "too_little_data"
+        return "poor" if error > BEYOND_CHANCE * half else "too_little_data"
 
 
 def worst(grades: Iterable[Grade]) -> Grade:

@@ -9,7 +9,7 @@ from tggan.model.core.arrays import Mask
 from tggan.model.core.attributes import codes_of
 from tggan.model.core.dataset import ENDS, Dataset
 from tggan.model.core.layout import Layout
-from tggan.model.core.timeline import Timeline
+from tggan.model.core.timeline import DAY, HOUR, Timeline
 from tggan.model.evaluation.report import Sides, Terms
 from tggan.model.reading.summary import people_are
 from tggan.model.time.windows import choose_timeline, in_windows, strays
@@ -37,6 +37,23 @@ class Comparison:
     real_edges: int  # before the cap
 
     @property
+    def has_clock(self) -> bool:
+        timeline = self.timeline
+        return timeline.calendar and timeline.step < DAY and max(self._span, timeline.length) > HOUR
+
+    @property
+    def has_dates(self) -> bool:
+        return self.timeline.calendar and self.timeline.step <= DAY <= self._span
+
+    @property
+    def window_name(self) -> str:
+        return "day" if self.timeline.calendar and self.timeline.length == DAY else "window"
+
+    @property
+    def _span(self) -> float:
+        return float(np.ptp(self.edges.real["time"].to_numpy()))
+
+    @property
     def words(self) -> Terms:
         layout = self.layout
         if not layout.having("person"):
@@ -47,6 +64,32 @@ class Comparison:
         if layout.person_is_node:
             return Terms("edges", "nodes", "people")
         return Terms("trips", "stops", people_are(layout))
+
+
+@dataclass(frozen=True)
+class Whole:
+    """Both sides with nobody held out, and with the columns of `Comparison.edges`."""
+
+    real: pl.DataFrame
+    synthetic: pl.DataFrame
+    nodes: list[str]
+    other: int  # the node that stands for dropped ones, or -1
+    all_dates: bool  # or only the first ones, of a graph too long to compare
+
+
+def whole_sides(
+    dataset: Dataset, synthetic: pl.DataFrame, timeline: Timeline, until: float, other: str | None
+) -> Whole:
+    """Each side up to the time `until`, and then capped as the real side of a comparison is."""
+    real, made = (
+        _sorted_and_capped(
+            _with_windows(rows.filter(pl.col("time") <= until), timeline, dataset.ids), MOST_REAL
+        )
+        for rows in (dataset.rows.filter(~strays(dataset)), synthetic)
+    )
+    nodes = _busiest_first(Sides(real, real.clear(), made))
+    real, made = (_coded(side, nodes, dataset.layout.directed) for side in (real, made))
+    return Whole(real, made, nodes, nodes.index(other) if other in nodes else -1, until == np.inf)
 
 
 def compare(dataset: Dataset, synthetic: pl.DataFrame, unseen: Mask | None = None) -> Comparison:

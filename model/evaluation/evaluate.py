@@ -10,11 +10,12 @@ import polars as pl
 from tggan.model.core.arrays import Mask
 from tggan.model.core.dataset import Dataset
 from tggan.model.core.samples import Samples
-from tggan.model.evaluation.comparison import MOST_SYNTHETIC
+from tggan.model.evaluation.comparison import MOST_REAL, MOST_SYNTHETIC
 from tggan.model.evaluation.fidelity.whole_graph import compared_until
 from tggan.model.evaluation.reading import read_like
 from tggan.model.evaluation.report import Report
 from tggan.model.evaluation.scoring import evaluate_rows
+from tggan.model.evaluation.verdict import Origin
 from tggan.model.generation.plan import Plan
 from tggan.model.options.generation import GenerationOptions
 from tggan.model.options.reading import ReadOptions
@@ -40,9 +41,10 @@ def evaluate_model(
     private: bool,
     held_out: Mask | None = None,
     title: str = "",
+    origin: Origin | None = None,
 ) -> Report:
     """`held_out` marks the rows that a private measurement left out, if it did."""
-    dataset = conform(dataset, synthesizer.schema.layout)
+    uploaded, dataset = dataset.layout, conform(dataset, synthesizer.schema.layout)
     synthetic, edges = draw_rows(synthesizer)
     learned_all = synthesizer.schema.lasting is not None
     unseen = held_out if private or learned_all else _held_out_of_training(dataset)
@@ -50,19 +52,31 @@ def evaluate_model(
     whole = (
         _draw_until(synthesizer, until) if until is not None and edges > len(synthetic) else None
     )
+    ignored = {column.name for column in dataset.layout.having("ignored")}
+    lost = tuple(each.name for each in uploaded.having("attribute") if each.name in ignored)
+    origin = replace(origin or Origin(), edges=edges, dropped_columns=lost)
     report = evaluate_rows(
-        dataset, synthetic, unseen=unseen, private=private, title=title, whole=whole
+        dataset, synthetic, unseen=unseen, private=private, title=title, whole=whole, origin=origin
     )
-    return replace(report, synthetic_edges=edges, training=synthesizer.history)
+    return replace(report, training=synthesizer.history)
 
 
 def draw_rows(synthesizer: "Synthesizer") -> tuple[pl.DataFrame, int]:
-    """A bounded part of the model's default output, and about how many edges the whole has."""
-    plan = whole = _OneChunk(synthesizer.schema, GenerationOptions(seed=0))
-    if not 0 < whole.edges <= MOST_SYNTHETIC:
+    """The model's default output or a bounded part of it, and about how many edges it has."""
+    schema = synthesizer.schema
+    plan = whole = Plan(schema, GenerationOptions(seed=0))
+    if whole.edges > MOST_SYNTHETIC and schema.layout.having("person", "sample"):
+        # A smaller scale keeps whole people, and a smaller number of samples would not.
+        plan = Plan(schema, GenerationOptions(seed=0, scale=min(MOST_REAL / whole.edges, 1)))
+    elif 0 < whole.edges <= MOST_SYNTHETIC:
+        plan = _OneChunk(schema, GenerationOptions(seed=0))
+    else:
         samples = max(whole.samples * MOST_SYNTHETIC // max(whole.edges, 1), 1)
-        plan = _OneChunk(synthesizer.schema, GenerationOptions(seed=0, samples=samples))
-    rows = synthesizer.rows(plan, 0)
+        plan = _OneChunk(schema, GenerationOptions(seed=0, samples=samples))
+    if not plan.samples:
+        plan = _OneChunk(schema, GenerationOptions(seed=0, samples=1))
+    chunks = 1 if isinstance(plan, _OneChunk) else plan.chunks
+    rows = pl.concat(synthesizer.rows(plan, chunk) for chunk in range(chunks))
     return rows, round(len(rows) * whole.edges / plan.edges)
 
 
@@ -98,10 +112,8 @@ def evaluate_files(
         both = (rows.cast({pl.Enum: pl.Categorical}) for rows in (known, others))
         dataset = replace(dataset, rows=pl.concat(both, how="diagonal_relaxed"))
         unseen = np.arange(len(dataset.rows)) >= len(known)
-    report = evaluate_rows(
-        dataset, made, unseen=unseen, title=f"{synthetic.name} against {real.name}"
-    )
-    return report if unseen is None else replace(report, real_edges=int((~unseen).sum()))
+    title = f"{synthetic.name} against {real.name}"
+    return evaluate_rows(dataset, made, unseen=unseen, title=title, origin=Origin(apart=True))
 
 
 def _held_out_of_training(dataset: Dataset) -> Mask:

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from typing import Generic, Literal, TypeVar
 
 from tggan.model.core.progress import History
+from tggan.model.core.questions import Grade, Group
 from tggan.model.forecasting.report import Transfer
+from tggan.model.options.reading import Unit
 
 T = TypeVar("T")
 U = TypeVar("U")
 
-Grade = Literal["good", "fair", "poor", "too_little_data"]
 Outcome = Literal["passed", "caution", "failed", "too_little_data", "not_run"]
 Release = Literal["yes", "no", "if_confirmed", "if_not_personal", "unknown"]
 Topic = Literal["time", "places", "journeys", "attributes", "graph"]
@@ -18,7 +19,11 @@ Topic = Literal["time", "places", "journeys", "attributes", "graph"]
 
 @dataclass(frozen=True)
 class Verdict:
-    """What the data is good for, what it is not, and whether it may be released."""
+    """What the data is good for, what it is not, and whether it may be released.
+
+    `volume` is the number of synthetic edges for each real one, and `dropped` what the synthetic
+    data lacks. `facts` gives those, the epsilon and the unit in sentences.
+    """
 
     summary: str
     good_for: list[str]
@@ -27,6 +32,30 @@ class Verdict:
     too_little_data_for: list[str]
     release: Release
     release_reason: str
+    volume: float | None = None
+    dropped: list[str] = field(default_factory=list)
+    epsilon: float | None = None
+    unit: Unit | None = None
+    facts: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The synthetic data's `error` on one question, and that of a random `half` of the real people.
+
+    `ratio` is the first over the second, and at least 1. Where `summarised`, it counts in its
+    group's figure.
+    """
+
+    name: str
+    title: str
+    use: str
+    group: Group
+    summarised: bool
+    error: float
+    half: float
+    ratio: float
+    grade: Grade
 
 
 @dataclass(frozen=True)
@@ -153,11 +182,14 @@ class Attack:
 
 @dataclass(frozen=True)
 class Audit:
+    """In `people`, whole people take the place of journeys."""
+
     outcome: Outcome
     summary: str
     copies: list[Copies]
     membership: Attack
     closeness: Attack
+    people: Copies | None = None
 
 
 @dataclass(frozen=True)
@@ -174,7 +206,8 @@ class Report:
     """Fidelity and leak figures. It holds figures from real rows, so it is for owners only.
 
     `unseen` says whether the generator never saw the held-out people. `real_edges` and
-    `synthetic_edges` are the whole volumes, and `compared` is the bounded sample.
+    `synthetic_edges` are the whole volumes, and `compared` is the bounded sample. `trips` and
+    `people` sum up the `questions`: 1 is as close as a random half of the real people.
     """
 
     title: str
@@ -191,6 +224,10 @@ class Report:
     detector: Figure
     audit: Audit
     whole_graph: list[WholeMeasure] = field(default_factory=list)
+    questions: list[Answer] = field(default_factory=list)
+    trips: float | None = None
+    people: float | None = None
+    people_detector: Figure | None = None
     training: History | None = None
     forecast: Transfer | None = None
     format_version: int = 1

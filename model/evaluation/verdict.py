@@ -1,52 +1,72 @@
 """The report's opening, in plain words."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from tggan.model.core.timeline import DAY
+from tggan.model.core.questions import Grade, worst
 from tggan.model.evaluation.comparison import Comparison
-from tggan.model.evaluation.fidelity.whole_graph import overall
-from tggan.model.evaluation.report import (
-    Audit,
-    Distribution,
-    Figure,
-    Grade,
-    Release,
-    Report,
-    Verdict,
-    WholeMeasure,
-)
+from tggan.model.evaluation.report import Audit, Release, Report, Verdict
+from tggan.model.options.reading import Unit
 from tggan.model.privacy.accounting.request import default_unit
 from tggan.model.privacy.release.gate import Candidate, Ruling, rule
 
 
+@dataclass(frozen=True)
+class Origin:
+    """What is known of the generator, besides its rows."""
+
+    epsilon: float | None = None
+    unit: Unit | None = None
+    other_node: str | None = None  # stands for the nodes that it dropped
+    dropped_columns: tuple[str, ...] = ()
+    apart: bool = False  # whether unseen rows came from elsewhere, so that it stands for the rest
+    edges: int | None = None  # in a whole download, where the rows are only a part of one
+
+
 def verdict(
     comparison: Comparison,
-    distributions: list[Distribution],
-    detector: Figure,
+    grades: list[tuple[str, Grade]],
     audit: Audit,
     private: bool | None,
-    whole: list[WholeMeasure],
+    origin: Origin,
+    edges: tuple[int, int],
+    dropped: list[str],
 ) -> Verdict:
-    """`private` is None where the generator is unknown."""
-    graded = [(each.use, each.overlap.grade) for each in distributions]
-    graded.append((f"Single {comparison.words.edges} that pass for real", detector.grade))
-    if whole:
-        graded.append(("The whole graph: who stays, who meets again, triangles", overall(whole)))
+    """A use may have several `grades`, and `edges` counts the real and the synthetic ones.
+
+    `private` is None where the generator is unknown.
+    """
+    graded = {use: worst(each for of, each in grades if of == use) for use, _ in grades}
 
     def uses(wanted: Grade) -> list[str]:
-        return [use for use, grade in graded if grade == wanted]
+        return [use for use, grade in graded.items() if grade == wanted]
 
     good, fair, poor, unjudged = uses("good"), uses("fair"), uses("poor"), uses("too_little_data")
     summary = _summary(len(good), len(fair), len(poor), len(unjudged))
     if audit.outcome == "failed":
         summary = "This data gives real data away, so its likeness to the real data proves nothing."
-    if private is not None and comparison.layout.having("person"):
-        timeline = comparison.timeline
-        window = "day" if timeline.calendar and timeline.length == DAY else "window"
-        poor.append(f"Retention, or who comes back: a synthetic id lasts one {window}")
-    layout = comparison.layout
+    layout, (real, made) = comparison.layout, edges
     ruling = rule(Candidate(layout, default_unit(layout) if private else None))
-    return Verdict(summary, good, fair, poor, unjudged, *_release(ruling, audit, private))
+    facts = [
+        f"It has {made:,} {comparison.words.edges}, {made / real:.0%} of the real {real:,}.",
+        f"Dropped: {'; '.join(dropped) or 'nothing'}.",
+    ]
+    if origin.epsilon is not None:
+        facts += [f"Its epsilon is {origin.epsilon:g}, and its unit is one {origin.unit}."]
+    elif private is False:
+        facts += ["It learned from the real rows, so it has no epsilon and protects no unit."]
+    return Verdict(
+        summary,
+        good,
+        fair,
+        poor,
+        unjudged,
+        *_release(ruling, audit, private),
+        volume=made / real,
+        dropped=dropped,
+        epsilon=origin.epsilon,
+        unit=origin.unit,
+        facts=facts,
+    )
 
 
 def _summary(good: int, fair: int, poor: int, unjudged: int) -> str:

@@ -5,10 +5,10 @@ from dataclasses import replace
 from tggan.model.core.progress import Progress
 from tggan.model.core.stored import to_json
 from tggan.model.evaluation.evaluate import evaluate_model
-from tggan.model.evaluation.verdict import with_ruling
+from tggan.model.evaluation.verdict import Origin, with_ruling
 from tggan.model.forecasting.synthetic import forecast_transfer
 from tggan.store.records import datasets, models, releases
-from tggan.store.tables import ReportRow
+from tggan.store.tables import Json, ReportRow
 from tggan.worker.jobs import measuring, model_cache
 from tggan.worker.jobs.attempt import Attempt
 
@@ -29,6 +29,7 @@ def report(attempt: Attempt) -> None:
         private=private,
         held_out=measuring.held_out(store, model, dataset) if private else None,
         title=f"{model.name}@{model.version}",
+        origin=_origin(model.guarantee),
     )
     made = with_ruling(made, ruling)
     if options.get("forecast"):
@@ -40,3 +41,9 @@ def report(attempt: Attempt) -> None:
         if earlier := row.file:
             db.after_commit.append(lambda: store.files.delete(earlier))
         row.file = name
+
+
+def _origin(guarantee: Json | None) -> Origin:
+    if guarantee is None:
+        return Origin()
+    return Origin(guarantee["epsilon"], guarantee["unit"], guarantee["accuracy"].get("other_node"))

@@ -1,4 +1,4 @@
-"""The leak audit: copied journeys, membership inference, and distance to the closest record."""
+"""The leak audit: copied journeys and people, membership inference, and the closest record."""
 
 from dataclasses import replace
 
@@ -10,6 +10,7 @@ from tggan.model.evaluation.audit.attacks import closeness, membership
 from tggan.model.evaluation.audit.copies import copies
 from tggan.model.evaluation.audit.journeys import Journeys, key_of
 from tggan.model.evaluation.audit.levels import levels
+from tggan.model.evaluation.audit.people import copied_people
 from tggan.model.evaluation.comparison import Comparison
 from tggan.model.evaluation.report import Attack, Audit, Copies, Outcome
 
@@ -40,17 +41,20 @@ def audit(comparison: Comparison) -> Audit:
             *(level.key for level in details if level.name in ("shifted", "lasting", "route")),
         ]
         attacks = membership(both, member, made, keys), closeness(both, member, made)
-    if not comparison.layout.having("person"):
+    people = None
+    if comparison.layout.having("person"):
+        people = copied_people(learned, synthetic.head(len(learned)), timeline.calendar, coverage)
+    else:
         # A model of one graph is meant to learn its pairs, which tell its samples from others.
         attacks = _at_most_caution(attacks[0]), _at_most_caution(attacks[1])
-    outcome, summary = _conclusion(copied, *attacks, comparison.words.people)
+    outcome, summary = _conclusion(copied, people, *attacks, comparison.words.people)
     if outcome == "passed" and _mostly_renamed(synthetic, everyone):
         outcome = "too_little_data"
         summary = (
             f"Most synthetic {comparison.words.edges} have {comparison.words.nodes} that the real "
             "data lacks, so a replay under other names could go unnoticed."
         )
-    return Audit(outcome, summary, copied, *attacks)
+    return Audit(outcome, summary, copied, *attacks, people)
 
 
 def _mostly_renamed(synthetic: pl.DataFrame, real: pl.DataFrame) -> bool:
@@ -63,7 +67,7 @@ def _at_most_caution(attack: Attack) -> Attack:
 
 
 def _conclusion(
-    copied: list[Copies], members: Attack, close: Attack, people: str
+    copied: list[Copies], routines: Copies | None, members: Attack, close: Attack, people: str
 ) -> tuple[Outcome, str]:
     findings: dict[Outcome, str] = {
         "failed": "The synthetic data gives real data away.",
@@ -76,6 +80,12 @@ def _conclusion(
             for each in copied
             if each.outcome == outcome
         ][:1]
+        if routines and routines.outcome == outcome:
+            chance = max(routines.by_other_people, routines.decoys)
+            reasons += [
+                f"It has the routines of {routines.copied:,} real {people} who are like no other, "
+                f"where chance explains about {chance:,.0f}."
+            ]
         if members.outcome == outcome:
             reasons += [f"An attacker can tell which {people} it learned from."]
         if close.outcome == outcome:

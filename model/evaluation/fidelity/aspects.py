@@ -21,6 +21,13 @@ WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
 PARTS_OF_WINDOW, MOST_PERIODS = 20, 31
 MOST_MOTIF_EDGES = 100_000
 FOLLOWS = ["Returns the way it came", "Goes on from there", "Repeats it", "Starts elsewhere"]
+FOLLOWS_HOW = (
+    pl.when(pl.col("pair").diff() == 0)
+    .then(2)
+    .when(pl.col("source") == pl.col("target").shift())
+    .then(pl.col("target") != pl.col("source").shift())
+    .otherwise(3)
+)
 
 
 @dataclass(frozen=True)
@@ -37,8 +44,7 @@ class Aspects:
     def _time(self) -> Iterator[Aspect]:
         timeline, edges = self.comparison.timeline, self.comparison.words.edges.capitalize()
         time, real = pl.col("time"), self.comparison.edges.real
-        span = np.ptp(real["time"].to_numpy())
-        if timeline.calendar and timeline.step < DAY and max(span, timeline.length) > HOUR:
+        if self.comparison.has_clock:
             hours = [f"{hour:02}:00" for hour in range(24)]
             about = AspectInfo(
                 "hour", f"{edges} by hour", "time", "Peaks and lulls through the day"
@@ -51,7 +57,7 @@ class Aspects:
                 "moment", f"{edges} through the window", "time", "Timing within a window"
             )
             yield self._ordered(about, pl.col("tick") * parts // timeline.ticks, labels)
-        if timeline.calendar and timeline.step <= DAY and span >= DAY:
+        if self.comparison.has_dates:
             about = AspectInfo(
                 "weekday", f"{edges} by weekday", "time", "Differences between weekdays"
             )
@@ -84,23 +90,14 @@ class Aspects:
         layout, timeline = self.comparison.layout, self.comparison.timeline
         edges, seconds = self.comparison.words.edges, timeline.calendar
         person = "vehicle" if layout.person_is_vehicle else "person"
-        window = "day" if seconds and timeline.length == DAY else "window"
+        window = self.comparison.window_name
         each = f"for each {person} in a {window}" if layout.having("person") else "in a sample"
         counted = f"{edges} {each}"
         about = AspectInfo("length", counted.capitalize(), "journeys", f"The number of {counted}")
         yield from self._quantity(about, pl.col("length").filter(pl.col("place") == 0))
         if layout.directed and layout.having("person", "sample"):
-            source, target = pl.col("source"), pl.col("target")
-            goes_on = source == target.shift()
-            follows = (
-                pl.when(pl.col("pair").diff() == 0)
-                .then(2)
-                .when(goes_on)
-                .then(target != source.shift())
-                .otherwise(3)
-            )
             title = f"Chained and return {edges}"
-            later = self._codes(follows.filter(pl.col("place") > 0))
+            later = self._codes(FOLLOWS_HOW.filter(pl.col("place") > 0))
             yield Aspect(AspectInfo("chains", title, "journeys", title), later, FOLLOWS.__getitem__)
         if timeline.ticks > 1:
             about = AspectInfo(

@@ -4,9 +4,10 @@ import numpy as np
 import polars as pl
 
 from tggan.model.core.arrays import Floats
+from tggan.model.core.questions import Grade
 from tggan.model.evaluation.comparison import Comparison
 from tggan.model.evaluation.fidelity.motifs import motifs
-from tggan.model.evaluation.report import Figure, Grade
+from tggan.model.evaluation.report import Figure
 
 FEWEST_EDGES, FEWEST_UNITS, MOST_EDGES = 200, 4, 6000
 MOST_DESCRIBED = 60_000
@@ -26,12 +27,16 @@ def detector(comparison: Comparison) -> Figure:
     if size < FEWEST_EDGES or min(side["unit"].n_unique() for side in sides) < FEWEST_UNITS:
         return Figure("detector", title, None, None, "too_little_data")
     real, held_out, synthetic = (_describe(comparison, side, background, size) for side in sides)
-    found, usual = _cross_validated_auc(real, synthetic), _cross_validated_auc(real, held_out)
+    found, usual = cross_validated_auc(real, synthetic), cross_validated_auc(real, held_out)
+    return graded("detector", title, found, usual)
+
+
+def graded(name: str, title: str, found: float | None, usual: float | None) -> Figure:
     if found is None or usual is None:
-        return Figure("detector", title, found, usual, "too_little_data")
+        return Figure(name, title, found, usual, "too_little_data")
     excess = found - max(usual, 0.5)
     grade: Grade = "good" if excess <= GOOD_EXCESS else "fair" if excess <= FAIR_EXCESS else "poor"
-    return Figure("detector", title, found, usual, grade)
+    return Figure(name, title, found, usual, grade)
 
 
 def auc(higher: Floats, lower: Floats) -> float:
@@ -75,7 +80,8 @@ def _describe(
     return edges.select(**features).cast(pl.Float64).sample(size, seed=0)
 
 
-def _cross_validated_auc(real: pl.DataFrame, other: pl.DataFrame) -> float | None:
+def cross_validated_auc(real: pl.DataFrame, other: pl.DataFrame) -> float | None:
+    """The first column is the fold, 0 or 1, and the others are features."""
     # Slow to import, and small data never gets here.
     from sklearn.ensemble import HistGradientBoostingClassifier
     from threadpoolctl import threadpool_limits

@@ -4,9 +4,10 @@ import numpy as np
 import polars as pl
 
 from tggan.model.core.arrays import Floats
+from tggan.model.core.questions import Grade
 from tggan.model.core.samples import Samples
 from tggan.model.evaluation.comparison import Comparison
-from tggan.model.evaluation.report import Figure, Grade
+from tggan.model.evaluation.report import Figure
 from tggan.model.measures.continuous import CONTINUOUS_MEASURES, Contacts
 from tggan.model.measures.mmd import mmd
 from tggan.model.measures.snapshots import SNAPSHOT_MEASURES, Snapshots

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tggan.model.core.arrays import Floats, Ints
-from tggan.model.evaluation.report import Distribution, Figure, Grade, Sides, Topic
+from tggan.model.core.questions import Grade
+from tggan.model.evaluation.report import Distribution, Figure, Sides, Topic
 
 FEWEST_OBSERVATIONS, FEWEST_UNITS = 30, 5
 MOST_DRAWS = 5
@@ -61,6 +62,8 @@ def distribution(aspect: Aspect, held_out_units: int) -> Distribution:
         measurable = size >= FEWEST_OBSERVATIONS or size == 0
         if held_out_units >= FEWEST_UNITS and measurable:
             grade = _grade(whole, synthetic or 0, held_out)
+    if aspect.about.topic == "attributes" and grade == "good" and shares.real.max() == 1:
+        grade = "too_little_data"  # a constant column shows nothing about the generator
     commonest = np.argsort(-np.maximum(shares.real, shares.synthetic / 2), kind="stable")
     listed = np.arange(len(found)) if aspect.bins else commonest[:LISTED]
     return Distribution(

@@ -8,9 +8,10 @@ import polars as pl
 
 from tggan.model.core.arrays import Floats
 from tggan.model.core.dataset import ENDS, Dataset
+from tggan.model.core.questions import Grade
 from tggan.model.core.timeline import DAY, Timeline
 from tggan.model.core.triangles import SimpleGraph, pair_keys
-from tggan.model.evaluation.report import Grade, WholeMeasure
+from tggan.model.evaluation.report import WholeMeasure
 from tggan.model.time.windows import strays
 
 MOST_EDGES = 200_000

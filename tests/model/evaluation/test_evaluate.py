@@ -53,11 +53,13 @@ def test_a_private_model_is_tested_for_membership_only_on_request(trained):
 
 def test_a_large_model_gives_a_bounded_draw_and_its_whole_volume(trained, monkeypatch):
     monkeypatch.setattr(evaluate, "MOST_SYNTHETIC", 1000)
+    monkeypatch.setattr(evaluate, "MOST_REAL", 1000)
 
     rows, whole = draw_rows(trained[1])
 
     assert len(rows) == pytest.approx(1000, rel=0.05)
     assert whole == pytest.approx(len(trained[0].rows), rel=0.05)
+    assert len(rows) / rows["person"].n_unique() > 10  # whole people
 
 
 @pytest.fixture

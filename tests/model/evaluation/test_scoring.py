@@ -42,9 +42,8 @@ def test_a_perfect_generator_is_good_in_every_respect(honest):
     assert names_graded(honest, "good") >= set(by_name(honest)) - {"pairs"}
     assert [figure.grade for figure in honest.measures] == ["good"] * 14
     assert honest.detector.synthetic == pytest.approx(0.5, abs=0.07)
-    assert honest.verdict.not_good_for == [
-        "Retention, or who comes back: a synthetic id lasts one day"
-    ]
+    assert honest.verdict.not_good_for == []
+    assert "Retention, or who comes back" in honest.verdict.good_for
     assert_sound(honest)
 
 

@@ -45,6 +45,7 @@ function verdict({ verdict, audit }) {
     notice(TONES[outcome] ?? "warn", h("p", h("strong", `${title} `), explain(text)));
   return [
     h("p", verdict.summary),
+    h("p", (verdict.facts ?? []).join(" ")),
     h(
       "div.thirds",
       Object.entries(USES).map(([use, tone]) => points(use, verdict[use], tone)),

@@ -99,8 +99,23 @@ def test_habits_that_recur_on_other_days_are_no_copies(stops):
 
     found = audited(real, later)
 
-    assert found.outcome == "passed"
+    assert {level.outcome for level in found.copies} == {"passed"}
     assert by_name(found)["hour"].copied > 50  # by habit alone, as the decoys show
+
+
+def test_the_real_people_on_other_days_fail_though_no_journey_is_theirs():
+    found = audited(*trips.two_fortnights(people=400, stops=400))
+
+    assert found.outcome == found.people.outcome == "failed"
+    assert "the routines of" in found.summary
+
+
+def test_a_tenth_of_the_real_people_among_others_earn_a_caution():
+    real, later = trips.two_fortnights(people=1200, stops=400)
+    real, honest = real.filter(PERSON % 2 == 0), later.filter(PERSON % 2 == 1)
+
+    assert audited(real, honest).people.outcome == "passed"
+    assert audited(real, pl.concat([honest, later.filter(PERSON % 20 == 0)])).outcome == "caution"
 
 
 @pytest.mark.parametrize("days", [5, 7, 21])
@@ -110,7 +125,9 @@ def test_commuters_who_keep_to_the_second_are_no_copies(days):
     time = MONDAY + day * DAY + 8 * HOUR + 7 * person
     everyday = rows_of(person=person, source=person, target=person + 1, time=time)
 
-    assert audited(everyday.filter(rides[0]), everyday.filter(rides[1])).outcome != "failed"
+    found = audited(everyday.filter(rides[0]), everyday.filter(rides[1]))
+
+    assert "failed" not in {level.outcome for level in found.copies}
 
 
 def test_membership_is_found_where_habits_give_people_away():

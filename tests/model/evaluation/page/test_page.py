@@ -82,6 +82,7 @@ def test_it_opens_with_the_verdict_and_holds_every_part(opened):
         *("Busiest stops", "Busiest pairs", "Origin-destination", "Trips for each person"),
         *("Chained and return trips", "Durations", "Attributes", "Temporal motifs", "Detector"),
         *("Mean group duration", "Betweenness", "Arc diagrams", "keeps 80%", "Copied journeys"),
+        *("Dropped:", "Net flow", "Long trips", "Retention", "whole people", "Copied people"),
         *('"audit": true', "diverged", "Loss"),
     ]
 
