@@ -1,18 +1,22 @@
 """A membership test on the private stage, and the epsilon that it proves.
 
-    python -m benchmarks.membership [--runs 200] [--epsilon 3]
+    python -m benchmarks.membership [--runs 200] [--epsilon 3] [--cities riders ...]
 
 A simulated city is measured many times with a planted person, and as often without. The attacker
-knows every other row and sees the noisy tables, which is more than any consumer does. Their hit
-and false-alarm rates give a lower bound on epsilon, at 95% confidence. It must stay under the
-stated epsilon, and must pass it once the noise is taken out.
+knows every other row and sees every noisy vote, selection and table of every round, which is more
+than any consumer does. Given the earlier answers, they work out each step's sums in both worlds,
+and so the likelihood ratio. Their hit and false-alarm rates give a lower bound on epsilon, at 95%
+confidence. It must stay under the stated epsilon, and must pass it once the noise is taken out.
+That takes 95 runs at epsilon 3, and 15 at epsilon 1.
 """
 
 import argparse
 import math
 import tempfile
-from dataclasses import replace
+from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -21,53 +25,109 @@ from scipy.stats import binomtest
 
 from tggan.model.core.arrays import Floats, Ints
 from tggan.model.core.dataset import Dataset
-from tggan.model.core.timeline import DAY
-from tggan.model.marginals.noisy import Noisy
 from tggan.model.options.privacy import DEFAULT_EPSILON, PrivacyOptions
 from tggan.model.options.reading import ReadOptions
+from tggan.model.privacy.accounting.cost import Cost
 from tggan.model.privacy.accounting.request import PrivateRequest
 from tggan.model.privacy.measurement import measure
-from tggan.model.privacy.measurement.curator import Curator
-from tggan.model.reading import read
-from tggan.model.simulation.city import simulate_city
+from tggan.model.privacy.measurement.curator import WHOLE, Curator
+from tggan.model.reading import read, read_nodes
+from tggan.model.simulation.city import FIRST_DAY, simulate_city, simulate_stops
 
-PEOPLE, STOPS, DAYS, PLANTED_TRIPS = 1000, 4, 5, 2000
+PLANTED_TRIPS = 600
 
 
-class Noiseless(Curator):
+@dataclass(frozen=True)
+class City:
+    people: int
+    days: int
+    stops: int
+    public_stops: bool
+    sharing: int = 1  # riders for each id
+
+
+# The survey chooses its tables and rounds by the data's shape.
+CITIES = {
+    "riders": City(people=2000, days=14, stops=5, public_stops=False),
+    "stops": City(people=2000, days=7, stops=720, public_stops=True),
+    "heavy": City(people=8000, days=14, stops=5, public_stops=True, sharing=8),
+}
+
+
+class Watched(Curator):
+    """Keeps each step's sums and its answer. With a `script`, it gives those answers instead."""
+
+    def __init__(self, allowance: Cost, noisy: bool, script: dict[str, Any] | None = None) -> None:
+        super().__init__(allowance)
+        self.noisy, self.script = noisy, script
+        self.sums: dict[str, Any] = {}
+        self.answers: dict[str, Any] = {}
+
     def add_noise(self, name: str, sums: Ints, gaussian: Measurement) -> Ints:
-        return sums
+        drawn = super().add_noise(name, sums, gaussian) if self.noisy else sums
+        answer: Ints = self._answer(name, sums, drawn)
+        return answer
 
     def keep_heavy(self, name: str, sums: pl.DataFrame, selection: Measurement) -> pl.DataFrame:
-        return sums
+        drawn = super().keep_heavy(name, sums, selection) if self.noisy else sums
+        answer: pl.DataFrame = self._answer(name, sums, drawn)
+        return answer
+
+    def _answer(self, name: str, sums: Any, drawn: Any) -> Any:
+        self.sums[name], self.answers[name] = sums, self.script[name] if self.script else drawn
+        return self.answers[name]
+
+    def misfit(self, name: str) -> float:
+        """Minus the log likelihood of a step's answer, but for a constant.
+
+        Of a selection, it counts the keys that were kept. One that nobody has is impossible.
+        """
+        sums, answer = self.sums[name], self.answers[name]
+        if isinstance(sums, pl.DataFrame):
+            both = answer.join(sums, on=sums.columns[:-1], how="left", nulls_equal=True)
+            sums, answer = both["weight_right"].cast(float).fill_null(math.inf), both["weight"]
+        off = (np.asarray(answer, float) - np.asarray(sums, float)) / WHOLE
+        return float(off @ off) * self.costs[name].rho
 
 
-def neighbours() -> tuple[Dataset, Dataset]:
-    """A city, and the same with one who rides all night, in cells that nobody else has."""
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder) / "trips.csv"
-        simulate_city(PEOPLE, DAYS, STOPS).drop("pass_type", "ended_at").write_csv(file)
-        city = read(file, ReadOptions())[0]
-    trip = pl.int_range(PLANTED_TRIPS)
-    night = pl.col("time").min() // DAY * DAY + trip % DAYS * DAY + 3600 + trip
-    planted = city.rows.head(PLANTED_TRIPS).with_columns(
-        time=night, person=pl.lit(PEOPLE + 1, city.rows["person"].dtype)
+def neighbours(city: City) -> tuple[Dataset, Dataset]:
+    """A city, and the same with one who rides all night, and slowly, on one pair of stops."""
+    trips = simulate_city(city.people, city.days, city.stops, turnover=0.3)
+    card = pl.col("card_id").str.slice(1).cast(pl.Int64) // city.sharing
+    trips = trips.with_columns(
+        pl.format("C{}", card).alias("card_id"),
+        pl.col("started_at", "ended_at").str.to_datetime(),
+        fare=pl.when(pl.col("pass_type") == "single").then(2.5).otherwise(card % 2),
     )
-    return city, replace(city, rows=pl.concat([city.rows, planted]))
+    trip = pl.int_range(PLANTED_TRIPS)
+    night = FIRST_DAY + pl.duration(days=trip % city.days, minutes=trip // city.days * 3)
+    planted = trips[[0] * PLANTED_TRIPS].with_columns(
+        card_id=pl.lit("C0"), started_at=night, ended_at=night + timedelta(seconds=170)
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        file, stops = Path(folder) / "trips.csv", Path(folder) / "stops.csv"
+        simulate_stops(city.stops).write_csv(stops)
+
+        def uploaded(rows: pl.DataFrame) -> Dataset:
+            rows.write_csv(file, datetime_format="%Y-%m-%d %H:%M:%S")
+            dataset = read(file, ReadOptions())[0]
+            return read_nodes(stops, dataset, True) if city.public_stops else dataset
+
+        return uploaded(trips), uploaded(pl.concat([trips, planted]))
 
 
-def evidence(seen: dict[str, Noisy], absent: dict[str, Noisy], present: dict[str, Noisy]) -> float:
-    """The log likelihood ratio of the tables, each scaled to the size of its noiseless one.
-
-    Bounds follow earlier noise, so a table's scale differs from run to run.
-    """
-    total = 0.0
-    for name, table in seen.items():
-        without, shift = absent[name].values, present[name].values - absent[name].values
-        if table.values.shape == without.shape and without.size > 1:
-            scale = np.vdot(table.values, without) / np.vdot(without, without)
-            total += np.vdot(table.values - scale * without - shift / 2, shift) / table.sigma**2
-    return float(total)
+def evidence(
+    pair: tuple[Dataset, Dataset], present: bool, request: PrivateRequest, noisy: bool
+) -> dict[str, float]:
+    """Measure one world. Gives each step's log likelihood ratio for the person being there."""
+    seen = Watched(request.cost, noisy)
+    measure(pair[present], request, seen)
+    other = Watched(request.cost, False, seen.answers)
+    measure(pair[not present], request, other)
+    if other.costs != seen.costs:
+        raise SystemExit("Failed: the same answers led to other steps, so a row chose them.")
+    sign = 1 if present else -1
+    return {name: sign * (other.misfit(name) - seen.misfit(name)) for name in seen.answers}
 
 
 def proven_epsilon(absent: Floats, present: Floats, threshold: float, delta: float) -> float:
@@ -80,43 +140,47 @@ def proven_epsilon(absent: Floats, present: Floats, threshold: float, delta: flo
     return math.log(max(*ratios, 1))
 
 
-def attack(request: PrivateRequest, curator: type[Curator], runs: int) -> tuple[float, float]:
-    """The proven epsilon, and the share of runs in which the attacker is right."""
-    pair = neighbours()
-    known = [measure(each, request, Noiseless(request.cost)).counts for each in pair]
-    absent, present = (
-        np.array(
-            [
-                evidence(measure(each, request, curator(request.cost)).counts, *known)
-                for _ in range(runs)
-            ]
-        )
-        for each in pair
-    )
+def attack(
+    pair: tuple[Dataset, Dataset], request: PrivateRequest, noisy: bool, runs: int
+) -> tuple[float, float, set[str]]:
+    """The proven epsilon, the share of runs in which the attacker is right, and the steps seen."""
+    # Without noise every run is the same, so one stands for all.
+    worlds = [
+        [evidence(pair, present, request, noisy) for _ in range(runs if noisy else 1)]
+        for present in (False, True)
+    ]
+    absent, present = (np.resize([sum(run.values()) for run in each], runs) for each in worlds)
     # The threshold is chosen on runs that the bound does not use.
-    trial = runs // 5
+    trial = max(runs // 5, 1)
     threshold = max(
         present[:trial],
         key=lambda t: np.mean(present[:trial] >= t) - np.mean(absent[:trial] >= t),
     )
     absent, present = absent[trial:], present[trial:]
     right = float(np.mean(np.r_[present >= threshold, absent < threshold]))
-    return proven_epsilon(absent, present, threshold, request.delta), right
+    steps = {name for world in worlds for run in world for name in run}
+    return proven_epsilon(absent, present, threshold, request.delta), right, steps
 
 
-def main() -> None:
+def main(words: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--runs", type=int, default=200)
     parser.add_argument("--epsilon", type=float, default=DEFAULT_EPSILON)
-    args = parser.parse_args()
+    parser.add_argument("--cities", nargs="+", choices=CITIES, default=list(CITIES))
+    args = parser.parse_args(words)
     request = PrivateRequest("person", args.epsilon, PrivacyOptions().delta)
-    print("| Noise | Stated epsilon | Proven epsilon | Attacker is right |")
-    proven = []
-    for name, curator in (("OpenDP's", Curator), ("none", Noiseless)):
-        epsilon, right = attack(request, curator, args.runs)
-        proven.append(epsilon)
-        print(f"| {name} | {args.epsilon:g} | {epsilon:.2f} | {right:.0%} |", flush=True)
-    if not proven[0] < args.epsilon < proven[1]:
+    print("| City | Noise | Steps | Stated epsilon | Proven epsilon | Attacker is right |")
+    passed, attacked = True, set()
+    for city in args.cities:
+        pair = neighbours(CITIES[city])
+        for name, noisy in (("OpenDP's", True), ("none", False)):
+            proven, right, steps = attack(pair, request, noisy, args.runs)
+            passed &= (proven < args.epsilon) == noisy
+            attacked |= steps if noisy else set()
+            cells = city, name, len(steps), f"{args.epsilon:g}", f"{proven:.2f}", f"{right:.0%}"
+            print("|", " | ".join(map(str, cells)), "|", flush=True)
+    print(f"\nSteps attacked: {'; '.join(sorted(attacked))}.")
+    if not passed:
         raise SystemExit("Failed: the stated epsilon must lie between the two proven ones.")
 
 

@@ -1,135 +1,139 @@
-"""Whether synthetic trips answer an analyst's questions as the real ones do.
+"""Whether synthetic trips and people answer a planner's questions as the real ones do.
 
-    python -m benchmarks.trips DATA
+    python -m benchmarks.trips DATA [--referee REFEREE] [--sets mibici_2016 ...]
+        [--epsilons 3 100 none] [--runs 3] [--no-stops] [--questions]
 
-DATA holds raw/bayarea_2014.csv.gz and raw/mibici_2016.csv.gz. Models train without privacy, with
-default options, and generate the same dates.
+DATA holds the public files under raw/. Each run uploads a file to a running service with its stop
+table as public, trains with default options on a new measurement, and reads the model's report.
+REFEREE holds questions.py, which scores the default download. With it, the set `mibici_split`
+scores splits/mibici by referee.py. Each figure is the median of the runs, with their range.
 """
 
 import argparse
-from dataclasses import replace
+import json
+import secrets
+import statistics
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-import polars as pl
+from benchmarks.harness.service import Tggan, answer, eventually
+from benchmarks.splits import score_file
 
-from tggan.model import training
-from tggan.model.generation.plan import Plan
-from tggan.model.options.generation import GenerationOptions
-from tggan.model.options.reading import ReadOptions
-from tggan.model.options.training import TrainingOptions
-from tggan.model.preparation import prepare
-from tggan.model.reading import read
-from tggan.model.synthesizer import use_one_thread
+Figures = dict[str, float | None]
 
-BAY_AREA = ReadOptions(timezone="America/Los_Angeles")
-MIBICI = ReadOptions(
-    source="Origen_Id",
-    target="Destino_Id",
-    time="Inicio_del_viaje",
-    end_time="Fin_del_viaje",
-    person="Usuario_Id",
-)
-BUSIEST_PAIRS = 50
-STARTED = pl.from_epoch(pl.col("time").cast(pl.Int64))
+SPLIT = "mibici_split"
+ROLES = ("person", "source", "target", "time", "end_time")
+REFEREES = ("volume", "trips", "trip_auc", "riders", "rider_auc", "new_pairs")
 
 
-def real_and_synthetic(file: Path, options: ReadOptions, seed: int) -> list[pl.DataFrame]:
-    dataset = read(file, options)[0]
-    model = training.train(*prepare(dataset), TrainingOptions(seed=seed))
-    plan = Plan(model.schema, GenerationOptions(seed=seed))
-    synthetic = pl.concat(model.rows(plan, chunk) for chunk in range(plan.chunks))
-    return [
-        rows.cast({"source": pl.String, "target": pl.String}).sort("time", maintain_order=True)
-        for rows in (dataset.rows, synthetic)
-    ]
+@dataclass(frozen=True)
+class Set:
+    trips: str
+    stops: str | None = None
+    attribute: str | None = None  # for the referee, which takes one
 
 
-def errors(
-    real: pl.DataFrame, synthetic: pl.DataFrame, by: list[pl.Expr], figure: pl.Expr, top: int
-) -> pl.DataFrame:
-    """The relative `error` of a figure, in each of the busiest groups of real rows."""
-    ours, theirs = (rows.group_by(by).agg(n=pl.len(), figure=figure) for rows in (synthetic, real))
-    both = theirs.top_k(top, by="n").join(ours, on=theirs.columns[: len(by)], how="left")
-    return both.with_columns(
-        error=(pl.col("figure_right").fill_null(0) / pl.col("figure") - 1).abs()
-    )
+SETS = {
+    "mibici_2016": Set("raw/mibici_2016.csv.gz", "raw/mibici_2016_stations.csv"),
+    "mibici_2026_06": Set(
+        "raw/mibici_2026_06.csv.gz", "raw/mibici_2026_stations.csv", "rider_type"
+    ),
+    "bayarea_2014": Set("raw/bayarea_2014.csv.gz", "raw/bayarea_stations.csv", "subscription_type"),
+    SPLIT: Set("splits/mibici/train.csv.gz"),
+}
 
 
-def median_durations(name: str, real: pl.DataFrame, other: pl.DataFrame) -> None:
-    median = (pl.col("end_time") - pl.col("time")).median()
-    pairs = errors(real, other, [pl.col("source"), pl.col("target")], median, BUSIEST_PAIRS)
-    for (loop,), part in pairs.group_by(pl.col("source") == pl.col("target")):
-        error = part["error"].to_numpy()
-        print(
-            f"  median duration, {name}, {len(error)} {'round trips' if loop else 'pairs'}: "
-            f"{(error <= 0.15).sum()} within 15%, worst off by {error.max():.1%}"
-        )
+def trained(tggan: Tggan, trips: Path, stops: Path | None, epsilon: float | None) -> Any:
+    """A model of a new upload to a new population, since a measurement is otherwise reused."""
+    population = f"run-{secrets.token_hex(4)}"
+    dataset = tggan.upload(trips.read_bytes(), population=population)
+    if stops:
+        table = stops.read_bytes()
+        answer(tggan.owner.put(dataset["links"]["nodes"], content=table, params={"public": True}))
+    if epsilon:
+        answer(tggan.owner.patch(f"/v1/populations/{population}", json={"budget": 2 * epsilon}))
+    return tggan.train(dataset, epsilon=epsilon, options={})
 
 
-def chained(rows: pl.DataFrame) -> float:
-    """The share of a day's later trips that start where the one before ended."""
-    follows = pl.col("source") == pl.col("target").shift().over("person", STARTED.dt.date())
-    return float(rows.select(follows.mean()).item())
+def reported(tggan: Tggan, model: Any, questions: bool) -> Figures:
+    def made() -> Any:
+        response = tggan.owner.get(model["links"]["report"])
+        return response.is_success and response.json()
+
+    report = eventually(made, "the report")
+    return {
+        "volume": report["verdict"]["volume"],
+        "trips": report["trips"],
+        "trip detector": report["detector"]["synthetic"],
+        "people": report["people"],
+        "people detector": (report["people_detector"] or {}).get("synthetic"),
+    } | {each["title"]: each["error"] for each in report["questions"] if questions}
 
 
-def retention(rows: pl.DataFrame) -> float:
-    """The share of a month's riders who also ride in the next."""
-    active = rows.select("person", month=STARTED.dt.year() * 12 + STARTED.dt.month()).unique()
-    earlier = active.filter(pl.col("month") < pl.col("month").max())
-    stayed = earlier.with_columns(pl.col("month") + 1).join(active, on=["person", "month"])
-    return len(stayed) / len(earlier)
+def refereed(tggan: Tggan, model: Any, name: str, data: Path, referee: Path) -> Figures:
+    download = tggan.home.with_name("synthetic.csv")
+    response = tggan.owner.get(model["links"]["edges"], params={"format": "csv"})
+    download.write_bytes(response.raise_for_status().content)
+    real, attribute = data / SETS[name].trips, SETS[name].attribute
+    if name == SPLIT:
+        scored = score_file(referee, real.parent, download)
+        figures = {key: scored["synthetic"][key] for key in ("flow_overlap", "detector_auc")}
+        figures["distance_ratio"] = scored["distance_ratio"]
+    else:
+        names = {column["role"]: column["name"] for column in model["description"]["columns"]}
+        columns = [*(names[role] for role in ROLES), *filter(None, [attribute])]
+        command = [sys.executable, referee / "questions.py", real, download, *columns, "--json"]
+        scored = json.loads(subprocess.check_output(command))
+        figures = {key: scored[key] for key in REFEREES}
+        figures["morning balance"] = scored["questions"]["morning balance"]["error"]
+    return {f"referee's {key}": value for key, value in figures.items()}
 
 
-def favourite_share(rows: pl.DataFrame) -> tuple[float, float]:
-    """The share of a rider's trips on their favourite pair: for each rider, and for each trip."""
-    pairs = rows.group_by("person", "source", "target").len()
-    riders = pairs.group_by("person").agg(top=pl.col("len").max(), all=pl.col("len").sum())
-    top, trips = riders["top"].to_numpy(), riders["all"].to_numpy()
-    return float((top / trips).mean()), float(top.sum() / trips.sum())
+def table(runs: list[Figures]) -> str:
+    lines = ["| Figure | Median | Range |", "|---|---|---|"]
+    for name in runs[0]:
+        if values := [value for run in runs if (value := run.get(name)) is not None]:
+            low, middle, high = min(values), statistics.median(values), max(values)
+            lines += [f"| {name} | {middle:.3f} | {low:.3f} to {high:.3f} |"]
+    return "\n".join(lines)
 
 
-def daily_figures(real: pl.DataFrame, synthetic: pl.DataFrame) -> None:
-    for name, part, top in (
-        ("worst month", STARTED.dt.month(), 12),
-        ("worst weekday", STARTED.dt.weekday(), 7),
-        ("busiest hour", STARTED.dt.hour(), 1),
-    ):
-        worst = errors(real, synthetic, [part], pl.len(), top)["error"].to_numpy().max()
-        print(f"  trips, {name}: off by {worst:.1%}")
-    median_durations("synthetic", real, synthetic)
-    # What chance alone does to a median.
-    median_durations(
-        "real rows redrawn", real, real.sample(len(real), with_replacement=True, seed=0)
-    )
-    print(f"  chained trips: {chained(synthetic):.1%}, real {chained(real):.1%}")
+def parse_arguments(words: list[str] | None) -> argparse.Namespace:
+    def epsilon(word: str) -> float | None:
+        return None if word == "none" else float(word)
 
-
-def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--parts", nargs="+", default=["bayarea", "mibici", "habits"])
-    args = parser.parse_args()
-    use_one_thread()
-    mibici = args.data / "raw" / "mibici_2016.csv.gz"
-    if "bayarea" in args.parts:
-        print("Bay Area")
-        daily_figures(
-            *real_and_synthetic(args.data / "raw" / "bayarea_2014.csv.gz", BAY_AREA, args.seed)
-        )
-    if "mibici" in args.parts:
-        print("MiBici")
-        daily_figures(*real_and_synthetic(mibici, MIBICI, args.seed))
-    if "habits" in args.parts:
-        print("MiBici as one window")
-        real, synthetic = real_and_synthetic(mibici, replace(MIBICI, window="all"), args.seed)
-        daily_figures(real, synthetic)
-        print(f"  month-to-month retention: {retention(synthetic):.1%}, real {retention(real):.1%}")
-        shares = zip(
-            ("rider", "trip"), favourite_share(synthetic), favourite_share(real), strict=True
-        )
-        for unit, ours, theirs in shares:
-            print(f"  favourite pair, for each {unit}: {ours:.1%}, real {theirs:.1%}")
+    parser.add_argument("--referee", type=Path)
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS)[:-1])
+    parser.add_argument("--epsilons", nargs="+", type=epsilon, default=[3.0])
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--no-stops", action="store_true", help="Give no stop table.")
+    parser.add_argument("--questions", action="store_true", help="Add each question's error.")
+    return parser.parse_args(words)
+
+
+def main(words: list[str] | None = None) -> None:
+    args = parse_arguments(words)
+    with tempfile.TemporaryDirectory() as folder, Tggan(Path(folder) / "home") as tggan:
+
+        def run(name: str, epsilon: float | None) -> Figures:
+            trips, stops = SETS[name].trips, None if args.no_stops else SETS[name].stops
+            model = trained(tggan, args.data / trips, stops and args.data / stops, epsilon)
+            figures = reported(tggan, model, args.questions)
+            if args.referee:
+                figures |= refereed(tggan, model, name, args.data, args.referee)
+            return figures
+
+        for name in args.sets:
+            for epsilon in args.epsilons:
+                runs = [run(name, epsilon) for _ in range(args.runs)]
+                privacy = f"at epsilon {epsilon:g}" if epsilon else "without privacy"
+                print(f"\n`{name}` {privacy}\n\n{table(runs)}", flush=True)
 
 
 if __name__ == "__main__":
