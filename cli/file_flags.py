@@ -3,12 +3,15 @@
 import os
 import sys
 from collections.abc import Iterable
+from dataclasses import fields
 from pathlib import Path
 from typing import IO, Any, get_args
 
 import click
 
+from tggan.cli.flags import flags
 from tggan.model.options.generation import EdgeFormat
+from tggan.model.options.reading import NodeColumns
 
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 FILE_OR_STDIN = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
@@ -35,6 +38,11 @@ format_flag = click.option(
 )
 nodes_flag = click.option(
     "--nodes", type=EXISTING_FILE, help="A table of all nodes, with any attributes."
+)
+node_column_flags = flags(
+    "node_columns",
+    NodeColumns,
+    rename={each.name: f"node_{each.name}" for each in fields(NodeColumns)},
 )
 public_flag = click.option(
     "--nodes-public", is_flag=True, help="The node table is public, so privacy need not hide it."

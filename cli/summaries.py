@@ -34,6 +34,12 @@ def say_node_table(table: Json, public: bool) -> None:
     told = "is public, so consumers get" if public else "is not public, so no private model uses"
     say(f"The node table {told} these columns:")
     say_table(table["columns"], (row.values() for row in table["preview"]))
+    if taken := table.get("taken_from"):
+        position = f"{taken['lat']} and {taken['lon']}" if taken["lat"] else "no column"
+        say(
+            f"Nodes are from {taken['key']}, names from {taken['name'] or 'no column'}, and "
+            f"coordinates from {position}."
+        )
 
 
 def describe_privacy(epsilon: float | None, release: Json | None) -> str:

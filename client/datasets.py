@@ -6,7 +6,13 @@ from tggan.client.connection import Json
 from tggan.client.errors import ProblemError, UsageError
 from tggan.client.forecasters import Forecaster, start_forecaster
 from tggan.client.models import Model
-from tggan.client.options import FileOptions, ForecastOptions, TrainingOptions, training_fields
+from tggan.client.options import (
+    FileOptions,
+    ForecastOptions,
+    NodeColumns,
+    TrainingOptions,
+    training_fields,
+)
 from tggan.client.resource import Resource
 from tggan.client.uploads import Table, name_of, send_table
 
@@ -44,15 +50,19 @@ class Dataset(Resource):
     def _files(self) -> str:
         return f"{self._path}/files"
 
-    def set_nodes(self, table: Table, *, public: bool = False) -> Self:
+    def set_nodes(
+        self, table: Table, *, public: bool = False, **columns: Unpack[NodeColumns]
+    ) -> Self:
         """Give a table of all nodes. Private models use it only if it is `public`."""
         path = f"{self._path}/nodes"
-        self.data = send_table(self._connection, "PUT", path, table, {"public": public})
+        self.data = send_table(self._connection, "PUT", path, table, {"public": public, **columns})
         return self
 
-    def preview_nodes(self, table: Table, *, public: bool = False) -> Json:
+    def preview_nodes(
+        self, table: Table, *, public: bool = False, **columns: Unpack[NodeColumns]
+    ) -> Json:
         """The `columns` and a `preview` of what `set_nodes` would take. Nothing is stored."""
-        query = {"public": public, "dry_run": True}
+        query = {"public": public, "dry_run": True, **columns}
         answer = send_table(self._connection, "PUT", f"{self._path}/nodes", table, query)
         return dict(answer["node_table"])
 

@@ -17,6 +17,7 @@ class ReadOptions(TypedDict, total=False):
     person: Column
     sample: Column
     place: Column
+    count: Column
     attributes: Column | Sequence[Column]
     window: str | float
     day_starts: str
@@ -24,6 +25,7 @@ class ReadOptions(TypedDict, total=False):
     start: Bound
     end: Bound
     directed: bool
+    bipartite: bool
     unit: Unit
     anonymous_ids: str | int | Sequence[str | int]
     anonymous_rows: Literal["skip", "separate"]
@@ -35,6 +37,13 @@ class ReadOptions(TypedDict, total=False):
     separator: str
     encoding: str
     sheet: str
+
+
+class NodeColumns(TypedDict, total=False):
+    key: Column
+    name: Column
+    lat: Column
+    lon: Column
 
 
 class UploadOptions(ReadOptions, total=False):

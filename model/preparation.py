@@ -15,6 +15,7 @@ from tggan.model.core.samples import Samples
 from tggan.model.core.schema import INSTANT_SHARE, Attribute, Durations, Nodes, Schema, Volumes
 from tggan.model.core.sums import MOST_COLUMNS, first_sum, possible_sums
 from tggan.model.core.timeline import DAY, Timeline
+from tggan.model.generation.sides import sides_of
 from tggan.model.time.windows import cut
 
 # Real tables hold a few errors. A rule counts as broken only beyond these shares of the rows.
@@ -35,6 +36,7 @@ def prepare(dataset: Dataset) -> tuple[Schema, Samples]:
 
     nodes = _nodes(dataset)
     source, target = (attributes.codes_of(column(end), nodes.names) for end in ENDS)
+    sides = sides_of(source, target, len(nodes.names))
     if not layout.directed:
         source, target = np.minimum(source, target), np.maximum(source, target)
     coded = [attributes.encode(column(each.key), starts) for each in layout.having("attribute")]
@@ -68,6 +70,7 @@ def prepare(dataset: Dataset) -> tuple[Schema, Samples]:
     schema = replace(
         schema,
         loops=loops,
+        sides=sides,
         # Where many edges share a time and yet none is ever repeated in it, as in snapshots.
         duplicates=bool(ties < FEWEST_TO_TELL or samples.duplicates().any()),
         ties=bool(ties or not lasts or len(source) - len(starts) < FEWEST_TO_TELL),

@@ -24,6 +24,7 @@ from tggan.model.engines.run import best_device
 from tggan.model.errors import InputError
 from tggan.model.generation.plan import Plan
 from tggan.model.generation.rows import to_rows
+from tggan.model.generation.sides import on_their_sides
 from tggan.model.marginals.generator import TripGenerator
 from tggan.model.options.training import EngineName
 from tggan.model.people.matching import orders_for, with_owners
@@ -143,6 +144,8 @@ class Synthesizer:
             samples = with_owners(schema, samples, days) if self.trips else samples
         if not schema.layout.directed:
             samples = samples.undirected()
+        if schema.sides:
+            samples = on_their_sides(samples, schema.sides, seeds)
         kept = plan.wanted(samples)
         if not schema.loops:
             kept &= samples.source != samples.target

@@ -13,6 +13,7 @@ from tggan.model.engines.network import Network
 from tggan.model.engines.run import Run, best_device
 from tggan.model.engines.ties.choice import choose_engine
 from tggan.model.generation.plan import Plan
+from tggan.model.marginals.estimation.sides import noisy_sides
 from tggan.model.marginals.exact import exact_marginals
 from tggan.model.marginals.fitting import ROUNDS, fit
 from tggan.model.marginals.generator import TripGenerator
@@ -60,6 +61,7 @@ def train_privately(
     engine = "marginals" if _fits_tables(training, options, True) else training.engine
     run, options = _run(training, watcher), options or ENGINE_OPTIONS[engine]()
     schema, trips = _fit(marginals, engine, options, ROUNDS, run)
+    schema = replace(schema, sides=noisy_sides(marginals))
     fitted = Synthesizer(schema, run.history(), "marginals", None, trips)
     if engine == "marginals":
         return fitted

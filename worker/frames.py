@@ -149,7 +149,7 @@ def _polars(frame: Frame) -> pl.DataFrame:
 
 
 def _with_types_of(real: Frame, synthetic: pl.DataFrame) -> pl.DataFrame:
-    """The output spells nodes and dates as text. Give each column the real one's type again."""
+    """The output spells nodes as text. Give each column the real one's type again."""
     if isinstance(real, str | os.PathLike):
         return synthetic
     types = _polars(real).schema
@@ -160,18 +160,17 @@ def _with_types_of(real: Frame, synthetic: pl.DataFrame) -> pl.DataFrame:
 
 def _cast(column: pl.Series, kind: pl.DataType) -> pl.Series:
     """Unchanged where it does not fit, as synthetic people's ids do not fit a column of numbers."""
+    if isinstance(column.dtype, pl.Datetime) and isinstance(kind, pl.Datetime):
+        if kind.time_zone and column.dtype.time_zone:
+            return column.dt.convert_time_zone(kind.time_zone).dt.cast_time_unit(kind.time_unit)
+        return column.dt.cast_time_unit(kind.time_unit)
+    if column.dtype == pl.Date and isinstance(kind, pl.Datetime):
+        return column.cast(pl.Datetime(kind.time_unit)).dt.replace_time_zone(kind.time_zone)
     if column.dtype != pl.String:
         return column
-    if isinstance(kind, pl.Datetime):
-        cast = column.str.to_datetime(
-            time_unit=kind.time_unit, time_zone=kind.time_zone, strict=False
-        )
-    elif kind == pl.Date:
-        cast = column.str.to_date(strict=False)
-    elif kind.is_numeric() or isinstance(kind, pl.Categorical | pl.Enum):
-        cast = column.cast(kind, strict=False)
-    else:
+    if not (kind.is_numeric() or isinstance(kind, pl.Categorical | pl.Enum)):
         return column
+    cast = column.cast(kind, strict=False)
     return cast if cast.null_count() == column.null_count() else column
 
 

@@ -16,7 +16,7 @@ from tggan.model.evaluation.report import Report
 from tggan.model.generation.plan import Plan
 from tggan.model.options.generation import GenerationOptions
 from tggan.model.options.privacy import PrivacyOptions
-from tggan.model.options.reading import ReadOptions
+from tggan.model.options.reading import NodeColumns, ReadOptions
 from tggan.model.options.training import EngineOptions, TrainingOptions
 from tggan.model.parts.changing import digest_of
 from tggan.model.privacy.release.gate import Ruling
@@ -60,6 +60,7 @@ def synthesize(
     format: Format | None = None,
     nodes: Path | None = None,
     nodes_public: bool = False,
+    node_columns: NodeColumns | None = None,
     name: str | None = None,
     population: str = ledger.DEFAULT_POPULATION,
     report: bool = False,
@@ -87,14 +88,17 @@ def synthesize(
         upload = read_upload(file, reading, secret)
         dataset, summary = upload.dataset, upload.summary
         if nodes:
-            dataset = read_nodes(nodes, dataset, nodes_public)
+            dataset = read_nodes(nodes, dataset, nodes_public, node_columns)
         for field, bound in (("start", generation.start), ("end", generation.end)):
             if bound:  # a mistyped date should not cost a training
                 parse_bound(bound, dataset.layout.axis, field)
-        digest = _digest(inputs, [dataset.options, dataset.layout, nodes_public, population])
+        named = [node_columns] if node_columns and node_columns != NodeColumns() else []
+        digest = _digest(
+            inputs, [dataset.options, dataset.layout, nodes_public, population, *named]
+        )
         upload = replace(upload, dataset=dataset)
         row = _find(runner, digest) or _add(runner, upload, secret, file, population, digest)
-        node_table = None if dataset.nodes is None else NodeTable.of(dataset.nodes)
+        node_table = NodeTable.of(dataset.node_list) if dataset.node_list else None
         del dataset, upload
         with one_thread():
             try:

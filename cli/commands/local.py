@@ -13,6 +13,7 @@ from tggan.cli.file_flags import (
     check_nodes,
     dry_run_flag,
     format_flag,
+    node_column_flags,
     nodes_flag,
     population_flag,
     public_flag,
@@ -23,7 +24,7 @@ from tggan.cli.output import json_flag, say, say_json
 from tggan.cli.summaries import describe_privacy, say_dataset, say_node_table, say_verdict
 from tggan.model.options.generation import GenerationOptions
 from tggan.model.options.privacy import PrivacyOptions
-from tggan.model.options.reading import ReadOptions
+from tggan.model.options.reading import NodeColumns, ReadOptions
 from tggan.model.options.training import ENGINE_OPTIONS, TrainingOptions
 
 
@@ -37,6 +38,7 @@ from tggan.model.options.training import ENGINE_OPTIONS, TrainingOptions
 @flags("reading", ReadOptions, rename={"start": "data_start", "end": "data_end"})
 @nodes_flag
 @public_flag
+@node_column_flags
 @population_flag
 @flags("privacy", PrivacyOptions)
 @flags("training", TrainingOptions)
@@ -64,6 +66,7 @@ def synthesize(
     """
     refuse_overwrite([file, others["nodes"]], [out, report])
     check_nodes(others["nodes"], others["nodes_public"])
+    others["node_columns"] = checked(NodeColumns, others["node_columns"])
     training_options = checked(TrainingOptions, training)
     options: GivenOptions = {
         "reading": checked(ReadOptions, reading),
@@ -73,7 +76,13 @@ def synthesize(
     }
 
     if dry_run:
-        seen = _preview(file, options["reading"], others["nodes"], others["nodes_public"])
+        seen = _preview(
+            file,
+            options["reading"],
+            others["nodes"],
+            others["nodes_public"],
+            others["node_columns"],
+        )
         (say_json if as_json else say_dataset)(seen)
         return
     if out is None:
@@ -157,12 +166,14 @@ def evaluate(
         say(f"The full report is in {out}.")
 
 
-def _preview(file: Path, reading: ReadOptions, nodes: Path | None, public: bool) -> dict[str, Any]:
+def _preview(
+    file: Path, reading: ReadOptions, nodes: Path | None, public: bool, columns: NodeColumns
+) -> dict[str, Any]:
     from tggan.model.reading import read, read_nodes
     from tggan.store.records.datasets import node_fields
 
     dataset, summary = read(file, reading)
-    listed = node_fields(read_nodes(nodes, dataset, public).nodes, public) if nodes else {}
+    listed = node_fields(read_nodes(nodes, dataset, public, columns).node_list) if nodes else {}
     return asdict(summary) | listed
 
 

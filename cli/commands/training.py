@@ -12,6 +12,7 @@ from tggan.cli.file_flags import (
     NEW_FILE,
     check_nodes,
     dry_run_flag,
+    node_column_flags,
     nodes_flag,
     opened,
     population_flag,
@@ -22,7 +23,7 @@ from tggan.cli.output import say, say_json, say_to_stderr
 from tggan.cli.remote import remote, wait_flag
 from tggan.cli.summaries import describe_cost, say_dataset, say_node_table, say_verdict
 from tggan.model.options.privacy import PrivacyOptions
-from tggan.model.options.reading import ReadOptions
+from tggan.model.options.reading import NodeColumns, ReadOptions
 from tggan.model.options.training import TrainingDates, TrainingOptions
 
 if TYPE_CHECKING:
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 @flags("reading", ReadOptions)
 @nodes_flag
 @public_flag
+@node_column_flags
 @population_flag
 @remote
 def upload(
@@ -46,6 +48,7 @@ def upload(
     reading: GivenOptions,
     nodes: Path | None,
     nodes_public: bool,
+    node_columns: GivenOptions,
     population: str,
     as_json: bool,
 ) -> None:
@@ -64,7 +67,7 @@ def upload(
     dataset = service.upload(file, *later, **options)
     if nodes:
         try:
-            dataset.set_nodes(nodes, public=nodes_public)
+            dataset.set_nodes(nodes, public=nodes_public, **node_columns)
         except Exception:
             dataset.delete()  # the command can then simply be run again
             raise
@@ -80,6 +83,7 @@ def upload(
 @click.argument("file", type=EXISTING_FILE, required=False)
 @click.option("--public", is_flag=True, help="Anyone may know the table, so private models use it.")
 @click.option("--remove", is_flag=True, help="Remove the table. Earlier models keep it.")
+@flags("columns", NodeColumns)
 @dry_run_flag
 @remote
 def nodes(
@@ -88,18 +92,19 @@ def nodes(
     file: Path | None,
     public: bool,
     remove: bool,
+    columns: GivenOptions,
     dry_run: bool,
     as_json: bool,
 ) -> None:
     """Give DATASET a table of all nodes from FILE, or see or remove the one that it has."""
-    if (remove and file) or ((public or dry_run) and not file):
+    if (remove and file) or ((public or dry_run or columns) and not file):
         raise click.UsageError("Give FILE, with --public or --dry-run, or else --remove alone.")
     found = service.dataset(dataset)
     if file and dry_run:
-        table = found.preview_nodes(file, public=public)
+        table = found.preview_nodes(file, public=public, **columns)
     else:
         if file:
-            found.set_nodes(file, public=public)
+            found.set_nodes(file, public=public, **columns)
         elif remove:
             found.remove_nodes()
         table, public = found["node_table"], found["nodes_public"]

@@ -6,7 +6,7 @@ import polars as pl
 
 from tggan.model.core.hashing import Keys
 from tggan.model.core.layout import Layout
-from tggan.model.options.reading import ReadOptions
+from tggan.model.options.reading import NodeColumns, ReadOptions
 
 ENDS = ("source", "target")
 
@@ -21,6 +21,15 @@ class Undecided:
     zone_named: bool  # by the owner or by the file's schema
     taps: bool
     may_imply_end: bool  # whether a duration with a unit in its name stands for an end time
+
+
+@dataclass(frozen=True)
+class NodeList:
+    """A dataset's table of nodes, apart from its rows."""
+
+    nodes: pl.DataFrame
+    public: bool
+    columns: NodeColumns | None
 
 
 @dataclass(frozen=True)
@@ -54,6 +63,13 @@ class Dataset:
     nodes_public: bool = False
     undecided: Undecided | None = None
     pseudonyms: dict[str, Keys] | None = None
+    node_columns: NodeColumns | None = None  # as the node table's file names them
+
+    @property
+    def node_list(self) -> NodeList | None:
+        if self.nodes is None:
+            return None
+        return NodeList(self.nodes, self.nodes_public, self.node_columns)
 
     @property
     def ids(self) -> list[str]:

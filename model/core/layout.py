@@ -10,6 +10,7 @@ Role = Literal[
     "end_time",
     "person",
     "sample",
+    "count",
     "attribute",
     "source_label",
     "target_label",
@@ -18,6 +19,8 @@ Role = Literal[
     "end_time_part",
     "ignored",
 ]
+
+OTHER_SIDE = "target_"  # starts the name of each target of a bipartite graph
 
 # What a time counts: local wall-clock seconds since 1970, months since 1970, or nothing stated.
 Axis = Literal["calendar", "months", "plain"]
@@ -45,15 +48,17 @@ class Column:
 
     A label follows from a node (a station's name), and a duration from the two times. A part
     follows from one time: its weekday, say, or the date that goes with a column of clock times.
+    A count is in no row of a dataset, which has that many rows instead.
     """
 
     name: str
     role: Role
-    key: str  # its column in `Dataset.rows`: the role for the first six roles, else column_N
+    key: str  # its column in `Dataset.rows`: the role for the first seven roles, else column_N
     form: TimeForm | None = None  # of a time, a part or a duration
     numeric: bool = False  # of an attribute
     written: bool = True  # False if the upload only implies it, as a duration implies an end
     decimal_comma: bool = False  # of a number, in a voted layout
+    rounded: bool = False  # of a coordinate that follows from its node only to some metres
 
 
 @dataclass(frozen=True)
@@ -69,6 +74,7 @@ class Layout:
     unsettled: tuple[str, ...] = ()
     voted: bool = False  # whether noisy votes chose all that the header and the options leave open
     whole_nodes: bool = False  # whether a vote found that 7.0 and 7e+00 stand for the node 7
+    bipartite: bool = False  # whether the targets' names start with `OTHER_SIDE`, but in tables
 
     def having(self, *roles: Role) -> list[Column]:
         return [column for column in self.columns if column.role in roles]

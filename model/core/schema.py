@@ -116,6 +116,7 @@ class Schema:
     loops: bool = True  # whether an edge may end where it starts
     duplicates: bool = True  # whether a sample may hold the same edge twice at one time
     ties: bool = True  # whether two edges of a sample may start at one time
+    sides: list[bool] | None = None  # which nodes are targets, where no source is ever one
     people_last: bool = False  # whether a person's id recurs across samples
 
     @property

@@ -12,7 +12,8 @@ from tggan.model.core.layout import Layout
 from tggan.model.core.timeline import DAY, HOUR, Timeline
 from tggan.model.evaluation.report import Sides, Terms
 from tggan.model.reading.summary import people_are
-from tggan.model.time.windows import choose_timeline, in_windows, strays
+from tggan.model.time.strays import strays
+from tggan.model.time.windows import choose_timeline, in_windows
 
 MOST_REAL, MOST_HELD_OUT, MOST_SYNTHETIC = 400_000, 40_000, 100_000
 

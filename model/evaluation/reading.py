@@ -1,5 +1,6 @@
 """Read a synthetic or held-out file with the same columns as the real dataset."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +14,7 @@ from tggan.model.errors import InputError
 from tggan.model.options.reading import ReadOptions
 from tggan.model.reading import read
 
-ESSENTIAL: tuple[Role, ...] = ("source", "target", "time", "person", "sample")
+ESSENTIAL: tuple[Role, ...] = ("source", "target", "time", "person", "sample", "count")
 
 
 def read_like(real: Dataset, path: Path) -> pl.DataFrame:
@@ -47,10 +48,18 @@ def _read(real: Dataset, path: Path) -> Dataset:
     names: dict[str, Any] = {"person": "none", **_names(real.layout)}
     given = real.options
     plain = ReadOptions(
-        timezone=given.timezone, day_first=given.day_first, time_unit=given.time_unit
+        timezone=given.timezone,
+        day_first=given.day_first,
+        time_unit=given.time_unit,
+        bipartite=real.layout.bipartite,
     )
     return read(path, replace(plain, **names))[0]
 
 
 def _names(layout: Layout) -> dict[str, str]:
-    return {column.role: column.name for column in layout.having(*ESSENTIAL)}
+    names: dict[str, str] = {column.role: column.name for column in layout.having(*ESSENTIAL)}
+    time = layout.having("time")[0].form
+    if time and time.kind == "text" and not re.search("%[Yy]", time.pattern):
+        dates = [c.name for c in layout.having("time_part") if c.form and "d" in c.form.pattern]
+        names["time"] = ",".join([*dates[:1], names["time"]])
+    return names

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 from safetensors.numpy import load
 
+from tggan.model.core.layout import OTHER_SIDE
 from tggan.model.core.stored import from_json
 from tggan.model.errors import InputError
 from tggan.model.forecasting.events.report import EventReport
@@ -43,6 +44,7 @@ class Index:
     directed: bool
     snapshots: list[SnapshotFacts]
     format_version: int = FORMAT
+    bipartite: bool = False  # as in `Layout`
 
 
 class Results:
@@ -74,9 +76,9 @@ class Results:
             number = self._number(node)
             links = self._table(NODE_LINKS.format(block=number // BLOCK)).filter(source=number)
         links = (links.filter("new") if new else links).head(top)
-        return links.with_columns(
-            self._names.gather(links[end]).alias(end) for end in ("source", "target")
-        )
+        source, target = (self._names.gather(links[end]) for end in ("source", "target"))
+        target = target.str.strip_prefix(OTHER_SIDE * self.index.bipartite)
+        return links.with_columns(source=source, target=target)
 
     def embeddings(self, snapshot: int = -1, node: str | None = None) -> pl.DataFrame:
         """`node`, then `e0`, `e1`..., from this snapshot and those before it."""

@@ -1,6 +1,7 @@
 """Train a forecaster, and yield the files that `Results` reads."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -52,9 +53,10 @@ def forecaster_files(
     forecaster, report = train(snapshots, options, stage.part(0, 0.8))
     yield results.REPORT, to_json(report)
     yield results.NODES, encode_table(evolution.names.to_frame(), "parquet")
-    yield results.INDEX, to_json(Index(options.variant, snapshots.directed, describe(evolution)))
+    index = Index(options.variant, snapshots.directed, describe(evolution))
+    yield results.INDEX, to_json(replace(index, bipartite=evolution.windows.layout.bipartite))
     following = forecaster.forecasts(snapshots)(len(snapshots))
-    yield from _links(following, snapshots, stage.part(0.8, 0.95))
+    yield from _links(following, evolution, stage.part(0.8, 0.95))
     if isinstance(forecaster, Dyngraph2vec):
         yield from _embeddings(forecaster, snapshots, stage.part(0.95, 1))
     else:
@@ -72,19 +74,25 @@ def describe(evolution: Evolution) -> list[SnapshotFacts]:
     return [SnapshotFacts(snapshot, *row) for snapshot, row in enumerate(rows)]
 
 
-def _links(forecast: Forecast, snapshots: SnapshotSequence, stage: Stage) -> Iterator[File]:
+def _links(forecast: Forecast, evolution: Evolution, stage: Stage) -> Iterator[File]:
     """Each node's best links and best new ones, and the same for the whole graph."""
+    snapshots, sides = evolution.snapshots, evolution.sides
     best: list[pl.DataFrame] = []
     for start in stage.through(range(0, snapshots.nodes, results.BLOCK)):
         block = np.arange(start, min(start + results.BLOCK, snapshots.nodes))
         parts = np.split(block, range(SOURCES_AT_ONCE, len(block), SOURCES_AT_ONCE))
         links = pl.concat(_shortlist(forecast, snapshots, sources) for sources in parts)
+        if sides:
+            source, target = (pl.Series(sides).gather(links[end]) for end in ("source", "target"))
+            links = links.filter(~source & target if snapshots.directed else source != target)
         kept = _leading(links, limits.TOP_OF_NODE, "source")
         yield results.NODE_LINKS.format(block=start // results.BLOCK), encode_table(kept, "parquet")
         # Twice as many, since an undirected link may be there in both directions.
         best = [_leading(pl.concat([*best, links]), 2 * limits.TOP_OVERALL)]
     (links,) = best
-    if not snapshots.directed:
+    if not snapshots.directed and sides:
+        links = links.filter(pl.Series(sides).gather(links["target"]))
+    elif not snapshots.directed:
         ends = "source", "target"
         links = links.with_columns(source=pl.min_horizontal(ends), target=pl.max_horizontal(ends))
         links = links.unique(ends, keep="first", maintain_order=True)

@@ -16,7 +16,7 @@ from tggan.model.options.forecasting import ForecastOptions
 from tggan.model.options.generation import GenerationOptions
 from tggan.model.options.reading import ReadOptions
 from tggan.model.synthesizer import Synthesizer
-from tggan.model.time.windows import strays
+from tggan.model.time.strays import strays
 
 OPTIONS = ForecastOptions(dimensions=2, seed=0)  # no embedding is kept
 

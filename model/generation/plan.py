@@ -17,12 +17,14 @@ from tggan.model.generation.lasting import lasting_plan
 from tggan.model.generation.period import MOST_WINDOWS, check_spellable, requested_period
 from tggan.model.options.generation import GenerationOptions
 from tggan.model.people.slots import Slots
+from tggan.model.time.strays import dense_part
 from tggan.model.time.zones import skipped
 
 MOST_EDGES = 10**11
 FIRST_CHUNK_EDGES = 4000
 # Engines extend all of a chunk's samples in step, so long samples need large chunks to be quick.
 CHUNK_EDGES, LARGEST_CHUNK_EDGES, EDGES_PER_STEP = 200_000, 400_000, 4000
+LARGEST_COUNTED_WINDOW = 2_000_000  # edges
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -128,7 +130,12 @@ class Plan:
         if chunk == 0 or chunk >= self.chunks:
             return 0 if chunk == 0 else self.samples
         edges = self._first_edges + (chunk - 1) * self._chunk_edges
-        return math.ceil(float(np.interp(edges, self._edges_until, self._samples_until)))
+        first = math.ceil(float(np.interp(edges, self._edges_until, self._samples_until)))
+        if self.schema.layout.having("count"):  # a count is whole only if its window is
+            stop = int(np.searchsorted(self._samples_until, first))
+            if self._edges_until[stop] - self._edges_until[stop - 1] <= LARGEST_COUNTED_WINDOW:
+                return int(self._samples_until[stop])
+        return first
 
     def _meets_conditions(self, context: Ints) -> Mask:
         """Those on attributes that are settled before a sample is drawn. `wanted` has the rest."""
@@ -162,6 +169,7 @@ class Plan:
         start, stop = self.schema.period or (-math.inf, math.inf)
         covered = (start <= known * timeline.stride) & ((known + 1) * timeline.stride <= stop)
         whole = np.flatnonzero(covered | ~covered.any())
+        whole = whole[dense_part(known[whole], edges[whole])]
 
         def with_donors(windows: Ints) -> tuple[Ints, Ints]:
             position = np.searchsorted(known, windows).clip(max=len(known) - 1)

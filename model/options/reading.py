@@ -43,6 +43,11 @@ class ReadOptions(Options):
         "For taps and check-ins, the column of the place. A person's consecutive places become "
         "trips.",
     )
+    count: str | None = option(
+        None,
+        "The column that says how many edges a row stands for, as in an origin-destination "
+        "matrix, or 'none'.",
+    )
     attributes: str | None = option(
         None,
         "Further columns to model, separated by commas, or 'none'. By default, categories and "
@@ -58,6 +63,11 @@ class ReadOptions(Options):
     start: str | None = option(None, "The first date of the period. Earlier rows are left out.")
     end: str | None = option(None, "The last date of the period. Later rows are left out.")
     directed: bool | None = option(None, "Whether A to B differs from B to A. By default it does.")
+    bipartite: bool | None = option(
+        None,
+        "Whether sources and targets are two kinds of node, so that user 3 is not item 3. By "
+        "default, as the columns' names say.",
+    )
     unit: Unit | None = option(
         None,
         "What privacy protects. By default, the person column's ids: a person, or a vehicle, which "
@@ -89,3 +99,13 @@ class ReadOptions(Options):
     )
     encoding: str | None = option(None, "The text's encoding, such as cp1252.", max_length=40)
     sheet: str | None = option(None, "The sheet of a workbook, or the file in a zip, by name.")
+
+
+@dataclass(frozen=True)
+class NodeColumns(Options):
+    """The columns of a table of nodes, by name or by position from 0."""
+
+    key: str | None = option(None, "The column that spells nodes as the edges do.")
+    name: str | None = option(None, "The column of the names that reports show, or 'none'.")
+    lat: str | None = option(None, "The column of latitudes.")
+    lon: str | None = option(None, "The column of longitudes.")

@@ -77,7 +77,7 @@ class Draft:
             timeline=choose_timeline(first),
         )
         with storage.writing() as (folder, target):
-            described.write(target, first.nodes, first.nodes_public)
+            described.write(target, first.node_list)
         draft = cls(storage, secret, folder)
         return draft._with(first, upload.summary, name, digest)
 

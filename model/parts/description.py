@@ -7,14 +7,13 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-import polars as pl
 
-from tggan.model.core.dataset import Undecided
+from tggan.model.core.dataset import NodeList, Undecided
 from tggan.model.core.layout import Layout
 from tggan.model.core.stored import from_json, to_json
 from tggan.model.core.timeline import Timeline
 from tggan.model.errors import InputError
-from tggan.model.options.reading import ReadOptions
+from tggan.model.options.reading import NodeColumns, ReadOptions
 from tggan.model.reading.later_files import Precedent
 from tggan.model.time.period import Period
 
@@ -37,6 +36,7 @@ class Description:
     undecided: Undecided | None = None
     precedent: Precedent | None = None
     timeline: Timeline | None = None  # by which the summary counts samples
+    node_columns: NodeColumns | None = None
 
     @classmethod
     def parse(cls, stored: bytes) -> Self:
@@ -44,10 +44,13 @@ class Description:
             raise InputError("A later version of tggan stored this dataset. Upgrade to open it.")
         return from_json(cls, stored)
 
-    def write(self, folder: Path, nodes: pl.DataFrame | None, public: bool) -> None:
-        if nodes is not None:
-            nodes.write_parquet(folder / NODES)
-        described = replace(self, has_nodes=nodes is not None, nodes_public=public)
+    def write(self, folder: Path, listed: NodeList | None) -> None:
+        described = replace(self, has_nodes=False, nodes_public=False, node_columns=None)
+        if listed:
+            listed.nodes.write_parquet(folder / NODES)
+            described = replace(
+                self, has_nodes=True, nodes_public=listed.public, node_columns=listed.columns
+            )
         (folder / DESCRIPTION).write_bytes(to_json(described))
 
 

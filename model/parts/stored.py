@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from tggan.model.core.dataset import ENDS, Dataset
+from tggan.model.core.dataset import ENDS, Dataset, NodeList
 from tggan.model.core.hashing import Keys
 from tggan.model.core.layout import Layout
 from tggan.model.parts import description as files
@@ -54,6 +54,12 @@ class StoredDataset:
             return None
         return pl.read_parquet(self._read(f"{self.folder}/{files.NODES}"))
 
+    @property
+    def node_list(self) -> NodeList | None:
+        if self.nodes is None:
+            return None
+        return NodeList(self.nodes, self.description.nodes_public, self.description.node_columns)
+
     def shards(self, most_rows: int = SHARD_ROWS) -> list[range]:
         """Ranges of buckets. One passes `most_rows` only if it is a single bucket."""
         sizes = np.sum([(0,) * BUCKETS, *(part.buckets for part in self._needed)], axis=0)
@@ -87,6 +93,7 @@ class StoredDataset:
             described.nodes_public,
             described.undecided,
             pseudonyms,
+            described.node_columns,
         )
 
     def sketch(self) -> Dataset:

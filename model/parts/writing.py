@@ -22,8 +22,8 @@ from tggan.model.core.pseudonyms import NO_ONE, id_keys, row_keys, text_keys
 from tggan.model.core.timeline import DAY
 from tggan.model.parts.description import BUCKETS, KEYS, ROWS, VOCABULARIES, Added, Part
 from tggan.model.reading.votes.own_cells import own_times
+from tggan.model.time.strays import strays
 from tggan.model.time.window_options import day_start, public_windows
-from tggan.model.time.windows import strays
 
 _LEAST_BATCH_ROWS = 8192
 _BATCHES_AT_ONCE = 64

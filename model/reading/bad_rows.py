@@ -10,6 +10,7 @@ from tggan.model.reading.table import Table
 
 _SHOWN = 5
 _LISTED = 100
+_FEW_LOST, _LOST_SHARE = 20, 0.05
 _FULL = "a full row"
 _SKIP = {"skip_bad_rows": "true"}
 
@@ -85,6 +86,21 @@ class BadRows:
                     f"{counted(int(fault.rows.sum()), 'row')} of {table.height:,}."
                 )
         return usable
+
+    def check_losses(self, besides: int | None) -> None:
+        """Ask before many rows are left out for empty cells: they are seldom a random part."""
+        table = self._table
+        empty = [f for f in self._bad_cells if f.expected is None and f.column != besides]
+        lost = np.flatnonzero(np.any([fault.rows for fault in empty], axis=0))
+        if len(lost) > max(_FEW_LOST, _LOST_SHARE * table.height):
+            worst = max(empty, key=lambda fault: int(fault.rows.sum()))
+            raise table.refusal(
+                f"{counted(len(lost), 'row')} of {table.height:,} would be left out, most often "
+                f"because {table.title(worst.column).replace('C', 'c', 1)} is empty "
+                f"({table.line_list(np.flatnonzero(worst.rows))}). Name a fuller column, or add "
+                "skip_bad_rows=true to model the other rows alone.",
+                options=_SKIP,
+            )
 
     def skipped(self) -> list[SkippedRow]:
         """The first rows that are left out, with the reason for each."""

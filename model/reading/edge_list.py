@@ -8,12 +8,13 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import polars as pl
 
-from tggan.model.core.arrays import Floats, Mask
+from tggan.model.core.arrays import Floats, Ints, Mask
 from tggan.model.core.dataset import ENDS, Dataset
 from tggan.model.core.layout import Layout
 from tggan.model.options.reading import ReadOptions
 from tggan.model.reading.anonymous_rows import settle_anonymous_rows
 from tggan.model.reading.bad_rows import BadRows
+from tggan.model.reading.counts import offer_count, one_row_for_each_edge, read_counts
 from tggan.model.reading.errors import ReadError, counted, quoted
 from tggan.model.reading.formats.opening import open_table
 from tggan.model.reading.ids import read_pseudonyms
@@ -42,8 +43,8 @@ from tggan.model.reading.values.categories import (
 )
 from tggan.model.reading.values.numbers import read_numbers
 from tggan.model.reading.votes.own_cells import own, own_cells, undecided
-from tggan.model.time import windows
 from tggan.model.time.period import Period
+from tggan.model.time.strays import strays
 from tggan.model.time.window_options import day_start
 
 _FEW = 50  # people, who are too few for private training at a usual epsilon in any case
@@ -93,6 +94,10 @@ def read_upload(
         if options.unit == "sample" and roles.sample is None and edge_times.own:
             table.unsettled.append("the time zone, and so each row's sample (add timezone)")
         usable = bad_rows.usable(options.skip_bad_rows)
+        if not options.skip_bad_rows:
+            bad_rows.check_losses(besides=roles.person)
+        unexplained = [c for c in other_columns if c not in (*rebuilt, *(roles.attributes or ()))]
+        choices += offer_count(table, roles, unexplained)
     layout, absolute = (
         build_layout(table, roles, edge_times, other_columns, options),
         edge_times.local.absolute,
@@ -104,12 +109,19 @@ def read_upload(
     )
     if not kept.any():
         raise _empty_period(edge_times.starts[usable], layout, absolute, options)
+    outside_period = int((usable & ~kept).sum())
+    if roles.count is not None and not (kept := kept & (columns["count"] > 0).to_numpy()).any():
+        raise ReadError(f"{table.title(roles.count)} counts no edge. Name another column.", "count")
     open_questions = undecided(table, roles, edge_times)
     del edge_times, ids, people, vote  # or they would outlive their filtered copies
     dataset = Dataset(
         _kept_rows(columns, kept), layout, options, undecided=open_questions, pseudonyms=pseudonyms
     )
-    _note_date_outliers(table, dataset, kept)
+    as_written, rows = dataset, np.flatnonzero(kept)
+    if roles.count is not None:
+        dataset = one_row_for_each_edge(table, roles.count, dataset)
+        rows = np.repeat(rows, as_written.rows["count"].to_numpy())
+    _note_date_outliers(table, dataset, rows)
     if roles.place is not None:
         taps, dataset = dataset.rows.height, taps_to_trips(dataset)
         table.notes.append(
@@ -133,12 +145,13 @@ def read_upload(
     log = ReadLog(
         skipped_rows=int((~usable).sum()) + len(table.overlong),
         skipped=bad_rows.skipped(),
-        outside_period=int((usable & ~kept).sum()),
+        outside_period=outside_period,
         absolute=absolute,
         reasons={key_of(column): described.reason for column, described in other_columns.items()},
         notes=table.notes,
         doubts=doubts,
         choices=answers(doubts, layout) + choices,
+        counted=None if roles.count is None else as_written,
     )
     precedent = Precedent(table.names, table.has_header, roles, other_columns, kinds, absolute)
     return Upload(dataset, summarise(dataset, log), precedent)
@@ -162,6 +175,8 @@ def _read_columns(
     if edge_times.ends is not None:
         columns["end_time"] = pl.Series(edge_times.ends, nan_to_null=True)
     columns |= ids
+    if roles.count is not None:
+        columns["count"] = read_counts(table, roles, options, bad_rows)
     for key, column in required.items():
         bad_rows.empty(column, columns[key].is_null().to_numpy())
     for column, described in other_columns.items():
@@ -191,12 +206,14 @@ def _kept_rows(columns: dict[str, pl.Series], kept: Mask) -> pl.DataFrame:
     return pl.DataFrame(columns)
 
 
-def _note_date_outliers(table: Table, dataset: Dataset, kept: Mask) -> None:
-    if (stray := windows.strays(dataset)).any():
-        rows = np.flatnonzero(kept)[stray]
+def _note_date_outliers(table: Table, dataset: Dataset, rows: Ints) -> None:
+    """`rows` has the table's row of each of the dataset's."""
+    if (stray := strays(dataset)).any():
+        rows = np.unique(rows[stray])
         table.notes.append(
-            f"{counted(len(rows), 'row')} with a date ten years or more from the rest "
-            f"({table.line_list(rows)}) will not be modelled."
+            f"{counted(len(rows), 'row')} with a stray date, far from the rest "
+            f"({table.line_list(rows)}), will not be modelled. If such dates belong to the "
+            "period, give its start and end."
         )
 
 

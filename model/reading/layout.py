@@ -26,6 +26,7 @@ def build_layout(
         (roles.ends[1], "target"),
         (roles.person, "person"),
         (roles.sample, "sample"),
+        (roles.count, "count"),
         *zip(reversed(roles.time), _START, strict=False),
         *zip(reversed(roles.end_time), _END, strict=False),
     ]
@@ -54,6 +55,7 @@ def build_layout(
         _is_vehicle(table, roles, options),
         person_is_node(table, roles),
         unsettled=tuple(dict.fromkeys(table.unsettled)),
+        bipartite=roles.bipartite,
     )
 
 
@@ -75,4 +77,4 @@ def _is_vehicle(table: Table, roles: Roles, options: ReadOptions) -> bool:
     if roles.person is None or options.unit in ("person", "vehicle"):
         return options.unit == "vehicle"
     name = table.name(roles.person)
-    return bool(name.carrier) or name.is_id_of_thing
+    return bool(name.carrier) or name.is_id_of_thing or name.is_passing_id

@@ -7,31 +7,38 @@ from tempfile import TemporaryDirectory
 
 import polars as pl
 
-from tggan.model.core.dataset import Dataset
-from tggan.model.core.layout import Layout
+from tggan.model.core.dataset import ENDS, Dataset, NodeList
+from tggan.model.core.layout import OTHER_SIDE, Layout
+from tggan.model.core.schema import LATITUDES, LONGITUDES
 from tggan.model.options.fields import option
-from tggan.model.options.reading import ReadOptions
+from tggan.model.options.reading import NodeColumns, ReadOptions
 from tggan.model.reading import limits
 from tggan.model.reading.bad_rows import BadRows
-from tggan.model.reading.errors import ReadError, listed, quoted
+from tggan.model.reading.errors import ReadError, quoted
 from tggan.model.reading.formats.opening import open_table
 from tggan.model.reading.roles.column_names import (
     COORDINATE,
-    ID,
     PERSON,
-    PLACE,
     ColumnName,
     same_name,
 )
+from tggan.model.reading.roles.node_table_columns import (
+    check_key,
+    count_visits,
+    find_degrees,
+    find_key,
+    find_name,
+    node_texts,
+)
 from tggan.model.reading.roles.other_columns import is_numeric
 from tggan.model.reading.table import Table
-from tggan.model.reading.values.categories import plain_text, whole_numbers
 from tggan.model.reading.values.numbers import read_numbers
 
 MOST_ROWS_FOR_A_NODE, SPARE_ROWS = 3, 5  # a public table may list a node again when it moves
 PREVIEW_ROWS = 5
 _CONTACT = frozenset({"phone", "email"})  # of a station, as often as of a person
 _LEAST_UNIX_TIME = 10**8
+_USUAL = {"lat": LATITUDES, "lon": LONGITUDES}
 
 
 @dataclass(frozen=True)
@@ -40,43 +47,98 @@ class NodeTable:
 
     columns: list[str] = option(MISSING, "The key, as `node`, and then the attributes.")
     preview: list[dict[str, str | float | None]] = option(MISSING, "Its first rows.")
+    taken_from: NodeColumns | None = option(
+        None, "The file's columns that gave the key, the names and the coordinates, or null."
+    )
 
     @classmethod
-    def of(cls, nodes: pl.DataFrame) -> "NodeTable":
-        return cls(nodes.columns, nodes.head(PREVIEW_ROWS).to_dicts())
+    def of(cls, listed: NodeList) -> "NodeTable":
+        return cls(listed.nodes.columns, listed.nodes.head(PREVIEW_ROWS).to_dicts(), listed.columns)
 
 
-def read_nodes(path: Path, dataset: Dataset, public: bool = False) -> Dataset:
-    """The nodes are in the column that holds the most of the dataset's.
+def read_nodes(
+    path: Path,
+    dataset: Dataset,
+    public: bool = False,
+    given: NodeColumns | None = None,
+    shards: Iterable[Dataset] | None = None,
+) -> Dataset:
+    """Operators list a station again when it moves, so a node's last row counts.
 
-    Operators list a station again when it moves, so a node's last row counts.
+    Where `dataset` has only a sketch of the rows, `shards` has them all.
     """
-    used = pl.concat([dataset.rows[end].unique() for end in ("source", "target")])
-    used = used.unique().cast(pl.String)
+    given = given or NodeColumns()
+    used = pl.concat([dataset.rows[end].unique() for end in ENDS]).unique().cast(pl.String)
     with TemporaryDirectory(prefix="tggan-") as scratch:
-        table = open_table(path, ReadOptions(), Path(scratch), nodes=set(used))
+        table = _open(path, Path(scratch), dataset, used)
         limits.check(table.height, limits.NODE_ROWS, "There are more than {} nodes", "")
-        key, names = _find_nodes(table, used)
+        if public:
+            visits = count_visits(shards or [dataset])
+            _check_header(path, table, dataset, visits)
+        key = find_key(table, dataset, used, given.key)
+        names = node_texts(table, key, dataset)
         if public and (sign := _sign_of_trips(table, key, names, used, dataset)):
             raise table.refusal(
                 f"This table looks like trips, and cannot be public: {sign}. Give one row for "
                 "each node, with only what anyone may know about it, such as its position.",
                 "public",
             )
+        if public and given.key is None:
+            check_key(table, dataset, key, visits)
+        degrees = {axis: find_degrees(table, axis, getattr(given, axis)) for axis in _USUAL}
+        if None in degrees.values():
+            if given.lat or given.lon:
+                raise table.refusal("Name both lat and lon.", "lon" if given.lat else "lat")
+            degrees = {}
         bad_rows = BadRows(table)
         bad_rows.empty(key, names.is_null().to_numpy())
         columns = {"node": names}
-        for column in table.columns:
-            if column != key and table.kinds[column] != "empty":
-                name = table.names[column]
-                columns["node_" if name == "node" else name] = _attribute(table, column, bad_rows)
+        for column, name in _headings(table, key, degrees).items():
+            columns[name] = _attribute(table, column, column in degrees.values(), bad_rows)
         try:
             usable = bad_rows.usable(skip_bad_rows=False)
-        except ReadError as error:  # this call has no options to propose
+        except ReadError as error:  # this call has no such option
             message = str(error).replace(", or add skip_bad_rows=true to the call", "")
             raise ReadError(message, lines=error.lines) from None
+        found = {"key": key, "name": find_name(table, key, given.name)} | degrees
     nodes = pl.DataFrame(columns).filter(usable).unique("node", keep="last", maintain_order=True)
-    return replace(dataset, nodes=nodes, nodes_public=public)
+    taken = NodeColumns(**{role: table.names[c] for role, c in found.items() if c is not None})
+    return replace(dataset, nodes=nodes, nodes_public=public, node_columns=taken)
+
+
+def _open(path: Path, scratch: Path, dataset: Dataset, nodes: pl.Series) -> Table:
+    written = nodes.str.strip_prefix(OTHER_SIDE * dataset.layout.bipartite)
+    return open_table(path, ReadOptions(), scratch, nodes={*nodes, *written})
+
+
+def _check_header(path: Path, table: Table, dataset: Dataset, visits: pl.DataFrame) -> None:
+    """The nodes tell a table's rows from its header, and one person's must not."""
+    shared = visits["node"].filter(visits["units"] > 1)
+    if len(shared) in (0, len(visits)):
+        return
+    with TemporaryDirectory(prefix="tggan-") as scratch:
+        other = _open(path, Path(scratch), dataset, shared)
+    if (other.names, other.height) != (table.names, table.height):
+        raise table.refusal(
+            "A node that only one person uses decides whether this table's first row is a header. "
+            "Give it a header whose cells are no nodes.",
+            "public",
+        )
+
+
+def _headings(table: Table, key: int, degrees: dict[str, int | None]) -> dict[int, str]:
+    """Of the attributes. The coordinates alone have one of their usual names."""
+    headings = {}
+    for column in table.columns:
+        name = table.names[column]
+        for axis, chosen in degrees.items():
+            if (name.strip().lower() in _USUAL[axis]) != (column == chosen):
+                name = axis if column == chosen else f"{name}_"
+                if column == chosen:
+                    break
+        if column != key and table.kinds[column] != "empty":
+            headings[column] = "node_" if name == "node" else name
+    return headings
 
 
 def trip_column(names: Iterable[str], layout: Layout) -> str | None:
@@ -133,28 +195,8 @@ def _holds_edge_times(table: Table, column: int, dataset: Dataset) -> bool:
     return found > max(times.n_unique() / 2, 2)
 
 
-def _find_nodes(table: Table, used: pl.Series) -> tuple[int, pl.Series]:
-    def score(column: int) -> tuple[int, bool]:
-        found = used.is_in(_texts(table, column).implode()).sum()
-        return int(found), table.name(column).only(ID, PLACE)
-
-    scores = [score(column) for column in table.columns]
-    key = scores.index(max(scores))
-    if scores[key][0] < len(used) / 2:
-        lacking = used.filter(~used.is_in(_texts(table, key).implode())).sort()
-        raise table.refusal(
-            f"No column holds even half of the dataset's nodes, such as {listed(lacking[:3])}. "
-            "Spell them as the edges do."
-        )
-    return key, _texts(table, key)
-
-
-def _texts(table: Table, column: int) -> pl.Series:
-    return plain_text(whole_numbers(pl.concat(list(table.batches(column)))))
-
-
-def _attribute(table: Table, column: int, bad_rows: BadRows) -> pl.Series:
-    position = table.name(column).has(COORDINATE) and table.kinds[column] == "number"
+def _attribute(table: Table, column: int, position: bool, bad_rows: BadRows) -> pl.Series:
+    position |= table.name(column).has(COORDINATE) and table.kinds[column] == "number"
     if not position and not is_numeric(table, column):
         return pl.concat(list(table.batches(column)))
     # No coordinate runs into the thousands, so the comma in 52,520 is a decimal one.

@@ -15,8 +15,9 @@ from tggan.model.reading.bad_rows import SkippedRow
 from tggan.model.reading.roles.column_names import ColumnName
 from tggan.model.reading.roles.doubts import Doubt
 from tggan.model.time.formatting import format_times
-from tggan.model.time.restyling import utc_offsets
-from tggan.model.time.windows import choose_timeline, strays
+from tggan.model.time.restyling import restyle_column, utc_offsets
+from tggan.model.time.strays import strays
+from tggan.model.time.windows import choose_timeline
 
 Cell = str | float | int | None
 
@@ -30,6 +31,7 @@ _MEANINGS: dict[Role, str] = {
     "end_time": "When an edge ends",
     "person": "Whose edge it is. The ids are not kept",
     "sample": "The sample to which an edge belongs",
+    "count": "How many edges the row stands for",
     "source_label": "It follows from the source, and is rebuilt",
     "target_label": "It follows from the target, and is rebuilt",
     "duration": "The time from start to end. It is rebuilt",
@@ -57,7 +59,7 @@ class Summary:
     skipped_rows: int
     skipped: list[SkippedRow]  # the first hundred
     outside_period: int  # rows before `start` or after `end`
-    stray_rows: int  # decades from the rest, and not modelled
+    stray_rows: int  # far from the rest, and not modelled
     self_loops: int
     duplicates: int  # edges with the nodes, time, person and sample of an earlier one
     shape: Literal["sample", "person", "graph"]
@@ -86,6 +88,7 @@ class ReadLog:
     notes: list[str]
     doubts: list[Doubt]
     choices: list[dict[str, str]]
+    counted: Dataset | None = None  # with a count column, the rows as the file has them
 
 
 def summarise(dataset: Dataset, log: ReadLog) -> Summary:
@@ -115,7 +118,7 @@ def summarise(dataset: Dataset, log: ReadLog) -> Summary:
             for c in layout.columns
             if c.written or c.role != "end_time"
         ],
-        preview=preview(dataset, log.absolute),
+        preview=preview(log.counted or dataset, log.absolute),
         notes=log.notes,
         people_are=people_are(layout),
         doubts=tuple(log.doubts),
@@ -160,7 +163,7 @@ def preview(dataset: Dataset, absolute: bool) -> list[dict[str, Cell]]:
     cells = {
         column.name: show_times(rows[column.key], layout, absolute)
         if column.role in ("time", "end_time")
-        else rows[column.key].to_list()
+        else restyle_column(rows, column, layout).to_list()
         for column in layout.columns
         if column.written and column.key in rows.columns
     }
@@ -177,6 +180,8 @@ def _count_samples(dataset: Dataset, timeline: Timeline, stray: Mask) -> int:
 
 
 def count_duplicates(dataset: Dataset) -> int:
+    if dataset.layout.having("count"):  # equal edges are what a count stands for
+        return 0
     source, target = (pl.col(key).to_physical() for key in ("source", "target"))
     if not dataset.layout.directed:
         source, target = pl.min_horizontal(source, target), pl.max_horizontal(source, target)

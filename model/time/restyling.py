@@ -4,14 +4,14 @@ import numpy as np
 import polars as pl
 
 from tggan.model.core.arrays import Floats, Ints
-from tggan.model.core.layout import Column, Layout, TimeForm
+from tggan.model.core.layout import OTHER_SIDE, Column, Layout, TimeForm
 from tggan.model.core.timeline import DAY
 from tggan.model.time.formatting import HOURS_PAST_24, format_times
 from tggan.model.time.zones import offsets_at_local
 
 SPREADSHEET_EPOCH = 25_569  # 1 January 1970, as a spreadsheet counts days
 
-_TIME_OF = {
+TIME_OF = {
     "time": "time",
     "time_part": "time",
     "end_time": "end_time",
@@ -34,10 +34,14 @@ def restyle(rows: pl.DataFrame, layout: Layout) -> pl.DataFrame:
 
 
 def restyle_column(rows: pl.DataFrame, column: Column, layout: Layout) -> pl.Series:
-    if column.role != "duration" and column.role not in _TIME_OF:
+    if column.role == "count" and column.key not in rows:
+        return pl.repeat(1, len(rows), dtype=pl.Int64, eager=True)
+    if column.role == "target" and layout.bipartite:
+        return rows[column.key].cast(pl.String).str.strip_prefix(OTHER_SIDE)
+    if column.role != "duration" and column.role not in TIME_OF:
         return rows[column.key]
     form = column.form or TimeForm("number")
-    times = rows[_TIME_OF.get(column.role, "end_time")]
+    times = rows[TIME_OF.get(column.role, "end_time")]
     known = (times.fill_null(rows["time"]) if times.has_nulls() else times).to_numpy()
     if column.role == "duration":
         styled = _duration(rows["time"].to_numpy(), known, form, layout)

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from tggan.model.core.arrays import Ints, Mask
+from tggan.model.core.arrays import Ints
 from tggan.model.core.dataset import Dataset
 from tggan.model.core.ordering import firsts_of_runs, order_by
-from tggan.model.core.timeline import DAY, Timeline
+from tggan.model.core.timeline import Timeline
+from tggan.model.time.strays import strays
 from tggan.model.time.window_lengths import fit_timeline
-
-STRAY_DAYS, STRAY_SHARE = 3653, 0.25
 
 
 @dataclass(frozen=True)
@@ -22,19 +21,6 @@ class WindowedRows:
     window: Ints  # (samples,) ascending
     lengths: Ints  # (samples,)
     unit: Ints | None  # (samples,) the person's code
-
-
-def strays(dataset: Dataset) -> Mask:
-    """Date outliers: a few rows ten years or more from the rest, such as 1970 for no date."""
-    times = dataset.rows["time"]
-    if dataset.layout.axis != "calendar" or np.ptp(times.to_numpy()) < STRAY_DAYS * DAY:
-        return np.zeros(len(times), dtype=bool)
-    days = (times // DAY).unique().sort().to_numpy()
-    breaks = days[1:][np.diff(days) >= STRAY_DAYS] * DAY
-    era = np.searchsorted(breaks, times.to_numpy(), side="right")
-    sizes = np.bincount(era)
-    stray_eras: Mask = (sizes <= STRAY_SHARE * len(times)) & (sizes < sizes.max())
-    return stray_eras[era]
 
 
 def choose_timeline(dataset: Dataset) -> Timeline:

@@ -12,10 +12,12 @@ import polars.selectors as cs
 from tggan.model.core.schema import Schema
 from tggan.model.options.generation import EdgeFormat
 from tggan.model.time import restyle
+from tggan.model.writing.counts import with_counts
 from tggan.model.writing.formats import Format
 from tggan.model.writing.graphs import node_link
 from tggan.model.writing.numeric import numeric
 from tggan.model.writing.safe_csv import csv_header, csv_lines
+from tggan.model.writing.typed import typed
 
 
 def encode(rows: pl.DataFrame, schema: Schema, format: Format) -> bytes:
@@ -25,11 +27,12 @@ def encode(rows: pl.DataFrame, schema: Schema, format: Format) -> bytes:
     if format == "numeric":
         return arrow_stream(numeric(rows, schema))
     graphs = format in ("graphs", "graphs_json")
+    rows = with_counts(rows, schema, by_sample=graphs)
+    if format == "parquet":
+        return arrow_stream(typed(rows, schema.layout))
     table = node_link(rows, schema) if graphs else restyle(rows, schema.layout)
     if format == "csv":
         return csv_lines(table)
-    if format == "parquet":
-        return arrow_stream(table)
     return _json_lines(table) if format in ("ndjson", "graphs") else _json_elements(table)
 
 

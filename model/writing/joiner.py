@@ -14,6 +14,7 @@ from tggan.model.writing.encoders import arrow_stream
 from tggan.model.writing.formats import Format
 from tggan.model.writing.numeric import numeric
 from tggan.model.writing.safe_csv import csv_header
+from tggan.model.writing.typed import typed
 
 # Room for thousands of node names, while Parquet soon gives up on a column of ids or times.
 DICTIONARY_BYTES = 2**17
@@ -25,9 +26,9 @@ class Joiner:
     def __init__(self, schema: Schema, format: Format) -> None:
         self._file: _Lines | _Array | _Parquet
         if format == "csv":
-            self._file = _Lines(csv_header(_empty_table(schema).columns))
+            self._file = _Lines(csv_header(restyle(_no_rows(schema), schema.layout).columns))
         elif format == "parquet":
-            self._file = _Parquet(_empty_table(schema))
+            self._file = _Parquet(typed(_no_rows(schema), schema.layout))
         elif format == "numeric":
             self._file = _Parquet(numeric(_no_rows(schema), schema))
         elif format in ("json", "graphs_json"):
@@ -94,11 +95,6 @@ class _Parquet:
         self._unsent.seek(0)
         self._unsent.truncate()
         return written
-
-
-def _empty_table(schema: Schema) -> pl.DataFrame:
-    """The output's columns, with no rows."""
-    return restyle(_no_rows(schema), schema.layout)
 
 
 def _no_rows(schema: Schema) -> pl.DataFrame:

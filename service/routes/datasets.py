@@ -16,6 +16,7 @@ from tggan.service.lookups import Id
 from tggan.service.schemas.datasets import (
     DatasetOut,
     FileQuery,
+    NodesQuery,
     RemovalRequest,
     UploadOut,
     UploadQuery,
@@ -108,13 +109,7 @@ async def upload_nodes(
     request: Request,
     owner: Owner,
     service: App,
-    public: Annotated[
-        bool,
-        Query(description="Whether anyone may know this table. Private models use it only then."),
-    ] = False,
-    dry_run: Annotated[
-        bool, Query(description="Check the table and show its columns, and store nothing.")
-    ] = False,
+    query: Annotated[NodesQuery, Query()],
 ) -> DatasetOut:
     """Give a table of all nodes, also unused ones, with any attributes. Later trainings use it.
 
@@ -122,9 +117,9 @@ async def upload_nodes(
     """
     dataset = await service.read(datasets.get, dataset_id)
     async with receiving.receive(request, service, owner) as upload:
-        if dry_run:
-            return await upload.preview_as_nodes(dataset, public)
-        return await upload.attach_as_nodes(dataset, public)
+        if query.dry_run:
+            return await upload.preview_as_nodes(dataset, query)
+        return await upload.attach_as_nodes(dataset, query)
 
 
 @router.delete("/{id}/nodes", status_code=204)

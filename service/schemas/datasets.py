@@ -14,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from tggan.model.options.reading import SPELLING, ReadOptions
+from tggan.model.options.reading import SPELLING, NodeColumns, ReadOptions
 from tggan.model.privacy.accounting.budget import Quote
 from tggan.model.reading import Summary
 from tggan.model.reading.node_table import NodeTable
@@ -108,6 +108,15 @@ class FileOut(Answer):
     people: int | None
     first_time: str | float
     last_time: str | float
+
+
+class NodesQuery(fields_of(NodeColumns)):  # type: ignore[misc]
+    public: bool = Field(
+        False, description="Whether anyone may know this table. Private models use it only then."
+    )
+    dry_run: bool = Field(
+        False, description="Check the table and show its columns, and store nothing."
+    )
 
 
 class _Named(Answer):

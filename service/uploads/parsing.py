@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tggan.model.options.reading import ReadOptions
+from tggan.model.options.reading import NodeColumns, ReadOptions
 from tggan.model.parts.contents import Contents, File
 from tggan.model.reading import read, read_nodes
 from tggan.model.reading.formats.unpacking import tables_in_zip
@@ -60,13 +60,12 @@ def without_person(person: str, settings: Settings, before: Snapshot, call: str)
 
 
 def read_node_table(
-    settings: Settings, path: Path, row: DatasetRow, public: bool, dry_run: bool
+    settings: Settings, path: Path, row: DatasetRow, public: bool, given: NodeColumns, dry_run: bool
 ) -> Json:
     """The fields of the dataset that this table changes."""
     store = Store(settings)
     with store.read() as db:
         stored = datasets.stored(db, row)
-    nodes = read_nodes(path, stored.sketch(), public).nodes
-    if dry_run:
-        return datasets.node_fields(nodes, public)
-    return datasets.save_nodes(store, row, nodes, public)
+    shards = map(stored.load, stored.shards())
+    listed = read_nodes(path, stored.sketch(), public, given, shards).node_list
+    return datasets.node_fields(listed) if dry_run else datasets.save_nodes(store, row, listed)

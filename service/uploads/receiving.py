@@ -12,12 +12,13 @@ from anyio import to_thread
 from fastapi import Request
 from starlette.requests import ClientDisconnect
 
+from tggan.model.options.reading import NodeColumns
 from tggan.model.parts.changing import digest_of
 from tggan.service import training
 from tggan.service.dependencies import Service
 from tggan.service.http.bodies import receive_file
 from tggan.service.http.idempotency import IdempotentCall, Made
-from tggan.service.schemas.datasets import DatasetOut, UploadOut, UploadQuery
+from tggan.service.schemas.datasets import DatasetOut, NodesQuery, UploadOut, UploadQuery
 from tggan.service.schemas.models import learns_from
 from tggan.service.uploads import parsing
 from tggan.service.uploads.isolation import run_in_subprocess
@@ -68,15 +69,31 @@ class ReceivedFile:
         finally:
             await to_thread.run_sync(_discard_unless_added, store, dataset_id)
 
-    async def preview_as_nodes(self, dataset: DatasetRow, public: bool) -> DatasetOut:
+    async def preview_as_nodes(self, dataset: DatasetRow, query: NodesQuery) -> DatasetOut:
         settings = self.service.store.settings
-        read = partial(parsing.read_node_table, settings, self.path, dataset, public, True)
+        read = partial(
+            parsing.read_node_table,
+            settings,
+            self.path,
+            dataset,
+            query.public,
+            query.given(NodeColumns),
+            True,
+        )
         return DatasetOut.show(dataset, **await self.read(read))
 
-    async def attach_as_nodes(self, dataset: DatasetRow, public: bool) -> DatasetOut:
+    async def attach_as_nodes(self, dataset: DatasetRow, query: NodesQuery) -> DatasetOut:
         store = self.service.store
         fields = await self.read(
-            partial(parsing.read_node_table, store.settings, self.path, dataset, public, False)
+            partial(
+                parsing.read_node_table,
+                store.settings,
+                self.path,
+                dataset,
+                query.public,
+                query.given(NodeColumns),
+                False,
+            )
         )
         return await to_thread.run_sync(_replace_nodes, store, dataset.id, fields, self.owner)
 
@@ -133,7 +150,7 @@ async def receive(request: Request, service: Service, owner: KeyRow) -> AsyncIte
 
 async def remove_nodes(service: Service, dataset: DatasetRow, owner: KeyRow) -> None:
     store = service.store
-    fields = await to_thread.run_sync(datasets.save_nodes, store, dataset, None, False)
+    fields = await to_thread.run_sync(datasets.save_nodes, store, dataset, None)
     await to_thread.run_sync(_replace_nodes, store, dataset.id, fields, owner)
 
 

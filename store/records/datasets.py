@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from shutil import copyfileobj
 
-import polars as pl
 from sqlalchemy import select
 
-from tggan.model.core.dataset import Dataset
+from tggan.model.core.dataset import Dataset, NodeList
 from tggan.model.core.layout import Layout
 from tggan.model.errors import InputError
 from tggan.model.options.reading import ReadOptions
@@ -79,30 +78,30 @@ def _saved(dataset_id: str, draft: Draft) -> Saved:
         "pseudonym_key": draft.secret.hex(),
         "personal": bool(stored.layout.having("person")),
         "options": documents.dump(stored.description.options),
-        **node_fields(stored.nodes, stored.description.nodes_public),
+        **node_fields(stored.node_list),
     }
     return Saved(fields, replace(draft, files=()).adding(draft.files))
 
 
-def save_nodes(store: Store, row: DatasetRow, nodes: pl.DataFrame | None, public: bool) -> Json:
+def save_nodes(store: Store, row: DatasetRow, listed: NodeList | None) -> Json:
     """Store a new node table, or none. Gives the fields of the row that are to change."""
     described = StoredDataset(store.files.seekable, row.folder, []).description
     storage = dataset_files.storage(store, row.id, "nodes")
     with storage_errors(), storage.writing() as (folder, target):
-        described.write(target, nodes, public)
+        described.write(target, listed)
         if described.format == 1:
             rows = storage.open(f"{row.folder}/{ROWS_OF_FORMAT_1}")
             with rows, (target / ROWS_OF_FORMAT_1).open("wb") as copy:
                 copyfileobj(rows, copy)
-    return {"folder": folder, **node_fields(nodes, public)}
+    return {"folder": folder, **node_fields(listed)}
 
 
-def node_fields(nodes: pl.DataFrame | None, public: bool) -> Json:
+def node_fields(listed: NodeList | None) -> Json:
     """What a dataset's row says of its node table."""
     return {
-        "listed_nodes": None if nodes is None else len(nodes),
-        "nodes_public": public,
-        "node_table": None if nodes is None else documents.dump(NodeTable.of(nodes)),
+        "listed_nodes": len(listed.nodes) if listed else None,
+        "nodes_public": bool(listed and listed.public),
+        "node_table": documents.dump(NodeTable.of(listed)) if listed else None,
     }
 
 

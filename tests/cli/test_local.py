@@ -48,7 +48,7 @@ def test_simulate_synthesize_and_evaluate_need_no_server(tggan, tmp_path):
     ).stdout
     made = pl.read_parquet(tmp_path / "made.parquet")
     assert made.columns == pl.read_csv(tmp_path / "trips.csv").columns
-    assert set(made["started_at"].str.head(10)) == {"2025-01-06"}
+    assert set(made["started_at"].dt.to_string("%F")) == {"2025-01-06"}
     assert "to 2024-05-10" in said
     assert "no privacy guarantee" in said
     assert f"{made.height:,} synthetic edges to made.parquet, with seed 4" in said

@@ -128,6 +128,8 @@ def test_a_node_table_is_shown_before_it_is_used_and_can_be_removed(tggan, city)
     assert "lat" in tggan(f"nodes other {city.stops} --public --dry-run").stdout
     assert dataset.refresh()["listed_nodes"] is None
     assert "consumers get these columns" in tggan(f"nodes other {city.stops} --public").stdout
+    said = tggan(f"nodes other {city.stops} --lat lon --lon lat --name none --dry-run").stdout
+    assert "names from no column, and coordinates from lon and lat" in said
     assert "no nodes" in tggan("nodes other --remove").stdout
     assert dataset.refresh()["listed_nodes"] is None
     assert "--unit" in tggan("release city --to nobody --unit row", code=2).stderr

@@ -30,7 +30,7 @@ def test_a_consumer_gets_a_frame_of_a_released_model_and_nothing_else(city):
         )
         trips = data.to_pandas()
         assert list(trips) == pl.read_csv(city.trips).columns
-        assert set(trips["started_at"].str[:10]) == {"2025-03-03", "2025-03-04"}
+        assert set(trips["started_at"].dt.date) == {date(2025, 3, 3), date(2025, 3, 4)}
         assert set(trips["pass_type"]) == {"student"}
         assert "typical" in data.note
         assert model.statement()["summary"] == statement["summary"]
@@ -51,6 +51,7 @@ def test_every_form_of_one_request_has_the_same_edges(city, tmp_path):
     assert pl.from_pandas(data.to_pandas()).equals(trips)
     assert pl.from_arrow(pa.Table.from_batches(data.batches(rows=1000))).equals(trips)
     assert pl.read_csv(data.save(tmp_path / "trips.csv"), schema=trips.schema).equals(trips)
+    trips = trips.with_columns(pl.col(pl.Datetime).dt.to_string("%F %T"))
     assert json.loads(data.save(tmp_path / "trips.json").read_text()) == trips.to_dicts()
     graphs = list(data.graphs())
     assert len(graphs) == 2500

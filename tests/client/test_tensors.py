@@ -5,7 +5,7 @@ import polars as pl
 def test_temporal_data_holds_the_same_edges_as_the_frame(city):
     synthetic = city.model.generate(samples=50)
     data, frame = synthetic.to_temporal_data(), synthetic.to_polars()
-    frame = frame.with_columns(t=pl.col("started_at").str.to_datetime().dt.epoch("s"))
+    frame = frame.with_columns(t=pl.col("started_at").dt.epoch("s"))
     frame = frame.sort("t", maintain_order=True)
     names = np.array([node["node"] for node in city.model.nodes()])
     assert names[data.src].tolist() == frame["origin"].to_list()

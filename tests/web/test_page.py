@@ -86,7 +86,7 @@ def test_a_consumer_downloads_with_the_keyboard_alone(visit, city):
         page.keyboard.press("Enter")
 
     trips = pl.read_parquet(saved.value.path())
-    assert set(trips["started_at"].str.head(10)) == {"2025-03-03"}
+    assert set(trips["started_at"].dt.to_string("%F")) == {"2025-03-03"}
     assert saved.value.suggested_filename.endswith(".parquet")
     assert key not in saved.value.url
     assert page.context.cookies() == []

@@ -52,6 +52,8 @@ def _ties_matter(schema: Schema, samples: Samples) -> bool:
     """
     if len(samples.tick) < FEWEST_EDGES or _obstacle(schema, samples):
         return False
+    if schema.layout.having("count"):
+        return False
     new = _new_share(samples)
     if new > 1 - RARE_REPEATS:
         return True

@@ -15,6 +15,7 @@ DRAWN_NODES, MAPPED_NODES = 20, 300
 MAPPED_FLOWS, ARCS_IN_SNAPSHOT = 150, 40
 
 NAME_COLUMNS = ("name", "stop_name", "station_name", "label")
+DISTINCT_NAMES = 0.8  # for each node
 
 
 def flows(comparison: Comparison, names: list[str], coordinates: Floats | None) -> Flows:
@@ -72,18 +73,32 @@ def _commonest(edges: pl.DataFrame, total: int, most: int) -> list[Flow]:
 
 def display_names(dataset: Dataset, nodes: list[str]) -> list[str]:
     """A station's name, from the node table or a column of labels. Failing those, its id."""
-    table, labels = dataset.nodes, dataset.layout.having("source_label", "target_label")
-    columns = [] if table is None else table.columns
-    named = [column for column in columns if column.strip().lower() in NAME_COLUMNS]
-    if table is not None and named:
-        pairs = table.select("node", named[0])
-    elif labels:
-        end = labels[0].role.removesuffix("_label")
-        pairs = dataset.rows.select(end, labels[0].key).unique(maintain_order=True)
-    else:
-        return nodes
-    names = dict(pairs.cast(pl.String).drop_nulls().rows())
+    pairs = _listed_names(dataset)
+    pairs = _label_names(dataset) if pairs is None else pairs
+    names = {} if pairs is None else dict(pairs.cast(pl.String).drop_nulls().rows())
     return [names.get(node, node) for node in nodes]
+
+
+def _listed_names(dataset: Dataset) -> pl.DataFrame | None:
+    if (table := dataset.nodes) is None:
+        return None
+    named = [column for column in table.columns if column.strip().lower() in NAME_COLUMNS]
+    if dataset.node_columns:  # a dataset of format 1 has none
+        named = [column for column in table.columns[1:] if column == dataset.node_columns.name]
+    return table.select("node", named[0]) if named else None
+
+
+def _label_names(dataset: Dataset) -> pl.DataFrame | None:
+    """The first label that tells nodes apart in words, as a district or a latitude does not."""
+    labels = dataset.layout.having("source_label", "target_label")
+    for label in sorted(labels, key=lambda each: "name" not in each.name.lower()):
+        end = label.role.removesuffix("_label")
+        pairs = dataset.rows.select(node=end, name=label.key).drop_nulls()
+        pairs = pairs.unique("node", keep="last").cast(pl.String)
+        worded = pairs["name"].filter(pairs["name"].str.contains(r"\pL"))
+        if worded.n_unique() > DISTINCT_NAMES * len(pairs):
+            return pairs
+    return None
 
 
 def coordinates(dataset: Dataset, nodes: list[str]) -> Floats | None:

@@ -12,7 +12,7 @@ from tggan.model.core.questions import Grade
 from tggan.model.core.timeline import DAY, Timeline
 from tggan.model.core.triangles import SimpleGraph, pair_keys
 from tggan.model.evaluation.report import WholeMeasure
-from tggan.model.time.windows import strays
+from tggan.model.time.strays import strays
 
 MOST_EDGES = 200_000
 FEWEST_EDGES = 100

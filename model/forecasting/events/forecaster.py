@@ -11,6 +11,7 @@ import polars as pl
 
 from tggan.model.core.arrays import Floats
 from tggan.model.core.dataset import ENDS
+from tggan.model.core.layout import OTHER_SIDE
 from tggan.model.core.stored import from_json, to_json
 from tggan.model.errors import InputError
 from tggan.model.forecasting import limits, results
@@ -112,6 +113,10 @@ class EventForecaster:
         fresh = sources.to_frame().join(targets.to_frame(), how="cross").join(known, ENDS, "anti")
         links = pl.concat([known.with_columns(new=False), fresh.with_columns(new=True)])
         links = links.filter("new") if new else links
+        if not edges["source"].is_in(receivers := edges["target"].unique().implode()).any():
+            source, target = (pl.col(end).is_in(receivers) for end in ENDS)
+            either_way = node is not None and not self._directed
+            links = links.filter(source != target if either_way else ~source & target)
         if node is None and not self._directed:
             links = links.unique(
                 [pl.min_horizontal(ENDS).alias("low"), pl.max_horizontal(ENDS).alias("high")],
@@ -119,6 +124,8 @@ class EventForecaster:
             )
         scores = self.chances(links.with_columns(time=soon)) if len(links) else np.empty(0)
         links = links.insert_column(2, pl.Series("score", scores))
+        prefix = OTHER_SIDE * self.reader.layout.bipartite
+        links = links.with_columns(pl.col("target").str.strip_prefix(prefix))
         return links.sort("score", *ENDS, descending=[True, False, False]).head(top)
 
     @property

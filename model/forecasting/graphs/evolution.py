@@ -7,14 +7,17 @@ import numpy as np
 import polars as pl
 
 from tggan.model.core.arrays import Ints
+from tggan.model.core.attributes import codes_of
 from tggan.model.core.dataset import Dataset
 from tggan.model.core.layout import Layout
 from tggan.model.core.timeline import DAY, WEEK, Timeline
 from tggan.model.forecasting import limits
 from tggan.model.forecasting.graphs.snapshots import SnapshotSequence
 from tggan.model.forecasting.report import ForecastSummary
+from tggan.model.generation.sides import sides_of
 from tggan.model.options.forecasting import ForecastOptions
-from tggan.model.time.windows import choose_timeline, strays
+from tggan.model.time.strays import strays
+from tggan.model.time.windows import choose_timeline
 
 ENDS = ("source", "target")
 
@@ -80,6 +83,7 @@ class Evolution:
     names: pl.Series
     windows: SnapshotWindows
     snapshots: SnapshotSequence
+    sides: list[bool] | None = None  # which nodes are targets, where no source is ever one
 
     @classmethod
     def of(
@@ -96,7 +100,9 @@ class Evolution:
         names = node_names(rows)
         limits.check_nodes(len(names), options)
         snapshots = windows.snapshots(rows, names)
-        return cls(names, windows, snapshots.accumulated() if options.cumulative else snapshots)
+        snapshots = snapshots.accumulated() if options.cumulative else snapshots
+        source, target = (codes_of(rows[end].unique(), names.to_list()) for end in ENDS)
+        return cls(names, windows, snapshots, sides_of(source, target, len(names)))
 
     def summary(self, seed: int) -> ForecastSummary:
         snapshots, starts = self.snapshots, self.windows.starts()

@@ -19,6 +19,7 @@ STEPS = {
     "spellings": (16, 0.06),
     "layout": (16, 0.15),
     "sparse columns": (64, 0.015),
+    "labels": (24, 0.015),
     "UTC offsets": (16, 0.03),
     "time zone": (16, 0.02),
 }

@@ -7,12 +7,11 @@ from scipy.special import ndtr
 from tggan.model.core.arrays import Floats, Ints
 from tggan.model.core.attributes import codes_of
 from tggan.model.core.dataset import ENDS, Dataset
-from tggan.model.core.layout import Role
 from tggan.model.core.schema import Nodes
 from tggan.model.marginals.noisy import SURE
 from tggan.model.privacy.measurement.curator import Curator, own_counts
+from tggan.model.reading.roles.label_columns import label_slots
 
-LABELS: tuple[Role, ...] = ("source_label", "target_label")
 MOST_NODES = 32  # for each unit
 FALSE_NODES = 0.03  # the share of the listed nodes that are kept by noise alone
 OTHER = "other"  # the name of the node that stands for all dropped ones
@@ -25,15 +24,13 @@ def select_nodes(
 
     A label is a row's value too: it is selected with its node, unless the public table has it.
     """
-    sides = [[each.key for each in dataset.layout.having(role)] for role in LABELS]
-    slots = [f"label_{slot}" for slot in range(max(map(len, sides)))]
+    sides = label_slots(dataset.layout)
+    slots = sorted({slot for side in sides for slot in side.values()})
     listed = dataset.nodes if dataset.nodes_public else None
     both, text = np.r_[unit, unit], pl.Categorical(pl.Categories.random())
     ends = pl.concat(
         (
-            dataset.rows.select(end, *keys)
-            .cast(text)
-            .rename(dict(zip((end, *keys), ("node", *slots), strict=False)))
+            dataset.rows.select(end, *keys).cast(text).rename({end: "node"} | keys)
             for end, keys in zip(ENDS, sides, strict=True)
         ),
         how="diagonal",
@@ -55,11 +52,7 @@ def select_nodes(
     nodes = Nodes(
         names["node"].to_list(),
         {} if listed is None else by_node(listed).to_dict(as_series=False),
-        {
-            key: found[slot].to_list()
-            for keys in sides
-            for key, slot in zip(keys, slots, strict=False)
-        },
+        {key: found[slot].to_list() for side in sides for key, slot in side.items()},
     )
     return nodes, names["weight"].to_numpy()
 

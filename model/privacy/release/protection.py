@@ -25,6 +25,11 @@ class Protection:
     @classmethod
     def of(cls, measured: Unit, layout: Layout, reading: ReadOptions) -> "Protection":
         """`measured` is the unit whose rows the measurement bounded together."""
+        if measured == "row" and (counts := layout.having("count")):
+            protects = (
+                f"one trip of those that column {quoted(counts[0].name)} counts, not a whole row"
+            )
+            return cls("row", None, protects, _people_left_out("trip", "makes"))
         if measured == "row":
             return cls("row", None, "one row", _people_left_out("row", "has"))
         if measured == "sample":

@@ -12,7 +12,7 @@ from tggan.model.reading.values.column_types import MISSING, kind_of_cell
 Row = list[str | None]
 
 _MOST_ROWS_ABOVE = 50  # rows above a header
-_ROLES = ("source", "target", "place", "time", "end_time", "person", "sample")
+_ROLES = ("source", "target", "place", "time", "end_time", "person", "sample", "count")
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,12 @@ def find_header(rows: list[Row], options: ReadOptions, spaced: bool, nodes: set[
     """
     header = options.header
     profiles = [_profile(row, spaced, nodes) for row in rows]
+    if header is not False:
+        for place, profile in enumerate(profiles[:_MOST_ROWS_ABOVE]):
+            if profile.known >= 2 and not profile.values and ends_in_list(profile.cells):
+                return Header(profile.cells, place + 1)
+            if profile.values and profile.filled >= 3:
+                break
     plain = [profile for profile in profiles if not profile.comment] or profiles
     counts = Counter(profile.filled for profile in plain if profile.values or header)
     usual = max(counts, key=lambda filled: (counts[filled], filled), default=plain[0].filled)
@@ -63,6 +69,11 @@ def find_header(rows: list[Row], options: ReadOptions, spaced: bool, nodes: set[
             return Header(None, best + 1, doubted=True)
     starts = (i for i, profile in enumerate(profiles) if _starts_data(profile, rows[i], usual))
     return Header(None, next(starts, 0))
+
+
+def ends_in_list(names: Row) -> bool:
+    """Whether the last name heads all further cells of a row."""
+    return ColumnName.of(next(filter(None, reversed(names)), "")).is_list
 
 
 def _likeliest(profiles: list[_RowProfile], above: list[int], usual: int) -> int:

@@ -16,6 +16,8 @@ from tggan.model.reading.formats.unpacking import BLOCK
 
 _START = re.compile(r'\s*(?:(?://|```).*\n\s*)*(?:\{\s*["}]|\[\s*[\[\]{]|\[.*\]\s*\n\s*\[)')
 _EDGE_KEYS = ("edges", "links", "trips", "data", "rows", "records")
+# MongoDB's extended JSON, such as {"$date": "2024-05-06T08:15:00Z"}.
+_TYPED = r'^\{\s*"\$(?:date|oid|number\w+)"\s*:\s*"?(.*?)"?\s*\}$'
 _STEPS = np.zeros(256, np.int8)
 _STEPS[list(b"[{")], _STEPS[list(b"]}")] = 1, -1
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
@@ -110,10 +112,17 @@ def _stream(path: Path, shape: str) -> RawCells:
             for batch in result.to_arrow_reader(BATCH_CELLS // max(len(names), 16)):
                 lists = pl.DataFrame(batch).to_series()
                 cells = {str(i): lists.list.get(i, null_on_oob=True) for i in range(len(names))}
-                yield numbered(pl.DataFrame(cells), line)
+                yield numbered(_unwrapped(cells), line)
                 line += len(lists)
 
     return RawCells(batches() if names else iter(()), names, "record", keyed=True)
+
+
+def _unwrapped(columns: dict[str, pl.Series]) -> pl.DataFrame:
+    """A date may wrap a number in its turn."""
+    typed = [key for key, cells in columns.items() if cells.str.contains('"$', literal=True).any()]
+    bare = pl.col(typed).str.replace(_TYPED, "$1").str.replace(_TYPED, "$1")
+    return pl.DataFrame(columns).with_columns(bare)
 
 
 def _malformed(error: Exception) -> ReadError:
@@ -152,7 +161,7 @@ def _from_document(document: Any, member: str | None) -> RawCells:
         str(i): pl.Series([_text(record.get(place)) for record in records], dtype=pl.String)
         for i, place in enumerate(places)
     }
-    batches = [numbered(pl.DataFrame(cells), 1)] if cells else []
+    batches = [numbered(_unwrapped(cells), 1)] if cells else []
     return RawCells(iter(batches), names, "record", keyed=keyed)
 
 

@@ -100,8 +100,9 @@ def _unsettled_keys(keys: list[str], names: list[str], options: ReadOptions) -> 
     plain = [re.sub(r"\s*\n\s*", " ", key.strip()) for key in keys]
     if any(key and key != name for key, name in zip(plain, names, strict=True)):
         unsettled.append("keys that differ only in their spaces (write each in one way)")
-    roles = ("source", "target", "place", "time", "end_time", "person", "sample", "attributes")
-    given = {part.strip() for role in roles for part in (getattr(options, role) or "").split(",")}
+    roles = ("source", "target", "place", "time", "end_time", "person", "sample", "count")
+    texts = (getattr(options, role) or "" for role in (*roles, "attributes"))
+    given = {part.strip() for text in texts for part in text.split(",")}
     if any(part.isdecimal() for part in given - set(names)):
         unsettled.append("the order of the keys (give the columns by name, not by position)")
     return unsettled

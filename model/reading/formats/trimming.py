@@ -6,7 +6,7 @@ import polars as pl
 
 from tggan.model.reading import limits
 from tggan.model.reading.errors import ReadError, counted
-from tggan.model.reading.formats.header import Row
+from tggan.model.reading.formats.header import Row, ends_in_list
 from tggan.model.reading.formats.raw_cells import COMMENT, MAYBE_COMMENT, RawCells
 
 _PADDING = " \t\n\0\x1a\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
@@ -60,7 +60,7 @@ def span(rows: pl.DataFrame, names: Row | None, raw: RawCells) -> slice:
     left = min(named + usual or used)  # one cell in the margin must not renumber the columns
     if raw.separator is None:  # in a sheet, a cell cannot slip into the next column
         return slice(left, max(named + used) + 1)
-    if named and usual and usual[-1] > named[-1]:
+    if named and usual and usual[-1] > named[-1] and not ends_in_list(names or []):
         raise ReadError(
             f"The header names {counted(named[-1] + 1, 'column')}, but the rows have "
             f"{usual[-1] + 1} cells. Name every column, and put quotes around cells that hold "
@@ -87,7 +87,7 @@ def data_rows(
         kept = kept.filter(~_unspaced_comments(kept))
         passed += batch.height - kept.height
         margin = [key for key in kept.columns[1:] if key not in columns]
-        if margin and raw.separator is not None:
+        if margin and raw.separator is not None and not ends_in_list(names or []):
             overlong = pl.any_horizontal(pl.col(margin).is_not_null())
             raw.overlong += kept.filter(overlong)["line"].to_list()
             kept = kept.filter(~overlong)

@@ -12,6 +12,7 @@ class Roles:
     place: int | None = None
     person: int | None = None
     sample: int | None = None
+    count: int | None = None
     time: tuple[int, ...] = ()
     end_time: tuple[int, ...] = ()
     attributes: list[int] | None = None  # None leaves the choice to the defaults
@@ -22,7 +23,7 @@ class Roles:
 
     @property
     def taken(self) -> set[int]:
-        single = (self.source, self.target, self.place, self.person, self.sample)
+        single = (self.source, self.target, self.place, self.person, self.sample, self.count)
         columns = (*single, *self.time, *self.end_time, *(self.attributes or ()))
         return {column for column in columns if column is not None}
 

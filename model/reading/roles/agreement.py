@@ -18,6 +18,7 @@ from tggan.model.options.reading import ReadOptions
 from tggan.model.reading.prefetch import map_ahead
 from tggan.model.reading.roles import Roles
 from tggan.model.reading.roles.assigning import assign_roles
+from tggan.model.reading.roles.person_column import follows_from_names
 from tggan.model.reading.table import Table, text_rows
 from tggan.model.reading.times.clocks import find_marks
 from tggan.model.reading.times.numeric import find_unit, is_numeric_time
@@ -60,6 +61,8 @@ def assign_agreed_roles(table: Table, options: ReadOptions) -> Roles:
         roles = assign_roles(table, options)
     if question := doubt(_reading(table, roles, options)):
         table.unsettled.append(question)
+    if options.person is None and table.has_header and not follows_from_names(table, roles):
+        table.unsettled.append("which column is the person (add person=COLUMN or person=none)")
     return roles
 
 
@@ -94,7 +97,9 @@ def _reading(table: Table, roles: Roles, options: ReadOptions) -> Reading:
             columns,
             table.names,
         ),
-        "the direction of the edges (add directed)": (roles.directed, roles.bipartite),
+        "whether a column counts trips (add count)": roles.count,
+        "the direction of the edges (add directed)": roles.directed,
+        "whether the graph has two sides (add bipartite)": roles.bipartite,
         _TIMES: [_kind_of_time(table, column, options) for column in times],
     }
 

@@ -3,14 +3,15 @@
 from tggan.model.options.reading import ReadOptions
 from tggan.model.reading.errors import ReadError
 from tggan.model.reading.roles import Roles
+from tggan.model.reading.roles.end_by_values import find_end_by_values
 from tggan.model.reading.roles.headerless import apply_known_order, name_by_role
-from tggan.model.reading.roles.node_columns import find_nodes, find_place
+from tggan.model.reading.roles.node_columns import find_nodes, find_place, has_two_sides
 from tggan.model.reading.roles.person_column import check_people, find_person
 from tggan.model.reading.roles.proposals import unclear_roles_error
-from tggan.model.reading.roles.time_columns import find_times
+from tggan.model.reading.roles.time_columns import find_times, mark_given_clocks
 from tggan.model.reading.table import Table
 
-_OPTIONAL = ("end_time", "person", "sample", "attributes")
+_OPTIONAL = ("end_time", "person", "sample", "count", "attributes")
 
 
 def assign_roles(table: Table, options: ReadOptions) -> Roles:
@@ -18,7 +19,9 @@ def assign_roles(table: Table, options: ReadOptions) -> Roles:
     if table.has_header:
         find_nodes(table, roles)
         _find_sample(table, roles)
+        _find_count(table, roles)
         find_times(table, roles)
+        find_end_by_values(table, roles, options)
         find_person(table, roles)
         find_place(table, roles)
         # Gephi's edge tables say so in a column.
@@ -26,6 +29,7 @@ def assign_roles(table: Table, options: ReadOptions) -> Roles:
         roles.directed = not any(set(cells.drop_nulls()) == {"Undirected"} for cells in types)
     else:
         apply_known_order(table, roles)
+        mark_given_clocks(table, roles)
     if roles.missing:
         raise unclear_roles_error(table, roles)
     check_people(table, roles)
@@ -35,6 +39,7 @@ def assign_roles(table: Table, options: ReadOptions) -> Roles:
         raise table.refusal(f"unit={options.unit} needs a person column. Name it.", "person")
     if options.directed is not None:
         roles.directed = options.directed
+    _settle_sides(table, roles, options)
     return roles
 
 
@@ -68,8 +73,11 @@ def _given(table: Table, options: ReadOptions) -> Roles:
         roles.attributes = []
     if len(roles.time) == len(roles.end_time) == 2 and roles.time[0] == roles.end_time[0]:
         roles.end_time = roles.end_time[1:]
-    if roles.place is not None and (given.keys() & {"source", "target"} or roles.end_time):
-        raise ReadError("place is for taps, which have no source, target or end_time.", "place")
+    of_edges = (roles.source, roles.target, roles.count, *roles.end_time)
+    if roles.place is not None and any(column is not None for column in of_edges):
+        raise ReadError(
+            "place is for taps, which have no source, target, end_time or count.", "place"
+        )
     return roles
 
 
@@ -88,6 +96,26 @@ def _columns(table: Table, text: str, option: str) -> list[int]:
 def _find_sample(table: Table, roles: Roles) -> None:
     if roles.sample is None and "sample" not in roles.declined:
         found = [c for c in table.columns if c not in roles.taken and table.name(c).is_sample]
-        if len(found) > 1:
-            raise table.choice(found, "sample")
-        roles.sample = next(iter(found), None)
+        roles.sample = _only(table, found, "sample")
+
+
+def _find_count(table: Table, roles: Roles) -> None:
+    if roles.count is None and "count" not in roles.declined and roles.source is not None:
+        named = (c for c in table.columns if c not in roles.taken and table.name(c).is_count)
+        roles.count = _only(table, [c for c in named if table.kinds[c] == "number"], "count")
+
+
+def _only(table: Table, found: list[int], option: str) -> int | None:
+    if len(found) > 1:
+        raise table.choice(found, option)
+    return next(iter(found), None)
+
+
+def _settle_sides(table: Table, roles: Roles, options: ReadOptions) -> None:
+    if options.bipartite and roles.place is not None:
+        raise ReadError("Taps lead from place to place, so they are not bipartite.", "bipartite")
+    if options.bipartite is not None:
+        roles.bipartite = options.bipartite
+    elif table.has_header and roles.place is None:
+        roles.bipartite = has_two_sides(table, *roles.ends)
+    roles.directed |= roles.bipartite  # an edge is written from one side to the other

@@ -16,12 +16,12 @@ def _set(words: str) -> frozenset[str]:
 START = _set(
     "source src from origin orig start started starts starting begin began departure depart "
     "departed dep pickup pu board boarding boarded entry enter in on sender caller origen inicio "
-    "origem origine von strt retiro"
+    "origem origine von strt retiro unplug"
 )
 END = _set(
     "target tgt trg dst dest destination to end ended ends ending finish finished arrival arrive "
     "arrived arr dropoff do alight alighting alighted exit out off return returned receiver "
-    "recipient callee destino fin fim nach ziel until arribo arrivee"
+    "recipient callee destino fin fim nach ziel until arribo arrivee plug"
 )
 PLACE = _set(
     "node vertex station stn stop terminal zone location loc place venue poi site dock kiosk hub "
@@ -55,6 +55,7 @@ HINT = _set("pid hh hack pax users riders tag rfid mac media holder owner author
 VEHICLE = _set(
     "vehicle bike bicycle cycle scooter taxi cab car medallion bus truck plate vin bici velo"
 )
+SOMEONE = PERSON | MAYBE_PERSON | HINT | VEHICLE
 DRIVER = _set("driver chauffeur courier hack conductor fahrer motorista")
 DEVICE = _set("device imei mac sensor validator tracker")
 # What has ids of its own, and is no traveller.
@@ -65,6 +66,16 @@ THING = _set(
 )
 CORRESPONDENT = _set(
     "sender caller recipient receiver callee follower followee friend payer payee author users"
+)
+# The two sides of a bipartite graph.
+ACTOR = PERSON | MAYBE_PERSON | _set("uid author editor reviewer buyer listener viewer player")
+ITEM = _set(
+    "item iid product sku asin movie film page article song track artist album video book game "
+    "app ad subreddit forum thread repo repository business merchant course paper"
+)
+COUNT = _set(
+    "count counts cnt n trips rides journeys rentals ridership flow flows freq frequency viajes "
+    "viagens anzahl fahrten trajets"
 )
 SAMPLE = _set("sample graph")
 DURATION = _set("duration dur elapsed length travel duracion dauer")
@@ -86,11 +97,13 @@ SECONDS = {
     **dict.fromkeys(_set("h hr hrs hours"), 3600),
 }
 _FILLER = _set("the of de del trip ride journey rental edge tap local service viaje tpep lpep")
+_TRIP = _set("trip ride journey rental")
+_SPANS = _set("sec secs seconds min mins minutes hours")
 _UNITS = _set("ms us ns millis s sec secs seconds")
 _KNOWN = frozenset().union(
     *(START, END, PLACE, ID, TIME, PERIOD, PERSON, MAYBE_PERSON, VEHICLE, SAMPLE, QUANTITY),
     *(FREE_TEXT, PERSONAL, COORDINATE, CATEGORY, _FILLER, HINT, _set("seconds minutes ms")),
-    *(ENROLMENT, _set("vendor operator agency")),
+    *(ENROLMENT, _set("vendor operator agency item product movie page")),
 )
 _PHRASES = {
     "pick up": "pickup",
@@ -124,6 +137,8 @@ class ColumnName:
         if words & TIME:  # "created on" and "time in seconds" take no side
             words -= {"on"} if "tap" not in words else set()
             words -= {"in"} if words & _UNITS else set()
+        if words & _TRIP and words & _SPANS and words <= _TRIP | _SPANS | {"time", "in"}:
+            words = words - {"time", "in"} | {"duration"}
         return cls(frozenset(words - _FILLER), frozenset(words & _FILLER))
 
     def has(self, words: frozenset[str]) -> bool:
@@ -170,6 +185,25 @@ class ColumnName:
     def is_sample(self) -> bool:
         return self.has(SAMPLE) and self.only(SAMPLE, ID)
 
+    @property
+    def is_count(self) -> bool:
+        """Such as "trip count" and "number of trips", but not "passenger count"."""
+        rest = _set("number num no nr total sum estimated average avg daily hourly od")
+        return self.has(COUNT) and self.only(COUNT, rest)
+
+    @property
+    def is_list(self) -> bool:
+        """Such as JODIE's "comma separated list of features", which heads all further cells."""
+        return self.words >= {"comma", "separated"} or self.words in ({"features"}, {"feats"})
+
+    @property
+    def is_passing_id(self) -> bool:
+        """Such as "user day code": one traveller has many."""
+        period = _set("day daily week weekly month monthly session")
+        return (
+            self.has(ID) and self.has(PERSON) and self.has(period) and self.only(ID, PERSON, period)
+        )
+
     def is_id_of(self, things: frozenset[str]) -> bool:
         return self.has(things) and self.only(things, ID)
 
@@ -197,7 +231,7 @@ class ColumnName:
     @property
     def noun(self) -> str:
         """What one id stands for, in a person column that holds no travellers."""
-        return self.carrier or ("id" if self.is_id_of_thing else "vehicle")
+        return self.carrier or ("id" if self.is_id_of_thing or self.is_passing_id else "vehicle")
 
     @property
     def names_people_as_nodes(self) -> bool:
@@ -209,6 +243,7 @@ class ColumnName:
     @property
     def is_known(self) -> bool:
         someone = self.is_id_of(PERSON | MAYBE_PERSON | VEHICLE) or self.is_id_of_person
+        someone |= self.is_id_of(ITEM)
         return someone or self.is_node or self.is_time or self.is_period or self.is_sample
 
 

@@ -49,13 +49,15 @@ def duration_form(table: Table, column: int, edge_times: EdgeTimes) -> TimeForm 
         pattern = "%q:%M" + ":%S" * edge_times.vote.many_have(table.sample_rows[with_seconds])
         return TimeForm("text", pattern, 0) if _agree(clocks, lengths, tolerance) else None
     named = name.has(DURATION | TIME | frozenset(SECONDS))
+    known = lengths[np.isfinite(lengths)]
+    spread = np.ptp(np.quantile(known, [0.1, 0.9])) if len(known) else 0
     for decimal_comma in (False, True):
         values = parse_numbers(table.sample[column], decimal_comma).to_numpy()
         decimals = decimals_of(values)
         for seconds, per_second in UNITS:
             unit = seconds / per_second
             slack = max(tolerance, unit * 10.0 ** -(9 if decimals is None else decimals))
-            conclusive = named or np.nanstd(np.r_[lengths, 0]) > 10 * slack
+            conclusive = named or spread > 3 * slack
             if conclusive and _agree(values * unit, lengths, slack) and (values > 0).any():
                 return TimeForm("number", decimals=decimals, seconds=seconds, per_second=per_second)
     return None

@@ -16,7 +16,7 @@ _CLASSES = (*_CONTACTS, "source_class", "target_class")
 _CHECKINS = ("person", "time", "latitude", "longitude", "place")
 _CONTACT_STEP = 20  # seconds, in the data of SocioPatterns
 _PEOPLE = ("person", "source", "target", "sample")  # what a given person column may be
-_ROLES = ("source", "target", "place", "person", "sample")
+_ROLES = ("source", "target", "place", "person", "sample", "count")
 
 
 def apply_known_order(table: Table, roles: Roles) -> None:
@@ -28,7 +28,7 @@ def apply_known_order(table: Table, roles: Roles) -> None:
         return
     given = {role: getattr(roles, role) for role in _ROLES} | {"time": next(iter(roles.time), None)}
     for role, column in given.items():
-        if column is not None and role != "person" and names[column] != role:
+        if column is not None and role not in ("person", "count") and names[column] != role:
             return
     if roles.end_time or (roles.person is not None and names[roles.person] not in _PEOPLE):
         return

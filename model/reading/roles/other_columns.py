@@ -20,10 +20,11 @@ from tggan.model.reading.roles.derived_columns import (
     stated_unit,
     time_part,
 )
+from tggan.model.reading.roles.label_columns import label_role
 from tggan.model.reading.roles.person_column import looks_personal
 from tggan.model.reading.table import Table
 from tggan.model.reading.times.edge_times import EdgeTimes
-from tggan.model.reading.values.column_types import TEMPORAL, determined_by, is_missing
+from tggan.model.reading.values.column_types import TEMPORAL, is_missing
 from tggan.model.reading.values.numbers import decimals_of, sample_numbers
 
 MOST_ATTRIBUTES = 8  # by default
@@ -88,13 +89,8 @@ def _rebuilt(
         return OtherColumn("duration", form=TimeForm("number", decimals=decimals, seconds=seconds))
     if part := time_part(table, column, edge_times):
         return OtherColumn(part[0], form=part[1])
-    source, target = (table.sample[end] for end in roles.ends)
-    of_place = roles.place is not None and (name.is_place or name.has(COORDINATE))
-    if (name.side == "start" or of_place) and determined_by(cells, source):
-        return OtherColumn("source_label")
-    if name.side == "end" and roles.place is None and determined_by(cells, target):
-        return OtherColumn("target_label")
-    return None
+    label = label_role(table, column, roles)
+    return OtherColumn(label) if label else None
 
 
 def _other(table: Table, column: int, roles: Roles, attributes: int) -> OtherColumn:
@@ -146,6 +142,8 @@ def reason_by_name(name: ColumnName) -> str:
         return "it is free text"
     if name.has(PERSONAL - {"name"}) or name.only(PERSONAL, frozenset({"first", "last", "full"})):
         return "it is a personal detail"
+    if name.is_list:
+        return "it is a list"
     if name.has(COORDINATE):
         return "it is a position, which does not follow from the node"
     return _TIME if name.is_time or name.is_period else ""

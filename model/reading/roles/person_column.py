@@ -1,5 +1,7 @@
 """Find the column of people's ids. Privacy depends on it, so a doubtful one is refused."""
 
+from dataclasses import replace
+
 from tggan.model.reading.errors import call
 from tggan.model.reading.roles import Roles
 from tggan.model.reading.roles.column_names import (
@@ -14,6 +16,7 @@ from tggan.model.reading.roles.column_names import (
     QUANTITY,
     TIME,
     VEHICLE,
+    ColumnName,
 )
 from tggan.model.reading.table import Table
 from tggan.model.reading.values.column_types import TEMPORAL, determined_by
@@ -51,10 +54,44 @@ def find_person(table: Table, roles: Roles) -> None:
         people = named
         if not any(_may_be_person(table, column) for column in free):
             people = [c for c in free if table.name(c).is_id_of(VEHICLE) and _has_ids(table, c)]
-    people.sort(key=lambda c: (not table.name(c).has(ID), table.name(c).has(_MEDIA)))
+    people.sort(key=lambda column: _preference(table.name(column)))
     if not all(_same_people(table, people[0], other) for other in people[1:]):
         raise table.choice(sorted(people, key=lambda c: table.sample[c].n_unique()), "person")
     roles.person = next(iter(people), None)
+
+
+def follows_from_names(table: Table, roles: Roles) -> bool:
+    """Whether the header alone gives the same person column, or none, as `find_person` did.
+
+    A private model needs that, so that cells can cause a refusal but never another choice.
+    """
+    others = replace(roles, person=None, sample=None).taken
+    ranks = {c: _rank(table.name(c)) for c in table.columns if c not in others}
+    ranked = [(rank, _preference(table.name(c)), c) for c, rank in ranks.items() if rank]
+    if roles.person != (min(ranked)[-1] if ranked else None):
+        return False
+    if roles.person is None or not table.keyed:
+        return True
+    # One record can add a key, but it cannot add it to the others.
+    return not any(cells.has_nulls() for cells in table.batches(roles.person))
+
+
+def _rank(name: ColumnName) -> int | None:
+    """From 1 for the surest name. Those such as "member" and "bike" may hold kinds, not ids."""
+    sure = name.is_id_of(PERSON) or name.is_id_of_person or name.is_passing_id
+    tests = (
+        sure and not name.carrier and not name.has(ENROLMENT),
+        sure and not name.carrier,
+        sure,
+        name.is_id_of(VEHICLE) and name.has(ID),
+        name.is_id_of(PERSON | MAYBE_PERSON),
+        name.is_id_of(VEHICLE),
+    )
+    return next((rank for rank, passed in enumerate(tests, 1) if passed), None)
+
+
+def _preference(name: ColumnName) -> tuple[bool, ...]:
+    return name.is_passing_id, not name.has(ID), name.has(_MEDIA)
 
 
 def check_people(table: Table, roles: Roles) -> None:
@@ -125,9 +162,8 @@ def _is_person(table: Table, column: int) -> bool:
     name = table.name(column)
     if name.is_id_of(PERSON):
         return not table.sample[column].str.contains(_KIND).all()
-    return name.is_id_of_person or (
-        name.is_id_of(PERSON | MAYBE_PERSON) and _has_ids(table, column)
-    )
+    vague = name.is_id_of(PERSON | MAYBE_PERSON) and _has_ids(table, column)
+    return name.is_id_of_person or name.is_passing_id or vague
 
 
 def _may_be_person(table: Table, column: int) -> bool:

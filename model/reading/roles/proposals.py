@@ -4,10 +4,20 @@ from itertools import combinations
 
 import polars as pl
 
+from tggan.model.reading.counts import likely_count
 from tggan.model.reading.errors import ReadError, call, quoted
 from tggan.model.reading.roles import Roles
-from tggan.model.reading.roles.column_names import COORDINATE, ID
+from tggan.model.reading.roles.column_names import (
+    CATEGORY,
+    COORDINATE,
+    ID,
+    PERIOD,
+    PERSONAL,
+    PLACE,
+    QUANTITY,
+)
 from tggan.model.reading.table import Table
+from tggan.model.reading.times.colonless_clocks import colonless_clock_by_values
 from tggan.model.reading.times.numeric import find_unit
 from tggan.model.reading.values.column_types import TEMPORAL, overlap
 from tggan.model.reading.values.numbers import sample_numbers
@@ -33,7 +43,7 @@ def unclear_roles_error(table: Table, roles: Roles) -> ReadError:
     if refusal := _as_taps(table, roles, free):
         return refusal
     names = [column for column in free if _may_be_nodes(table, column)]
-    names = names if len(names) >= 2 else free
+    names = [column for column in names if len(free) == 2 or not _is_index(table, column)]
 
     def likeness(pair: tuple[int, int]) -> float:
         one, other = (table.sample[column] for column in pair)
@@ -43,20 +53,30 @@ def unclear_roles_error(table: Table, roles: Roles) -> ReadError:
     known = [column for column in (roles.source, roles.target) if column is not None]
     nodes = [role for role in roles.missing if role in ("source", "target")]
     pairs = [(known[0], other) for other in names] if known else list(combinations(names, 2))
+    # Two columns with no value in common are a guess only if there is no other.
+    pairs = [p for p in pairs if len(pairs) == 1 or overlap(*(table.sample[c] for c in p)) > 0]
     if nodes and pairs:
         pair = max(pairs, key=likeness)[len(known) :]
-        if [table.name(column).side for column in pair] == ["end", None]:
+        sides = [table.name(column).side for column in pair]
+        out_first = "out" in table.name(pair[0]).words  # as a bike goes, though a rider does not
+        if sides in (["end", None], [None, "start"]) or (
+            sides == ["end", "start"] and not out_first
+        ):
             pair = pair[::-1]
         guesses |= zip(nodes, pair, strict=True)
     left = [column for column in free if column not in guesses.values()]
-    if "person" in roles.missing and left:
-        guesses["person"] = max(left, key=lambda column: table.sample[column].n_unique())
-    numbers = [c for c in left if table.kinds[c] == "number" and c not in guesses.values()]
+    if "person" in roles.missing and (ids := [column for column in left if column in names]):
+        guesses["person"] = max(ids, key=lambda column: table.sample[column].n_unique())
+    numbers = [c for c in left if c not in guesses.values() and _may_be_time(table, c)]
     if not roles.time and not times and numbers:
         guesses["time"] = max(numbers, key=lambda c: (table.sample[c].n_unique(), c))
     proposal = {role: table.option(guesses[role]) for role in roles.missing if role in guesses}
     proposal |= {role: ",".join(map(table.option, columns)) for role, columns in times.items()}
     complete = proposal.keys() >= set(roles.missing)
+    if complete and len(nodes) == 2 and "time" in times and roles.count is None and not roles.ids:
+        keys = [guesses["source"], guesses["target"], *times["time"]]
+        if (count := likely_count(table, keys, [c for c in left if c not in keys])) is not None:
+            proposal["count"] = table.option(count)
     taps = " For taps or check-ins, name place and person instead." * (len(nodes) == 2)
     person = " If a column says whose edge it is, add it as person." * (
         roles.person is None and len(table.names) > 3
@@ -76,6 +96,8 @@ def _times(table: Table, dated: list[int]) -> dict[str, list[int]]:
     kinds = [table.kinds[column] for column in dated[:2]]
     if sorted(kinds) == ["clock", "date"]:
         return {"time": dated[:2]}
+    if kinds == ["date"] and _holds_hours(table, dated[0] + 1):
+        return {"time": [dated[0], dated[0] + 1]}
     if len(dated) == 2 and kinds[0] == kinds[1]:
         first, second = (table.sample[column] for column in dated)
         if (first <= second).sum() > 0.9 * len(first):
@@ -83,12 +105,36 @@ def _times(table: Table, dated: list[int]) -> dict[str, list[int]]:
     return {"time": dated[-1:] if "number" in kinds else dated[:1]} if dated else {}
 
 
-def _may_be_nodes(table: Table, column: int) -> bool:
-    """Neither a data frame's index nor a coordinate."""
+def _holds_hours(table: Table, column: int) -> bool:
+    """Small numbers are nodes instead, if another column of several values shares most of them."""
+    if column not in table.columns or table.name(column).has(ID | PLACE | QUANTITY):
+        return False
+    cells, others = table.sample[column], [c for c in table.columns if c != column]
+    texts = sum(table.kinds[other] == "text" for other in others)
+    shared = texts < 2 and any(overlap(cells, table.sample[other]) > 0.5 for other in others)
+    return len(others) >= 3 and not shared and bool(colonless_clock_by_values(cells))
+
+
+def _is_index(table: Table, column: int) -> bool:
     steps = table.sample[column].cast(pl.Int64, strict=False).diff().slice(1)
-    counts_rows = len(steps) > 10 and (steps > 0).sum() == len(steps)
-    fractions = (sample_numbers(table.sample[column]) % 1 != 0).any()
-    return not counts_rows and not (fractions and table.name(column).has(COORDINATE))
+    return len(steps) > 10 and (steps > 0).sum() == len(steps)
+
+
+def _may_be_nodes(table: Table, column: int) -> bool:
+    """Not a coordinate, a quantity or a kind."""
+    name, cells = table.name(column), table.sample[column]
+    fractions = (sample_numbers(cells) % 1 != 0).any()
+    if fractions and (name.has(COORDINATE) or 4 * cells.n_unique() > len(cells)):
+        return False
+    described = QUANTITY | CATEGORY | PERIOD | PERSONAL - {"name"}
+    return name.has(PLACE) or not name.has(described)
+
+
+def _may_be_time(table: Table, column: int) -> bool:
+    """Of a column of plain numbers."""
+    name = table.name(column)
+    described = name.has(QUANTITY | CATEGORY | COORDINATE | PERSONAL | PLACE | ID)
+    return table.kinds[column] == "number" and not described
 
 
 def _as_taps(table: Table, roles: Roles, free: list[int]) -> ReadError | None:

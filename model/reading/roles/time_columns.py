@@ -4,7 +4,11 @@ from tggan.model.reading.errors import ReadError, call, listed, quoted
 from tggan.model.reading.roles import Roles
 from tggan.model.reading.roles.column_names import DURATION, END, PERSONAL, START
 from tggan.model.reading.table import Table
-from tggan.model.reading.times.colonless_clocks import HOUR, find_colonless_clock
+from tggan.model.reading.times.colonless_clocks import (
+    HOUR,
+    colonless_clock_by_values,
+    find_colonless_clock,
+)
 from tggan.model.reading.times.numeric import find_unit, is_compact_date
 from tggan.model.reading.values.column_types import TEMPORAL
 from tggan.model.reading.values.numbers import sample_numbers
@@ -14,6 +18,7 @@ _TIME_KINDS = ("timestamp", "date", "clock", "number", "period")
 
 
 def find_times(table: Table, roles: Roles) -> None:
+    mark_given_clocks(table, roles)
     _mark_colonless_clocks(table, roles)
     time_kinds = {
         c: time_kind
@@ -53,6 +58,21 @@ def find_times(table: Table, roles: Roles) -> None:
         # A date alone, beside times of day, is the end of something else, such as a pass.
         if end and not (fine and left[end[-1]] in ("date", "number", "period")):
             roles.end_time = end
+
+
+def mark_given_clocks(table: Table, roles: Roles) -> None:
+    """The owner's word makes 7 or 815 a time of day beside a date, whatever its column's name."""
+    for role in ("time", "end_time"):
+        if len(pair := getattr(roles, role)) == 2:
+            day, clock = sorted(pair, key=lambda column: not _holds_dates(table, column))
+            if table.kinds[clock] != "clock" and colonless_clock_by_values(table.sample[clock]):
+                table.kinds[clock] = "clock"
+                setattr(roles, role, (day, clock))
+
+
+def _holds_dates(table: Table, column: int) -> bool:
+    kind = table.kinds[column]
+    return kind in ("date", "timestamp") or (kind == "number" and is_compact_date(table, column))
 
 
 def _mark_colonless_clocks(table: Table, roles: Roles) -> None:

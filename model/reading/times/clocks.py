@@ -11,7 +11,11 @@ from tggan.model.core.arrays import Floats, Ints, Mask
 from tggan.model.reading import limits
 from tggan.model.reading.prefetch import map_ahead
 from tggan.model.reading.table import Table, encode
-from tggan.model.reading.times.colonless_clocks import ColonlessClock, find_colonless_clock
+from tggan.model.reading.times.colonless_clocks import (
+    ColonlessClock,
+    colonless_clock_by_values,
+    find_colonless_clock,
+)
 from tggan.model.reading.times.format_vote import FormatVote
 from tggan.model.reading.values.column_types import CLOCK_MARKS, is_missing
 from tggan.model.reading.values.typed import as_text
@@ -58,7 +62,9 @@ class ClockMarks:
 
 def find_marks(table: Table, column: int) -> ClockMarks:
     sample = table.sample[column]
-    if table.kinds[column] == "clock" and (bare := find_colonless_clock(table, column)):
+    if table.kinds[column] == "clock" and (
+        bare := find_colonless_clock(table, column) or colonless_clock_by_values(sample)
+    ):
         return ClockMarks(bare, bare.mark, bare.fields > 1)
     marked = {mark: sample.str.contains(form) for mark, form in CLOCK_MARKS.items()}
     mark = max(marked, key=lambda each: marked[each].sum())

@@ -15,6 +15,7 @@ _WRAPPED = (
     r"^(?:(?:1899-12-3[01]|1900-01-01|1970-01-01|0 days)[ T](\d\d:\d\d:\d\d)(?:\.0+)?"
     r"|(\d\d?:\d\d)(?: ?- ?\d\d?:\d\d| Uhr))$"
 )
+_MOST_HOURS = 30  # of a service day
 _FEWEST_DISTINCT = 20  # so many counts of minutes or seconds would not all look like clock times
 
 
@@ -59,5 +60,16 @@ def find_colonless_clock(table: Table, column: int) -> ColonlessClock | None:
     if name.has(HOUR):
         forms.insert(0, ColonlessClock("", 1))
     elif not name.has(TIME):
+        return None
+    return next((form for form in forms if form.fits(cells)), None)
+
+
+def colonless_clock_by_values(cells: pl.Series) -> ColonlessClock | None:
+    """For a column that is known to hold times of day."""
+    cells = cells.filter(~is_missing(cells))
+    forms = [ColonlessClock(mark, fields) for mark in ("", ".", "h") for fields in (2, 3)]
+    if (cells.cast(pl.UInt8, strict=False) < _MOST_HOURS).sum() > 0.99 * len(cells):
+        return ColonlessClock("", 1)
+    if not cells.str.contains(r"^\d{3}|[.h]").any():
         return None
     return next((form for form in forms if form.fits(cells)), None)

@@ -2,7 +2,8 @@
 
 import polars as pl
 
-from tggan.model.reading.errors import ReadError, call, listed
+from tggan.model.core.layout import OTHER_SIDE
+from tggan.model.reading.errors import ReadError, call, listed, quoted
 from tggan.model.reading.prefetch import map_ahead
 from tggan.model.reading.roles import Roles
 from tggan.model.reading.table import Table
@@ -14,7 +15,7 @@ _WHOLE_WITH_POINT = r"^-?(0|[1-9]\d*)\.0+$"
 _SCIENTIFIC = r"^-?\d(\.\d+)?[eE]\+\d+$"
 _CUT_SHORT = r"^\d\.\d{1,5}E\+[1-9]\d$"
 _EXACT = 2**53
-OTHER_SIDE = "target_"
+_MOST_LISTED = 50
 
 
 def read_nodes_of(table: Table, roles: Roles) -> tuple[list[pl.Series], list[pl.Series] | None]:
@@ -34,8 +35,8 @@ def read_nodes_of(table: Table, roles: Roles) -> tuple[list[pl.Series], list[pl.
     if roles.bipartite:
         texts[1], written[1] = OTHER_SIDE + texts[1], OTHER_SIDE + written[1]
         table.notes.append(
-            "The graph is bipartite. To keep its sides apart, the names of targets start with "
-            f'"{OTHER_SIDE}".'
+            "The graph is bipartite: a source and a target with the same id are two nodes. If "
+            "they are one, add bipartite=false."
         )
     elif not (shared or table.has_header) and roles.person is None:
         person, place = map(table.option, roles.ends)
@@ -158,8 +159,11 @@ def _note_lookalikes(table: Table, subject: str, texts: pl.Series) -> None:
     key = key.str.replace(r"^0*(\d+)(?:\.0*|(\.\d*[1-9])0*)?$", "${1}${2}")  # 007, 7 and 7.0
     distinct = texts.drop_nulls().unique().to_frame("text").with_columns(key=key)
     alike = distinct.filter(pl.col("key").is_duplicated()).sort("key", "text")
-    if alike.height:
-        table.notes.append(f"{subject} {listed(alike['text'][:2])} look alike, but are kept apart.")
+    groups = alike.group_by("key", maintain_order=True).agg("text")["text"]
+    if len(groups):
+        shown = "; ".join(" and ".join(map(quoted, each[:5])) for each in groups[:_MOST_LISTED])
+        more = f"; and {len(groups) - _MOST_LISTED:,} more" * (len(groups) > _MOST_LISTED)
+        table.notes.append(f"{subject} {shown}{more} look alike, but are kept apart.")
 
 
 def _enum(texts: pl.Series) -> pl.Series:

@@ -18,7 +18,8 @@ from tggan.model.time.window_options import day_start
 
 _USUAL_KEYS = 8  # of a record, besides its roles
 # The order of the columns where there is no header. The rest follow by name.
-_ORDER = ("person", "sample", "source", "target", "time_part", "time", "end_time_part", "end_time")
+_TIMES = ("time_part", "time", "end_time_part", "end_time")
+_ORDER = ("person", "sample", "source", "target", *_TIMES, "count")
 _NODES = "spelling of nodes"
 
 
@@ -61,6 +62,8 @@ def choose_layout(poll: Poll, dataset: Dataset, undecided: Undecided, unit: Ints
         if column.role == "duration" and may_imply_end:
             chosen[vote.column].append(implied_end(chosen[layout.having("time")[0]][0].form))
             may_imply_end = False
+    open_votes = [vote for vote in votes if chosen[vote.column][0].role in ("attribute", "ignored")]
+    chosen |= _labels_by_values(poll, open_votes)
     if not undecided.zone_named and any("z" in form.pattern for form in forms.values()):
         layout = times.vote_zone(poll, voters, layout)
 
@@ -75,6 +78,19 @@ def choose_layout(poll: Poll, dataset: Dataset, undecided: Undecided, unit: Ints
     plain, respelled = tallies[_NODES].votes
     whole_nodes = tallies[_NODES].clear(1) and bool(respelled > plain)
     return replace(layout, columns=tuple(voted), whole_nodes=whole_nodes)
+
+
+def _labels_by_values(poll: Poll, votes: list[ColumnVote]) -> dict[Column, list[Column]]:
+    """In a round of its own, so that it adds no noise to the other questions."""
+    asked = {vote.column: vote.label_ballots() for vote in votes}
+    tallies = poll.count("labels", _together(asked)) if any(asked.values()) else {}
+    found = {
+        vote.column: vote.as_label(
+            {q: tallies[_question(vote.column, q)] for q in asked[vote.column]}
+        )
+        for vote in votes
+    }
+    return {column: [label] for column, label in found.items() if label}
 
 
 def _question(column: Column, subject: str) -> str:

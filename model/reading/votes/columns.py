@@ -1,8 +1,6 @@
 """Vote on what a further column is: an attribute, a label, a duration or a part of a time.
 
-Most ballots follow from one of the unit's own rows. Two questions compare units: whether a few
-values cover a column, and whether the node determines it. There too, one more unit adds 1 to one
-tally and changes no other.
+A ballot follows from one of the unit's own rows, but for those of `labels.py`.
 """
 
 from dataclasses import dataclass, replace
@@ -13,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from tggan.model.core.arrays import Floats, Ints, Mask
-from tggan.model.core.dataset import Undecided
+from tggan.model.core.dataset import ENDS, Undecided
 from tggan.model.core.layout import Column, Layout, Role, TimeForm
 from tggan.model.reading.roles.column_names import (
     CATEGORY,
@@ -22,22 +20,23 @@ from tggan.model.reading.roles.column_names import (
     ID,
     QUANTITY,
     SECONDS,
+    SOMEONE,
     TIME,
     ColumnName,
 )
 from tggan.model.reading.roles.derived_columns import UNITS, part_patterns, stated_unit
+from tggan.model.reading.roles.label_columns import may_describe_node, named_end
 from tggan.model.reading.roles.other_columns import is_id, most_categories
 from tggan.model.reading.times.clocks import split_clock
 from tggan.model.reading.values.column_types import is_missing
 from tggan.model.reading.values.numbers import parse_numbers
-from tggan.model.reading.votes import own_cells
+from tggan.model.reading.votes import labels, own_cells
 from tggan.model.reading.votes.own_cells import by_text, own, own_offset
-from tggan.model.reading.votes.poll import Ballots, Tally, Voters
+from tggan.model.reading.votes.poll import FAINT, STRAYS, Ballots, Tally, Voters
 from tggan.model.time.formatting import format_times
 
 _KINDS_OF_PEOPLE = 5  # under a name such as "member", more values may be people
-_STRAYS = 0.1  # the share of the units that may break a column's rule
-_FAINT = 4.0  # standard deviations
+_LABELS: dict[str, Role] = {"source": "source_label", "target": "target_label"}
 _DURATIONS = [
     *(TimeForm("number", seconds=seconds, per_second=per_second) for seconds, per_second in UNITS),
     *(TimeForm("text", pattern, 0) for pattern in ("%q:%M", "%q:%M:%S")),
@@ -102,8 +101,10 @@ class ColumnVote:
         if parts := self._parts():
             fits = [self._is_part(role, form) for role, form in parts]
             ballots["part"] = self.voters.first_fitting(self.rows, fits)
-        if own_cells.may_be_label(name, self.undecided.taps):
-            ballots["label"] = self._label()
+        if self._end:
+            ballots["label"] = self._label(self._end, self.cells)
+            if name.has(COORDINATE):
+                ballots["rounded label"] = self._label(self._end, labels.rounded(self.cells))
         return ballots
 
     def result(self, tallies: dict[str, Tally], may_imply_end: bool, comma: bool | None) -> Column:
@@ -113,8 +114,11 @@ class ColumnVote:
             return replace(column, role="duration", form=_DURATIONS[unit])
         if "part" in tallies and (part := tallies["part"].last_fitting()) is not None:
             return replace(column, role=self._parts()[part][0], form=self._parts()[part][1])
-        if "label" in tallies and self._is_label(tallies["label"]):
-            return replace(column, role="source_label" if self._end == "source" else "target_label")
+        name = self.name
+        named = name.is_node or name.is_sided_place or name.is_place or name.has(COORDINATE)
+        for question in ("label", "rounded label"):
+            if self._end and question in tallies and labels.agrees(tallies[question], named):
+                return replace(column, role=_LABELS[self._end], rounded=question != "label")
         if (kinds := tallies.get("kind")) is None:
             return column
         numeric = self._is_numeric(kinds)
@@ -134,7 +138,7 @@ class ColumnVote:
         if self.name.has(ID) or kinds.clear(_Kind.CODE):
             return False
         if kinds.clear(_Kind.TEXT):
-            return numbers > kinds.of(_Kind.TEXT) * (1 if quantity else 1 / _STRAYS)
+            return numbers > kinds.of(_Kind.TEXT) * (1 if quantity else 1 / STRAYS)
         return numbers > 0 or quantity
 
     def _has_comma(self, kinds: Tally) -> bool:
@@ -149,41 +153,35 @@ class ColumnVote:
         if numeric and (self.name.has(QUANTITY) or any(map(kinds.clear, _FRACTIONS))):
             return True
         covered, rest = spread.votes
-        few = rest < max(_STRAYS / 2 * covered, _FAINT * spread.sigma) and covered > rest
+        few = rest < max(STRAYS / 2 * covered, FAINT * spread.sigma) and covered > rest
         return bool(few) and not is_id(self.name)
 
     def _spread(self) -> Ballots:
-        """Choice 0 for the units that have one of the commonest values."""
-        someone = self.name.has(own_cells.SOMEONE) and not self.name.has(CATEGORY | QUANTITY)
+        someone = self.name.has(SOMEONE) and not self.name.has(CATEGORY | QUANTITY)
         most = _KINDS_OF_PEOPLE if someone else most_categories(self.name)
-        values = self.cells.alias("value")
-        common = values.value_counts().top_k(most, by=["count", "value"])["value"]
-        rest = ~values.is_in(common.implode())
-        return Ballots(self.voters.unit[self.rows], rest.to_numpy().astype(np.int64), 2)
+        return labels.among_commonest(self.voters.unit[self.rows], self.cells, most)
 
     @property
-    def _end(self) -> str:
-        return "source" if self.undecided.taps or self.name.side == "start" else "target"
+    def _end(self) -> str | None:
+        return named_end(self.name, self.undecided.taps)
 
-    def _label(self) -> Ballots:
-        """One unit at each node has choice 0. Others have 1 for its commonest label, or else 2."""
-        node = self.voters.own(self._end).gather(self.rows).cast(pl.String)
-        pairs = (
-            pl.DataFrame({"unit": self.voters.unit[self.rows], "node": node, "label": self.cells})
-            .with_columns(count=pl.len().over("node", "label"))
-            .sort("count", "label", descending=True)
-        )
-        other = pl.col("label") != pl.col("label").first().over("node")
-        choice = pairs.select((~pl.col("node").is_first_distinct()).cast(pl.Int64) + other)
-        return Ballots(pairs["unit"].to_numpy(), choice.to_series().to_numpy(), 3)
+    def _label(self, end: str, cells: pl.Series) -> Ballots:
+        nodes = self.voters.own(end).gather(self.rows)
+        return labels.agreement(self.voters.unit[self.rows], nodes, cells)
 
-    def _is_label(self, tally: Tally) -> bool:
-        _, same, other = tally.votes
-        name = self.name
-        named = name.is_node or name.is_sided_place or name.is_place or name.has(COORDINATE)
-        shown = tally.clear(1) or (named and tally.clear(0, 1))
-        few = min(same / 2, max(2 * _STRAYS * same, _FAINT * tally.sigma))
-        return shown and bool(other < few)
+    def label_ballots(self) -> dict[str, Ballots]:
+        """For a column that is still an attribute or ignored, and whose name has no side."""
+        if self.chosen or self._end or not may_describe_node(self.name):
+            return {}
+        ends = ENDS[: 1 if self.undecided.taps else 2]
+        commonest = labels.among_commonest(self.voters.unit[self.rows], self.cells, 1)
+        return {end: self._label(end, self.cells) for end in ends} | {"commonest": commonest}
+
+    def as_label(self, tallies: dict[str, Tally]) -> Column | None:
+        for end in ENDS:
+            if end in tallies and labels.beats_chance(tallies[end], tallies["commonest"]):
+                return Column(self.column.name, _LABELS[end], self.column.key)
+        return None
 
     def _instants(self, key: str) -> Floats:
         offset = self.voters.rows.get_column(own_offset(key), default=None)

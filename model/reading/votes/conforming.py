@@ -4,12 +4,15 @@ from dataclasses import replace
 
 import polars as pl
 
-from tggan.model.core.dataset import ENDS, Dataset
+from tggan.model.core.dataset import ENDS, Dataset, Undecided
 from tggan.model.core.layout import Column, Layout
+from tggan.model.reading.roles.column_names import ColumnName
 from tggan.model.reading.roles.derived_columns import implied_ends
+from tggan.model.reading.roles.label_columns import named_end
 from tggan.model.reading.times.time_zone import LocalTime
 from tggan.model.reading.values.categories import in_one_enum, is_respelled_whole
 from tggan.model.reading.values.numbers import parse_numbers
+from tggan.model.reading.votes.labels import rounded
 from tggan.model.reading.votes.own_cells import by_text, is_withheld, own, own_offset
 
 
@@ -34,13 +37,20 @@ def conform(dataset: Dataset, layout: Layout) -> Dataset:
         elif column.numeric:
             columns[column.key] = _numbers(cells, column)
         else:
-            if column.role == "attribute" and undecided.attributes is None:
+            if _by_default(column, undecided):
                 cells = cells.set(by_text(cells, is_withheld).fill_null(False), None)
-            columns[column.key] = _categories(cells)
+            columns[column.key] = _categories(by_text(cells, rounded) if column.rounded else cells)
     if "end_time" in columns:
         early = (columns["end_time"] < columns["time"]).fill_null(False)
         columns["end_time"] = columns["end_time"].set(early, None)
     return replace(dataset, rows=pl.DataFrame(columns), layout=layout, undecided=None)
+
+
+def _by_default(column: Column, undecided: Undecided) -> bool:
+    """Whether neither the owner nor the column's name asked for its cells."""
+    if column.role == "attribute":
+        return undecided.attributes is None
+    return named_end(ColumnName.of(column.name), undecided.taps) is None
 
 
 def _nodes(rows: pl.DataFrame, layout: Layout) -> list[pl.Series]:

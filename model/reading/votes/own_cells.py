@@ -18,18 +18,16 @@ from tggan.model.core.dataset import Undecided
 from tggan.model.reading.layout import key_of
 from tggan.model.reading.roles import Roles
 from tggan.model.reading.roles.column_names import (
-    COORDINATE,
-    HINT,
-    MAYBE_PERSON,
     PERSON,
     PERSONAL,
     QUANTITY,
     SECONDS,
+    SOMEONE,
     TIME,
-    VEHICLE,
     ColumnName,
 )
 from tggan.model.reading.roles.derived_columns import may_imply_end, part_patterns
+from tggan.model.reading.roles.label_columns import may_describe_node, named_end
 from tggan.model.reading.roles.other_columns import WORDY, is_id, reason_by_name
 from tggan.model.reading.table import Table, encode
 from tggan.model.reading.times.edge_times import EdgeTimes
@@ -38,7 +36,6 @@ from tggan.model.reading.values.categories import plain_text
 OWN_TIME = "own_time"
 _WITHHELD = "\0"  # in place of a cell that may identify someone
 
-SOMEONE = PERSON | MAYBE_PERSON | HINT | VEHICLE
 _CONTACT = frozenset({"name", "email", "phone", "msisdn", "plate"})
 # An email address, a hash, a UUID, a MAC address or a card's number.
 _IDENTIFYING = r"^(?:[^@\s]+@[^@\s]+\.\w+|(?i:[0-9a-f][:-]?){12,})$"
@@ -80,12 +77,6 @@ def undecided(table: Table, roles: Roles, edge_times: EdgeTimes) -> Undecided:
     return Undecided(table.keyed, named, table.separator, zone_named, taps, implies_end)
 
 
-def may_be_label(name: ColumnName, taps: bool) -> bool:
-    return name.side == "start" or (
-        name.is_place or name.has(COORDINATE) if taps else name.side == "end"
-    )
-
-
 def may_be_duration(name: ColumnName) -> bool:
     return name.has(QUANTITY | TIME | frozenset(SECONDS)) or may_be_attribute(name)
 
@@ -115,8 +106,8 @@ def own_cells(
         chosen = column in (roles.attributes or ())
         if column in roles.taken and not chosen:
             continue
-        label = may_be_label(name, roles.place is not None)
-        derived = may_be_duration(name) or bool(part_patterns(name))
+        label = named_end(name, roles.place is not None)
+        derived = may_be_duration(name) or bool(part_patterns(name)) or may_describe_node(name)
         if chosen or label or derived:
             texts = _texts(table, column, read.get(key))
             cells[own(key)] = texts if chosen or label else _withheld(texts)

@@ -12,7 +12,8 @@ from tggan.model.core.arrays import Floats, Ints, Mask
 from tggan.model.core.ordering import firsts_of_runs, order_by
 from tggan.model.reading.votes.own_cells import own
 
-_CLEAR = 4.0  # standard deviations
+STRAYS = 0.1  # the share of the units that may break a column's rule
+FAINT = _CLEAR = 4.0  # standard deviations
 
 
 @dataclass(frozen=True)

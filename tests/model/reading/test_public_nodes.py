@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 
 from tggan.model.errors import InputError
+from tggan.model.options.reading import NodeColumns
 from tggan.model.reading import read, read_nodes
 
 ROW = pl.int_range(pl.len())
@@ -24,9 +25,9 @@ def attach(tmp_path_factory):
     TRIPS.write_csv(folder / "trips.csv")
     dataset, _ = read(folder / "trips.csv")
 
-    def attach(table):
+    def attach(table, **columns):
         table.write_csv(folder / "nodes.csv")
-        return read_nodes(folder / "nodes.csv", dataset, public=True)
+        return read_nodes(folder / "nodes.csv", dataset, True, NodeColumns(**columns))
 
     return attach
 
@@ -50,3 +51,24 @@ def test_trips_are_refused_under_any_names(attach, table, sign):
 
 def test_unused_stops_and_a_few_repeats_are_normal(attach):
     assert len(attach(pl.concat([STOPS, STOPS.head(25)])).nodes) == 60
+
+
+def test_the_answer_says_which_columns_gave_names_and_coordinates(attach):
+    table = STOPS.select("stop", **{"Station Name": pl.format("At {}", "stop")}, N="lat", E=13.4)
+    assert attach(table).node_columns == NodeColumns("stop", "Station Name")
+    named = attach(table, lat="N", lon="E", name="none")
+    assert named.node_columns == NodeColumns("stop", None, "N", "E")
+    assert named.nodes.select("lat", "lon").row(0) == (52.5, 13.4)
+    usual = table.rename({"N": "Station Latitude", "E": "Station Longitude"})
+    assert attach(usual).nodes.columns == ["node", "Station Name", "lat", "lon"]
+
+
+def test_one_persons_stop_does_not_choose_the_key(tmp_path):
+    home = TRIPS.head(1).with_columns(origin=pl.lit("home"))
+    pl.concat([TRIPS, home]).write_csv(tmp_path / "trips.csv")
+    dataset, _ = read(tmp_path / "trips.csv")
+    other = pl.col("stop").replace("s59", "home")
+    STOPS.select("stop", old=other).write_csv(tmp_path / "nodes.csv")
+    with pytest.raises(InputError, match="key=old"):
+        read_nodes(tmp_path / "nodes.csv", dataset, True)
+    assert read_nodes(tmp_path / "nodes.csv", dataset, True, NodeColumns("old")).nodes_public

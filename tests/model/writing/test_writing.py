@@ -68,7 +68,10 @@ def cells(file):
 
 @pytest.mark.parametrize("format", READERS)
 def test_json_and_parquet_are_exact(format):
-    assert READERS[format](written(format)) == EXPECTED
+    typed = pl.DataFrame(EXPECTED).with_columns(pl.col("@when").str.to_datetime("%d.%m.%Y %H:%M"))
+    assert READERS[format](written(format)) == (
+        typed.to_dicts() if format == "parquet" else EXPECTED
+    )
     assert READERS[format](encode_table(pl.DataFrame(EXPECTED), format)) == EXPECTED
 
 
@@ -161,7 +164,12 @@ def test_every_shape_of_upload_is_written_in_every_format(tmp_path, header, line
     table = pl.read_parquet(written("parquet", [rows], schema))
     assert table.height == rows.height > 20
     assert cells(written("csv", [rows], schema))[0] == table.columns
-    assert json.loads(written("json", [rows], schema)) == table.to_dicts()
+    spelled = table.with_columns(
+        pl.col(pl.Datetime).dt.to_string("%F %R"),
+        pl.col(pl.Date).cast(str),
+        pl.col(pl.Time).dt.to_string("%R"),
+    )
+    assert json.loads(written("json", [rows], schema)) == spelled.to_dicts()
     assert pl.read_parquet(written("parquet", [], schema)).schema == table.schema
     graphs = map(nx.node_link_graph, json.loads(written("graphs_json", [rows], schema)))
     assert [graph.number_of_edges() for graph in graphs] == samples.lengths.tolist()

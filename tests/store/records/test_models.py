@@ -65,7 +65,7 @@ def test_replaced_files_of_a_dataset_stay_only_if_a_model_uses_them(store):
     dataset = add_trips(store)
     model = add_model(store, dataset)
     for _ in range(3):
-        saved = datasets.save_nodes(store, dataset, None, False)
+        saved = datasets.save_nodes(store, dataset, None)
         with store.write() as db:
             datasets.replace_nodes(db, dataset.id, saved)
     assert set(store.files.folders(f"datasets/{dataset.id}")) == {

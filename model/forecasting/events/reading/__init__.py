@@ -1,24 +1,28 @@
 """Read a file that is sent to a forecaster as its dataset was read, however few its rows."""
 
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Self
 
+import numpy as np
 import polars as pl
 
 from tggan.model.core.dataset import ENDS, Dataset
-from tggan.model.core.layout import Layout
+from tggan.model.core.layout import OTHER_SIDE, Layout
 from tggan.model.forecasting import limits
 from tggan.model.forecasting.events.reading.columns import as_written, open_edges, place_column
 from tggan.model.forecasting.events.reading.times import instants, read_times, settled
 from tggan.model.options.reading import ReadOptions
 from tggan.model.reading import ReadError, read
 from tggan.model.reading.bad_rows import BadRows
+from tggan.model.reading.counts import read_counts, repeated
 from tggan.model.reading.roles import Roles
+from tggan.model.reading.roles.column_names import same_name
 from tggan.model.reading.table import Table
-from tggan.model.reading.values.categories import OTHER_SIDE, read_nodes_of
-from tggan.model.time.windows import strays
+from tggan.model.reading.values.categories import read_nodes_of
+from tggan.model.time.strays import strays
 
 
 def edges_of(dataset: Dataset) -> pl.DataFrame:
@@ -51,7 +55,12 @@ class Reader:
             except ReadError as refusal:
                 return self._trips_of_taps(path, refusal)
             edges, bad_rows = self._read(table, roles)
-            return edges.filter(bad_rows.usable(self.options.skip_bad_rows))
+            counts = np.ones(table.height, np.int64)
+            for count, column in product(self.layout.having("count"), table.columns):
+                if same_name(table.names[column], count.name):
+                    counted = replace(roles, count=column)
+                    counts = read_counts(table, counted, self.options, bad_rows).to_numpy()
+            return repeated(edges, counts * bad_rows.usable(self.options.skip_bad_rows))
 
     def triples(self, path: Path) -> tuple[pl.DataFrame, pl.DataFrame]:
         """Every row, and all its cells as they were written. No row may be left out."""

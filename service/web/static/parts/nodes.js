@@ -4,8 +4,10 @@ import { address, call, get } from "../api.js";
 import { fill, focus, h } from "../dom.js";
 import { destructive, form, problemNotice, valuesOf } from "./actions.js";
 import { card, notice, table } from "./display.js";
-import { input, tick } from "./fields.js";
+import { input, more, tick } from "./fields.js";
 import { count } from "./words.js";
+
+const COLUMNS = { key: "Key", name: "Names", lat: "Latitudes", lon: "Longitudes" };
 
 export function nodesCard(found, onChange) {
   const body = h("div.stack");
@@ -23,6 +25,12 @@ export function nodesCard(found, onChange) {
         "Anyone may know this table",
         { name: "public", value: "true", checked: nodes_public },
         "A private model uses it only then, and consumers get all its columns.",
+      ),
+      more(
+        "Name its columns",
+        Object.entries(COLUMNS).map(([name, label]) =>
+          input(label, { name, placeholder: "Automatic" }),
+        ),
       ),
       shown,
     ];
@@ -79,12 +87,14 @@ export function nodesCard(found, onChange) {
 /** `file` is the name of a table that is not added yet. */
 function columns({ node_table, nodes_public }, file) {
   if (!node_table) return null;
-  const { columns, preview } = node_table;
+  const { columns, preview, taken_from } = node_table;
   const what = nodes_public
     ? `Consumers ${file ? "will get" : "get"} these columns`
     : "Private models do not use these columns";
   const cells = (row) => columns.map((name) => String(row[name] ?? ""));
+  const origin = ([name, label]) => `${label}: ${taken_from[name] ?? "none found"}.`;
   return [
+    taken_from && h("p", Object.entries(COLUMNS).map(origin).join(" ")),
     h("p", `${what}${file ? ` of ${file}` : ""}:`),
     h("div.rows", table(columns, preview.map(cells))),
   ];

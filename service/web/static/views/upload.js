@@ -17,11 +17,12 @@ const ROLES = {
   end_time: "When it ends.",
   person: "Whose trip it is. Privacy protects these ids.",
   sample: "What groups edges into separate graphs.",
+  count: "How many trips a row stands for.",
 };
-const OPTIONAL = ["end_time", "person", "sample"];
+const OPTIONAL = ["end_time", "person", "sample", "count"];
 const FURTHER = [
   ...["window", "day_starts", "timezone", "start", "end", "directed", "unit", "population"],
-  ...["anonymous_ids", "anonymous_rows"],
+  ...["bipartite", "anonymous_ids", "anonymous_rows"],
   ...["attributes", "place", "day_first", "time_unit", "decimal_comma", "skip_bad_rows", "header"],
   ...["separator", "encoding", "sheet"],
 ];

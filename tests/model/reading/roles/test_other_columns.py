@@ -43,7 +43,7 @@ def csv(frame, separator=","):
         ("end_zone", pl.col("end_terminal") // 4, "target_label"),
         ("start_lat", 50 + pl.col("start_terminal") / 8, "source_label"),
         ("subscription_type", pl.format("type {}", ROW % 3), "attribute"),
-        ("line", pl.format("L{}", pl.col("start_terminal") // 4), "attribute"),
+        ("line", pl.format("L{}", pl.col("start_terminal") // 4), "source_label"),
         ("fare", ROW / 4, "attribute"),
     ],
 )

@@ -117,8 +117,8 @@ def test_headerless_rows_that_may_be_checkins_are_pointed_out(upload):
 
 
 def test_the_index_of_a_data_frame_is_not_proposed_as_a_node(refusal):
-    file = table(",u,i,ts", lambda i: i, here, lambda i: 50 + i % 5, lambda i: i / 2)
-    assert refusal(file).options == {"source": "u", "target": "i"}
+    file = table(",p,q,ts", lambda i: i, here, lambda i: 50 + i % 5, lambda i: i / 2)
+    assert refusal(file).options == {"source": "p", "target": "q"}
 
 
 def test_a_timetable_gets_a_call_that_joins_its_stops(upload, refusal):
@@ -173,7 +173,10 @@ def test_addresses_in_a_headerless_file_are_asked_about(refusal):
 
 
 def test_one_number_in_two_spellings_is_pointed_out(upload):
-    assert '"5329.1", "5329.10" look alike' in upload("from,to,time\n5329.10,5329.1,1\n").notes
+    assert (
+        '"5.1" and "5.10"; "6.1" and "6.10" look'
+        in upload("from,to,t\n5.10,5.1,1\n6.1,6.10,2\n").notes
+    )
 
 
 def test_the_values_of_a_matrix_are_no_times(refusal):
