@@ -17,6 +17,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
@@ -25,6 +26,7 @@ from scipy.stats import binomtest
 
 from tggan.model.core.arrays import Floats, Ints
 from tggan.model.core.dataset import Dataset
+from tggan.model.marginals.estimation import geography
 from tggan.model.options.privacy import DEFAULT_EPSILON, PrivacyOptions
 from tggan.model.options.reading import ReadOptions
 from tggan.model.privacy.accounting.cost import Cost
@@ -44,13 +46,14 @@ class City:
     stops: int
     public_stops: bool
     sharing: int = 1  # riders for each id
+    most_zones: int = geography.MOST_ZONES  # fewer give a small city the tables of a large one
 
 
 # The survey chooses its tables and rounds by the data's shape.
 CITIES = {
     "riders": City(people=2000, days=14, stops=5, public_stops=False),
-    "stops": City(people=2000, days=7, stops=720, public_stops=True),
-    "heavy": City(people=8000, days=14, stops=5, public_stops=True, sharing=8),
+    "stops": City(people=5000, days=7, stops=80, public_stops=True, most_zones=60),
+    "heavy": City(people=5000, days=28, stops=5, public_stops=True, sharing=5),
 }
 
 
@@ -174,7 +177,8 @@ def main(words: list[str] | None = None) -> None:
     for city in args.cities:
         pair = neighbours(CITIES[city])
         for name, noisy in (("OpenDP's", True), ("none", False)):
-            proven, right, steps = attack(pair, request, noisy, args.runs)
+            with patch.object(geography, "MOST_ZONES", CITIES[city].most_zones):
+                proven, right, steps = attack(pair, request, noisy, args.runs)
             passed &= (proven < args.epsilon) == noisy
             attacked |= steps if noisy else set()
             cells = city, name, len(steps), f"{args.epsilon:g}", f"{proven:.2f}", f"{right:.0%}"
