@@ -46,7 +46,7 @@ def test_every_form_of_one_request_has_the_same_edges(city, tmp_path):
     data = city.model.generate(samples=2500)
     trips = data.to_polars()
 
-    assert trips.n_unique(["card_id", pl.col("started_at").str.head(10)]) == 2500
+    assert trips.n_unique(["card_id", pl.col("started_at").dt.date()]) == 2500
     assert trips["card_id"].n_unique() < 2000
     assert pl.from_pandas(data.to_pandas()).equals(trips)
     assert pl.from_arrow(pa.Table.from_batches(data.batches(rows=1000))).equals(trips)
