@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from tggan.model.core.arrays import Ints
+from tggan.model.core.attributes import codes_of
 from tggan.model.core.samples import Samples
 
 CODES = {"source": "source_code", "target": "target_code"}  # further columns of its rows
@@ -22,6 +23,14 @@ def block_names(names: list[str], codes: Ints) -> pl.Series:
     mark = next(each for each in marks if not known.str.contains(each, literal=True).any())
     suffix = (mark + pl.Series(block).cast(pl.String)).set(pl.Series(block == 0), "")
     return known.gather(node) + suffix
+
+
+def node_codes(rows: pl.DataFrame, names: list[str]) -> dict[str, Ints]:
+    """Of the sources and of the targets, whether or not the graph is grown."""
+    return {
+        end: rows[key].to_numpy() if key in rows else codes_of(rows[end], names)
+        for end, key in CODES.items()
+    }
 
 
 def with_block_names(rows: pl.DataFrame, names: list[str], samples: Samples) -> pl.DataFrame:

@@ -58,6 +58,12 @@ def utc_offsets(local: Floats, layout: Layout) -> Ints:
     return offsets_at_local(local, layout.timezone)
 
 
+def month_starts(months: Floats) -> Floats:
+    """From months since 1970 to seconds."""
+    whole = np.floor(months + 1e-6).astype("datetime64[M]")
+    return whole.astype("datetime64[s]").astype(np.float64)
+
+
 def _service_days(rows: pl.DataFrame, column: Column, layout: Layout) -> Ints | None:
     """The days from which a column counts hours past 24, if not from its own."""
     if column.form is None or not HOURS_PAST_24.search(column.form.pattern):
@@ -71,8 +77,7 @@ def _service_days(rows: pl.DataFrame, column: Column, layout: Layout) -> Ints | 
 
 def _text(times: Floats, form: TimeForm, layout: Layout, days: Ints | None) -> pl.Series:
     if layout.axis == "months":
-        months = np.floor(times + 1e-6).astype("datetime64[M]")
-        times = months.astype("datetime64[s]").astype(np.float64)
+        times = month_starts(times)
     if form.pattern.endswith(("Z", "UTC", "GMT")):
         return format_times(times - utc_offsets(times, layout), form)
     return format_times(

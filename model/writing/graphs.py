@@ -7,8 +7,7 @@ import polars as pl
 import pyarrow as pa
 
 from tggan.model.core.arrays import Ints
-from tggan.model.core.attributes import codes_of
-from tggan.model.core.blocks import CODES, block_names
+from tggan.model.core.blocks import block_names, node_codes
 from tggan.model.core.layout import Role
 from tggan.model.core.schema import Nodes, Schema
 from tggan.model.time import restyle
@@ -46,10 +45,7 @@ def node_link(rows: pl.DataFrame, schema: Schema) -> pl.DataFrame:
 
 def _nodes_of_samples(rows: pl.DataFrame, sample: Ints, nodes: Nodes) -> pl.Series:
     """For each sample, the nodes that it uses, with their attributes."""
-    uses = [
-        sample << 32 | (rows[key].to_numpy() if key in rows else codes_of(rows[end], nodes.names))
-        for end, key in CODES.items()
-    ]
+    uses = [sample << 32 | codes for codes in node_codes(rows, nodes.names).values()]
     ordered = np.sort(np.concatenate(uses))
     user, node = np.divmod(ordered[_bounds(ordered)[:-1]], 1 << 32)
     attributes = (

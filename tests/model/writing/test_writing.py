@@ -173,3 +173,11 @@ def test_every_shape_of_upload_is_written_in_every_format(tmp_path, header, line
     assert pl.read_parquet(written("parquet", [], schema)).schema == table.schema
     graphs = map(nx.node_link_graph, json.loads(written("graphs_json", [rows], schema)))
     assert [graph.number_of_edges() for graph in graphs] == samples.lengths.tolist()
+
+
+def test_months_are_unix_times_in_the_numeric_format(tmp_path):
+    (tmp_path / "edges.csv").write_text("source,target,month\na,b,1970-02\nb,c,1971-01\n")
+    schema, samples = prepare(read(tmp_path / "edges.csv")[0])
+    rows = to_rows(schema, samples, np.random.default_rng(0))
+    times = pl.read_parquet(written("numeric", [rows], schema))["time"]
+    assert times.to_list() == [31 * 86_400, 365 * 86_400]

@@ -108,6 +108,9 @@ def test_only_a_graph_of_ties_takes_another_number_of_nodes(tggan, owner, edges)
     grown = table(owner.get(model["links"]["edges"], params={"node_count": 300}))
     assert model["engine"] == "ties"
     assert (len(grown), len({*grown["source"], *grown["target"]})) == (3000, 300)
+    numeric = owner.get(model["links"]["edges"], params={"node_count": 300, "format": "numeric"})
+    numbers = pl.read_parquet(numeric.content)
+    assert {*numbers["source"], *numbers["target"]} == set(range(300))
     assert "engine=ties" in problem(edges(node_count=300), 422, "node_count")
 
 
