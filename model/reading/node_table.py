@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import MISSING, dataclass, replace
+from functools import partial
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -39,6 +41,8 @@ PREVIEW_ROWS = 5
 _CONTACT = frozenset({"phone", "email"})  # of a station, as often as of a person
 _LEAST_UNIX_TIME = 10**8
 _USUAL = {"lat": LATITUDES, "lon": LONGITUDES}
+_CHANCE_PAIRS = 10  # so few may match a column of small numbers
+_LIKELY_ENDS = 4  # columns, since numbered people and plain times can also hold every node's name
 
 
 @dataclass(frozen=True)
@@ -162,7 +166,8 @@ def _sign_of_trips(
     visited = names.filter(names.is_in(used.implode()))
     if len(visited) > MOST_ROWS_FOR_A_NODE * visited.n_unique() + SPARE_ROWS:
         return f"it has {len(visited):,} rows for {visited.n_unique():,} nodes"
-    if any(_is_other_end(table, key, column, used) for column in others):
+    sided = any(_is_other_end(table, key, column, used) for column in others)
+    if sided or _holds_edges(table, dataset):
         return "it has both a source and a target"
     for column in others:
         if _holds_edge_times(table, column, dataset):
@@ -174,6 +179,24 @@ def _is_other_end(table: Table, key: int, column: int, used: pl.Series) -> bool:
     sides = {table.name(key).side, table.name(column).side}
     cells = table.sample[column]
     return sides == {"start", "end"} and cells.is_in(used.implode()).sum() > len(cells) / 2
+
+
+def _holds_edges(table: Table, dataset: Dataset) -> bool:
+    """Whether two columns, whatever they are called, have most of the dataset's pairs."""
+    pairs = dataset.rows.select(ENDS).unique().cast(pl.String)
+    pairs = pairs.filter(pl.col("source") != pl.col("target"))
+    if len(pairs) <= _CHANCE_PAIRS:
+        return False
+    texts, likeliest = partial(node_texts, table, dataset=dataset), []
+    for end in ENDS:
+        nodes = pairs[end].unique()
+        found = [nodes.is_in(texts(column).implode()).sum() for column in table.columns]
+        columns = sorted(table.columns, key=found.__getitem__)[-_LIKELY_ENDS:]
+        likeliest.append([texts(column).cast(pl.String).alias(end) for column in columns])
+    return any(
+        len(pairs.join(pl.DataFrame(ends), ENDS, "semi")) > len(pairs) / 2
+        for ends in product(*likeliest)
+    )
 
 
 def _holds_edge_times(table: Table, column: int, dataset: Dataset) -> bool:

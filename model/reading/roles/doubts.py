@@ -16,9 +16,13 @@ from tggan.model.reading.roles import Roles
 from tggan.model.reading.roles.column_names import (
     CATEGORY,
     COORDINATE,
+    ENROLMENT,
     FREE_TEXT,
+    HINT,
     ID,
+    MAYBE_PERSON,
     PERIOD,
+    PERSON,
     PERSONAL,
     PLACE,
     QUANTITY,
@@ -45,7 +49,7 @@ _EXPLAINED = frozenset().union(
 )
 # The most different values that a column may have and still be taken for kinds or quantities.
 _MOST_CODES, _MOST_PLAIN = 12, 50
-_LONG_NUMBER = 1000
+_LONG_NUMBER, _LONG_CODE = 1000, 100_000
 _SPARSE = 20  # whole numbers this far apart on average are ids
 _RECURRING = 0.98  # distinct values for each row, below which they are not the rows' own ids
 _LONGEST_ID = 128
@@ -176,8 +180,21 @@ def _may_hold_riders(table: Table, column: int, roles: Roles) -> bool:
     if looks_personal(table, column) and not name.is_id_of_thing:
         suspect = True
     else:
-        suspect = may_name_ids(name) and _is_shaped_like_ids(table, column)
+        open_name = may_name_ids(name) or _has_codes_of_people(table, column)
+        suspect = open_name and _is_shaped_like_ids(table, column)
     return suspect and _recurs(table, column) and not _follows_nodes(table, column, roles)
+
+
+def _has_codes_of_people(table: Table, column: int) -> bool:
+    """Such as "fare media": one word explains the column, but another and its cells do not."""
+    name, values = table.name(column), table.sample[column].drop_nulls().unique()
+    if not name.has(PERSON | MAYBE_PERSON | ENROLMENT | HINT) or name.has(PERSONAL | FREE_TEXT):
+        return False
+    if table.kinds[column] == "number":
+        codes = (sample_numbers(values) >= _LONG_CODE).sum()
+    else:
+        codes = values.str.contains(r"\d").sum()
+    return codes > max(len(values) / 2, _MOST_PLAIN)
 
 
 def _is_shaped_like_ids(table: Table, column: int) -> bool:

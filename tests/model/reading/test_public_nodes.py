@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from tggan.model.errors import InputError
-from tggan.model.options.reading import NodeColumns
+from tggan.model.options.reading import NodeColumns, ReadOptions
 from tggan.model.reading import read, read_nodes
 
 ROW = pl.int_range(pl.len())
@@ -72,3 +72,11 @@ def test_one_persons_stop_does_not_choose_the_key(tmp_path):
     with pytest.raises(InputError, match="key=old"):
         read_nodes(tmp_path / "nodes.csv", dataset, True)
     assert read_nodes(tmp_path / "nodes.csv", dataset, True, NodeColumns("old")).nodes_public
+
+
+def test_a_sparse_file_with_no_header_and_plain_times_is_not_its_own_table(tmp_path):
+    path = tmp_path / "trips.txt"
+    path.write_text("".join(f"{n % 150} {n} {(n * 7 + 1) % 200} {n * 3}\n" for n in range(200)))
+    dataset, _ = read(path, ReadOptions(person="0", source="1", target="2", time="3"))
+    with pytest.raises(InputError, match="a source and a target"):
+        read_nodes(path, dataset, True, NodeColumns("1"))
