@@ -4,7 +4,7 @@ from tggan.service.http.idempotency import IdempotentCall
 from tggan.service.lookups import find_dataset
 from tggan.service.schemas.models import NewModelOut
 from tggan.store.backend.database import Database
-from tggan.store.records import measurements, models
+from tggan.store.records import models
 from tggan.store.records.models import TrainingSpec
 from tggan.store.tables import KeyRow
 
@@ -13,6 +13,6 @@ def start(
     db: Database, owner: KeyRow, create: IdempotentCall, dataset_id: str, spec: TrainingSpec
 ) -> NewModelOut:
     create.admit_job(db)
-    quote = measurements.quote(db, find_dataset(db, dataset_id), spec.privacy, spec.dates)
+    quote = models.quote_training(db, find_dataset(db, dataset_id), spec)
     model = models.add_version(db, dataset_id, spec, owner.name, owner.id)
     return NewModelOut.show(model, privacy=quote, released_to=[])

@@ -22,7 +22,7 @@ from tggan.service.schemas.models import (
     show_model,
 )
 from tggan.service.schemas.training import TrainingRequest
-from tggan.store.records import measurements, models, releases
+from tggan.store.records import models, releases
 from tggan.store.tables import ModelRow
 
 router = make_router("/v1/models", "models")
@@ -42,9 +42,7 @@ def train_model(
             NewModelOut, lambda db: training.start(db, owner, create, request.dataset_id, spec)
         )
     with store.read() as db:
-        quote = measurements.quote(
-            db, find_dataset(db, request.dataset_id), spec.privacy, spec.dates
-        )
+        quote = models.quote_training(db, find_dataset(db, request.dataset_id), spec)
     response.status_code = 200
     links = {"train": "/v1/models"}
     return CostOut.of(request, learns_from=learns_from(quote), privacy=quote, links=links)

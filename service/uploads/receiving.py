@@ -25,7 +25,7 @@ from tggan.service.uploads.isolation import run_in_subprocess
 from tggan.store.backend.database import Database, Store
 from tggan.store.backend.files import storage_errors
 from tggan.store.errors import UnavailableError
-from tggan.store.records import datasets, measurements
+from tggan.store.records import datasets, models
 from tggan.store.records.datasets import Saved
 from tggan.store.records.events import record
 from tggan.store.records.names import name_of_file
@@ -49,7 +49,7 @@ class ReceivedFile:
         row.name, row.population = query.name or self.name, query.population
         answer = UploadOut.show(row, links={"upload": "/v1/datasets"})
         if query.train:
-            answer.privacy = await self.service.read(measurements.quote, row, query.spec().privacy)
+            answer.privacy = await self.service.read(models.quote_training, row, query.spec())
             answer.learns_from = learns_from(answer.privacy)
         return answer
 

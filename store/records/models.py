@@ -8,9 +8,17 @@ from sqlalchemy import select
 
 from tggan.model.core.schema import Schema
 from tggan.model.core.stored import from_json
+from tggan.model.errors import InputError
 from tggan.model.options.adversarial import check_nodes
 from tggan.model.options.privacy import PrivacyOptions
-from tggan.model.options.training import MAX_SEED, EngineOptions, TrainingDates, TrainingOptions
+from tggan.model.options.training import (
+    MAX_SEED,
+    EngineChoice,
+    EngineOptions,
+    TrainingDates,
+    TrainingOptions,
+)
+from tggan.model.privacy.accounting.budget import Quote
 from tggan.store.backend import documents
 from tggan.store.backend.database import Database, Store
 from tggan.store.errors import ConflictError
@@ -70,8 +78,7 @@ def add_version(
     db.add(model)
     db.flush()
     quote = measurements.reserve(db, model, dataset, spec.privacy, actor, spec.dates)
-    if training.engine == "adversarial" and model.privacy is None:  # privacy can drop nodes
-        check_nodes(dataset.summary["nodes"])
+    _check_engine(training.engine, dataset, private=quote is not None)
     record(
         db,
         actor,
@@ -85,6 +92,24 @@ def add_version(
         epsilon=quote.epsilon if quote else None,
     )
     return model
+
+
+def quote_training(db: Database, dataset: DatasetRow, spec: TrainingSpec) -> Quote | None:
+    """What a training would cost, or the refusal that it would get."""
+    quote = measurements.quote(db, dataset, spec.privacy, spec.dates)
+    _check_engine(spec.training.engine, dataset, private=quote is not None)
+    return quote
+
+
+def _check_engine(engine: EngineChoice, dataset: DatasetRow, private: bool) -> None:
+    if engine == "ties" and private:
+        raise InputError(
+            "The engine ties learns from real pairs of nodes, and a private model has only noisy "
+            "tables. Leave engine out.",
+            "engine",
+        )
+    if engine == "adversarial" and not private:  # privacy can drop nodes
+        check_nodes(dataset.summary["nodes"])
 
 
 def _next_version(db: Database, name: str) -> int:

@@ -128,3 +128,16 @@ def test_settings_that_cannot_work_spend_nothing(tggan):
     job = tggan.wait(answer(tggan.owner.post("/v1/models", json=request)))
     assert "Nothing was spent" in job["error"]
     assert answer(tggan.owner.get(f"/v1/populations/{dataset['population']}"))["spent"] == 0
+
+
+def test_an_engine_that_cannot_work_spends_nothing(tggan):
+    text = trips(card_id=ids("C"))
+    dataset, post = upload(tggan, text), tggan.owner.post
+    for dry_run in (True, False):
+        ties = {"engine": "ties", "dry_run": dry_run}
+        problem(post("/v1/models", json=ties | {"dataset_id": dataset["id"]}), 422, "engine")
+        problem(post("/v1/datasets", params=ties | {"train": True}, content=text), 422, "engine")
+    options = {"batch_size": 4096, "walk_length": 32}
+    request = {"dataset_id": dataset["id"], "engine": "adversarial", "options": options}
+    assert "Lower batch_size" in tggan.wait(answer(post("/v1/models", json=request)))["error"]
+    assert answer(tggan.owner.get(f"/v1/populations/{dataset['population']}"))["spent"] == 0

@@ -8,14 +8,16 @@ from functools import partial
 from tggan.model.core.arrays import Mask
 from tggan.model.core.dataset import Dataset
 from tggan.model.core.progress import Progress, Watcher
+from tggan.model.engines.adversarial.settings import check_size
 from tggan.model.marginals.survey.counter import Marginals
-from tggan.model.options.adversarial import check_nodes
+from tggan.model.options.adversarial import AdversarialOptions
 from tggan.model.privacy.accounting.request import PrivateRequest, check_numbers
 from tggan.model.privacy.accounting.shortfall import NothingKeptError, nameable_nodes
 from tggan.model.privacy.describing import guarantee_of
 from tggan.model.privacy.measurement import held_out_rows, measure
 from tggan.model.privacy.measurement.units import unit_of_rows
 from tggan.model.privacy.tables import Tables
+from tggan.store.backend import documents
 from tggan.store.backend.database import Database, Store
 from tggan.store.backend.retry import retry
 from tggan.store.records import measurements
@@ -34,7 +36,7 @@ def measured(
 ) -> tuple[Marginals, Json]:
     """What a private model learns from, and the value for its `guarantee`."""
     spec = measurements.MeasurementSpec.of(model)
-    checked = partial(_checked, load, spec.request, model.engine, any((model.dates or {}).values()))
+    checked = partial(_checked, load, spec.request, model)
     tables = _tables(store, spec, job_id, attempt, checked, watcher)
     return tables.marginals, asdict(guarantee_of(tables))
 
@@ -46,17 +48,15 @@ def held_out(store: Store, model: ModelRow, dataset: Dataset) -> Mask | None:
     return None if stored is None else held_out_rows(dataset, Tables.from_bytes(stored).findings)
 
 
-def _checked(
-    load: Callable[[], Dataset], request: PrivateRequest, engine: str, dated: bool
-) -> Dataset:
+def _checked(load: Callable[[], Dataset], request: PrivateRequest, model: ModelRow) -> Dataset:
     """The dataset, unless it is plain already that its measurement would be of no use."""
     dataset = load()
     unit = unit_of_rows(dataset, request.unit)
-    if dated:  # the request could only bound how many there are between its dates
+    if any((model.dates or {}).values()):  # the request could only bound the number between them
         check_numbers(request, int(unit.max()) + 1)
     nodes = nameable_nodes(dataset, request, unit)
-    if engine == "adversarial":
-        check_nodes(nodes)
+    if model.engine == "adversarial":
+        check_size(documents.load(AdversarialOptions, model.options), nodes)
     return dataset
 
 

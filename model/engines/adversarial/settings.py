@@ -110,8 +110,22 @@ def steady(nodes: int, samples: Samples) -> AdversarialSettings:
 def choose_settings(
     options: choices.AdversarialOptions, nodes: int, samples: Samples
 ) -> AdversarialSettings:
+    preset = published(nodes) if options.preset == "published" else steady(nodes, samples)
+    return _override(preset, options, nodes)
+
+
+def check_size(options: choices.AdversarialOptions, nodes: int) -> None:
+    """Refuse the options unless they suit any samples with at most so many nodes."""
+    longest = published(nodes) if options.preset == "published" else AdversarialSettings()
+    _override(longest, options, nodes)
+
+
+def _override(
+    preset: AdversarialSettings, options: choices.AdversarialOptions, nodes: int
+) -> AdversarialSettings:
+    choices.check_nodes(nodes)
     given = {name: value for name, value in asdict(options).items() if value is not None}
-    preset = published(nodes) if given.pop("preset") == "published" else steady(nodes, samples)
+    del given["preset"]
     if options.next_edge == "adjacent":
         preset = replace(preset, ending="flag")
     if options.time_constraint:
@@ -119,20 +133,23 @@ def choose_settings(
     if options.overlap:
         preset = replace(preset, walk_length=max(preset.walk_length, options.overlap + 1))
     settings = replace(preset, **given)
-    _check_size(settings, nodes)
-    return replace(settings, overlap=min(settings.overlap, settings.walk_length - 1))
+    largest = _largest_batch(settings, nodes)
+    if options.batch_size and options.batch_size > largest:
+        raise TooLargeError(
+            f"A batch of {settings.batch_size:,} walks of {settings.walk_length} edges over "
+            f"{nodes:,} nodes needs too much memory. Lower batch_size to {largest:,}, or use the "
+            "likelihood engine.",
+            "batch_size",
+        )
+    return replace(
+        settings,
+        batch_size=min(settings.batch_size, largest),
+        overlap=min(settings.overlap, settings.walk_length - 1),
+    )
 
 
-def _check_size(settings: AdversarialSettings, nodes: int) -> None:
-    choices.check_nodes(nodes)
+def _largest_batch(settings: AdversarialSettings, nodes: int) -> int:
     widths = sum(settings.generator_layers) + sum(settings.critic_layers)
     of_nodes = nodes + settings.critic_embedding + settings.node_projection
     of_time = settings.time_projection + settings.flag_projection + TIME_CELLS
-    for_each_walk = settings.walk_length * (2 * of_nodes + of_time + 4 * widths)
-    if settings.batch_size * for_each_walk > MOST_CELLS:
-        raise TooLargeError(
-            f"A batch of {settings.batch_size:,} walks of {settings.walk_length} edges over "
-            f"{nodes:,} nodes needs too much memory. Lower batch_size to "
-            f"{MOST_CELLS // for_each_walk:,}, or use the likelihood engine.",
-            "batch_size",
-        )
+    return MOST_CELLS // (settings.walk_length * (2 * of_nodes + of_time + 4 * widths))
