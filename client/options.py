@@ -10,13 +10,14 @@ Unit = Literal["person", "vehicle", "sample", "row"]
 
 
 class ReadOptions(TypedDict, total=False):
-    source: Column
-    target: Column
+    source: Column | Sequence[Column]  # two are a latitude and a longitude
+    target: Column | Sequence[Column]
     time: Column | Sequence[Column]
     end_time: Column | Sequence[Column]
     person: Column
     sample: Column
-    place: Column
+    place: Column | Sequence[Column]
+    cell_metres: float
     count: Column
     attributes: Column | Sequence[Column]
     window: str | float

@@ -16,6 +16,7 @@ from tggan.model.core.schema import INSTANT_SHARE, Attribute, Durations, Nodes, 
 from tggan.model.core.sums import MOST_COLUMNS, first_sum, possible_sums
 from tggan.model.core.timeline import DAY, Timeline
 from tggan.model.generation.sides import sides_of
+from tggan.model.places.exact import exact_places, exact_survey
 from tggan.model.time.windows import cut
 
 # Real tables hold a few errors. A rule counts as broken only beyond these shares of the rows.
@@ -28,13 +29,15 @@ MOST_MEDIANS = 300  # the longest plausible duration, in median durations
 
 
 def prepare(dataset: Dataset) -> tuple[Schema, Samples]:
+    dataset, nodes, places = (
+        exact_places(dataset) if dataset.layout.has_points else (dataset, _nodes(dataset), None)
+    )
     layout, pieces = dataset.layout, cut(dataset)
     timeline, starts = pieces.timeline, run_starts(pieces.lengths)
 
     def column(key: str) -> pl.Series:
         return dataset.rows[key].gather(pieces.rows)
 
-    nodes = _nodes(dataset)
     source, target = (attributes.codes_of(column(end), nodes.names) for end in ENDS)
     sides = sides_of(source, target, len(nodes.names))
     if not layout.directed:
@@ -76,6 +79,9 @@ def prepare(dataset: Dataset) -> tuple[Schema, Samples]:
         ties=bool(ties or not lasts or len(source) - len(starts) < FEWEST_TO_TELL),
         people_last=bool(lasts),
     )
+    if places is not None:
+        rows, values = dataset.rows[pieces.rows], [codes for _, codes in coded]
+        schema = replace(schema, places=exact_survey(schema, places, samples, rows, values))
     return schema, samples
 
 

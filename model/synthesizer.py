@@ -28,6 +28,7 @@ from tggan.model.generation.sides import on_their_sides
 from tggan.model.marginals.generator import TripGenerator
 from tggan.model.options.training import EngineName
 from tggan.model.people.matching import orders_for, with_owners
+from tggan.model.places.sampler import PointSampler
 
 FORMAT = 2
 NO_HISTORY = History("converged", 0, "", [])
@@ -94,6 +95,8 @@ class Synthesizer:
         samples, names = self.samples(plan, chunk), self.schema.nodes.names
         salt = int.from_bytes(digest)
         rows = to_rows(self.schema, samples.in_one_block(len(names)), rng, first, salt)
+        if self._points:
+            rows = rows.with_columns(**self._points.columns(samples.in_one_block(len(names)), rng))
         return with_block_names(rows, names, samples) if plan.options.node_count else rows
 
     def samples(self, plan: Plan, chunk: int) -> Samples:
@@ -152,6 +155,10 @@ class Synthesizer:
         if not schema.duplicates:
             kept &= ~samples.duplicates()
         return samples if kept.all() else samples.keep_edges(kept)
+
+    @cached_property
+    def _points(self) -> PointSampler | None:
+        return PointSampler(self.schema, self.schema.places) if self.schema.places else None
 
     @cached_property
     def _fingerprint(self) -> str:

@@ -21,6 +21,7 @@ from tggan.model.marginals.survey.counter import Marginals
 from tggan.model.options.generation import GenerationOptions
 from tggan.model.options.likelihood import LikelihoodOptions
 from tggan.model.options.training import ENGINE_OPTIONS, EngineName, EngineOptions, TrainingOptions
+from tggan.model.places.fitting import fit_places
 from tggan.model.synthesizer import Synthesizer
 
 FEWEST_PEOPLE = 200  # for tables of people to hold more than a network learns
@@ -38,6 +39,16 @@ def train(
     watcher: Watcher | None = None,
 ) -> Synthesizer:
     """On the real rows."""
+    return _with_points(_trained(schema, samples, training, options, watcher), training)
+
+
+def _trained(
+    schema: Schema,
+    samples: Samples,
+    training: TrainingOptions,
+    options: EngineOptions | None,
+    watcher: Watcher | None,
+) -> Synthesizer:
     engine: EngineName = "marginals"
     if not _fits_tables(training, options, _has_many_days(schema, samples)):
         engine, schema = choose_engine(training, options, schema, samples)
@@ -64,11 +75,25 @@ def train_privately(
     schema = replace(schema, sides=noisy_sides(marginals))
     fitted = Synthesizer(schema, run.history(), "marginals", None, trips)
     if engine == "marginals":
-        return fitted
+        return _with_points(fitted, training)
     samples = stand_ins(fitted, run.seed)
     name, schema = choose_engine(training, options, schema, samples)
     network = Network.train(name, schema, samples, options, run, FIT_SHARE)
-    return Synthesizer(schema, run.history(), name, network, trips if schema.people_last else None)
+    people = trips if schema.people_last else None
+    return _with_points(Synthesizer(schema, run.history(), name, network, people), training)
+
+
+def _with_points(model: Synthesizer, training: TrainingOptions) -> Synthesizer:
+    """Where the places are coordinates, their factors are fitted to what the engine draws."""
+    schema, seed = model.schema, training.seed or 0
+    if schema.places is None:
+        return model
+    plan = Plan(schema, GenerationOptions(seed))
+    if plan.edges < FEWEST_STAND_INS:
+        plan = Plan(schema, GenerationOptions(seed, scale=FEWEST_STAND_INS / max(plan.edges, 1)))
+    chunks = [model.samples(plan, chunk) for chunk in sorted({0, plan.chunks // 2})]
+    places = fit_places(schema, schema.places, chunks, seed)
+    return replace(model, schema=replace(schema, places=places))
 
 
 def stand_ins(model: Synthesizer, seed: int) -> Samples:
@@ -91,6 +116,8 @@ def _fits_tables(training: TrainingOptions, options: EngineOptions | None, suite
 
 def _has_many_days(schema: Schema, samples: Samples) -> bool:
     days = schema.timeline.calendar and schema.timeline.length <= DAY
+    if schema.places is not None:
+        return days and not schema.layout.having("sample")
     people = samples.unit.max() + 1 if schema.people_last and samples.unit is not None else 0
     return days and not schema.layout.having("sample") and bool(people >= FEWEST_PEOPLE)
 

@@ -9,6 +9,8 @@ from tggan.model.core.layout import Layout
 from tggan.model.options.reading import NodeColumns, ReadOptions
 
 ENDS = ("source", "target")
+POINT_KEYS = ("source_lat", "source_lon", "target_lat", "target_lon")
+GEOMETRY = "geometry"  # the column of a node table that holds a zone's outline, as WKT
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,9 @@ class Dataset:
     - `end_time`, if any: Float64 on the same axis, null where unknown.
     - `person`, `sample`, if any: whole-number codes, never null. The real ids are not kept.
     - attributes: Float64 if numeric, else Categorical or Enum; null where empty.
-    - labels: Categorical or Enum.
+    - labels and stations: Categorical or Enum.
+    - `POINT_KEYS`, where the places are coordinates: Float64 degrees, never null. The source and
+      the target are then their cells. `distance`, if any: Float64; null where empty.
 
     An upload's rows and layout follow from exact counts. With `undecided`, the rows also have
     columns that start with `own_`: what each says by itself, from which noisy votes choose the
@@ -75,3 +79,8 @@ class Dataset:
     def ids(self) -> list[str]:
         """Whichever of `sample` and `person` the rows have, in that order."""
         return [key for key in ("sample", "person") if key in self.rows]
+
+    @property
+    def zones(self) -> pl.DataFrame | None:
+        """Where the places are coordinates, the node table holds the owner's zones."""
+        return self.nodes if self.layout.has_points else None

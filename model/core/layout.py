@@ -17,8 +17,16 @@ Role = Literal[
     "duration",
     "time_part",
     "end_time_part",
+    "source_point",
+    "target_point",
+    "source_station",
+    "target_station",
+    "distance",
     "ignored",
 ]
+# Of a file whose places are coordinates. A key is the role's own, and never column_N.
+POINTS: tuple[Role, ...] = ("source_point", "target_point")
+OF_COORDINATES: tuple[Role, ...] = (*POINTS, "source_station", "target_station", "distance")
 
 OTHER_SIDE = "target_"  # starts the name of each target of a bipartite graph
 
@@ -59,6 +67,7 @@ class Column:
     written: bool = True  # False if the upload only implies it, as a duration implies an end
     decimal_comma: bool = False  # of a number, in a voted layout
     rounded: bool = False  # of a coordinate that follows from its node only to some metres
+    spelling: str = ""  # of a point in one cell: a name in `core/spellings.py`
 
 
 @dataclass(frozen=True)
@@ -75,6 +84,11 @@ class Layout:
     voted: bool = False  # whether noisy votes chose all that the header and the options leave open
     whole_nodes: bool = False  # whether a vote found that 7.0 and 7e+00 stand for the node 7
     bipartite: bool = False  # whether the targets' names start with `OTHER_SIDE`, but in tables
+
+    @property
+    def has_points(self) -> bool:
+        """Whether the places are coordinates. The nodes are then cells of a grid, or zones."""
+        return bool(self.having(*POINTS))
 
     def having(self, *roles: Role) -> list[Column]:
         return [column for column in self.columns if column.role in roles]

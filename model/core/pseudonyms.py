@@ -13,6 +13,7 @@ from tggan.model.core.arrays import Mask
 from tggan.model.core.dataset import ENDS, Dataset
 from tggan.model.core.hashing import Keys, combine
 
+_OTHER_CELLS = r"^(end_time|own_column_\d+|(source|target)_(lat|lon))$"
 NO_ONE = 0  # the pseudonym of a row that is protected alone, until it is stored
 
 
@@ -42,7 +43,7 @@ def row_keys(dataset: Dataset) -> Keys:
         ids = id_keys(dataset, role)
         keys, anonymous = combine(keys, ids), anonymous & (ids == NO_ONE)
     if anonymous.any():
-        for name in sorted(rows.select(pl.col(r"^(end_time|own_column_\d+)$")).columns):
+        for name in sorted(rows.select(pl.col(_OTHER_CELLS)).columns):
             cells = _cell_keys(rows[name].filter(anonymous), as_numbers=True)
             keys[anonymous] = combine(keys[anonymous], cells)
     ordered = np.sort(keys)

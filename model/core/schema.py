@@ -7,6 +7,7 @@ import numpy as np
 
 from tggan.model.core.arrays import Floats
 from tggan.model.core.layout import Layout
+from tggan.model.core.places import Places
 from tggan.model.core.samples import Orders, Samples
 from tggan.model.core.timeline import DAY, Timeline
 
@@ -111,6 +112,7 @@ class Schema:
     attributes: tuple[Attribute, ...] = ()
     durations: Durations | None = None
     lasting: Lasting | None = field(default=None, kw_only=True)
+    places: Places | None = field(default=None, kw_only=True)  # where they are coordinates
     # In ticks since the origin: where the data's days start and stop, if windows are longer.
     period: tuple[int, int] | None = None
     loops: bool = True  # whether an edge may end where it starts

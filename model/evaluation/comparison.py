@@ -57,6 +57,9 @@ class Comparison:
     @property
     def words(self) -> Terms:
         layout = self.layout
+        if layout.has_points:
+            units = people_are(layout) if layout.having("person") else "samples"
+            return Terms("trips", "areas", units)
         if not layout.having("person"):
             trips = layout.directed and layout.having("end_time")
             return (

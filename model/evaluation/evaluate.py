@@ -19,6 +19,8 @@ from tggan.model.evaluation.verdict import Origin
 from tggan.model.generation.plan import Plan
 from tggan.model.options.generation import GenerationOptions
 from tggan.model.options.reading import ReadOptions
+from tggan.model.places.exact import exact_places
+from tggan.model.places.nodes import on_nodes
 from tggan.model.reading import read, read_nodes
 from tggan.model.reading.votes.conforming import conform
 from tggan.model.time.windows import cut
@@ -45,6 +47,8 @@ def evaluate_model(
 ) -> Report:
     """`held_out` marks the rows that a private measurement left out, if it did."""
     uploaded, dataset = dataset.layout, conform(dataset, synthesizer.schema.layout)
+    if places := synthesizer.schema.places:
+        dataset = on_nodes(dataset, synthesizer.schema.nodes, places)
     synthetic, edges = draw_rows(synthesizer)
     learned_all = synthesizer.schema.lasting is not None
     unseen = held_out if private or learned_all else _held_out_of_training(dataset)
@@ -112,6 +116,10 @@ def evaluate_files(
         both = (rows.cast({pl.Enum: pl.Categorical}) for rows in (known, others))
         dataset = replace(dataset, rows=pl.concat(both, how="diagonal_relaxed"))
         unseen = np.arange(len(dataset.rows)) >= len(known)
+    if dataset.layout.has_points:
+        chosen = exact_places(dataset)[1:]
+        made = on_nodes(replace(dataset, rows=made), *chosen).rows
+        dataset = on_nodes(dataset, *chosen)
     title = f"{synthetic.name} against {real.name}"
     return evaluate_rows(dataset, made, unseen=unseen, title=title, origin=Origin(apart=True))
 

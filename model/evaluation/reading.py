@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from tggan.model.core.dataset import Dataset
+from tggan.model.core.dataset import ENDS, POINT_KEYS, Dataset
 from tggan.model.core.layout import Layout, Role
 from tggan.model.errors import InputError
 from tggan.model.options.reading import ReadOptions
@@ -34,6 +34,7 @@ def read_like(real: Dataset, path: Path) -> pl.DataFrame:
         each.key: keys.get((each.name, each.role, each.numeric)) for each in real.layout.columns
     }
     found |= {role: role for role in (*ESSENTIAL, "end_time") if role in real.rows.columns}
+    found |= {key: key for key in POINT_KEYS if key in real.rows.columns}
     return other.rows.select(
         pl.col(theirs).alias(ours) for ours, theirs in found.items() if theirs in other.rows.columns
     )
@@ -46,6 +47,10 @@ def _read(real: Dataset, path: Path) -> Dataset:
         if _names(real.layout).items() <= _names(other.layout).items():
             return other
     names: dict[str, Any] = {"person": "none", **_names(real.layout)}
+    for end in ENDS * real.layout.has_points:
+        axes = {each.key: each.name for each in real.layout.columns}
+        pair = [axes[key] for key in POINT_KEYS if key in axes and key.startswith(end)]
+        names[end] = ",".join(pair) or axes.get(f"{end}_point")
     given = real.options
     plain = ReadOptions(
         timezone=given.timezone,

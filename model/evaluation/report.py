@@ -130,6 +130,18 @@ class Flow:
 
 
 @dataclass(frozen=True)
+class Density:
+    """Where trips start, on a map that is `km` wide and has `size` squares along each side.
+
+    Each of `squares` has its row from the north, its column from the west, and its share.
+    """
+
+    km: float
+    size: int
+    squares: Sides[list[tuple[int, int, float]]]
+
+
+@dataclass(frozen=True)
 class Flows:
     """Origin-destination flows. `nodes` starts with the busiest.
 
@@ -145,6 +157,7 @@ class Flows:
     matrix: Sides[list[list[float]]]
     mapped: Sides[list[Flow]]
     arcs: Sides[list[list[Flow]]]
+    density: Density | None = None  # where the places are coordinates
 
 
 @dataclass(frozen=True)

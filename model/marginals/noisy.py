@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
+from scipy.special import ndtr
 
-from tggan.model.core.arrays import Floats
+from tggan.model.core.arrays import Floats, Mask
 
 SURE = 4.5  # standard deviations that noise alone hardly ever reaches
 MINORITY = 0.1
@@ -34,6 +35,19 @@ class Noisy:
         clear = (self.values > SURE * self.sigma) | (self.values == self.values.max())
         end = int(np.flatnonzero(clear)[-1]) + 1
         return end + int(np.r_[self.values[end:] > FAINT * self.sigma, False].argmin())
+
+    def discoveries(self, false_share: float) -> Mask:
+        """The cells that are not empty, but for about `false_share` of them.
+
+        By the adaptive false discovery rate (Storey 2002): empty cells are half below zero.
+        """
+        if not self.sigma:
+            return self.values > 0
+        from scipy.stats import false_discovery_control  # slow to import, and seldom needed
+
+        empty = min((2 * np.count_nonzero(self.values < 0) + 1) / len(self.values), 1)
+        rates = empty * false_discovery_control(ndtr(-self.values / self.sigma))
+        return np.asarray((rates < false_share) & (self.values > self.sigma / 2))
 
     def summed(self, axis: int) -> "Noisy":
         return Noisy(self.values.sum(axis), self.sigma * float(np.sqrt(self.values.shape[axis])))

@@ -17,7 +17,7 @@ class PrivacyOptions(Options):
     epsilon: float | Literal["auto"] | None = option(
         "auto",
         "The privacy loss, above 0 and up to 100: smaller is more private. Left out, it is 3 for "
-        "a dataset with a person column or a unit. null trains on the real rows.",
+        "a dataset with a person column, a unit or coordinates. null trains on the real rows.",
     )
     delta: float = option(
         1e-6,

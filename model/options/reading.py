@@ -24,8 +24,10 @@ SPELLING = (
 class ReadOptions(Options):
     """Columns are given by name, or by position from 0."""
 
-    source: str | None = option(None, "The column of the node where an edge starts.")
-    target: str | None = option(None, "The column of the node where an edge ends.")
+    source: str | None = option(
+        None, "The column of the node where an edge starts, or of its coordinates, as LAT,LON."
+    )
+    target: str | None = option(None, "Likewise, where an edge ends.")
     time: str | None = option(
         None,
         "The column of the time at which an edge starts, or a date column and a clock column "
@@ -40,8 +42,15 @@ class ReadOptions(Options):
     )
     place: str | None = option(
         None,
-        "For taps and check-ins, the column of the place. A person's consecutive places become "
-        "trips.",
+        "For taps and check-ins, the column of the place, or LAT,LON. A person's consecutive "
+        "places become trips.",
+    )
+    cell_metres: float | None = option(
+        None,
+        "For coordinates, about how wide the grid's cells are. By default they are finer where "
+        "many go, and coarser where few do.",
+        ge=10,
+        le=50_000,
     )
     count: str | None = option(
         None,

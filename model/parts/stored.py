@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from tggan.model.core.dataset import ENDS, Dataset, NodeList
+from tggan.model.core.dataset import ENDS, POINT_KEYS, Dataset, NodeList
 from tggan.model.core.hashing import Keys
 from tggan.model.core.layout import Layout
 from tggan.model.parts import description as files
@@ -98,11 +98,12 @@ class StoredDataset:
 
     def sketch(self) -> Dataset:
         """Enough rows to have every node and every whole second, to check a node table against."""
-        first = pl.any_horizontal(pl.all().is_first_distinct())
+        first = pl.any_horizontal(pl.col(*ENDS, "time").is_first_distinct())
+        points = POINT_KEYS * self.layout.has_points
         dataset = None
         for shard in self.shards():
             loaded = self.load(shard)
-            rows = loaded.rows.select(*ENDS, pl.col("time").floor())
+            rows = loaded.rows.select(*ENDS, *points, pl.col("time").floor())
             rows = rows if dataset is None else pl.concat([dataset.rows, rows])
             dataset = replace(loaded, rows=rows.filter(first))
         assert dataset is not None

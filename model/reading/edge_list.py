@@ -14,6 +14,7 @@ from tggan.model.core.layout import Layout
 from tggan.model.options.reading import ReadOptions
 from tggan.model.reading.anonymous_rows import settle_anonymous_rows
 from tggan.model.reading.bad_rows import BadRows
+from tggan.model.reading.coordinates import coordinate_notes, read_coordinates
 from tggan.model.reading.counts import offer_count, one_row_for_each_edge, read_counts
 from tggan.model.reading.errors import ReadError, counted, quoted
 from tggan.model.reading.formats.opening import open_table
@@ -133,9 +134,11 @@ def read_upload(
         table.notes.append(
             f"Privacy protects each {ColumnName.of(name).noun} in column "
             f"{quoted(name)}, and not each rider or passenger. A release then needs your "
-            "confirmation, and a public node table. If the ids are the travellers' own, add "
-            "unit=person. To model the data as one graph instead, add person=none."
+            f"confirmation{', and a public node table' * (not roles.points)}. If the ids are the "
+            "travellers' own, add unit=person. To model the data as one graph instead, add "
+            "person=none."
         )
+    table.notes += coordinate_notes(layout, options) if roles.points else []
     table.notes += [f"{doubt.reason} {doubt.advice}" for doubt in doubts]
     if layout.unsettled and "person" in dataset.rows and dataset.rows["person"].n_unique() > _FEW:
         table.notes.append(
@@ -167,9 +170,12 @@ def _read_columns(
     bad_rows: BadRows,
 ) -> dict[str, pl.Series]:
     """Every row of the file, under the keys of `Dataset.rows`."""
-    nodes, written = read_nodes_of(table, roles)
-    columns = dict(zip(ENDS, nodes, strict=True))
-    required = dict(zip(ENDS, roles.ends, strict=True)) | roles.ids
+    if roles.points:
+        columns, written = read_coordinates(table, roles, options, bad_rows), None
+    else:
+        nodes, written = read_nodes_of(table, roles)
+        columns = dict(zip(ENDS, nodes, strict=True))
+    required = ({} if roles.points else dict(zip(ENDS, roles.ends, strict=True))) | roles.ids
     columns |= zip(map(own, ENDS), written or (), strict=False)
     columns["time"] = pl.Series(edge_times.starts)
     if edge_times.ends is not None:

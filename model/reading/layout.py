@@ -2,7 +2,7 @@
 
 from tggan.model.core.layout import Column, Layout, Role, TimeForm
 from tggan.model.options.reading import ReadOptions
-from tggan.model.reading.errors import quoted
+from tggan.model.reading.coordinates import coordinate_columns
 from tggan.model.reading.roles import Roles
 from tggan.model.reading.roles.doubts import person_is_node
 from tggan.model.reading.roles.other_columns import OtherColumn
@@ -30,8 +30,11 @@ def build_layout(
         *zip(reversed(roles.time), _START, strict=False),
         *zip(reversed(roles.end_time), _END, strict=False),
     ]
-    columns = []
+    columns, of_points = [], coordinate_columns(table, roles)
     for place, name in enumerate(table.names):
+        if place in of_points:
+            columns += of_points[place]
+            continue
         if described := other_columns.get(place):
             columns.append(
                 Column(name, described.role, key_of(place), described.form, described.numeric)
@@ -41,7 +44,7 @@ def build_layout(
         for count, role in enumerate(role for column, role in held if column == place):
             key = key_of(place) if role.endswith("_part") else role
             if place == roles.place:
-                columns.append(Column(_unused(f"{role}_{name}", table), role, key))
+                columns.append(Column(table.unused_name(f"{role}_{name}"), role, key))
             else:
                 columns.append(
                     Column(name, role, key, edge_times.forms.get(place), written=not count)
@@ -65,12 +68,6 @@ def implied_end(form: TimeForm | None) -> Column:
 
 def key_of(column: int) -> str:
     return f"column_{column}"
-
-
-def _unused(name: str, table: Table) -> str:
-    if name in table.names and table.keyed:
-        table.unsettled.append(f"the key {quoted(name)}, which the output needs (rename it)")
-    return _unused(f"{name}_", table) if name in table.names else name
 
 
 def _is_vehicle(table: Table, roles: Roles, options: ReadOptions) -> bool:

@@ -72,6 +72,12 @@ def read_nodes(
     Where `dataset` has only a sketch of the rows, `shards` has them all.
     """
     given = given or NodeColumns()
+    if dataset.layout.has_points:
+        from tggan.model.reading.zones import read_zones  # few uploads need shapely
+
+        if given != NodeColumns():
+            raise ReadError("Zones have no columns to name. Leave out key, name, lat and lon.")
+        return replace(dataset, nodes=read_zones(path, dataset), nodes_public=public)
     used = pl.concat([dataset.rows[end].unique() for end in ENDS]).unique().cast(pl.String)
     with TemporaryDirectory(prefix="tggan-") as scratch:
         table = _open(path, Path(scratch), dataset, used)

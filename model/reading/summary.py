@@ -8,7 +8,7 @@ import polars as pl
 import polars.selectors as cs
 
 from tggan.model.core.arrays import Mask
-from tggan.model.core.dataset import Dataset
+from tggan.model.core.dataset import ENDS, Dataset
 from tggan.model.core.layout import Column, Layout, Role, TimeForm
 from tggan.model.core.timeline import DAY, HOUR, WEEK, Timeline
 from tggan.model.reading.bad_rows import SkippedRow
@@ -34,6 +34,11 @@ _MEANINGS: dict[Role, str] = {
     "count": "How many edges the row stands for",
     "source_label": "It follows from the source, and is rebuilt",
     "target_label": "It follows from the target, and is rebuilt",
+    "source_point": "The position where a trip starts",
+    "target_point": "The position where a trip ends",
+    "source_station": "The station where a trip starts, if it has one",
+    "target_station": "The station where a trip ends, if it has one",
+    "distance": "How far the trip goes. It is rebuilt from the two positions",
     "duration": "The time from start to end. It is rebuilt",
     "time_part": "A part of the time at which an edge starts",
     "end_time_part": "A part of the time at which an edge ends",
@@ -116,7 +121,7 @@ def summarise(dataset: Dataset, log: ReadLog) -> Summary:
         columns=[
             ColumnSummary(c.name, c.role, c.role != "ignored", _detail(c, layout, log.reasons))
             for c in layout.columns
-            if c.written or c.role != "end_time"
+            if c.written or c.role not in ("end_time", *ENDS * layout.has_points)
         ],
         preview=preview(log.counted or dataset, log.absolute),
         notes=log.notes,
@@ -165,7 +170,7 @@ def preview(dataset: Dataset, absolute: bool) -> list[dict[str, Cell]]:
         if column.role in ("time", "end_time")
         else restyle_column(rows, column, layout).to_list()
         for column in layout.columns
-        if column.written and column.key in rows.columns
+        if column.written and (column.key in rows.columns or column.spelling)
     }
     return [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)]
 
@@ -203,6 +208,8 @@ def _detail(column: Column, layout: Layout, reasons: dict[str, str]) -> str:
     if column.role == "person" and layout.person_is_vehicle:
         noun = ColumnName.of(column.name).noun
         return f"The {noun}, which stands in for a person. The ids are not kept."
+    if column.spelling:
+        return f"{_MEANINGS[column.role]}, as {column.spelling}."
     form = column.form if column.role != "duration" else None
     return _MEANINGS[column.role] + (f", as {_spelling(form)}." if form else ".")
 

@@ -50,6 +50,12 @@ class Table:
     def title(self, column: int) -> str:
         return f"Column {quoted(self.names[column])}" if self.has_header else f"Column {column}"
 
+    def unused_name(self, name: str) -> str:
+        """For a column that only the output has."""
+        if name in self.names and self.keyed:
+            self.unsettled.append(f"the key {quoted(name)}, which the output needs (rename it)")
+        return self.unused_name(f"{name}_") if name in self.names else name
+
     def option(self, column: int) -> str:
         """The value by which an option names this column."""
         return self.names[column] if self.has_header else str(column)

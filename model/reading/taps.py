@@ -28,6 +28,9 @@ def taps_to_trips(taps: Dataset) -> Dataset:
     if own("source") in taps.rows:
         places[own("target")] = own("source")
     moves = np.diff(taps.rows[[*places.values()][-1]].to_physical().to_numpy()[order]) != 0
+    if taps.layout.has_points:
+        places |= {"target_lat": "source_lat", "target_lon": "source_lon"}
+        moves = np.diff(taps.rows["source_lat", "source_lon"].to_numpy()[order], axis=0).any(1)
     moves[firsts_of_runs(*(key[order] for key in keys))[1:] - 1] = False
     if not moves.any():
         raise ReadError(

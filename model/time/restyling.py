@@ -5,6 +5,7 @@ import polars as pl
 
 from tggan.model.core.arrays import Floats, Ints
 from tggan.model.core.layout import OTHER_SIDE, Column, Layout, TimeForm
+from tggan.model.core.spellings import SPELLINGS
 from tggan.model.core.timeline import DAY
 from tggan.model.time.formatting import HOURS_PAST_24, format_times
 from tggan.model.time.zones import offsets_at_local
@@ -34,6 +35,8 @@ def restyle(rows: pl.DataFrame, layout: Layout) -> pl.DataFrame:
 
 
 def restyle_column(rows: pl.DataFrame, column: Column, layout: Layout) -> pl.Series:
+    if column.spelling:
+        return SPELLINGS[column.spelling].written(rows, column.role.removesuffix("_point"))
     if column.role == "count" and column.key not in rows:
         return pl.repeat(1, len(rows), dtype=pl.Int64, eager=True)
     if column.role == "target" and layout.bipartite:

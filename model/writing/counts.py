@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from tggan.model.core.dataset import POINT_KEYS
 from tggan.model.core.schema import Schema
 
 
@@ -13,6 +14,7 @@ def with_counts(rows: pl.DataFrame, schema: Schema, by_sample: bool = False) -> 
     ranged = {attribute.key for attribute in schema.attributes if attribute.highs}
     keys = [each.key for each in layout.having("person", "sample", "time", "source", "target")]
     keys += [each.key for each in layout.having("end_time", "attribute") if each.key not in ranged]
+    keys += POINT_KEYS * layout.has_points
     keys = list(dict.fromkeys(["sample"] * by_sample + keys))
     counts = rows.group_by(keys, maintain_order=True).agg(
         pl.exclude(keys).first(), count=pl.len().cast(pl.Int64)

@@ -9,7 +9,9 @@ from io import BytesIO
 import polars as pl
 import polars.selectors as cs
 
+from tggan.model.core.layout import POINTS
 from tggan.model.core.schema import Schema
+from tggan.model.core.spellings import SPELLINGS
 from tggan.model.options.generation import EdgeFormat
 from tggan.model.time import restyle
 from tggan.model.writing.counts import with_counts
@@ -33,6 +35,7 @@ def encode(rows: pl.DataFrame, schema: Schema, format: Format) -> bytes:
     table = node_link(rows, schema) if graphs else restyle(rows, schema.layout)
     if format == "csv":
         return csv_lines(table)
+    table = table if graphs else _with_objects(table, schema)
     return _json_lines(table) if format in ("ndjson", "graphs") else _json_elements(table)
 
 
@@ -50,6 +53,14 @@ def encode_table(table: pl.DataFrame, format: EdgeFormat) -> bytes:
 def arrow_stream(table: pl.DataFrame) -> bytes:
     stream = _plain_text(table).write_ipc_stream(None, compat_level=pl.CompatLevel.oldest())
     return stream.getvalue()
+
+
+def _with_objects(table: pl.DataFrame, schema: Schema) -> pl.DataFrame:
+    """A point that is spelled in JSON is nested in JSON, and not quoted."""
+    points = [each for each in schema.layout.having(*POINTS) if each.spelling]
+    return table.with_columns(
+        table[each.name].str.json_decode() for each in points if SPELLINGS[each.spelling].json
+    )
 
 
 def _plain_text(table: pl.DataFrame) -> pl.DataFrame:

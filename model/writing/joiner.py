@@ -7,6 +7,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from tggan.model.core.dataset import POINT_KEYS
 from tggan.model.core.schema import Schema
 from tggan.model.generation.rows import to_rows
 from tggan.model.time import restyle
@@ -98,4 +99,12 @@ class _Parquet:
 
 
 def _no_rows(schema: Schema) -> pl.DataFrame:
-    return to_rows(schema, schema.no_samples(), np.random.default_rng(0))
+    rows = to_rows(schema, schema.no_samples(), np.random.default_rng(0))
+    if schema.places is None:
+        return rows
+    kinds: dict[str, type[pl.DataType]] = dict.fromkeys(POINT_KEYS, pl.Float64)
+    stations = schema.layout.having("source_station", "target_station")
+    kinds |= {each.key: pl.String for each in stations}
+    if detours := schema.places.detours:
+        kinds["distance"] = pl.Float64 if detours.decimals else pl.Int64
+    return rows.with_columns(pl.Series(key, dtype=kind) for key, kind in kinds.items())

@@ -44,7 +44,8 @@ def _trained(attempt: Attempt, model: ModelRow) -> tuple[Synthesizer, Json | Non
         return training.train_privately(marginals, settings, options, attempt), guarantee
     attempt.report(Progress(0.0, "preparing"))
     dataset = load()
-    if dataset.layout.having("person") and not model.waives_privacy:
+    personal = dataset.layout.having("person") or dataset.layout.has_points
+    if personal and not model.waives_privacy:
         raise InputError("Real rows of people are learned from only with epsilon null.", "epsilon")
     schema, samples = prepare(dataset)
     del dataset

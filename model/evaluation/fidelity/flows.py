@@ -7,6 +7,7 @@ from tggan.model.core.arrays import Floats
 from tggan.model.core.dataset import Dataset
 from tggan.model.core.schema import Nodes
 from tggan.model.evaluation.comparison import Comparison
+from tggan.model.evaluation.fidelity.density import density
 from tggan.model.evaluation.fidelity.overlap import overlap, shares_of
 from tggan.model.evaluation.report import Flow, Flows
 from tggan.model.measures.snapshots import SNAPSHOTS
@@ -62,6 +63,7 @@ def flows(comparison: Comparison, names: list[str], coordinates: Floats | None) 
         matrix=edges.each(matrix),
         mapped=edges.each(mapped),
         arcs=edges.each(arcs),
+        density=density(comparison),
     )
 
 

@@ -53,7 +53,11 @@ class Targets:
             listed = self.flows.listed.sum()
             counts = np.array([max(self.flows.zones.sum() - listed, listed / 100), listed])
             self.trips["listing"], self.factors.tables["listing"] = Noisy(counts, 0), np.ones(2)
-        if "overnight" in tables and tables["overnight"].shares()[0] > STAYS_OVERNIGHT:
+        # A day's trips may all be within one cell, which hides that a vehicle does not return.
+        dockless = binning.schema.places and binning.schema.layout.person_is_vehicle
+        if "overnight" in tables and (
+            dockless or tables["overnight"].shares()[0] > STAYS_OVERNIGHT
+        ):
             self.trips["overnight"] = tables["overnight"]
             self.factors.tables["overnight"] = tables["overnight"].shares()
 

@@ -29,6 +29,7 @@ WEIGHTS = {  # with few units, and with many
     "returns": (0.7, 0.6),
     "overnight": (0.6, 0.15),
     "nodes": (4, 2),
+    "loops": (4, 8),
     "parts": (15, 24),
     "balance": (5, 5),
     "periods": (1, 3),
@@ -82,6 +83,8 @@ def _shares(counter: Counter, schema: Schema, chains: bool) -> dict[str, float]:
         weights["travel times"] = weights["durations"] = 0
     if known_places(schema.nodes) is None:
         weights = {name: weight * UNMAPPED.get(name, 1) for name, weight in weights.items()}
+    if schema.places is None:
+        weights["loops"] = 0
     if not schema.people_last:
         weights["people"] = weights["overnight"] = 0
     if schema.layout.person_is_vehicle:

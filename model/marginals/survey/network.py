@@ -38,6 +38,9 @@ def count_network(survey: Survey, users: Floats) -> tuple[Flows, Floats]:
         survey.count(f"part {end}", survey.shares["parts"] / 2, expected)
     _count_balance(survey, sizes, places)
     _count_periods(survey, sizes)
+    if survey.binning.schema.places and "source loop" not in survey.tables:
+        # The wider a cell is, the more of its trips stay within it.
+        survey.count("source loop", survey.shares["loops"])
     return _count_pairs(survey, users, places)
 
 

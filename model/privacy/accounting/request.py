@@ -63,7 +63,7 @@ def settle(
     """Fill in the defaults and check the request. None if it trains on the real rows."""
     if options.epsilon is not None:
         _check_ids(layout, doubts)
-    by_default = bool(layout.having("person")) or reading.unit is not None
+    by_default = bool(layout.having("person")) or reading.unit is not None or layout.has_points
     if options.epsilon is None or (options.epsilon == "auto" and not by_default):
         return None
     epsilon = DEFAULT_EPSILON if options.epsilon == "auto" else float(options.epsilon)

@@ -4,13 +4,19 @@ import numpy as np
 import polars as pl
 
 from tggan.model.core.arrays import Ints
-from tggan.model.core.dataset import ENDS, Dataset
+from tggan.model.core.cells import LEAST_METRES
+from tggan.model.core.dataset import ENDS, GEOMETRY, Dataset
 from tggan.model.errors import InputError
+from tggan.model.options.reading import Unit
+from tggan.model.places.nodes import MOST_NODES
+from tggan.model.places.zones import widths
 from tggan.model.privacy.accounting.cost import Cost
 from tggan.model.privacy.accounting.request import PLURALS, PrivateRequest
+from tggan.model.reading.errors import listed
 
 # In units for each `Cost.noise`. A selection's threshold is higher even with the whole allowance.
 FEWEST_AT_A_NODE = 4
+NARROWEST = 0.8  # of the least width of a cell, for a zone
 _REMEDIES = "Upload more data, raise epsilon, add a public node table, or group nodes into zones."
 
 
@@ -31,8 +37,12 @@ def nameable_nodes(dataset: Dataset, request: PrivateRequest, unit: Ints) -> int
 
     It reads exact counts, and so serves only for refusals. `unit` is that of each row.
     """
+    if dataset.zones is not None:
+        _check_zones(dataset.zones, dataset.nodes_public, request.unit)
     if dataset.nodes is not None and dataset.nodes_public:
         return len(dataset.nodes)
+    if dataset.layout.has_points:  # cells grow until many share each
+        return MOST_NODES
     visits = pl.concat(
         dataset.rows.select(node=pl.col(end).to_physical(), unit=unit).unique() for end in ENDS
     )
@@ -46,3 +56,20 @@ def nameable_nodes(dataset: Dataset, request: PrivateRequest, unit: Ints) -> int
             "epsilon",
         )
     return int((users >= fewest).sum())
+
+
+def _check_zones(zones: pl.DataFrame, public: bool, unit: Unit) -> None:
+    if not public:
+        raise InputError(
+            "A private model shows the outlines of its zones. Nothing was spent. Put the zones "
+            "again as public, or remove them to use the grid.",
+            "dataset_id",
+        )
+    narrow = zones["node"].filter(widths(zones[GEOMETRY].to_list()) < NARROWEST * LEAST_METRES)
+    if unit != "person" and len(narrow):
+        raise InputError(
+            f"A model that protects only {PLURALS[unit]} has no zone narrower than about "
+            f"{LEAST_METRES} m, but these are: {listed(narrow[:5])}. Nothing was spent. Merge them "
+            "with their neighbours, or remove the zones to use the grid.",
+            "dataset_id",
+        )

@@ -10,11 +10,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from tggan.model.core.arrays import Ints, Mask
+from tggan.model.core.arrays import Ints, Mask, sum_by
 from tggan.model.core.attributes import codes_of
 from tggan.model.core.dataset import ENDS, Dataset
 from tggan.model.core.schema import Schema, Volumes
 from tggan.model.marginals.survey import survey
+from tggan.model.places.nodes import choose_places
+from tggan.model.places.survey import survey_places
 from tggan.model.privacy.accounting.request import PrivateRequest
 from tggan.model.privacy.accounting.shortfall import NothingKeptError
 from tggan.model.privacy.measurement import times, units
@@ -24,6 +26,7 @@ from tggan.model.privacy.measurement.curator import Curator
 from tggan.model.privacy.measurement.layout import vote_layout
 from tggan.model.privacy.measurement.nodes import select_nodes, with_other
 from tggan.model.privacy.measurement.octaves import Octaves
+from tggan.model.privacy.measurement.places import NoisyTally, finest_resolution
 from tggan.model.privacy.measurement.shares import HEAD_COUNT, share_out
 from tggan.model.privacy.measurement.trips import as_trips, vote_rules
 from tggan.model.privacy.tables import Findings, Tables
@@ -52,11 +55,18 @@ def measure(dataset: Dataset, request: PrivateRequest, curator: Curator | None =
     if not len(windows):
         raise NothingKeptError("date", curator.spent)
     dataset, unit = _only(np.isin(window, windows), dataset, unit)
-    nodes, users = select_nodes(curator, shares, dataset, unit)
+    activity = Octaves.counted(curator, "activity", shares["activity"], np.bincount(unit))
+    tally, places = NoisyTally(curator, shares, activity), None
+    if layout.has_points:
+        dataset, nodes, places = choose_places(
+            tally, dataset, unit, finest_resolution(request.unit)
+        )
+        users = sum_by(np.array(places.node, np.int64), np.array(places.weights))
+    else:
+        nodes, users = select_nodes(curator, shares, dataset, unit)
     if not nodes.names:
         raise NothingKeptError("node", curator.spent)
 
-    activity = Octaves.counted(curator, "activity", shares["activity"], np.bincount(unit))
     # Hardly anyone reaches this bound, so that bounding does not shrink the volume.
     most = activity.exceeded_by(curator.allowance.noise / math.sqrt(shares["edges"]) / 2)
     edges, noise = _count_rows(curator, "edges", shares["edges"], unit, most)
@@ -68,7 +78,7 @@ def measure(dataset: Dataset, request: PrivateRequest, curator: Curator | None =
         curator, "dropped nodes", shares["dropped nodes"], unit[~named], bound
     )
     left_out = min(lost / edges, 1) if lost > noise else 0.0
-    if other := (lost - noise) / edges > MOST_LEFT_OUT:
+    if other := (lost - noise) / edges > MOST_LEFT_OUT and places is None:
         nodes, users = with_other(nodes), np.r_[users, users.sum() * left_out / (2 - left_out)]
         left_out = 0
     else:
@@ -87,9 +97,14 @@ def measure(dataset: Dataset, request: PrivateRequest, curator: Curator | None =
     attributes, trips.values = select_attributes(
         curator, shares["attributes"], dataset, trips, rows, chains, lasting
     )
-    trips.rules = schema.durations
+    trips.rules, schema = schema.durations, replace(schema, attributes=attributes)
+    if places is not None:
+        ordered = dataset.rows[rows]
+        places = survey_places(
+            tally, schema, places, ordered, trips.unit, trips.window, trips.values
+        )
     counter = NoisyCounter(curator, trips, activity, edges * (1 - left_out) / held_in, held_in)
-    marginals = survey(counter, replace(schema, attributes=attributes), windows, users, chains)
+    marginals = survey(counter, replace(schema, places=places), windows, users, chains)
     findings = Findings(
         request=request,
         costs=curator.costs,

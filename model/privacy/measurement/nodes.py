@@ -2,7 +2,6 @@
 
 import numpy as np
 import polars as pl
-from scipy.special import ndtr
 
 from tggan.model.core.arrays import Floats, Ints
 from tggan.model.core.attributes import codes_of
@@ -80,17 +79,12 @@ def _select(curator: Curator, share: float, ends: pl.DataFrame, unit: Ints) -> p
 def _used(
     curator: Curator, share: float, listed: pl.Series, unit: Ints, node: pl.Series
 ) -> pl.DataFrame:
-    """By the adaptive false discovery rate (Storey 2002): unused nodes are half below zero."""
-    from scipy.stats import false_discovery_control  # slow to import, and seldom needed
-
     code = codes_of(node, listed.to_list())
     known = code < len(listed)
     visitor, visited, _ = own_counts(unit[known], code[known], len(listed))
     users = curator.count("listed nodes", share, visitor, visited, (len(listed),))
-    unused = min((2 * np.count_nonzero(users.values < 0) + 1) / len(listed), 1)
-    rates = unused * false_discovery_control(ndtr(-users.values / users.sigma))
     weighed = listed.to_frame().with_columns(weight=users.values.clip(users.sigma))
-    return weighed.filter((rates < FALSE_NODES) & (users.values > users.sigma / 2))
+    return weighed.filter(users.discoveries(FALSE_NODES))
 
 
 def _listed_labels(

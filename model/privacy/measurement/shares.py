@@ -13,6 +13,13 @@ SHARES = {  # with few units, and with many
     "periods": (0.025, 0.0007),
     "nodes": (0.33, 0.14),
     "listed nodes": (0.07, 0.025),
+    # For coordinates, in place of the two above.
+    "regions": (0.14, 0.004),
+    "cells": (0.2, 0.09),
+    "distances": (0.06, 0.02),
+    "distance column": (0.08, 0.01),
+    "stations": (0.12, 0.05),
+    "docking": (0.02, 0.003),
     "dropped nodes": (0.008, 0.002),
     "activity": (0.035, 0.005),
     "edges": (0.045, 0.018),

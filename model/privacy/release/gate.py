@@ -86,12 +86,19 @@ def rule(candidate: Candidate) -> Ruling:
     if unit == "person":
         return Ruling("yes", f"It may be released. {private}", unit, protects)
     caveat = f"{private} {protection.leaves_out}"
-    if not candidate.public_nodes:
+    if not (candidate.public_nodes or candidate.layout.has_points):  # a grid is public too
         reason = (
             f"It may not be released. {caveat} Even a stop that one traveller visits daily can "
             "become a node. Give the dataset a public node table, train again, and confirm "
             f"unit={unit} in the release. If a column holds the travellers' own ids, upload with "
             "person=COLUMN and unit=person instead."
+        )
+        return Ruling("no", reason, unit, protects)
+    if stations := candidate.layout.having("source_station", "target_station"):
+        reason = (
+            f"It may not be released. {caveat} Even a station that one traveller visits daily can "
+            f"be named in column {quoted(stations[0].name)}. To leave the stations out, upload "
+            "with attributes set to the other columns that you need, or to none, and train again."
         )
         return Ruling("no", reason, unit, protects)
     reason = f"{caveat} It may be released once you confirm that this is enough."
@@ -113,6 +120,10 @@ def check_release(candidate: Candidate, basis: Basis | None, unit: Unit | None) 
         raise InputError(
             "This model's dataset has a person column. The model is private, so leave basis out.",
             "basis",
+        )
+    elif basis == "not_personal" and candidate.layout.has_points:
+        raise InputError(
+            "Coordinates are personal. The model is private, so leave basis out.", "basis"
         )
     elif unit is None and ruling.allowed == "if_confirmed":
         raise UnconfirmedError(ruling)
@@ -143,6 +154,11 @@ def _bars(candidate: Candidate) -> Iterator[str]:
     if protection is None and layout.having("person"):
         yield (
             "It learned from real rows that have a person column, so it stays with the owner. "
+            "Train a private one, by leaving epsilon out, and release that."
+        )
+    elif protection is None and layout.has_points:
+        yield (
+            "It learned from real coordinates, which are personal, so it stays with the owner. "
             "Train a private one, by leaving epsilon out, and release that."
         )
     carried = layout.person_is_vehicle or (protection and protection.unit == "vehicle")

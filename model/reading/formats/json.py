@@ -137,6 +137,10 @@ def _malformed(error: Exception) -> ReadError:
 def _from_document(document: Any, member: str | None) -> RawCells:
     """From a list of records or of rows, an object that holds one, or an object of columns."""
     names = None
+    if isinstance(document, dict) and isinstance(inner := document.get("data"), dict):
+        document = inner if any(map(_is_table, inner.values())) else document  # as in MDS 1
+    if isinstance(document, dict) and document.get("type") == "FeatureCollection":
+        document = _feature_records(document.get("features"))
     if isinstance(document, dict):
         lists = [key for key, value in document.items() if _is_table(value)]
         chosen = [key for key in (member, *_EDGE_KEYS) if key in lists][:1] or lists
@@ -163,6 +167,16 @@ def _from_document(document: Any, member: str | None) -> RawCells:
     }
     batches = [numbered(_unwrapped(cells), 1)] if cells else []
     return RawCells(iter(batches), names, "record", keyed=keyed)
+
+
+def _feature_records(features: Any) -> list[dict[str, Any]]:
+    """GeoJSON's properties, and the geometry as one more."""
+    return [
+        (own if isinstance(own := each.get("properties"), dict) else {})
+        | {"geometry": each.get("geometry")}
+        for each in (features if isinstance(features, list) else ())
+        if isinstance(each, dict)
+    ]
 
 
 def _is_table(value: Any) -> bool:

@@ -3,6 +3,16 @@
 from dataclasses import dataclass, field
 
 
+@dataclass(frozen=True)
+class Point:
+    """The columns of a position. With a `spelling`, both are the same one."""
+
+    end: str  # source, target or place
+    lat: int
+    lon: int
+    spelling: str = ""
+
+
 @dataclass
 class Roles:
     """Columns by position. A time is one column, or a date column and a clock column."""
@@ -20,11 +30,17 @@ class Roles:
     directed: bool = True
     bipartite: bool = False  # each side numbers its own nodes
     contacts: bool = False  # laid out as contacts between people
+    # Of the source, of the target, and any that repeat them. The nodes' columns are the latitudes.
+    points: tuple[Point, ...] = ()
+    stations: tuple[tuple[int, int], ...] = ()  # beside points: each column at both ends
+    distance: int | None = None  # between points
 
     @property
     def taken(self) -> set[int]:
         single = (self.source, self.target, self.place, self.person, self.sample, self.count)
         columns = (*single, *self.time, *self.end_time, *(self.attributes or ()))
+        pairs = (*((each.lat, each.lon) for each in self.points), *self.stations)
+        columns += (self.distance, *(column for pair in pairs for column in pair))
         return {column for column in columns if column is not None}
 
     @property

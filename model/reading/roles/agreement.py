@@ -95,6 +95,7 @@ def _reading(table: Table, roles: Roles, options: ReadOptions) -> Reading:
     return {
         "the roles of the columns (name source, target, time, end_time and person)": (
             columns,
+            (roles.points, roles.stations, roles.distance),
             table.names,
         ),
         "whether a column counts trips (add count)": roles.count,

@@ -7,6 +7,7 @@ from tggan.model.reading.roles.end_by_values import find_end_by_values
 from tggan.model.reading.roles.headerless import apply_known_order, name_by_role
 from tggan.model.reading.roles.node_columns import find_nodes, find_place, has_two_sides
 from tggan.model.reading.roles.person_column import check_people, find_person
+from tggan.model.reading.roles.point_columns import find_check_ins, find_points, given_points
 from tggan.model.reading.roles.proposals import unclear_roles_error
 from tggan.model.reading.roles.time_columns import find_times, mark_given_clocks
 from tggan.model.reading.table import Table
@@ -15,7 +16,9 @@ _OPTIONAL = ("end_time", "person", "sample", "count", "attributes")
 
 
 def assign_roles(table: Table, options: ReadOptions) -> Roles:
+    points, options = given_points(table, options)
     roles = _given(table, options)
+    find_points(table, roles, points)
     if table.has_header:
         find_nodes(table, roles)
         _find_sample(table, roles)
@@ -24,6 +27,8 @@ def assign_roles(table: Table, options: ReadOptions) -> Roles:
         find_end_by_values(table, roles, options)
         find_person(table, roles)
         find_place(table, roles)
+        if options.place is None:
+            find_check_ins(table, roles)
         # Gephi's edge tables say so in a column.
         types = [table.sample[c] for c in table.columns if table.name(c).words == {"type"}]
         roles.directed = not any(set(cells.drop_nulls()) == {"Undirected"} for cells in types)
@@ -37,9 +42,17 @@ def assign_roles(table: Table, options: ReadOptions) -> Roles:
         name_by_role(table, roles)
     if options.unit in ("person", "vehicle") and roles.person is None:
         raise table.refusal(f"unit={options.unit} needs a person column. Name it.", "person")
+    if options.cell_metres is not None and not roles.points:
+        raise table.refusal(
+            "cell_metres is for coordinates. Name them, as in source=LAT,LON&target=LAT,LON.",
+            "cell_metres",
+        )
     if options.directed is not None:
         roles.directed = options.directed
-    _settle_sides(table, roles, options)
+    if not roles.points:
+        _settle_sides(table, roles, options)
+    elif options.bipartite:
+        raise table.refusal("Coordinates have no two sides. Leave bipartite out.", "bipartite")
     return roles
 
 

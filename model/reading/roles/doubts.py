@@ -107,6 +107,8 @@ def find_doubts(table: Table, roles: Roles, rebuilt: Collection[int], asked: boo
     ends = (
         node_doubt(table.option(end), table.names[end], table.sample[end]) for end in roles.ends
     )
+    if roles.points:
+        return doubts
     of_nodes = sorted(filter(None, ends), key=lambda doubt: doubt.kind != "people_as_nodes")
     if roles.person is not None and person_is_node(table, roles):
         reason = f"{table.title(roles.person)} shares its values with the nodes."
@@ -126,7 +128,7 @@ def answers(doubts: Iterable[Doubt], layout: Layout) -> list[dict[str, str]]:
 
 def doubts_of_nodes(layout: Layout, nodes: pl.Series) -> Iterator[Doubt]:
     """What the columns' names and some of the nodes show, without the upload."""
-    for column in layout.having("source", "target"):
+    for column in () if layout.has_points else layout.having("source", "target"):
         if doubt := node_doubt(column.name, column.name, nodes):
             yield doubt
 

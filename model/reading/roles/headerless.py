@@ -24,7 +24,7 @@ def apply_known_order(table: Table, roles: Roles) -> None:
     roles.directed = _konect_kind(table) != "sym"
     roles.bipartite = _konect_kind(table) == "bip" and roles.place is None
     names = _convention(table)
-    if names is None or ("place" in names and "person" in roles.declined):
+    if names is None or roles.points or ("place" in names and "person" in roles.declined):
         return
     given = {role: getattr(roles, role) for role in _ROLES} | {"time": next(iter(roles.time), None)}
     for role, column in given.items():
@@ -49,6 +49,10 @@ def apply_known_order(table: Table, roles: Roles) -> None:
 def name_by_role(table: Table, roles: Roles) -> None:
     """The output has a header, even where the upload had none."""
     named = {getattr(roles, role): role for role in reversed(_ROLES)}
+    for point in roles.points[: 1 if roles.place is not None else 2]:
+        side = "" if roles.place is not None else f"{point.end}_"
+        axes = {point.lat: "point"} if point.spelling else {point.lat: "lat", point.lon: "lon"}
+        named |= {column: side + axis for column, axis in axes.items()}
     named |= zip(reversed(roles.time), ("time", "date"), strict=False)
     named |= zip(reversed(roles.end_time), ("end_time", "end_date"), strict=False)
     for column in table.columns:

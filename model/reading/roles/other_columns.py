@@ -89,7 +89,7 @@ def _rebuilt(
         return OtherColumn("duration", form=TimeForm("number", decimals=decimals, seconds=seconds))
     if part := time_part(table, column, edge_times):
         return OtherColumn(part[0], form=part[1])
-    label = label_role(table, column, roles)
+    label = None if roles.points else label_role(table, column, roles)
     return OtherColumn(label) if label else None
 
 

@@ -23,6 +23,8 @@ def as_text(cells: pl.Series) -> pl.Series:
             return cells.cast(pl.String)
         except pl.exceptions.PolarsError:
             return cells.bin.encode("hex")
+    if isinstance(kind, pl.Struct) and all(each.dtype.is_float() for each in kind.fields):
+        return cells.struct.json_encode()  # a position
     if kind.is_nested() or isinstance(kind, pl.BaseExtension):
         return pl.Series([], dtype=pl.String).extend_constant(None, len(cells))
     return cells.cast(pl.String)

@@ -6,7 +6,7 @@ import polars as pl
 
 from tggan.model.core.arrays import Ints
 from tggan.model.core.dataset import ENDS, Dataset, Undecided
-from tggan.model.core.layout import Column, Layout
+from tggan.model.core.layout import OF_COORDINATES, Column, Layout
 from tggan.model.reading.layout import implied_end, key_of
 from tggan.model.reading.roles.other_columns import MOST_ATTRIBUTES
 from tggan.model.reading.values.categories import needs_whole_numbers
@@ -19,7 +19,7 @@ from tggan.model.time.window_options import day_start
 _USUAL_KEYS = 8  # of a record, besides its roles
 # The order of the columns where there is no header. The rest follow by name.
 _TIMES = ("time_part", "time", "end_time_part", "end_time")
-_ORDER = ("person", "sample", "source", "target", *_TIMES, "count")
+_ORDER = ("person", "sample", "source", "target", *_TIMES, "count", *OF_COORDINATES)
 _NODES = "spelling of nodes"
 
 
@@ -63,16 +63,18 @@ def choose_layout(poll: Poll, dataset: Dataset, undecided: Undecided, unit: Ints
             chosen[vote.column].append(implied_end(chosen[layout.having("time")[0]][0].form))
             may_imply_end = False
     open_votes = [vote for vote in votes if chosen[vote.column][0].role in ("attribute", "ignored")]
-    chosen |= _labels_by_values(poll, open_votes)
+    chosen |= _labels_by_values(poll, [] if layout.has_points else open_votes)
     if not undecided.zone_named and any("z" in form.pattern for form in forms.values()):
         layout = times.vote_zone(poll, voters, layout)
 
     if undecided.keyed:
-        columns = [*sorted(fixed, key=lambda each: _ORDER.index(each.role)), *further]
+        columns = [*sorted(fixed, key=_place_in_order), *further]
     voted = [each for column in columns for each in chosen.get(column, ())]
     if undecided.keyed:  # any record can shift the places from which the keys were made
         voted = [
-            each if each.key == each.role else replace(each, key=key_of(place))
+            each
+            if each.key == each.role or each.role in OF_COORDINATES
+            else replace(each, key=key_of(place))
             for place, each in enumerate(voted)
         ]
     plain, respelled = tallies[_NODES].votes
@@ -91,6 +93,10 @@ def _labels_by_values(poll: Poll, votes: list[ColumnVote]) -> dict[Column, list[
         for vote in votes
     }
     return {column: [label] for column, label in found.items() if label}
+
+
+def _place_in_order(column: Column) -> tuple[int, str]:
+    return _ORDER.index(column.role), column.name
 
 
 def _question(column: Column, subject: str) -> str:

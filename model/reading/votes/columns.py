@@ -101,7 +101,7 @@ class ColumnVote:
         if parts := self._parts():
             fits = [self._is_part(role, form) for role, form in parts]
             ballots["part"] = self.voters.first_fitting(self.rows, fits)
-        if self._end:
+        if self._end and not layout.has_points:
             ballots["label"] = self._label(self._end, self.cells)
             if name.has(COORDINATE):
                 ballots["rounded label"] = self._label(self._end, labels.rounded(self.cells))

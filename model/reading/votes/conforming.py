@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import polars as pl
 
-from tggan.model.core.dataset import ENDS, Dataset, Undecided
-from tggan.model.core.layout import Column, Layout
+from tggan.model.core.dataset import ENDS, POINT_KEYS, Dataset, Undecided
+from tggan.model.core.layout import OF_COORDINATES, Column, Layout
 from tggan.model.reading.roles.column_names import ColumnName
 from tggan.model.reading.roles.derived_columns import implied_ends
 from tggan.model.reading.roles.label_columns import named_end
@@ -26,6 +26,9 @@ def conform(dataset: Dataset, layout: Layout) -> Dataset:
         if end.written or end.role == "time":
             columns[end.key] = _local(rows, end.key, layout)
     columns |= {key: rows[key] for key in dataset.ids}
+    if layout.has_points:
+        beside = (each.key for each in layout.having(*OF_COORDINATES) if not each.spelling)
+        columns |= {key: rows[key] for key in (*POINT_KEYS, *beside)}
     keys = {column.name: own(column.key) for column in dataset.layout.columns if column.written}
     for column in layout.having("attribute", "source_label", "target_label", "duration"):
         cells = rows[keys[column.name]]

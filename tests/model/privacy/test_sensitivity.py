@@ -1,8 +1,11 @@
 """Neighbouring datasets, from their raw rows to the sums that get noise."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
+import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -14,6 +17,8 @@ from tggan.model.privacy.accounting.request import PrivateRequest
 from tggan.model.privacy.accounting.shortfall import NothingKeptError
 from tggan.model.privacy.measurement import measure
 from tggan.model.privacy.measurement.curator import WHOLE, Curator
+from tggan.model.reading import read
+from tggan.model.simulation.scooters import scooter_trips
 
 TYPES = {
     "person": pl.Int64,
@@ -182,3 +187,37 @@ def test_so_it_is_for_a_heavy_person_in_each_kind_of_flow_table(monkeypatch, den
         return with_nodes(dataset_of(rows), listed, public=rho < 1000)
 
     assert check_neighbours(rows, rows["person"] == 30, as_dataset, "person", rho) > 0.99
+
+
+@pytest.mark.parametrize(("unit", "zoned"), [("person", False), ("vehicle", True), ("row", False)])
+def test_so_it_is_for_coordinates_with_stations_and_a_distance_column(tmp_path, unit, zoned):
+    trips = scooter_trips(60, km=2).with_columns(pl.col("vehicle_id").clip(upper_bound=40))
+    trips = trips.with_columns(
+        kind=(pl.col("distance_m") % 3).cast(pl.String) + " gears",
+        **{
+            f"{side}_station": pl.when(pl.col("distance_m") % 2 == 0).then(
+                pl.format("Dock {}", pl.col(f"{side}_lat").round(2))
+            )
+            for side in ("start", "end")
+        },
+    )
+    far = (pl.col("vehicle_id") == 40) & (pl.col("distance_m") % 5 == 0)
+    trips.with_columns(pl.col("end_lon") + far * 3).write_csv(tmp_path / "trips")
+    dataset = replace(read(tmp_path / "trips")[0], undecided=None)
+    if zoned:
+        boxes = [
+            shapely.box(8, south, 9, south + 0.01).wkt for south in np.arange(47.3, 47.4, 0.01)
+        ]
+        table = {"node": list(map(str, range(len(boxes)))), "geometry": boxes}
+        dataset = with_nodes(dataset, table, public=True)
+    rows = dataset.rows
+    own = pl.Series(np.arange(len(rows)) == 7) if unit == "row" else trips["vehicle_id"] == 40
+
+    def as_dataset(rows):
+        return replace(dataset, rows=rows)
+
+    assert check_neighbours(rows, own, as_dataset, unit, 1e3) > 0.99
+    steps = Recording(1e3)
+    measure(dataset, PrivateRequest(unit, 3.0, 1e-6), steps)
+    cells = "zones" if zoned else "cells of 348 m"
+    assert {cells, "distances", "speeds", "gaps", "stations", "detours"} <= steps.costs.keys()

@@ -11,7 +11,7 @@ import { columnTable, counts } from "../parts/reading.js";
 import { sentence } from "../parts/words.js";
 
 const ROLES = {
-  source: "Where a trip starts.",
+  source: "Where a trip starts: a stop, or a latitude and a longitude.",
   target: "Where it ends.",
   time: "When it starts.",
   end_time: "When it ends.",
@@ -23,7 +23,8 @@ const OPTIONAL = ["end_time", "person", "sample", "count"];
 const FURTHER = [
   ...["window", "day_starts", "timezone", "start", "end", "directed", "unit", "population"],
   ...["bipartite", "anonymous_ids", "anonymous_rows"],
-  ...["attributes", "place", "day_first", "time_unit", "decimal_comma", "skip_bad_rows", "header"],
+  ...["attributes", "place", "cell_metres"],
+  ...["day_first", "time_unit", "decimal_comma", "skip_bad_rows", "header"],
   ...["separator", "encoding", "sheet"],
 ];
 
@@ -172,14 +173,28 @@ function roleMenu(role, options, columns, summary) {
   const value = options[role];
   if (!columns.length)
     return input(sentence(role), { name: role, value, placeholder: "Automatic" }, ROLES[role]);
-  const found = !value && summary?.columns.find((column) => column.role === role)?.name;
+  const having = (role) => summary?.columns.filter((each) => each.role === role) ?? [];
+  const point = having(`${role}_point`).map((each) => each.name);
+  const found = !value && (having(role)[0]?.name ?? point.join(", "));
   const choices = new Map([
     ["", found ? `Automatic: ${found}` : summary && !value ? "Automatic: none" : "Automatic"],
     ...columns.map((name) => [name, name]),
+    ...(["source", "target"].includes(role) ? pairs(columns) : []),
     ...(OPTIONAL.includes(role) ? [["none", "None"]] : []),
   ]);
   if (value && !choices.has(value)) choices.set(value, value);
   return select(sentence(role), { name: role, value }, [...choices], ROLES[role]);
+}
+
+/** Coordinates under any names: each two neighbouring columns, with the latitude in either. */
+function pairs(columns) {
+  return columns
+    .slice(1)
+    .flatMap((name, place) => [
+      [columns[place], name],
+      [name, columns[place]],
+    ])
+    .map(([lat, lon]) => [`${lat},${lon}`, `Latitude ${lat}, longitude ${lon}`]);
 }
 
 function proposals({ proposals = [], meanings = [] }, apply) {
