@@ -23,11 +23,20 @@ from tggan.model.core import cells
 from tggan.model.simulation.scooters import scooter_trips
 
 COLUMNS = ("bike_id", "start_lat,start_lon", "end_lat,end_lon", "start_time", "end_time")
-FLAGS = {"private": (), "real": ("--no-privacy",)}
+FLAGS = {"private": (), "real": ("--epsilon", "null")}
 
 
 def synthesize(file: Path, out: Path, *flags: str) -> Usage:
-    command = [sys.executable, "-m", "tggan.cli", "synthesize", str(file), "-o", str(out), *flags]
+    command = [
+        sys.executable,
+        "-m",
+        "tggan.cli",
+        "synthesize",
+        str(file),
+        "--out",
+        str(out),
+        *flags,
+    ]
     with tempfile.TemporaryDirectory() as home, measured() as usage:
         environment = os.environ | {"TGGAN_HOME": home}
         subprocess.run(command, env=environment, check=True, stdout=subprocess.DEVNULL)
@@ -51,7 +60,7 @@ def figures(real: Path, made: Path, referee: Path) -> tuple[float, ...]:
 
 
 def size(scratch: Path) -> None:
-    trips = scooter_trips(25_000, days=10, trips_a_day=4, towns=12, km=38)
+    trips = scooter_trips(25_000, days=10, trips_a_day=4, towns=12, km=14)
     trips.write_csv(scratch / "large.csv")
     ends = cells.cells_at(trips.select("end_lat", "end_lon").to_numpy())
     used = len(np.unique(cells.parents(ends, cells.nearest_resolution(130))))
