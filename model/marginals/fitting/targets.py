@@ -41,6 +41,8 @@ class Targets:
                 self.factors.tables[name] = table.shares()
             elif last.startswith(("class:", "group:")):
                 self._add_attribute(name, _related(table))
+        # Its factors start even, and hours that are lost in the noise must not stay so.
+        self.trips["rest_day hour"] = Noisy(tables["rest_day hour"].cleaned((1,)), 0)
         self._add_nodes(binning, tables, self.flows)
         for name in ("distance", "route")[binning.distance.size == 0 :]:
             self.trips[name] = Noisy(by_cell(binning, name, self.flows), 0)
