@@ -144,7 +144,7 @@ class Synthesizer:
         if self.network:
             days, orders = samples, orders_for(samples, orders) if self.trips else orders
             samples = self.network.generate(orders, int(seeds.integers(2**63)))
-            samples = with_owners(schema, samples, days) if self.trips else samples
+            samples = with_owners(schema, samples, orders, days) if self.trips else samples
         if not schema.layout.directed:
             samples = samples.undirected()
         if schema.sides:

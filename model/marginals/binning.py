@@ -323,7 +323,7 @@ class Binning:
     @cached_property
     def lasted_cuts(self) -> Ints:
         """Trips that were broken off, ordinary ones, and long ones."""
-        return np.asarray(np.ceil(np.array([0, 1 / 15, 0.7]) * self._half_hour).astype(np.int64))
+        return np.asarray(np.ceil(np.array([0, 1 / 15, 0.7]) * self.half_hour).astype(np.int64))
 
     def _attribute_axis(self, kind: str, number: int) -> tuple[int, Callable[[Trips], Codes]]:
         values = len(self.schema.attributes[number].values)
@@ -335,12 +335,12 @@ class Binning:
         return _count(merged), lambda t: np.r_[merged, -1][t.values[number]]
 
     @property
-    def _half_hour(self) -> float:
+    def half_hour(self) -> float:
         rules = self.schema.durations
         return max(HALF_HOUR * self.ticks * (rules.parts if rules else 1), 1)
 
     def _on_steps(self, steps: Ints) -> Ints:
-        cuts = np.ceil(self._half_hour * 2 ** (steps / 12) - 1e-6)
+        cuts = np.ceil(self.half_hour * 2 ** (steps / 12) - 1e-6)
         return np.unique(np.r_[0, 1, cuts]).astype(np.int64)
 
     def _typical(self, trips: Trips) -> Floats:

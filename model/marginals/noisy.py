@@ -13,6 +13,7 @@ MINORITY = 0.1
 FAINT = 2.0
 BLUR = 0.8  # in bins
 TRUST = 2.0
+TAPER = 0.4  # from the last clear bin to the next, after which it falls faster
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,16 @@ class Noisy:
         overall = overall + 1e-12 * (overall.sum() == 0)
         counts = counts + max(FAINT * self.sigma, 1e-6) * overall / overall.sum()
         return np.asarray(counts / counts.sum(-1, keepdims=True))
+
+    def tapered(self) -> "Noisy":
+        """A histogram whose tail falls steadily from where it is lost in the noise."""
+        if not self.sigma:
+            return self
+        around = np.convolve(self.values, np.ones(3))[1:-1] / np.sqrt(3)
+        end = max(self.extent(), 1 + int(np.flatnonzero(around > 4 * self.sigma).max(initial=0)))
+        counts, steps = self.cleaned((0,)), np.arange(1, len(self.values) - end + 1)
+        tail = np.minimum(counts[end:], counts[end - 1] * TAPER ** (steps**1.5))
+        return Noisy(np.r_[self.values[:end], tail], self.sigma)
 
     def joined(self, other: "Noisy") -> "Noisy":
         """Two measurements of the same counts as one."""

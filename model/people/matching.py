@@ -6,17 +6,17 @@ import numpy as np
 import polars as pl
 
 from tggan.model.core.arrays import Ints
-from tggan.model.core.hashing import combine
+from tggan.model.core.hashing import Keys, combine
 from tggan.model.core.samples import Orders, Samples
 from tggan.model.core.schema import Schema
 from tggan.model.people.overnight import without_overlaps
 
 # What a sample and a day should share, from the closest match to the last resort.
 LIKENESS = (
-    ("source", "target", "hour", "length"),
+    ("source", "target", "hour"),
     ("source", "target", "daytime"),
-    ("source", "hour"),
     ("source", "target"),
+    ("source", "hour"),
     ("source", "daytime"),
     ("source",),
     ("hour",),
@@ -33,15 +33,19 @@ def orders_for(days: Samples, planned: Orders) -> Orders:
     return Orders(days.window, days.context, lengths, typical=planned.typical)
 
 
-def with_owners(schema: Schema, samples: Samples, days: Samples) -> Samples:
-    """`days` are the people's own, in the same windows and contexts as the samples."""
-    assert days.unit is not None
-    owned = replace(samples, unit=days.unit[_owners(samples, days, schema.timeline.ticks)])
-    return without_overlaps(schema, owned)
+def with_owners(schema: Schema, samples: Samples, orders: Orders, days: Samples) -> Samples:
+    """`days` are the people's own, and the samples were drawn to their `orders`.
+
+    A network tells short windows apart only by their context, so those can trade samples.
+    """
+    window = orders.window * (not schema.timeline.kind_sizes)
+    kind = combine(window, orders.lengths, *orders.context.T)
+    left, free = (_openings(each, kind, schema.timeline.ticks) for each in (samples, days))
+    owned = samples.take(np.argsort(_owners(left, free)))
+    return without_overlaps(schema, replace(owned, window=days.window, unit=days.unit))
 
 
-def _owners(samples: Samples, days: Samples, ticks: int) -> Ints:
-    left, free = _openings(samples, ticks), _openings(days, ticks)
+def _owners(left: pl.DataFrame, free: pl.DataFrame) -> Ints:
     owner = np.zeros(len(left), np.int64)
     for shared in LIKENESS:
         keys = ["kind", *shared]
@@ -55,15 +59,14 @@ def _owners(samples: Samples, days: Samples, ticks: int) -> Ints:
     return owner
 
 
-def _openings(samples: Samples, ticks: int) -> pl.DataFrame:
+def _openings(samples: Samples, kind: Keys, ticks: int) -> pl.DataFrame:
     first = samples.starts
     return pl.DataFrame(
         {
-            "kind": combine(samples.window, *samples.context.T),
+            "kind": kind,
             "source": samples.source[first],
             "target": samples.target[first],
             "hour": samples.tick[first] * 24 // ticks,
             "daytime": samples.tick[first] * 6 // ticks,
-            "length": samples.lengths,
         }
     ).with_row_index("number")

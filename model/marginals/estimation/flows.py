@@ -53,7 +53,7 @@ def estimate_flows(
     listed = listed * (departures / sum_by(source, listed, binning.nodes).clip(1e-9))[source].clip(
         max=1
     )
-    moving = 1 - _loop_share(tables)
+    moving = 1 - _loop_shares(tables)
     out, into = (
         sum_by(binning.zone, each * moving, binning.zones) for each in (departures, arrivals)
     )
@@ -112,6 +112,11 @@ def _raked(flows: Floats, out: Floats, into: Floats) -> Floats:
     return flows
 
 
-def _loop_share(tables: Tables) -> float:
+def _loop_shares(tables: Tables) -> Floats:
+    """Of each node, or of all alike."""
     moves = tables["left_from stage last target_move"].cleaned().sum((0, 1, 2))
-    return float(min(moves[0] / moves.sum(), 0.99))
+    usual = np.minimum(moves[:1] / moves.sum(), 0.99)
+    if "source loop" not in tables:
+        return np.asarray(usual)
+    counts, weight = tables["source loop"].cleaned(), tables["source loop"].sigma + 1
+    return np.asarray(((counts[:, 1] + weight * usual) / (counts.sum(1) + weight)).clip(max=0.99))

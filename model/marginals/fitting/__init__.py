@@ -33,7 +33,7 @@ FEWEST_TRIPS, MOST_TRIPS, TRIPS_FOR_EACH = 12_000, 400_000, 2  # in a round
 MOST_SEAT_WINDOWS, FEWEST_SEATS = 4e6, 300
 ATTRIBUTE_ROUNDS = 12
 VARIANTS, MOST_COPIES_TO_BALANCE = 4, 1.5
-HIDDEN = 1.15  # seats for each person who is seen, at first
+HIDDEN, MOST_HIDDEN = 1.15, 1.25  # seats for each person who is seen: at first, and ever
 
 # Takes the round, the number of rounds and how far the simulation is off. False stops the fit.
 Report = Callable[[int, int, float], bool]
@@ -94,8 +94,9 @@ class _Calibration:
         fixed = len(self.binning.schema.fixed_attributes)
         self._rake_attributes(drawing_order(self.binning)[fixed:], (trips, keys))
         model = TripModel(self.factors, self.targets.flows, self.busy)
-        model.add_attributes(trips, keys)
-        if self.candidates:
+        if not self.candidates:
+            model.add_attributes(trips, keys)
+        else:
             # One copy is the whole population where that is small enough to hold.
             people = len(self.candidates) * self.scale
             seats = max(round(min(people, len(self.candidates))), 1)
@@ -103,6 +104,8 @@ class _Calibration:
             # In a population of many copies, chance evens out by itself.
             variants = VARIANTS if balance and copies <= MOST_COPIES_TO_BALANCE else 1
             roster = self._final_roster(self.candidates, seats, variants)
+            lengths, trips, keys = self._simulate(roster)
+            model.add_attributes(trips, keys)
         volumes = self._volumes(lengths, trips, model.whole_windows)
         generator = TripGenerator(model, roster, copies)
         # As it will be loaded, so that it draws the same.
@@ -210,8 +213,12 @@ class _Calibration:
             wanted = each / each.sum() * len(trips.tick)
             constraints.append(Constraint(trips.unit, self.binning.cells(name, trips), wanted, 0))
         weights = calibrated_weights(constraints, count) ** rate
+        # No table counts those who never travel, so nothing else keeps their number in bounds.
+        unseen, others = np.ones(count, bool), weights[profiles.unit].sum()
+        unseen[profiles.unit] = False
+        weights[unseen] *= min((MOST_HIDDEN - 1) * others / max(unseen.sum(), 1), 1)
         # The simulated people who travel at all stand for the real ones.
-        seen = max(weights[profiles.unit].sum() / weights.mean(), 1)
+        seen = max(others / weights.mean(), 1)
         self.scale *= (self.targets.head_count / seen / self.scale) ** rate
         self.candidates = candidates.bred(weights, self._seats(size), self.rng)
         self.scale *= count / len(self.candidates)

@@ -30,11 +30,14 @@ def best_variants(targets: Targets, variants: list[Trips], seats: int, copies: f
         tables.append(sparse.csr_array((np.ones(len(row), np.float32), (row, column)), shape))
         return np.asarray(tables[-1].sum(0) / len(variants))
 
-    for name, table in targets.trips.items():
-        if name.split()[-1] in OF_TRIPS:
-            entries = [(trips.unit, binning.cells(name, trips)) for trips in variants]
-            usual, counts = stacked(entries, table.values.size), table.values.ravel()
-            wanted.append(counts * usual.sum() / max(counts.sum(), 1e-9))
+    totals = {name: t.values for name, t in targets.trips.items() if name.split()[-1] in OF_TRIPS}
+    for name in (f"value:{number}" for number in binning.schema.fixed_attributes):
+        totals[name] = targets.factors.tables[name].astype(float)
+    for name, counts in totals.items():
+        usual = stacked(
+            [(trips.unit, binning.cells(name, trips)) for trips in variants], counts.size
+        )
+        wanted.append(counts.ravel() * usual.sum() / max(counts.sum(), 1e-9))
     for name, table in targets.people.items():
         usual = stacked([(each.unit, each.cells(name)) for each in profiles], table.values.size)
         trust = (usual + 1e-9) / (usual + 1e-9 + 2 * (table.sigma / copies) ** 2)

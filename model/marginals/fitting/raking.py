@@ -17,10 +17,13 @@ LEADING = (
     "left_from stage last target_move",
     "slowness",
 )
-MAIN, FIRST_STEPS = (*LEADING, "rest_day hour", "loop duration", "tail", "far_tail", "overnight"), 4
+MAIN, FIRST_STEPS = (
+    (*LEADING, "rest_day hour", "loop duration", "tail", "far_tail", "source loop", "overnight"),
+    4,
+)
 SPREADS, USUAL_SPREAD = np.geomspace(0.03, 1.5, 12), 0.3  # of a factor's logarithm
 SLACK = 3.0  # simulated trips added to a cell, so that a rare one does not run away
-OVERSHOOT = 0.6
+OVERSHOOT, FASTEST = 0.6, 2.5
 FARTHEST = 12.0  # in logs
 
 
@@ -44,7 +47,9 @@ class Raking:
         for table in tables:
             drawn = binning.count(table, trips, known=known) * scale
             change, misses[table] = _change(self._targets[table], drawn, self._moved[table], scale)
-            self._damped[table] *= _damping(self._last[table], change, drawn)
+            fastest = 1.0 if self._targets[table].sigma else FASTEST
+            damping = _damping(self._last[table], change, drawn)
+            self._damped[table] = min(self._damped[table] * damping, fastest)
             # Several tables pull on one choice at once.
             gain = rate * self._damped[table] * choices.count(_choice(table)) ** -0.7
             self._last[table] = change
@@ -79,9 +84,9 @@ def _spread(misses: Floats, sizes: Floats, noise: Floats) -> float:
 
 
 def _damping(last: Floats, change: Floats, counts: Floats) -> float:
-    """Less than 1 if a step undoes more of the last one than the simulation's noise explains."""
+    """Less than 1 if a step undoes most of the last one, and more if it repeats most of it."""
     undone = -np.sum(counts * last * change) / (np.sum(counts * last**2) + 1e-9)
-    return 0.7 if undone > OVERSHOOT else 1.0
+    return 0.65 if undone > OVERSHOOT else 1.25 if undone < -OVERSHOOT else 1.0
 
 
 def _choice(table: str) -> str:

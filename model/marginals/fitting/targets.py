@@ -8,7 +8,7 @@ from tggan.model.marginals.estimation.flows import estimate_flows
 from tggan.model.marginals.estimation.nodes import CLUSTERING, balanced, node_shares, while_open
 from tggan.model.marginals.estimation.travel_times import by_cell
 from tggan.model.marginals.fitting.raking import LEADING
-from tggan.model.marginals.noisy import Noisy
+from tggan.model.marginals.noisy import SURE, Noisy
 from tggan.model.marginals.profiles import PREFIX
 from tggan.model.marginals.sampling.factors import CLOCK, DURATION, LENGTH, STAY, Factors
 from tggan.model.marginals.sampling.flows import Flows
@@ -16,6 +16,7 @@ from tggan.model.marginals.survey.counter import Marginals
 
 ORDERED = {*CLOCK, *DURATION, *STAY, "free"}
 MOVES = ("source_move", "target_move", "loop", "chained")
+TAILED = ("duration", "slowness")
 FINE = ("phase route", "parked wait", "source lateness", "pair lateness")
 STAYS_OVERNIGHT = 0.4  # the share of days that start where the last one ended, and it did not start
 IMPOSSIBLE = 2.5  # standard deviations
@@ -36,7 +37,8 @@ class Targets:
             if name in self.people:
                 continue
             if last in (*LENGTH, *CLOCK, *STAY, *DURATION, *MOVES):
-                self.trips[name], self.factors.tables[name] = table, _first(name, table)
+                self.factors.tables[name] = _first(name, table)
+                self.trips[name] = _without_far_noise(table) if last in TAILED else table
             elif last.startswith("value:"):
                 self.factors.tables[name] = table.shares()
             elif last.startswith(("class:", "group:")):
@@ -123,11 +125,32 @@ def _first(name: str, table: Noisy) -> np.ndarray:
         # Noise in a bin of long days would add many trips to a few people.
         extent = table.summed(0).extent()
         return table.shares() * (np.arange(table.values.shape[1]) < extent)
+    if name == "slowness":
+        return _tail_shares(table)
     if name in LEADING:
         return table.shares(ordered) + 1e-12
     if name == "loop duration":
-        return np.stack([np.ones(table.values.shape[1]), table.shares((1,))[1] + 1e-12])
+        loops = Noisy(table.values[1], table.sigma)
+        loops = loops if loops.values.max() > SURE * loops.sigma else table.summed(0)
+        return np.stack([np.ones(len(loops.values)), _tail_shares(loops)])
     return np.ones(table.values.shape)
+
+
+def _without_far_noise(table: Noisy) -> Noisy:
+    """Fitted as it is, noise far out in a tail would make trips that last for days."""
+    rows = [Noisy(row, table.sigma) for row in table.values.reshape(-1, table.values.shape[-1])]
+    return Noisy(
+        np.reshape([row.tapered().values for row in rows], table.values.shape), table.sigma
+    )
+
+
+def _tail_shares(table: Noisy) -> np.ndarray:
+    tapered = table.tapered().values
+    return (
+        np.where(tapered == table.values, table.cleaned((0,)), tapered)
+        / table.cleaned((0,)).sum().clip(1e-9)
+        + 1e-12
+    )
 
 
 def _related(table: Noisy) -> np.ndarray:

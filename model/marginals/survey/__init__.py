@@ -96,6 +96,6 @@ def _shares(counter: Counter, schema: Schema, chains: bool) -> dict[str, float]:
     weights["attributes"] *= sum(not each.sum_of for each in schema.attributes) ** 1.25
     # A few nodes need little.
     for topic in ("nodes", "parts", "balance", "periods", "flows", "travel times"):
-        weights[topic] *= min(len(schema.nodes.names) / 50, 1) ** 0.5
+        weights[topic] *= min(len(schema.nodes.names) / 50, 1) ** 0.25
     total = sum(weights.values())
     return {name: weight / total for name, weight in weights.items()}

@@ -7,7 +7,8 @@ from tggan.model.marginals.estimation import geography, travel_times
 from tggan.model.marginals.sampling.flows import Flows
 from tggan.model.marginals.survey.counter import Survey
 
-DURATION_CLASSES = 8
+DURATION_CLASSES = np.r_[1:8, 7.7] / 8  # the quantiles at which they are cut
+FARE_LIMITS = np.array([0.5, 1, 1.5, 2, 4])  # in half hours
 # Rare long trips would drown in the noise that common ones need, so they are counted apart. A cut
 # at 0 is the first of two quantiles, and one at 1 the second, on a scale of logarithms.
 TAIL_QUANTILES = np.array([0.8, 0.96])
@@ -17,7 +18,7 @@ TAILS = {"tail": [0, 0.35, 0.7], "far_tail": [1, 1.5, 2, 3]}
 def count_durations(survey: Survey, flows: Flows, places: Floats) -> None:
     share, lows = survey.shares["durations"], survey.binning.coarse_duration_cuts
     by_loop = survey.count("loop duration", 0.35 * share).cleaned((1,))
-    counts, even = by_loop.sum(0), np.arange(1, DURATION_CLASSES) / DURATION_CLASSES
+    counts, even = by_loop.sum(0), DURATION_CLASSES
     survey.settle(duration_classes=_on_cuts(survey, _quantiles(counts, lows, even)))
     median = float(_quantiles(by_loop[0] if by_loop[0].any() else counts, lows, np.array(0.5)))
     survey.binning = travel_times.first_guess(
@@ -26,7 +27,8 @@ def count_durations(survey: Survey, flows: Flows, places: Floats) -> None:
     _refine_travel_times(survey, flows, places)
     near, far = _quantiles(counts, lows, TAIL_QUANTILES) + 1e-9
     for table, powers in TAILS.items():
-        cuts = _on_cuts(survey, near * np.clip(far / near, 1.3, 5) ** np.array(powers))
+        cuts = near * np.clip(far / near, 1.3, 5) ** np.array(powers)
+        cuts = _on_cuts(survey, _on_limits(survey, cuts))
         survey.settle(**{table: cuts})
         below = np.interp(cuts, _edges(lows), np.r_[0, np.cumsum(counts)])
         survey.count(table, 0.22 * share, np.diff(below, append=counts.sum()))
@@ -49,6 +51,13 @@ def _edges(lows: Ints) -> Floats:
 def _quantiles(counts: Floats, lows: Ints, levels: Floats) -> Floats:
     shares = np.r_[0, np.cumsum(counts + 1e-12)] / (counts + 1e-12).sum()
     return np.asarray(np.interp(levels, shares, _edges(lows)))
+
+
+def _on_limits(survey: Survey, durations: Floats) -> Floats:
+    """Durations fall sharply where a fare's free time ends, so a cut near there moves to it."""
+    limits = FARE_LIMITS * survey.binning.half_hour
+    nearest = limits[np.abs(np.log(limits / durations[:, None])).argmin(1)]
+    return np.where(np.abs(np.log(nearest / durations)) < 0.16, nearest, durations)
 
 
 def _on_cuts(survey: Survey, durations: Floats) -> Ints:

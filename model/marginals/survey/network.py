@@ -12,6 +12,7 @@ from tggan.model.marginals.sampling.flows import Flows
 from tggan.model.marginals.survey.counter import Survey
 
 MOST_PARTS, MOST_DISTRICTS, MOST_PERIODS = 30, 16, 400
+CATCH_ALL = 0.15  # a node with this share of the trips may stand for many places, and loop often
 FEWEST_PARTS = 5
 HEADING_SHARE = 0.25
 MOST_CELLS = 150_000  # of a table of nodes
@@ -54,8 +55,9 @@ def spend_the_rest(survey: Survey) -> None:
 
 
 def _parts(hours: Floats, count: int) -> Ints:
-    """Stretches of hours with about as many trips each. On working days, one ends at noon."""
-    stretches = [hours[0, :12], hours[0, 12:], hours[1]]
+    """Stretches of hours with about as many trips each. One ends at noon, if a day has several."""
+    halved = count * hours[1].sum() > 1.5 * hours.sum()
+    stretches = [*np.split(hours[0], 2), *np.split(hours[1], 2 if halved else 1)]
     parts, first = [], 0
     for trips in stretches:
         pieces = max(round(count * trips.sum() / hours.sum()), 1)
@@ -81,6 +83,9 @@ def _count_periods(survey: Survey, sizes: Floats) -> None:
     """Nodes open, close and grow. Where periods are beyond reach, the nodes' totals get more."""
     share, binning = survey.shares["periods"], survey.binning
     windows, dates = len(binning.windows), survey.tables["date"]
+    if not dates.sigma or sizes.max() > CATCH_ALL * sizes.sum():
+        share /= 2
+        survey.count("source loop", share)
     affordable = min(survey.cells(share), MOST_CELLS) / binning.nodes
     if dates.sigma:
         affordable = min(affordable, windows / 14)
@@ -93,7 +98,6 @@ def _count_periods(survey: Survey, sizes: Floats) -> None:
     survey.count("period source", share, np.outer(volume / volume.sum(), sizes))
     if not dates.sigma:
         survey.count("period target", share)
-        survey.count("source loop", share)
         survey.count("source chained", share)
         survey.count("parked wait", share)
 
