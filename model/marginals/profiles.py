@@ -16,6 +16,7 @@ HALF_OCTAVES = np.unique(np.ceil(2 ** (np.arange(1, 40) / 2)))
 SHARES = [0.1, 0.18, 0.26, 0.36, 0.49, 0.65, 0.8, 0.999]
 RARE_SHARES = [1e-9, 0.04, 0.08, 0.14, 0.22, 0.32, 0.5, 0.999]
 EARLY = np.array([0.008, 0.025, 0.05, 0.1, 0.18, 0.3, 0.45, 0.62, 0.8])  # shares of the period
+STAYED = np.array([1e-9, 0.1, 0.25, 0.45, 0.65, 0.85])
 SPREADS = np.array([0.02, 0.12, 0.3, 0.6, 1.1, 1.7, 2.5, 3.5]) / 24  # shares of the window
 STARTS = np.array([7, 8, 9, 10.5, 12, 14, 16, 18, 20]) / 24
 
@@ -74,6 +75,8 @@ class Profiles:
         starts, span = run_starts(days), last - first + 1
         self._cut("joined", window[starts] - first, np.unique(np.ceil(EARLY * span)))
         self._cut("left", last - window[starts + days - 1], np.unique(np.ceil(EARLY * span)))
+        stayed = window[starts + days - 1] - window[starts]
+        self._cut("stayed", stayed, np.unique(np.ceil(STAYED * span)))
         gaps = np.diff(window, prepend=0)
         gaps[starts] = 0
         longest = np.maximum.reduceat(gaps, starts) if len(starts) else gaps

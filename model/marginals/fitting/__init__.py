@@ -33,7 +33,7 @@ FEWEST_TRIPS, MOST_TRIPS, TRIPS_FOR_EACH = 12_000, 400_000, 2  # in a round
 MOST_SEAT_WINDOWS, FEWEST_SEATS = 4e6, 300
 ATTRIBUTE_ROUNDS = 12
 VARIANTS, MOST_COPIES_TO_BALANCE = 4, 1.5
-HIDDEN, MOST_HIDDEN = 1.15, 1.25  # seats for each person who is seen: at first, and ever
+HIDDEN, MOST_HIDDEN = 1.15, 1.5  # seats for each person who is seen: at first, and ever
 
 # Takes the round, the number of rounds and how far the simulation is off. False stops the fit.
 Report = Callable[[int, int, float], bool]
@@ -201,7 +201,7 @@ class _Calibration:
                 profiles.unit,
                 profiles.cells(name),
                 table.values / self.scale,
-                table.sigma / self.scale,
+                table.sigma / self.scale**0.5,
             )
             for name, table in self.targets.people.items()
         ]
@@ -213,10 +213,12 @@ class _Calibration:
             wanted = each / each.sum() * len(trips.tick)
             constraints.append(Constraint(trips.unit, self.binning.cells(name, trips), wanted, 0))
         weights = calibrated_weights(constraints, count) ** rate
-        # No table counts those who never travel, so nothing else keeps their number in bounds.
-        unseen, others = np.ones(count, bool), weights[profiles.unit].sum()
-        unseen[profiles.unit] = False
-        weights[unseen] *= min((MOST_HIDDEN - 1) * others / max(unseen.sum(), 1), 1)
+        # No table counts those who never travel. They keep their share, within a limit.
+        others = weights[profiles.unit].sum()
+        unseen = np.setdiff1d(np.arange(count), profiles.unit)
+        weights[unseen] = others * min(
+            1 / len(profiles.unit), (MOST_HIDDEN - 1) / max(len(unseen), 1)
+        )
         # The simulated people who travel at all stand for the real ones.
         seen = max(others / weights.mean(), 1)
         self.scale *= (self.targets.head_count / seen / self.scale) ** rate

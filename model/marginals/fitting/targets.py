@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tggan.model.marginals.binning import Binning
+from tggan.model.marginals.binning import SLOWNESS_CUTS, Binning
 from tggan.model.marginals.estimation import geography
 from tggan.model.marginals.estimation.flows import estimate_flows
 from tggan.model.marginals.estimation.nodes import CLUSTERING, balanced, node_shares, while_open
@@ -45,6 +45,8 @@ class Targets:
                 self._add_attribute(name, _related(table))
         # Its factors start even, and hours that are lost in the noise must not stay so.
         self.trips["rest_day hour"] = Noisy(tables["rest_day hour"].cleaned((1,)), 0)
+        if "slowness" in tables:
+            self._add_slow_tail(binning, tables["slowness"])
         self._add_nodes(binning, tables, self.flows)
         for name in ("distance", "route")[binning.distance.size == 0 :]:
             self.trips[name] = Noisy(by_cell(binning, name, self.flows), 0)
@@ -71,6 +73,21 @@ class Targets:
         sums = [table.values.sum() for table in self.people.values()]
         weights = [1 / (each.sigma**2 * each.values.size + 1e-9) for each in self.people.values()]
         return max(float(np.average(sums, weights=weights)), 1)
+
+    def _add_slow_tail(self, binning: Binning, seen: Noisy) -> None:
+        """Rare long trips show better in the table of durations, which has less noise."""
+        durations = self.trips["loop duration"]
+        counts = _tail_shares(Noisy(durations.values[0], durations.sigma))
+        lows = np.exp(
+            np.median(binning.typical[self.flows.zones >= self.flows.zones.mean()]) + SLOWNESS_CUTS
+        )
+        below = np.interp(lows, binning.coarse_duration_cuts, np.cumsum(counts) - counts)
+        implied, target = np.diff(below, prepend=0, append=counts.sum()), self.trips["slowness"]
+        lost = (target.values != seen.values) & (np.r_[0, SLOWNESS_CUTS] >= 1)
+        shares = self.factors.tables["slowness"]
+        self.factors.tables["slowness"] = np.where(lost, np.maximum(shares, implied), shares)
+        values = np.where(lost, implied * seen.cleaned().sum(), target.values)
+        self.trips["slowness"] = Noisy(values, seen.sigma)
 
     def _add_attribute(self, name: str, counts: np.ndarray) -> None:
         self.attributes[name] = Noisy(counts, 0)
@@ -146,7 +163,7 @@ def _without_far_noise(table: Noisy) -> Noisy:
 
 def _tail_shares(table: Noisy) -> np.ndarray:
     tapered = table.tapered().values
-    return (
+    return np.asarray(
         np.where(tapered == table.values, table.cleaned((0,)), tapered)
         / table.cleaned((0,)).sum().clip(1e-9)
         + 1e-12

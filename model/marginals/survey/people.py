@@ -10,9 +10,10 @@ from tggan.model.marginals.survey.counter import Survey
 
 # Each is counted by the person's level of use. The weights share out the allowance.
 TRAITS = {
-    "joined": 1.0,
-    "left": 1.0,
-    "weeks": 0.7,
+    "joined": 0.8,
+    "left": 0.8,
+    "stayed": 0.8,
+    "weeks": 0.5,
     "longest_gap": 0.5,
     "resting": 1.5,
     "a_day": 0.7,
