@@ -26,7 +26,7 @@ from tggan.model.synthesizer import Synthesizer
 
 FEWEST_PEOPLE = 200  # for tables of people to hold more than a network learns
 FIT_SHARE = 0.3  # of a training that goes on to a network
-ROSTER_ROUNDS = 8  # where the fit gives only the people, and a network their days
+ROSTER_ROUNDS = 15  # where the fit gives only the people, and a network their days
 # Enough that sampling adds little to the noise, and few enough to train on quickly.
 FEWEST_STAND_INS, MOST_STAND_INS, STAND_INS_FOR_EACH = 20_000, 250_000, 2  # edges
 

@@ -139,7 +139,7 @@ def test_training_resumes_from_its_checkpoint(city, monkeypatch):
     model = training.train(*arguments, second)
     assert [point["step"] for point in model.history.curve] == [40, 80, 120]
     assert model.history.stopped == "max_steps"
-    assert len(second.shares) == 8 + 120 + 40 + 2  # people, attributes, the last steps, raking
+    assert len(second.shares) == 15 + 120 + 40 + 2  # people, attributes, the last steps, raking
 
 
 def test_chunks_hold_whole_samples_and_the_first_is_small(city):

@@ -53,9 +53,9 @@ def estimate_flows(
     listed = listed * (departures / sum_by(source, listed, binning.nodes).clip(1e-9))[source].clip(
         max=1
     )
-    moving = 1 - _loop_shares(tables)
+    loops = np.minimum(_loop_shares(tables) * departures, 0.99 * arrivals)
     out, into = (
-        sum_by(binning.zone, each * moving, binning.zones) for each in (departures, arrivals)
+        sum_by(binning.zone, each - loops, binning.zones) for each in (departures, arrivals)
     )
     if binning.zones == 1:
         alone = Gravity(out[None].clip(1), np.zeros((1, 1)))

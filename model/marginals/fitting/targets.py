@@ -85,7 +85,7 @@ class Targets:
         implied, target = np.diff(below, prepend=0, append=counts.sum()), self.trips["slowness"]
         lost = (target.values != seen.values) & (np.r_[0, SLOWNESS_CUTS] >= 1)
         shares = self.factors.tables["slowness"]
-        self.factors.tables["slowness"] = np.where(lost, np.maximum(shares, implied), shares)
+        self.factors.tables["slowness"] = np.where(lost, implied + 1e-12, shares)
         values = np.where(lost, implied * seen.cleaned().sum(), target.values)
         self.trips["slowness"] = Noisy(values, seen.sigma)
 
@@ -156,18 +156,15 @@ def _first(name: str, table: Noisy) -> np.ndarray:
 def _without_far_noise(table: Noisy) -> Noisy:
     """Fitted as it is, noise far out in a tail would make trips that last for days."""
     rows = [Noisy(row, table.sigma) for row in table.values.reshape(-1, table.values.shape[-1])]
-    return Noisy(
-        np.reshape([row.tapered().values for row in rows], table.values.shape), table.sigma
-    )
+    # A row in which nothing stands out says nothing.
+    kept = [row.tapered().values * (row.values.max() > SURE * row.sigma) for row in rows]
+    return Noisy(np.reshape(kept, table.values.shape), table.sigma)
 
 
 def _tail_shares(table: Noisy) -> np.ndarray:
-    tapered = table.tapered().values
-    return np.asarray(
-        np.where(tapered == table.values, table.cleaned((0,)), tapered)
-        / table.cleaned((0,)).sum().clip(1e-9)
-        + 1e-12
-    )
+    tapered, cleaned = table.tapered().values, table.cleaned((0,))
+    counts = np.where(tapered == table.values, cleaned, tapered)
+    return np.asarray(counts / max(cleaned.sum(), 1e-9) + 1e-9 * 0.5 ** np.arange(len(counts)))
 
 
 def _related(table: Noisy) -> np.ndarray:
@@ -178,13 +175,13 @@ def _related(table: Noisy) -> np.ndarray:
     rows, columns = (Noisy(counts, table.sigma).summed(axis).cleaned() for axis in (1, 0))
     usual = np.outer(rows, columns) / columns.sum()
     seen = Noisy(counts, table.sigma)
-    # If the faint cells hold no more than noise together, while they should, they hold nothing.
+    # The faint cells together show how much of their usual count they hold, which may be nothing.
     faint = counts < IMPOSSIBLE * table.sigma
     lacking = faint & (usual > table.sigma / 2)
-    empty = (
-        counts[lacking].sum()
-        < IMPOSSIBLE * table.sigma * np.sqrt(lacking.sum())
-        < usual[lacking].sum() / 2
-    )
-    estimate = seen.shrunk(usual, 1.0) * ~(lacking & empty & (~faint).any(1, keepdims=True))
+    held, noise = counts[lacking].sum(), IMPOSSIBLE * table.sigma * np.sqrt(lacking.sum())
+    if noise < usual[lacking].sum() / 2:
+        # A value that is rare everywhere cannot show where it is missing.
+        shown = faint & (~faint).any(1, keepdims=True) & (~faint).any(0)
+        usual = np.where(shown, usual * (held > noise) * min(held / usual[lacking].sum(), 1), usual)
+    estimate = seen.shrunk(usual, 1.0) * (usual > 0)
     return np.asarray(estimate.reshape(table.values.shape))

@@ -38,6 +38,7 @@ LOADINGS = {
     **{f"weekday {day}": (0, 0) for day in range(7)},
 }
 NAMES = list(LOADINGS)
+KEPT_PHASE = 0.3  # in a copy, of where in their tenure the period falls
 MUTATION = 0.3  # of a trait's spread, in the copies of a person
 
 
@@ -81,6 +82,11 @@ class Candidates:
         mean, spread = bred.traits.mean(0), bred.traits.std(0).clip(0.1)
         kept = mean + (bred.traits[again] - mean) * np.sqrt(1 - MUTATION**2 / 2)
         bred.traits[again] = kept + MUTATION * spread * rng.standard_normal(kept.shape)
+        # Or else long stays at the period's edges could pass for short ones, and not so later on.
+        phase = bred.trait("phase")
+        phase[again] = KEPT_PHASE * phase[again] + np.sqrt(1 - KEPT_PHASE**2) * rng.standard_normal(
+            len(again)
+        )
         return bred
 
     def trait(self, name: str) -> Floats:

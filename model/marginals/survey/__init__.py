@@ -32,6 +32,7 @@ WEIGHTS = {  # with few units, and with many
     "loops": (4, 8),
     "parts": (15, 24),
     "balance": (5, 5),
+    "stages": (6, 2),
     "periods": (1, 3),
     "flows": (13, 14),
     "travel times": (7, 4.5),
@@ -40,6 +41,7 @@ WEIGHTS = {  # with few units, and with many
     "attributes": (9, 3),
 }
 UNMAPPED = {"flows": 2.5, "travel times": 3.0}  # they must then also show where the nodes lie
+FEW_NODES = 20
 USUAL_ROWS = 50  # of a unit; the residuals of one with more count as those of several
 VEHICLES_SHARE = 0.15  # of what people get: vehicles differ in little but their use
 
@@ -91,6 +93,8 @@ def _shares(counter: Counter, schema: Schema, chains: bool) -> dict[str, float]:
         weights["people"] *= VEHICLES_SHARE
     if schema.layout.having("sample"):
         weights["overnight"] = 0
+    if not chains or len(schema.nodes.names) > FEW_NODES:
+        weights["stages"] = 0
     if not chains:
         weights |= dict.fromkeys(("lengths", "starts", "stays", "pace", "departures", "returns"), 0)
     weights["attributes"] *= sum(not each.sum_of for each in schema.attributes) ** 1.25

@@ -7,7 +7,7 @@ from tggan.model.marginals.estimation import geography, travel_times
 from tggan.model.marginals.sampling.flows import Flows
 from tggan.model.marginals.survey.counter import Survey
 
-DURATION_CLASSES = np.r_[1:8, 7.7] / 8  # the quantiles at which they are cut
+DURATION_CLASSES = np.arange(1, 8) / 8  # the quantiles at which they are cut
 FARE_LIMITS = np.array([0.5, 1, 1.5, 2, 4])  # in half hours
 # Rare long trips would drown in the noise that common ones need, so they are counted apart. A cut
 # at 0 is the first of two quantiles, and one at 1 the second, on a scale of logarithms.

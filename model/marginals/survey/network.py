@@ -38,6 +38,7 @@ def count_network(survey: Survey, users: Floats) -> tuple[Flows, Floats]:
     for end in ("source", "target"):
         survey.count(f"part {end}", survey.shares["parts"] / 2, expected)
     _count_balance(survey, sizes, places)
+    _count_stages(survey)
     _count_periods(survey, sizes)
     if survey.binning.schema.places and "source loop" not in survey.tables:
         # The wider a cell is, the more of its trips stay within it.
@@ -77,6 +78,13 @@ def _count_balance(survey: Survey, sizes: Floats, places: Floats | None) -> None
     survey.tables["balance"] = survey.counter.balance(
         survey.binning, survey.shares["balance"], expected
     )
+
+
+def _count_stages(survey: Survey) -> None:
+    """Among a few nodes, a day may take them in a set order, as a round of deliveries does."""
+    if share := survey.shares["stages"] / 2:
+        for end in ("source", "target"):
+            survey.count(f"stage {end}", share)
 
 
 def _count_periods(survey: Survey, sizes: Floats) -> None:

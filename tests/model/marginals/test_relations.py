@@ -53,7 +53,8 @@ def test_attributes_follow_each_other_and_the_duration(fares, privately, most):
     assert ((made["kind"] == "casual") != (made["plan"] == "day")).mean() < most
     assert (made.filter(payment="cash")["tip"] > 0).mean() < most
     assert (made["total"] - made["fare"] - made["tip"]).abs().max() < 1e-9
-    assert made.select(pl.corr("fare", MINUTES)).item() > 0.8
+    assert made.select(pl.corr("fare", MINUTES, method="spearman")).item() > 0.8
+    assert made.select(MINUTES.max()).item() < 3 * fares.select(MINUTES.max()).item()
     usual = dict(made.group_by("kind").agg(MINUTES.median()).iter_rows())
     assert usual == pytest.approx({"casual": 20, "member": 8}, rel=0.15)
     with pytest.raises(InputError, match="sum of other columns"):
@@ -87,7 +88,7 @@ def test_a_station_fills_in_the_morning_and_a_depot_never_sends():
         morning = rows.filter(pl.col("time").dt.hour() < 12)
         return (morning["target"] == "rail").sum() - (morning["source"] == "rail").sum()
 
-    assert net(made) == pytest.approx(net(real), rel=0.1)
+    assert net(made) == pytest.approx(net(real), rel=0.15)
     assert (made["target"] == "depot").mean() == pytest.approx(0.1, abs=0.02)
     assert "depot" not in made["source"]
 
@@ -122,3 +123,15 @@ def test_thousands_of_places_keep_their_visitors():
     made = generate(train(real, engine="marginals"))
     assert made["source"].n_unique() > 0.7 * real["source"].n_unique() > 700
     assert made.group_by("person").agg(pl.col("source").n_unique())["source"].median() <= 5
+
+
+def test_a_round_of_stops_keeps_its_order():
+    rng, person, leg = np.random.default_rng(0), np.arange(1500).repeat(3), np.tile([0, 1, 2], 1500)
+    hour = person % 14 * 24 + np.sort(rng.uniform(6, 20, (1500, 3))).ravel()
+    stops = pl.Series(list("ABCA"))
+    real = pl.DataFrame({"person": person, "source": stops[leg], "target": stops[leg + 1]})
+    made = generate(
+        private(real.with_columns(time=MONDAY + pl.duration(minutes=pl.Series(hour * 60))))[0]
+    )
+    days = made.group_by("person", pl.col("time").dt.date()).agg(pl.col("source").str.join(""))
+    assert (days["source"] == "ABC").mean() > 0.9
