@@ -24,8 +24,10 @@ def count_network(survey: Survey, users: Floats) -> tuple[Flows, Floats]:
     """Returns the flows as estimated so far, and the zones' places, known or guessed."""
     nodes, trips = survey.binning.nodes, survey.counter.trips
     places = geography.known_places(survey.binning.schema.nodes)
-    survey.count("source", survey.shares["nodes"], users.clip(0) / users.clip(1e-9).sum() * trips)
-    sizes = node_volumes(survey.tables, users)[0]
+    sizes = users.clip(0) / users.clip(1e-9).sum() * trips
+    for part in (0.4, 0.6):  # bounding leans towards what is expected, and the prior can be far off
+        survey.count("source", part * survey.shares["nodes"], sizes)
+        sizes = node_volumes(survey.tables, users)[0]
     survey.settle(zone=geography.choose_zones(sizes, places))
     affordable = min(survey.cells(survey.shares["parts"] / 2), MOST_CELLS) / nodes
     parts = int(
