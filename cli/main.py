@@ -4,6 +4,7 @@ import click
 
 from tggan.cli.commands import (
     budget,
+    counting,
     demo,
     files,
     forecasting,
@@ -29,6 +30,7 @@ SECTIONS: dict[str, list[click.Command]] = {
         sharing.release,
         sharing.generate,
         sharing.download,
+        counting.counts,
         forecasting.forecast,
     ],
     "Look after it": [

@@ -6,6 +6,7 @@ trips = Client().model("city@latest").generate(start="2025-03-01", end="2025-03-
 """
 
 from tggan.client.client import Client
+from tggan.client.counts import Counts
 from tggan.client.datasets import Dataset
 from tggan.client.errors import (
     JobError,
@@ -22,6 +23,7 @@ from tggan.client.synthetic import Synthetic
 
 __all__ = [
     "Client",
+    "Counts",
     "Dataset",
     "Forecaster",
     "Generation",

@@ -9,11 +9,18 @@ from typing import IO, Literal, Unpack
 import httpx
 
 from tggan.client.connection import Json
+from tggan.client.counts import Counts
 from tggan.client.download import Download
 from tggan.client.errors import JobError, ProblemError
 from tggan.client.files import Format, check_suffix, whole_file
 from tggan.client.forecasters import Forecaster, start_forecaster
-from tggan.client.options import ForecastOptions, GenerationOptions, Unit, generation_fields
+from tggan.client.options import (
+    CountsOptions,
+    ForecastOptions,
+    GenerationOptions,
+    Unit,
+    generation_fields,
+)
 from tggan.client.resource import Job, Product
 from tggan.client.synthetic import Synthetic
 
@@ -47,6 +54,10 @@ class Model(Product):
     def generate(self, **options: Unpack[GenerationOptions]) -> Synthetic:
         """With no size given, there are about as many edges as in the training data."""
         return Synthetic(self._connection, self._path, generation_fields(options))
+
+    def counts(self, **options: Unpack[CountsOptions]) -> Counts:
+        """Edges by group, each with a 90% interval for the real count. It costs no budget."""
+        return Counts(self._connection, self._path, generation_fields(options))
 
     def store(self, format: Format = "csv", **options: Unpack[GenerationOptions]) -> Generation:
         """Have the service make a file first. This suits very large requests."""
@@ -97,6 +108,13 @@ class Model(Product):
     def statement(self) -> Json:
         """Why it may be shared, what is not protected, and what its data is good for."""
         return self._connection.call("GET", f"{self._path}/release")
+
+    def save_statement(self, path: str | os.PathLike[str]) -> Path:
+        """As one HTML page to print, for a privacy officer."""
+        page = self._connection.send("GET", f"{self._path}/release", params={"format": "html"})
+        with whole_file(Path(path)) as file:
+            file.write(page.content)
+        return Path(path)
 
     def withdraw(self) -> None:
         self._connection.call("DELETE", f"{self._path}/release")

@@ -86,8 +86,17 @@ class GenerationOptions(TypedDict, total=False):
     start: Bound
     end: Bound
     scale: float
+    plausible: bool
     node_count: int
     where: Mapping[str, object] | Sequence[str]
+
+
+class CountsOptions(TypedDict, total=False):
+    by: str | Sequence[str]
+    start: Bound
+    end: Bound
+    where: Mapping[str, object] | Sequence[str]
+    top: int
 
 
 class ForecastOptions(TypedDict, total=False):
@@ -118,10 +127,12 @@ def training_fields(options: TrainingOptions) -> dict[str, Any]:
     }
 
 
-def generation_fields(options: GenerationOptions) -> dict[str, Any]:
+def generation_fields(options: GenerationOptions | CountsOptions) -> dict[str, Any]:
     fields = {name: value for name, value in options.items() if value is not None}
     for name in fields.keys() & {"start", "end"}:
         fields[name] = str(fields[name])
+    if isinstance(by := fields.get("by"), list | tuple):
+        fields["by"] = ",".join(by)
     if isinstance(where := fields.get("where"), Mapping):
         fields["where"] = [
             f"{column}:{value}"

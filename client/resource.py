@@ -12,6 +12,7 @@ Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 TITLES = {
     "train": "Training",
     "report": "Reporting",
+    "count": "Counting",
     "forecast": "Forecasting",
     "generate": "Generating",
 }

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -11,12 +11,13 @@ import polars as pl
 import safetensors.torch
 import torch
 
-from tggan.model.core.arrays import Ints
+from tggan.model.core.arrays import Arrays, Ints
 from tggan.model.core.blocks import with_block_names
 from tggan.model.core.progress import History
 from tggan.model.core.samples import Samples
 from tggan.model.core.schema import Schema
 from tggan.model.core.stored import from_json, to_json
+from tggan.model.counts.versions import version_of
 from tggan.model.engines.layers import keep_freed_memory
 from tggan.model.engines.network import Network
 from tggan.model.engines.protocol import Weights, named
@@ -57,6 +58,7 @@ class Synthesizer:
     engine_name: EngineName
     network: Network | None  # of the engines likelihood and adversarial
     trips: TripGenerator | None  # of the engine marginals; beside a network, it gives the people
+    spreads: Arrays = field(default_factory=dict)  # within which versions of `trips` differ
 
     def to_bytes(self) -> bytes:
         """One safetensors file. Its description is JSON in a tensor, which has no size limit."""
@@ -64,6 +66,7 @@ class Synthesizer:
         header = to_json(_Header(self.schema, self.history, self.engine_name, weights.design))
         arrays = self.trips.arrays() if self.trips else {}
         tensors = weights.tensors | named(trips={k: torch.tensor(a) for k, a in arrays.items()})
+        tensors |= named(spreads={k: torch.tensor(a) for k, a in self.spreads.items()})
         tensors = {
             name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()
         }
@@ -82,14 +85,18 @@ class Synthesizer:
         if header.engine != "marginals":
             weights = replace(stored, design=header.design)
             network = Network.restore(header.engine, schema, weights, device)
-        arrays = {k: each.numpy() for k, each in stored.part("trips", torch.device("cpu")).items()}
+        arrays, spreads = (
+            {k: each.numpy() for k, each in stored.part(part, torch.device("cpu")).items()}
+            for part in ("trips", "spreads")
+        )
         trips = TripGenerator.from_arrays(schema, arrays) if arrays else None
-        return cls(schema, header.history, header.engine, network, trips)
+        return cls(schema, header.history, header.engine, network, trips, spreads)
 
     def rows(self, plan: Plan, chunk: int, label: str = "") -> pl.DataFrame:
         """One chunk in the form of `Dataset.rows`. `label` tells apart models that are alike."""
         # People who last are the same whichever dates are asked for.
         request = plan.seed if self.schema.people_last else to_json(plan.options).decode()
+        label += " plausible" * plan.options.plausible
         digest = hashlib.sha256(json.dumps([self._fingerprint, label, request]).encode()).digest()
         rng, first = np.random.default_rng([plan.seed, chunk, 1]), plan.chunk(chunk).start
         samples, names = self.samples(plan, chunk), self.schema.nodes.names
@@ -140,7 +147,9 @@ class Synthesizer:
         if len(numbers) == 0:
             return samples
         if self.trips:
-            samples = self.trips.draw(plan.slots(numbers, seed), orders, plan.conditions)
+            plausible = plan.options.plausible
+            trips = version_of(self.trips, self.spreads, plan.seed) if plausible else self.trips
+            samples = trips.draw(plan.slots(numbers, seed), orders, plan.conditions)
         if self.network:
             days, orders = samples, orders_for(samples, orders) if self.trips else orders
             samples = self.network.generate(orders, int(seeds.integers(2**63)))

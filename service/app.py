@@ -16,6 +16,7 @@ from tggan.service.http import openapi
 from tggan.service.http.middleware import RequestMiddleware, reraise
 from tggan.service.limits import Limits
 from tggan.service.routes import (
+    counts,
     datasets,
     edges,
     events,
@@ -47,6 +48,7 @@ ROUTERS = (
     reports.router,
     jobs.router,
     edges.router,
+    counts.router,
     generations.router,
     forecasters.router,
     releases.router,

@@ -27,6 +27,7 @@ class Service:
         self.uploads = Slots("uploads under way", limits.max_uploads, "max_uploads")
         self.readers = anyio.Semaphore(limits.max_readers)
         self.scorers = anyio.Semaphore(limits.max_readers)  # apart, so consumers delay no upload
+        self.counters = anyio.Semaphore(limits.max_readers)
 
     async def read(self, function: Callable[..., Result], *arguments: object) -> Result:
         """For a coroutine: `function(db, *arguments)`, off the event loop."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
-from tggan.cli.file_flags import format_flag
+from tggan.cli.file_flags import NEW_FILE, format_flag
 from tggan.cli.flags import GivenOptions, flags
 from tggan.cli.output import say, say_json, say_list, say_to_stderr
 from tggan.cli.remote import out_flag, remote, save_or_print
@@ -73,6 +73,7 @@ def revoke_key(service: "Client", name: str, as_json: bool) -> None:
     type=click.Choice(get_args(Unit)),
     help="Confirms what a private model protects. Needed unless it is a person.",
 )
+@click.option("--out", type=NEW_FILE, help="Also save the statement as an HTML page to print.")
 @click.option("--withdraw", is_flag=True, help="End the release.")
 @remote
 def release(
@@ -81,6 +82,7 @@ def release(
     to: tuple[str, ...],
     basis: Any,
     unit: Any,
+    out: Path | None,
     withdraw: bool,
     as_json: bool,
 ) -> None:
@@ -94,6 +96,8 @@ def release(
         return
     statement = found.release(to, basis, unit) if to else found.statement()
     (say_json if as_json else say_statement)(statement)
+    if out:
+        found.save_statement(out)
     if not to and found.data.get("release_warning"):
         say_to_stderr(found["release_warning"])
     if to:

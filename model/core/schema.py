@@ -20,11 +20,12 @@ INSTANT_SHARE = 0.1  # edges may last no time only if more than this share of th
 
 @dataclass(frozen=True)
 class Nodes:
-    """Each list has one entry for each name."""
+    """Each list of attributes or labels has one entry for each name."""
 
     names: list[str]
     attributes: dict[str, list[Value]] = field(default_factory=dict)  # from the node table
     labels: dict[str, list[str | None]] = field(default_factory=dict)  # by `Column.key`
+    faint: list[str] = field(default_factory=list)  # of a public table, and lost in the noise
 
     def coordinates(self) -> Floats | None:
         """(nodes, 2) latitude and longitude, NaN where unknown; None if the table has none."""
@@ -104,6 +105,20 @@ class Volumes:
 
 
 @dataclass(frozen=True)
+class VolumeSpreads:
+    """How far the volumes may be from the real ones, as standard deviations of logarithms."""
+
+    total: float
+    windows: list[float]  # of each window that has volumes, ascending
+
+    def drawn(self, seed: int) -> Floats:
+        """A factor for each of those windows."""
+        rng, spreads = np.random.default_rng([seed, 3]), np.array(self.windows)
+        own = spreads * rng.standard_normal(len(spreads)) - spreads**2 / 2
+        return np.asarray(np.exp(own + self.total * rng.standard_normal()))
+
+
+@dataclass(frozen=True)
 class Schema:
     layout: Layout
     timeline: Timeline
@@ -120,6 +135,7 @@ class Schema:
     ties: bool = True  # whether two edges of a sample may start at one time
     sides: list[bool] | None = None  # which nodes are targets, where no source is ever one
     people_last: bool = False  # whether a person's id recurs across samples
+    spreads: VolumeSpreads | None = None  # if the model has plausible versions
 
     @property
     def sample_attributes(self) -> list[Attribute]:

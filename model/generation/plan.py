@@ -51,6 +51,8 @@ class Plan:
         if self._lasting:
             self._length, weight = self._lasting.lengths, weight * self._lasting.parts
         known, firsts = np.unique(volumes.window, return_index=True)
+        if options.plausible:
+            weight = weight * _version(schema, self.seed)[np.searchsorted(known, volumes.window)]
         self._known, self._weight_until = known, np.cumsum(weight)
         self._volume = np.add.reduceat(weight, firsts)
         self._weight_before = np.cumsum(self._volume) - self._volume
@@ -230,3 +232,13 @@ class Plan:
             until[-1] = exact
             until = np.minimum(until, exact)
         return scale, (running - volume * scale) % 1, np.diff(until, prepend=0)
+
+
+def _version(schema: Schema, seed: int) -> Floats:
+    if schema.spreads is None:
+        raise InputError(
+            "This model has no plausible versions. Read its counts for error bars, or have "
+            "its owner train it again with the same settings, which costs no budget.",
+            "plausible",
+        )
+    return schema.spreads.drawn(seed)

@@ -28,33 +28,40 @@ def exact_marginals(schema: Schema, samples: Samples) -> Marginals:
     return replace(marginals, binning=binning, tables=tables)
 
 
+def trips_of(schema: Schema, samples: Samples, chains: bool = True) -> Trips:
+    """In order of unit, if there are units. Without `chains`, each row is a sample and a unit."""
+    unit = np.arange(len(samples.lengths))
+    if samples.unit is not None:
+        order = np.argsort(samples.unit, kind="stable")
+        unit = np.unique(samples.unit[order], return_inverse=True)[1]
+        samples = samples.take(order)
+    sample = samples.sample
+    constant = iter(samples.context[:, len(schema.timeline.kind_sizes) :].T)
+    varying = iter(() if samples.values is None else samples.values.T)
+    return Trips.of(
+        samples.lengths if chains else np.ones_like(sample),
+        rules=schema.durations,
+        unit=unit[sample] if chains else np.arange(len(sample)),
+        window=samples.window[sample],
+        weekday=schema.timeline.weekday_kind(samples.window)[sample],
+        source=samples.source,
+        target=samples.target,
+        tick=samples.tick,
+        duration=np.full(len(sample), -1) if samples.duration is None else samples.duration,
+        values=[
+            next(constant)[sample] if each.per_sample else next(varying)
+            for each in schema.attributes
+        ],
+    )
+
+
 class _ExactCounter:
     noise = unspent = 0.0
 
     def __init__(self, schema: Schema, samples: Samples, volume: Floats) -> None:
-        unit = np.arange(len(samples.lengths)) if samples.unit is None else samples.unit
-        order = np.argsort(unit, kind="stable")
-        samples, unit = samples.take(order), unit[order]
-        sample = samples.sample
-        constant = iter(samples.context[:, len(schema.timeline.kind_sizes) :].T)
-        varying = iter(() if samples.values is None else samples.values.T)
-        self._trips = Trips.of(
-            samples.lengths,
-            rules=schema.durations,
-            unit=unit[sample],
-            window=samples.window[sample],
-            weekday=schema.timeline.weekday_kind(samples.window)[sample],
-            source=samples.source,
-            target=samples.target,
-            tick=samples.tick,
-            duration=np.full(len(sample), -1) if samples.duration is None else samples.duration,
-            values=[
-                next(constant)[sample] if each.per_sample else next(varying)
-                for each in schema.attributes
-            ],
-        )
+        self._trips = trips_of(schema, samples)
         self._rows = np.unique(self._trips.unit, return_counts=True)[1]
-        self._volume, self._scale = volume, volume.sum() / len(sample)
+        self._volume, self._scale = volume, volume.sum() / len(samples.tick)
         self.trips, self.people = float(volume.sum()), len(self._rows) * self._scale
 
     def count(self, binning: Binning, table: str, share: float, expected: Floats | None) -> Noisy:

@@ -19,6 +19,9 @@ class GenerationOptions(Options):
     end: str | None = option(None, "The last date, which is included.", max_length=40)
     scale: float | None = option(None, "Multiplies the number of samples.", gt=0, le=10**6)
     where: tuple[str, ...] = option((), "Fixes an attribute, as column:value. It can be repeated.")
+    plausible: bool = option(
+        False, "Draws the seed's own plausible version of the data. Their spread is an error bar."
+    )
     node_count: int | None = option(
         None, "Grows or shrinks one long graph to this many nodes.", ge=2, le=10**9
     )

@@ -1,7 +1,14 @@
 """Routes that release a model to consumers, and withdraw it."""
 
+from typing import Annotated, Literal
+
+from fastapi import Query, Response
+
+from tggan.model.privacy.release import page
+from tggan.model.privacy.release.statement import Statement
 from tggan.service.dependencies import Caller, Owner, Storage
 from tggan.service.http.idempotency import Create
+from tggan.service.http.pages import PAGE_ANSWER, page_response
 from tggan.service.http.problems import Problem
 from tggan.service.http.routing import make_router
 from tggan.service.http.validation import quote, unknown
@@ -11,7 +18,7 @@ from tggan.store.backend import documents
 from tggan.store.backend.database import Database
 from tggan.store.records import keys, models, releases
 from tggan.store.records.events import record
-from tggan.store.tables import KeyRow, ReleaseRow
+from tggan.store.tables import KeyRow, ModelRow, ReleaseRow
 
 router = make_router("/v1/models", "releases")
 
@@ -53,10 +60,15 @@ def release_model(
     return create.once(ReleaseOut, add)
 
 
-@router.get("/{id}/release")
+@router.get("/{id}/release", response_model=ReleaseOut | StatementOut, responses=PAGE_ANSWER)
 def get_statement(
-    reference: ModelReference, caller: Caller, store: Storage
-) -> ReleaseOut | StatementOut:
+    reference: ModelReference,
+    caller: Caller,
+    store: Storage,
+    format: Annotated[
+        Literal["json", "html"], Query(description="html is one page for a privacy officer.")
+    ] = "json",
+) -> ReleaseOut | StatementOut | Response:
     """Get the release statement: what is protected, what is not, and what the data is fit for."""
     with store.read() as db:
         model = find_model(db, caller, reference)
@@ -64,6 +76,8 @@ def get_statement(
         if release is None:
             detail = 'This model is not released. Release it to consumer keys, named in "to".'
             raise Problem(404, detail)
+        if format == "html":
+            return page_response(_page(db, model, release, caller))
         if caller.role == "owner":
             return ReleaseOut.show(model, release, to=releases.recipients(db, model))
         return StatementOut.show(model, release)
@@ -76,6 +90,20 @@ def withdraw_model(reference: ModelReference, owner: Owner, store: Storage) -> N
         model = find_model(db, owner, reference)
         if (before := releases.withdraw(db, model)) is not None:
             record(db, owner.name, "model.withdrawn", model.id, before=before)
+
+
+def _page(db: Database, model: ModelRow, release: ReleaseRow, caller: KeyRow) -> str:
+    shown, owner = StatementOut.show(model, release), caller.role == "owner"
+    return page.render(
+        page.Release(
+            shown.model,
+            shown.released_at,
+            documents.load(Statement, release.statement),
+            releases.recipients(db, model) if owner else [caller.name],
+            owner,
+            releases.population_total(db, model) if owner and model.guarantee else None,
+        )
+    )
 
 
 def _check_unchanged(expected: list[str] | None, found: list[str]) -> None:

@@ -3,7 +3,6 @@
 from typing import Annotated, Literal
 
 from fastapi import Query, Request, Response
-from fastapi.responses import HTMLResponse
 
 from tggan.model.core.stored import from_json
 from tggan.model.evaluation.page import render
@@ -11,6 +10,7 @@ from tggan.model.evaluation.report import Report
 from tggan.service.dependencies import Owner, Storage
 from tggan.service.http.idempotency import Create
 from tggan.service.http.negotiation import choose_format
+from tggan.service.http.pages import PAGE_ANSWER, page_response
 from tggan.service.http.routing import make_router
 from tggan.service.lookups import ModelReference, find_model
 from tggan.service.schemas.jobs import JobOut
@@ -22,13 +22,12 @@ from tggan.store.records.events import record
 router = make_router("/v1/models", "models")
 
 FORMATS = {"application/json": "json", "text/html": "html"}
-PAGE_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'self'"
 
 
 @router.get(
     "/{id}/report",
     response_model=Report,
-    responses={200: {"content": {"text/html": {"schema": {"type": "string"}}}}},
+    responses=PAGE_ANSWER,
 )
 def get_report(
     reference: ModelReference,
@@ -42,8 +41,7 @@ def get_report(
         report = reports.read(db, find_model(db, owner, reference))
     if (format or choose_format(request, FORMATS)) == "json":
         return Response(report, media_type="application/json")
-    page = render(from_json(Report, report))
-    return HTMLResponse(page, headers={"Content-Security-Policy": PAGE_POLICY})
+    return page_response(render(from_json(Report, report)))
 
 
 @router.post("/{id}/report", status_code=202)

@@ -8,6 +8,7 @@ from pydantic import Field
 from tggan.model.core.layout import Axis, Column, Role
 from tggan.model.core.schema import Attribute, Schema
 from tggan.model.core.timeline import DAY, HOUR, WEEK
+from tggan.model.counts.grouping import groupings
 from tggan.service.schemas.base import Answer, with_example
 
 MOST_VALUES = 100
@@ -34,6 +35,8 @@ class Description(Answer):
     end: str = with_example("2024-05-19", "The last date that it learned. Later ones are typical.")
     timezone: str | None = with_example("Europe/Berlin")
     directed: bool
+    counts_by: list[str] = with_example(["source", "date"], "What counts can be grouped by.")
+    mapped: bool = Field(description="Whether its nodes have coordinates.")
 
     @classmethod
     def show(cls, schema: Schema) -> Self:
@@ -58,6 +61,8 @@ class Description(Answer):
             end=_spell_time(last - timeline.day_starts, layout.axis),
             timezone=layout.timezone,
             directed=layout.directed,
+            counts_by=list(groupings(schema)),
+            mapped=schema.nodes.coordinates() is not None,
         )
 
 

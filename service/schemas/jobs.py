@@ -13,6 +13,7 @@ from tggan.store.tables import UNFINISHED, EventRow, JobRow, KeyRow, Kind, Statu
 SUBJECTS: dict[Kind, tuple[str, str]] = {
     "train": ("model", "edges"),
     "report": ("model", "report"),
+    "count": ("model", "counts"),
     "forecast": ("forecaster", "links"),
     "generate": ("generation", "download"),
 }

@@ -52,7 +52,8 @@ class ModelOut(Answer):
     @classmethod
     def _links(cls, model: ModelRow) -> dict[str, str]:
         path = f"/v1/models/{model.id}"
-        parts = {part: f"{path}/{part}" for part in ("edges", "graphs", "nodes", "release")}
+        names = ("edges", "graphs", "counts", "nodes", "release")
+        parts = {part: f"{path}/{part}" for part in names}
         return {"self": path, **parts, "generations": "/v1/generations"}
 
 
@@ -178,7 +179,12 @@ class StatementOut(fields_of(Statement, base=Answer)):  # type: ignore[misc]
             **release.statement,
             model=f"{model.name}@{model.version}",
             released_at=release.created_at,
-            links={"self": f"{path}/release", "model": path, "edges": f"{path}/edges"},
+            links={
+                "self": f"{path}/release",
+                "page": f"{path}/release?format=html",
+                "model": path,
+                "edges": f"{path}/edges",
+            },
             **more,
         )
 

@@ -26,7 +26,7 @@ from tggan.store.tables import (
 
 
 def add(db: Database, kind: Kind, subject_id: str, key_id: str | None = None) -> JobRow:
-    queue: Queue = "generate" if kind == "generate" else "train"
+    queue: Queue = "generate" if kind in ("generate", "count") else "train"
     job = JobRow(
         id=new_id("job"),
         kind=kind,

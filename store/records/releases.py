@@ -40,11 +40,17 @@ def statement(
     check_release(candidate, basis, unit)
     if model.guarantee is None or candidate.protection is None:
         return not_personal_statement()
+    guarantee = documents.load(Guarantee, model.guarantee)
+    return private_statement(guarantee, candidate.protection, population_total(db, model))
+
+
+def population_total(db: Database, model: ModelRow) -> PopulationTotal:
+    """For a private model."""
     spec = MeasurementSpec.of(model)
     counted = ledger.counted_charges(db, spec.population)
     drawn = ledger.account(db, spec.population, [r for r, state in counted if state != "reserved"])
     own = next((ledger.spending(row) for row, _ in counted if row.key == spec.key), None)
-    total = PopulationTotal(
+    return PopulationTotal(
         spec.population,
         rounded_up(drawn.total.stated_epsilon),
         drawn.total.stated_delta,
@@ -53,8 +59,6 @@ def statement(
         budget=drawn.budget,
         years=tuple(replace(each, spent=rounded_up(each.spent)) for each in drawn.years(own)),
     )
-    guarantee = documents.load(Guarantee, model.guarantee)
-    return private_statement(guarantee, candidate.protection, total)
 
 
 def ruling(db: Database, model: ModelRow) -> Ruling:

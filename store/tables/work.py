@@ -8,7 +8,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 from tggan.store.tables.base import Count, Dated, Id, Json, Row
 
 Queue = Literal["train", "generate"]
-Kind = Literal["train", "report", "forecast", "generate"]
+Kind = Literal["train", "report", "count", "forecast", "generate"]
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 UNFINISHED: tuple[Status, ...] = ("queued", "running")
 

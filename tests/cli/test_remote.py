@@ -38,6 +38,17 @@ def test_from_a_file_to_a_consumers_csv(tggan, city, tmp_path):
     assert trips.columns == pl.read_csv(city.trips).columns
     assert set(trips["started_at"].str.head(10)) == {"2024-05-07"}
 
+    tggan("release trips --out statement.html", key=key)
+    assert "What is not protected" in (tmp_path / "statement.html").read_text()
+    printed = tggan("counts trips --by date --start 2024-05-07 --end 2024-05-08", key=key).stdout
+    assert [line[:10] for line in printed.splitlines()] == [
+        "date,count",
+        "2024-05-07",
+        "2024-05-08",
+    ]
+    tggan("counts trips --by source,target --top 3 --out flows.geojson", key=key)
+    assert len(json.loads((tmp_path / "flows.geojson").read_text())["features"]) == 3
+
     tggan("datasets", code=3, key=key)
     tggan("release trips --withdraw")
     tggan("generate trips", code=2, key=key)

@@ -11,6 +11,7 @@ import pytest
 
 from tggan.client import Client, JobError, MissingKeyError, ProblemError, UsageError, options
 from tggan.client.access import find_key
+from tggan.model.options.counts import CountsOptions
 from tggan.model.options.forecasting import ForecastOptions
 from tggan.model.options.generation import GenerationOptions
 from tggan.model.options.privacy import PrivacyOptions
@@ -180,6 +181,7 @@ def test_an_address_without_a_scheme_is_explained():
             {"name", "options"},
         ),
         (options.GenerationOptions, [GenerationOptions], set()),
+        (options.CountsOptions, [CountsOptions], set()),
         (options.ForecastOptions, [ForecastOptions], {"name"}),
     ],
 )

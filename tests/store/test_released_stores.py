@@ -42,6 +42,17 @@ def test_its_models_generate_and_have_their_reports(service):
         assert model in get(service, f"/v1/models/{model}/report", format="html").text
 
 
+def test_its_models_have_counts_whose_intervals_hold_the_real_total(service):
+    real = items(service, "datasets")[0]["edges"]
+    for model in ("trips@1", "private@1", "adversarial@1"):
+        path = f"/v1/models/{model}/counts"
+        eventually(lambda path=path: service.owner.get(path).status_code != 503, "the counts")
+        (total,) = get(service, path, format="json").json()
+        assert real / 2 < total["low"] <= real <= total["high"] < 2 * real
+    refused = service.owner.get("/v1/models/private@1/edges", params={"plausible": True})
+    assert (refused.status_code, refused.json()["field"]) == (422, "plausible")
+
+
 def test_its_stored_result_and_its_forecaster_answer(service):
     (generation,) = items(service, "generations")
     assert len(get(service, generation["links"]["download"]).content) == generation["size"]

@@ -7,6 +7,7 @@ from tggan.worker.jobs.joining import MakeChunk, join
 WRITES_TO: dict[Kind, str] = {
     "train": "models",
     "report": "models",
+    "count": "models",
     "forecast": "forecasters",
     "generate": "generations",
 }
@@ -22,6 +23,10 @@ def run(attempt: Attempt, make_chunk: MakeChunk) -> None:
             from tggan.worker.jobs.reporting import report
 
             report(attempt)
+        case "count":
+            from tggan.worker.jobs.counting import count
+
+            count(attempt)
         case "forecast":
             from tggan.worker.jobs.forecasting import forecast
 

@@ -2,18 +2,15 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import asdict
 from functools import partial
 
 from tggan.model.core.arrays import Mask
 from tggan.model.core.dataset import Dataset
 from tggan.model.core.progress import Progress, Watcher
 from tggan.model.engines.adversarial.settings import check_size
-from tggan.model.marginals.survey.counter import Marginals
 from tggan.model.options.adversarial import AdversarialOptions
 from tggan.model.privacy.accounting.request import PrivateRequest, check_numbers
 from tggan.model.privacy.accounting.shortfall import NothingKeptError, nameable_nodes
-from tggan.model.privacy.describing import guarantee_of
 from tggan.model.privacy.measurement import held_out_rows, measure
 from tggan.model.privacy.measurement.units import unit_of_rows
 from tggan.model.privacy.tables import Tables
@@ -21,7 +18,7 @@ from tggan.store.backend import documents
 from tggan.store.backend.database import Database, Store
 from tggan.store.backend.retry import retry
 from tggan.store.records import measurements
-from tggan.store.tables import Json, ModelRow
+from tggan.store.tables import ModelRow
 
 WAIT_SECONDS = 0.25
 
@@ -33,19 +30,23 @@ def measured(
     attempt: int,
     load: Callable[[], Dataset],
     watcher: Watcher,
-) -> tuple[Marginals, Json]:
-    """What a private model learns from, and the value for its `guarantee`."""
+) -> Tables:
+    """What a private model learns from."""
     spec = measurements.MeasurementSpec.of(model)
     checked = partial(_checked, load, spec.request, model)
-    tables = _tables(store, spec, job_id, attempt, checked, watcher)
-    return tables.marginals, asdict(guarantee_of(tables))
+    return _tables(store, spec, job_id, attempt, checked, watcher)
+
+
+def stored(store: Store, model: ModelRow) -> Tables | None:
+    with store.read() as db:
+        found = measurements.stored_tables(db, measurements.MeasurementSpec.of(model))
+    return None if found is None else Tables.from_bytes(found)
 
 
 def held_out(store: Store, model: ModelRow, dataset: Dataset) -> Mask | None:
     """The rows that a private model's measurement kept out for an audit, if it kept any."""
-    with store.read() as db:
-        stored = measurements.stored_tables(db, measurements.MeasurementSpec.of(model))
-    return None if stored is None else held_out_rows(dataset, Tables.from_bytes(stored).findings)
+    tables = stored(store, model)
+    return None if tables is None else held_out_rows(dataset, tables.findings)
 
 
 def _checked(load: Callable[[], Dataset], request: PrivateRequest, model: ModelRow) -> Dataset:
@@ -72,9 +73,9 @@ def _tables(
     while True:
         watcher.report(Progress(0.0, "measuring"))
         with store.read() as db:
-            stored = measurements.stored_tables(db, spec)
-        if stored is not None:
-            return Tables.from_bytes(stored)
+            kept = measurements.stored_tables(db, spec)
+        if kept is not None:
+            return Tables.from_bytes(kept)
         # Loaded before the charge, so that a file that cannot be read or used costs nothing.
         dataset = dataset or load()
         # Charged before the noise is drawn: a crash in between must not buy a second draw.

@@ -9,6 +9,7 @@ from tggan.model.errors import InputError
 from tggan.model.options.training import ENGINE_OPTIONS, TrainingOptions
 from tggan.model.preparation import prepare
 from tggan.model.synthesizer import Synthesizer
+from tggan.model.uncertainty.drawing import with_exact_volumes
 from tggan.store.backend import documents
 from tggan.store.records import datasets, models, reports
 from tggan.store.tables import Json, ModelRow
@@ -39,9 +40,11 @@ def _trained(attempt: Attempt, model: ModelRow) -> tuple[Synthesizer, Json | Non
     load = partial(datasets.load, store, model)
     if model.privacy is not None:
         from tggan.worker.jobs.measuring import measured
+        from tggan.worker.jobs.sizing import with_errors
 
-        marginals, guarantee = measured(store, model, job.id, job.attempt, load, attempt)
-        return training.train_privately(marginals, settings, options, attempt), guarantee
+        tables = measured(store, model, job.id, job.attempt, load, attempt)
+        fitted = training.train_privately(tables.marginals, settings, options, attempt)
+        return with_errors(fitted, tables, attempt)
     attempt.report(Progress(0.0, "preparing"))
     dataset = load()
     personal = dataset.layout.having("person") or dataset.layout.has_points
@@ -49,4 +52,4 @@ def _trained(attempt: Attempt, model: ModelRow) -> tuple[Synthesizer, Json | Non
         raise InputError("Real rows of people are learned from only with epsilon null.", "epsilon")
     schema, samples = prepare(dataset)
     del dataset
-    return training.train(schema, samples, settings, options, attempt), None
+    return with_exact_volumes(training.train(schema, samples, settings, options, attempt)), None

@@ -61,7 +61,7 @@ def estimate_flows(
         alone = Gravity(out[None].clip(1), np.zeros((1, 1)))
         return Flows(alone.flows, departures, arrivals, listed), alone
 
-    pairs = _both_ways(binning, tables)
+    pairs = both_ways_table(binning, tables)
     sigma = total([t for name, t in tables.items() if name in ("source", "part source")]).sigma
     headings = tables.get("heading")
     gravity = fit_gravity(
@@ -85,7 +85,7 @@ def estimate_flows(
     return Flows(flows, departures, arrivals, listed), gravity
 
 
-def _both_ways(binning: Binning, tables: Tables) -> Noisy | None:
+def both_ways_table(binning: Binning, tables: Tables) -> Noisy | None:
     square, found = np.zeros((binning.zones, binning.zones)), []
     if "pair" in tables:
         square[np.tril_indices(binning.zones)] = tables["pair"].values

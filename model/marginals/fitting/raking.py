@@ -42,7 +42,7 @@ class Raking:
         # A noisy table of details waits, and so is left with only what the others cannot explain.
         late = self._steps >= FIRST_STEPS
         tables = [t for t, seen in self._targets.items() if late or t in MAIN or not seen.sigma]
-        choices = [_choice(table) for table in tables]
+        choices = [choice_of(table) for table in tables]
         known: dict[str, Codes] = {}
         for table in tables:
             drawn = binning.count(table, trips, known=known) * scale
@@ -51,7 +51,7 @@ class Raking:
             damping = _damping(self._last[table], change, drawn)
             self._damped[table] = min(self._damped[table] * damping, fastest)
             # Several tables pull on one choice at once.
-            gain = rate * self._damped[table] * choices.count(_choice(table)) ** -0.7
+            gain = rate * self._damped[table] * choices.count(choice_of(table)) ** -0.7
             self._last[table] = change
             self._moved[table] = (self._moved[table] + gain * change).clip(-FARTHEST, FARTHEST)
             self._factors.tables[table] = self._first[table] * np.exp(self._moved[table])
@@ -89,7 +89,7 @@ def _damping(last: Floats, change: Floats, counts: Floats) -> float:
     return 0.65 if undone > OVERSHOOT else 1.25 if undone < -OVERSHOOT else 1.0
 
 
-def _choice(table: str) -> str:
+def choice_of(table: str) -> str:
     last = table.split()[-1]
     for axes in (CLOCK, DURATION, LENGTH, STAY):
         if last in axes:

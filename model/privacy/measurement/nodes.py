@@ -52,6 +52,7 @@ def select_nodes(
         names["node"].to_list(),
         {} if listed is None else by_node(listed).to_dict(as_series=False),
         {key: found[slot].to_list() for side in sides for key, slot in side.items()},
+        [] if listed is None else sorted({*listed["node"]} - {*names["node"]}),
     )
     return nodes, names["weight"].to_numpy()
 
@@ -65,6 +66,7 @@ def with_other(nodes: Nodes) -> Nodes:
         [*nodes.names, name],
         {key: [*values, None] for key, values in nodes.attributes.items()},
         {key: [*labels, None] for key, labels in nodes.labels.items()},
+        nodes.faint,
     )
 
 

@@ -144,7 +144,8 @@ def _fit_for(unit: Unit, accuracy: Accuracy) -> tuple[str, ...]:
         f"Totals over many {window}s, and the spread of trips within a {window}. One {window}'s "
         f"total of about {_about(accuracy.volume)} trips has noise of about "
         f"{_about(accuracy.volume_noise)}, before smoothing.",
-        "Which nodes are busy, and the large flows between them.",
+        "Counts by node, pair, hour and date, as far as their error bars allow. Read those before "
+        "you rely on a count.",
         *([] if unit == "row" else [chains]),
         *([lasting] if accuracy.people_last else []),
         "Building and testing software against the owner's columns.",

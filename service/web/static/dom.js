@@ -1,10 +1,17 @@
 // Building elements. A string always becomes a text node, so names from files stay text.
 
+const [HTML, SVG] = ["http://www.w3.org/1999/xhtml", "http://www.w3.org/2000/svg"];
+
 /** `h("a.button", {href, onclick}, "Open")`. The attributes may be left out. */
-export function h(selector, ...contents) {
+export const h = (selector, ...contents) => build(HTML, selector, contents);
+
+/** The same for the parts of a drawing. */
+export const svg = (selector, ...contents) => build(SVG, selector, contents);
+
+function build(namespace, selector, contents) {
   const [tag, ...classes] = selector.split(".");
-  const element = document.createElement(tag);
-  if (classes.length) element.className = classes.join(" ").trim();
+  const element = document.createElementNS(namespace, tag);
+  if (classes.length) element.setAttribute("class", classes.join(" ").trim());
   const attributes = contents[0]?.constructor === Object ? contents.shift() : {};
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);

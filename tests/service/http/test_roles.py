@@ -14,6 +14,7 @@ FOR_CONSUMERS = {
     "GET /v1/tickets/{id}",
     "GET /v1/models",
     *(f"GET /v1/models/{{id}}{part}" for part in ("", "/edges", "/graphs", "/nodes", "/release")),
+    "GET /v1/models/{id}/counts",
     "POST /v1/generations",
     "GET /v1/generations",
     "GET /v1/generations/{id}",

@@ -43,11 +43,12 @@ def test_the_charge_is_committed_before_the_draw_and_a_second_model_reads_no_row
         return measure(*arguments)
 
     monkeypatch.setattr(measuring, "measure", watched)
-    marginals, guarantee = run(store, trips, lambda: datasets.load(store, trips))
+    first = run(store, trips, lambda: datasets.load(store, trips))
     again = run(store, trips, unreadable)
     assert (during, states(store)) == ([["measuring"]], ["measured"])
-    assert (again[0].binning.schema, again[1]) == (marginals.binning.schema, guarantee)
-    assert (again[0].tables["date"].values == marginals.tables["date"].values).all()
+    assert again.findings == first.findings
+    assert again.marginals.binning.schema == first.marginals.binning.schema
+    assert (again.marginals.tables["date"].values == first.marginals.tables["date"].values).all()
 
 
 def test_a_dataset_that_cannot_be_read_is_not_charged(store):

@@ -9,11 +9,14 @@ from tggan.model.core.stored import from_json
 from tggan.model.engines import run
 from tggan.model.evaluation.report import Report
 from tggan.model.options.likelihood import LikelihoodOptions
+from tggan.model.options.marginals import MarginalsOptions
 from tggan.model.options.privacy import PrivacyOptions
+from tggan.model.options.training import TrainingOptions
 from tggan.store.errors import ConflictError, LeaseLostError
 from tggan.store.queue import jobs, leases
 from tggan.store.records import models, reports
 from tggan.store.tables import ChargeRow, ModelRow
+from tggan.worker.jobs import sizing
 from tggan.worker.jobs.attempt import Attempt
 from tggan.worker.runtime.worker import Worker
 
@@ -120,3 +123,18 @@ def test_progress_shows_time_left_never_falls_and_stops_at_a_cancel(store):
     attempt.publish()
     with pytest.raises(LeaseLostError):
         attempt.report(Progress(0.7, "training"))
+
+
+def test_a_fault_in_sizing_errors_does_not_lose_a_charged_training(store, monkeypatch):
+    monkeypatch.setattr(sizing, "with_versions", lambda *_: 1 / 0)
+    spec = replace(
+        QUICK,
+        training=TrainingOptions("marginals"),
+        options=MarginalsOptions(max_steps=1),
+        privacy=PrivacyOptions(3),
+    )
+    model = add_model(store, add_trips(store, people=1500), spec)
+    assert Worker(store, "tester").work_once("train")
+    model = fresh(store, model)
+    assert (model.status, model.guarantee["epsilon"]) == ("succeeded", 3)
+    assert models.schema(store, model).spreads is None

@@ -4,7 +4,7 @@ import { address, get } from "../api.js";
 import { fill, h } from "../dom.js";
 import { button, form, valuesOf } from "./actions.js";
 import { card, notice, records } from "./display.js";
-import { fields, input, more, select } from "./fields.js";
+import { fields, input, more, select, tick } from "./fields.js";
 import { save } from "./saving.js";
 
 const FORMATS = Object.entries({
@@ -45,6 +45,11 @@ export function downloadCard(page, model) {
           number("Nodes", "node_count", null, "Grows or shrinks the graph to this many."),
         number("Seed", "seed", null, "The same seed gives the same file."),
         columns.filter((column) => column.values?.length).map(conditionMenu),
+      ),
+      tick(
+        "A plausible version",
+        { name: "plausible", value: "true" },
+        "Each seed then differs as the real data might. Repeat an analysis on several for its error bar.",
       ),
       h("div.field", h("small", "The same from a script:"), code),
     ),

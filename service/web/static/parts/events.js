@@ -9,7 +9,7 @@ import { count, moment, nameOf, sentence } from "./words.js";
 
 const keys = (names) => (names?.length ? names.join(", ") : "nobody");
 const SPANS = { lifetime: " for life", year: " for each year" };
-const JOBS = { train: "training", report: "report", forecast: "training", generate: "result" };
+const JOBS = { train: "training", report: "report", count: "counting", forecast: "training", generate: "result" };
 
 /** The parts of a row's details, given the event's details and a function that names an id. */
 const DETAILS = {

@@ -3,25 +3,31 @@
 import { call, get, getAll } from "../api.js";
 import { fill, focus, h } from "../dom.js";
 import { explain } from "../messages.js";
-import { destructive, form, problemNotice } from "./actions.js";
+import { button, destructive, form, problemNotice } from "./actions.js";
 import { card, notice, points } from "./display.js";
 import { fields, input, more, tick } from "./fields.js";
+import { save } from "./saving.js";
 import { secretNotice } from "./secret.js";
 import { checkAnswer, promise, terms } from "./terms.js";
 
-export const statementCard = (statement) =>
-  card("Release statement", null, statementText(statement));
+export const statementCard = (page, statement) =>
+  card("Release statement", null, statementText(page, statement));
 
-function statementText(statement) {
+function statementText(page, statement) {
   const list = (part, tone) => points(part, statement[part], tone);
+  const outcome = h("div.stack", { "aria-live": "polite" });
+  const name = `${statement.model.replace("@", "-")}-statement.html`;
+  const print = () => save(page, statement.links.page, outcome, { name });
   return [
     h("p", statement.summary),
     h("div.pair", list("fit_for", "good"), list("not_fit_for", "warn")),
     list("not_protected"),
+    h("div.row", button("Save a page to print", print)),
+    outcome,
   ];
 }
 
-export async function releaseCard(model, onChange) {
+export async function releaseCard(page, model, onChange) {
   const barred = model.release.allowed === "no";
   const [secrets, body] = [h("div.stack"), h("div.stack")];
   let shown; // the recipients that the form was made from
@@ -94,7 +100,7 @@ export async function releaseCard(model, onChange) {
         ? released && h("div.row", withdraw())
         : form(contents, label, release, released && withdraw()),
       released &&
-        more("The statement that they see", statementText(await get(model.links.release))),
+        more("The statement that they see", statementText(page, await get(model.links.release))),
     );
   }
 

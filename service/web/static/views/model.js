@@ -2,6 +2,7 @@ import { call, get } from "../api.js";
 import { fill, h } from "../dom.js";
 import { destructive } from "../parts/actions.js";
 import { budgetIfStopped } from "../parts/budget.js";
+import { countsCard } from "../parts/counts.js";
 import { card, figures, link, pageTitle, privacyBadge, steps } from "../parts/display.js";
 import { downloadCard } from "../parts/download.js";
 import { endingNotice, jobOf, jobProgress, unfinished } from "../parts/jobs.js";
@@ -14,8 +15,9 @@ import { duration, period, reference } from "../parts/words.js";
 export async function model(page, id) {
   const found = await get(`/v1/models/${id}`);
   if (page.me.role !== "owner") {
-    const statement = statementCard(await get(found.links.release));
-    return [title(found), about(found), downloadCard(page, found), statement];
+    const statement = statementCard(page, await get(found.links.release));
+    const data = [countsCard(page, found), downloadCard(page, found)];
+    return [title(found), about(found), ...data, statement];
   }
   const consequence = async () =>
     `It is removed for good, with its report, and consumers lose it. ${await forecastersLost({ model_id: found.id })} No budget is refunded.`;
@@ -34,7 +36,8 @@ export async function model(page, id) {
     step,
     title(found, remove),
     await verdictCard(page, found),
-    await releaseCard(found, showStep),
+    await releaseCard(page, found, showStep),
+    countsCard(page, found),
     downloadCard(page, found),
     about(found),
   ];

@@ -1,0 +1,47 @@
+"""The job that makes a model's counts, when they are first asked for."""
+
+from contextlib import suppress
+
+from tggan.model.core.samples import Samples
+from tggan.model.core.schema import Schema
+from tggan.model.errors import InputError
+from tggan.model.preparation import prepare
+from tggan.model.uncertainty.drawing import STAGE
+from tggan.model.uncertainty.exact import size_exactly
+from tggan.model.uncertainty.private import size_privately
+from tggan.store.backend.database import Store
+from tggan.store.records import datasets, models, tallies
+from tggan.store.tables import ModelRow
+from tggan.worker.jobs import measuring, model_cache
+from tggan.worker.jobs.attempt import Attempt
+
+
+def count(attempt: Attempt) -> None:
+    store = attempt.store
+    attempt.report(STAGE)
+    with store.read() as db:
+        model = models.get(db, attempt.job.subject_id)
+    folder = models.trained_folder(model)
+    synthesizer = model_cache.load(store, folder)
+    if model.privacy is None:
+        tally = size_exactly(synthesizer, _real(store, model, synthesizer.schema), attempt)
+    elif tables := measuring.stored(store, model):
+        tally = size_privately(synthesizer, tables, attempt)
+    else:  # never the real rows
+        tally = size_exactly(synthesizer, None, attempt)
+    store.files.put(tallies.file(folder), tally.to_bytes())
+    with attempt.finish():
+        pass
+
+
+def _real(store: Store, model: ModelRow, schema: Schema) -> tuple[Schema, Samples] | None:
+    """The rows that the model learned, if they are still there and have the same codes."""
+
+    def codes(of: Schema) -> object:
+        return of.nodes.names, of.spells_clock, [(each.key, each.values) for each in of.attributes]
+
+    if model.dataset_id is not None:
+        with suppress(FileNotFoundError, InputError):
+            real = prepare(datasets.load(store, model))
+            return real if codes(real[0]) == codes(schema) else None
+    return None
