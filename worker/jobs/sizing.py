@@ -1,8 +1,9 @@
 """The end of a private training: what consumers are told of the model's errors."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from tggan.model.core.progress import Watcher
+from tggan.model.evaluation.expected import expectations
 from tggan.model.privacy.describing import guarantee_of
 from tggan.model.privacy.tables import Tables
 from tggan.model.synthesizer import Synthesizer
@@ -20,6 +21,7 @@ def with_errors(model: Synthesizer, tables: Tables, watcher: Watcher) -> tuple[S
     guarantee = guarantee_of(tables)
     try:
         model = with_versions(model, tables, Drawer(model, watcher))
+        guarantee = replace(guarantee, expected=expectations(model, guarantee))
     except LeaseLostError:
         raise
     except Exception:

@@ -31,8 +31,8 @@ class Asked:
         return round(float(np.exp(np.log(ratios).mean())), DECIMALS) if ratios else None
 
 
-def ask(comparison: Comparison, whole: Whole, volume: float) -> Asked:
-    """`volume` is the number of synthetic edges for each real one."""
+def ask(comparison: Comparison, whole: Whole, volume: float, brief: bool = False) -> Asked:
+    """`volume` is the synthetic edges for each real one. `brief` takes one half, and no detector."""
     real, synthetic = map(Side, described(comparison, whole))
     if len(real.edges) < FEWEST_EDGES or real.edges["unit"].n_unique() < FEWEST_UNITS:
         return Asked([])
@@ -50,11 +50,12 @@ def ask(comparison: Comparison, whole: Whole, volume: float) -> Asked:
         found = (probe.error(tables[probe.table], counted[probe.table]) for probe in probes)
         return [abs(share - 1), *found]
 
-    halves = [errors(half, 2 * len(half.edges) / len(real.edges)) for half in _halves(real)]
+    sides = _halves(real, 1 if brief else HALVES)
+    halves = [errors(half, 2 * len(half.edges) / len(real.edges)) for half in sides]
     figures = np.round([errors(synthetic, volume), np.mean(halves, axis=0)], DECIMALS).T.tolist()
     names = [("volume", ""), *map(_named, probes)]
     answers = [_answer(comparison, *name, *each) for name, each in zip(names, figures, strict=True)]
-    detector = people.detector(real, synthetic, comparison) if has_people else None
+    detector = people.detector(real, synthetic, comparison) if has_people and not brief else None
     return Asked(list(_in_order(answers)), detector)
 
 
@@ -91,9 +92,9 @@ def described(comparison: Comparison, whole: Whole) -> Iterator[pl.DataFrame]:
     return (side.select(*kept, *codes, **columns) for side in sides)
 
 
-def _halves(real: Side) -> Iterator[Side]:
+def _halves(real: Side, count: int) -> Iterator[Side]:
     unit = real.edges["unit"].to_numpy()
-    for seed in range(HALVES):
+    for seed in range(count):
         chosen = np.random.default_rng(seed).permutation(unit.max() + 1) % 2 == 0
         yield Side(real.edges.filter(chosen[unit]), real)
 

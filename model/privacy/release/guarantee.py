@@ -36,6 +36,16 @@ class Accuracy:
 
 
 @dataclass(frozen=True)
+class Expectation:
+    """The error to expect in one use, from the model and its noisy tables alone."""
+
+    use: str
+    question: str | None  # which has that error, where the use has several
+    error: float
+    fit: bool
+
+
+@dataclass(frozen=True)
 class Guarantee:
     unit: Unit
     epsilon: float
@@ -43,3 +53,4 @@ class Guarantee:
     steps: tuple[Step, ...]
     accuracy: Accuracy
     layout_voted: bool = False  # or inferred from exact cells, as for an upload to release 0.1.0
+    expected: tuple[Expectation, ...] = ()

@@ -1,5 +1,6 @@
 """The release statement: a model's guarantee, its limits, and what its data is fit for."""
 
+from collections.abc import Iterator
 from dataclasses import MISSING, dataclass
 
 from tggan.model.core.timeline import DAY
@@ -28,6 +29,10 @@ LAYOUT_NOT_VOTED = (
 )
 NO_LIMIT_FOR_LIFE = (
     "A person's loss over many years. The budget limits each calendar year of their trips alone."
+)
+ALWAYS_FIT = (
+    "Counts by node, pair, hour and date, as far as their error bars allow.",
+    "Building and testing software against the owner's columns.",
 )
 MOSTLY_NOISE = 2  # standard deviations
 
@@ -111,8 +116,8 @@ def private_statement(
             *NEVER_COVERED,
             *declared,
         ),
-        fit_for=_fit_for(unit, accuracy),
-        not_fit_for=_not_fit_for(unit, accuracy),
+        fit_for=(*_expected(guarantee, True), *ALWAYS_FIT),
+        not_fit_for=(*_expected(guarantee, False), *_not_fit_for(unit, accuracy)),
         unit=protection.unit,
         unit_column=protection.column,
         epsilon=guarantee.epsilon,
@@ -136,20 +141,12 @@ def _by_the_year(population: PopulationTotal) -> tuple[str, ...]:
     )
 
 
-def _fit_for(unit: Unit, accuracy: Accuracy) -> tuple[str, ...]:
-    window = _window(accuracy)
-    chains = f"How trips follow each other within a {window}: returns, chains and gaps."
-    lasting = f"How often and for how long {PLURALS[unit]} travel: retention and heavy use."
-    return (
-        f"Totals over many {window}s, and the spread of trips within a {window}. One {window}'s "
-        f"total of about {_about(accuracy.volume)} trips has noise of about "
-        f"{_about(accuracy.volume_noise)}, before smoothing.",
-        "Counts by node, pair, hour and date, as far as their error bars allow. Read those before "
-        "you rely on a count.",
-        *([] if unit == "row" else [chains]),
-        *([lasting] if accuracy.people_last else []),
-        "Building and testing software against the owner's columns.",
-    )
+def _expected(guarantee: Guarantee, fit: bool) -> Iterator[str]:
+    for each in guarantee.expected:
+        size = "under 1%" if each.error < 0.01 else f"about {min(each.error, 1):.0%}"
+        where = f" ({each.question[0].lower()}{each.question[1:]})" if each.question else ""
+        if each.fit == fit:
+            yield f"{each.use}: expect an error of {size}{where}."
 
 
 def _not_fit_for(unit: Unit, accuracy: Accuracy) -> tuple[str, ...]:

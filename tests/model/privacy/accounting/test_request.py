@@ -80,7 +80,6 @@ def test_a_statement_says_that_bikes_are_protected_and_not_riders():
     assert "epsilon 3 and delta 1e-06 for adding or removing one vehicle" in statement.summary
     assert '"riders" so far, released or not, come to epsilon 4.25' in statement.summary
     assert "Riders and passengers are not covered" in statement.not_protected[0]
-    assert any("retention" in line for line in statement.fit_for)
     assert not any("Retention" in line for line in statement.not_fit_for)
     assert 'values of "pass"' in [step.name for step in statement.steps]
 
