@@ -1,4 +1,5 @@
-"""How often the intervals of counts hold the real count, and how wide they are.
+"""How often the intervals of counts hold the real count, how wide they are, and whether the
+release statement agrees with the report.
 
 python -m benchmarks.error_bars TRIPS.csv --nodes STATIONS.csv --trainings 5
 """
@@ -10,11 +11,15 @@ import click
 import numpy as np
 import polars as pl
 
+from tggan.model.core.dataset import Dataset
 from tggan.model.core.progress import Watcher
 from tggan.model.core.schema import Schema
 from tggan.model.core.timeline import DAY, HOUR
 from tggan.model.counts.table import counts
 from tggan.model.counts.tally import Tally
+from tggan.model.evaluation.evaluate import evaluate_model
+from tggan.model.evaluation.expected import expectations
+from tggan.model.evaluation.verdict import Origin
 from tggan.model.generation.plan import Plan
 from tggan.model.options.counts import CountsOptions
 from tggan.model.options.generation import GenerationOptions
@@ -22,7 +27,9 @@ from tggan.model.options.reading import ReadOptions
 from tggan.model.options.training import TrainingOptions
 from tggan.model.preparation import prepare
 from tggan.model.privacy.accounting.request import PrivateRequest
+from tggan.model.privacy.describing import guarantee_of
 from tggan.model.privacy.measurement import measure
+from tggan.model.privacy.tables import Tables
 from tggan.model.reading import read, read_nodes
 from tggan.model.synthesizer import Synthesizer
 from tggan.model.training import train, train_privately
@@ -74,6 +81,19 @@ def score_versions(real: pl.DataFrame, versions: list[pl.DataFrame], by: str) ->
     return float(expected[scored].mean() / np.abs(mean - truth)[scored].mean())
 
 
+def score_statement(dataset: Dataset, model: Synthesizer, tables: Tables) -> str:
+    """Against the owner's report."""
+    guarantee = guarantee_of(tables)
+    expected, origin = (
+        expectations(model, guarantee),
+        Origin(other_node=guarantee.accuracy.other_node),
+    )
+    report = evaluate_model(dataset, model, private=True, origin=origin)
+    good = {*report.verdict.good_for} & {each.use for each in report.questions}
+    fit = {each.use for each in expected if each.fit}
+    return f"Called fit: {len(fit & good)} of {len(good)} good uses. Wrongly: {sorted(fit - good)}."
+
+
 def version(model: Synthesizer, seed: int) -> pl.DataFrame:
     plan = Plan(model.schema, GenerationOptions(seed, plausible=True))
     return pl.concat(model.rows(plan, chunk) for chunk in range(plan.chunks))
@@ -94,6 +114,7 @@ def main(file: Path, nodes: Path | None, epsilon: float, trainings: int) -> None
             tables = measure(dataset, PrivateRequest(unit, epsilon, 1e-6))  # type: ignore[arg-type]
             model = train_privately(tables.marginals, TrainingOptions(seed=seed))
             model = with_versions(model, tables, Drawer(model, Watcher()))
+            click.echo(score_statement(dataset, model, tables), err=True)
             began = time.process_time()
             tally = size_privately(model, tables)
         else:

@@ -13,8 +13,8 @@ from tggan.model.marginals.estimation.nodes import PRIOR_SPREAD
 
 MOST_CROSSED = 8  # attributes that are also crossed with each other
 # No table shows how a node or an attribute varies by the single hour or date. That is taken to be
-# half of the spread that is expected between parts of the day.
-UNSEEN = Variance(quadratic=(PRIOR_SPREAD / 2) ** 2)
+# half of the variance that is expected between parts of the day.
+UNSEEN = Variance(quadratic=PRIOR_SPREAD**2 / 2)
 
 
 def fit_levels(

@@ -32,7 +32,7 @@ class Asked:
 
 
 def ask(comparison: Comparison, whole: Whole, volume: float, brief: bool = False) -> Asked:
-    """`volume` is the synthetic edges for each real one. `brief` takes one half, and no detector."""
+    """`volume` is synthetic edges for each real one. `brief` takes one half, and no detector."""
     real, synthetic = map(Side, described(comparison, whole))
     if len(real.edges) < FEWEST_EDGES or real.edges["unit"].n_unique() < FEWEST_UNITS:
         return Asked([])

@@ -167,7 +167,9 @@ def _not_fit_for(unit: Unit, accuracy: Accuracy) -> tuple[str, ...]:
         *(["Chains of trips. Each row was counted on its own."] if unit == "row" else []),
         f"Rare nodes, dates and attribute values. Those that few {plural} share are left out, and "
         f"{accuracy.nodes:,} nodes remain.{_dropped(accuracy)}",
-        "Flows on one date. Dates differ in their volume and kind of day, and no more.",
+        "Flows on one date. Dates differ in their volume and kind of day, and no more. One "
+        f"{window}'s total of about {_about(accuracy.volume)} trips has noise of about "
+        f"{_about(accuracy.volume_noise)}, before smoothing.",
         f"The heaviest travellers. Each of the {plural} counts only up to a bound.",
     )
 
