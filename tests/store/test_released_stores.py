@@ -7,7 +7,7 @@ from importlib.metadata import version
 import polars as pl
 import pytest
 
-from benchmarks.harness.service import Tggan
+from benchmarks.harness.service import Tggan, eventually
 from tests.store.make_store import ARCHIVES
 
 COLUMNS = ["card_id", "pass_type", "origin", "destination", "started_at", "ended_at"]
@@ -18,6 +18,7 @@ def service(request, tmp_path_factory):
     home = tmp_path_factory.mktemp("released")
     shutil.unpack_archive(request.param, home)
     with Tggan(home, generate_workers=1) as service:
+        eventually(lambda: service.anonymous.get("/readyz").is_success, "the workers to start")
         yield service
 
 
