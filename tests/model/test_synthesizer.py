@@ -54,7 +54,7 @@ def city():
     return prepare(dataset_of(simulate_city(people=150, days=7)))
 
 
-@pytest.mark.parametrize("engine", ["likelihood", "adversarial"])
+@pytest.mark.parametrize("engine", ["marginals", "likelihood", "adversarial"])
 @settings(max_examples=20)
 @given(
     edges=st.lists(EDGES, min_size=1, max_size=30),
