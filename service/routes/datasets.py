@@ -88,7 +88,8 @@ async def remove_file(
     service: App,
 ) -> DatasetOut:
     """Delete one file's rows, and the forecasters that learned from them. Models stay."""
-    return await changing.remove_file(service, dataset_id, file_id, owner)
+    dataset = await service.read(datasets.get, dataset_id)
+    return await changing.remove_file(service, dataset.id, file_id, owner)
 
 
 @router.post("/{id}/removals")
