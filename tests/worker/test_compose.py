@@ -85,7 +85,7 @@ def test_its_commands_make_a_working_service(tmp_path, postgres):
         model = owner.call("POST", "/v1/models", json=request)
         assert owner.wait(model["job_id"])["status"] == "succeeded"
         edges = owner.call("GET", f"/v1/models/{model['id']}/edges?samples=7&format=json")
-        assert len({edge["card_id"] for edge in edges}) == 7
+        assert len({(edge["card_id"], edge["started_at"][:10]) for edge in edges}) == 7
 
         for process in processes:
             process.terminate()
