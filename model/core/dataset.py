@@ -1,9 +1,10 @@
 """An edge list as it was read, before it is cut into samples."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
+from tggan.model.core.arrays import Ints, Mask
 from tggan.model.core.hashing import Keys
 from tggan.model.core.layout import Layout
 from tggan.model.options.reading import NodeColumns, ReadOptions
@@ -84,3 +85,24 @@ class Dataset:
     def zones(self) -> pl.DataFrame | None:
         """Where the places are coordinates, the node table holds the owner's zones."""
         return self.nodes if self.layout.has_points else None
+
+
+@dataclass(frozen=True)
+class UnitRows:
+    """Some units with all their rows. `unit` says only which rows belong together."""
+
+    dataset: Dataset
+    unit: Ints
+
+    @property
+    def rows(self) -> pl.DataFrame:
+        return self.dataset.rows
+
+    def having(self, rows: pl.DataFrame) -> "UnitRows":
+        """The same rows with other columns."""
+        return UnitRows(replace(self.dataset, rows=rows), self.unit)
+
+    def only(self, kept: Mask) -> "UnitRows":
+        if kept.all():
+            return self
+        return UnitRows(replace(self.dataset, rows=self.rows.filter(kept)), self.unit[kept])

@@ -4,6 +4,7 @@ A table's name lists its axes, such as "rest_day hour". It counts the trips that
 of them. Stored measurements rely on these definitions, so changing one needs a new format.
 """
 
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from functools import cached_property
@@ -97,6 +98,12 @@ class Binning:
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         return {each.name: getattr(self, each.name) for each in fields(self)[1:]}
+
+    @cached_property
+    def digest(self) -> str:
+        """Of the whole numbers, by which two processes know that they count in the same cells."""
+        whole = (each for each in self.arrays().values() if each.dtype.kind != "f")
+        return f"{zlib.crc32(b''.join(each.tobytes() for each in whole)):08x}"
 
     @property
     def ticks(self) -> int:

@@ -52,6 +52,11 @@ class Trips:
         return np.where(self.place >= back, np.roll(column, back), -1)
 
     @cached_property
+    def rows_of_units(self) -> Ints:
+        """(units,)"""
+        return np.bincount(self.unit)
+
+    @cached_property
     def length(self) -> Codes:
         return np.asarray(self.place + self.left + 1)
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
@@ -13,13 +14,14 @@ import pyarrow as pa
 from tggan.model.core.dataset import ENDS, POINT_KEYS, Dataset, NodeList
 from tggan.model.core.hashing import Keys
 from tggan.model.core.layout import Layout
+from tggan.model.core.shards import Rounds, Shards
 from tggan.model.parts import description as files
 from tggan.model.parts.description import BUCKETS, Description, Part, layout_over
 from tggan.model.reading.values.categories import without_unused
 from tggan.model.reading.votes.own_cells import own, own_times
 from tggan.model.time.period import Period
 
-SHARD_ROWS = 2_000_000
+SHARD_ROWS = 1_000_000
 EVERY_BUCKET = range(BUCKETS)
 
 # Where a file lacks one of these columns, the other says the same.
@@ -60,16 +62,30 @@ class StoredDataset:
             return None
         return NodeList(self.nodes, self.description.nodes_public, self.description.node_columns)
 
+    @property
+    def edges(self) -> int:
+        """Exact for whole days. It is 0 for format 1, which has no parts."""
+        return sum(part.edges_in(self.period or Period.always()) for part in self.parts)
+
     def shards(self, most_rows: int = SHARD_ROWS) -> list[range]:
-        """Ranges of buckets. One passes `most_rows` only if it is a single bucket."""
-        sizes = np.sum([(0,) * BUCKETS, *(part.buckets for part in self._needed)], axis=0)
-        starts, rows = [0], 0
-        for bucket, size in enumerate(sizes.tolist()):
-            if rows and size and rows + size > most_rows:
-                starts.append(bucket)
-                rows = 0
-            rows += size
-        return list(map(range, starts, [*starts[1:], BUCKETS]))
+        """Ranges of buckets with up to about `most_rows` each, unless one bucket has more."""
+        sizes = np.zeros(BUCKETS)
+        for part in self._needed:
+            within = part.edges_in(self.period) if self.period else part.added.edges
+            sizes += np.array(part.buckets) * (within + 1) / (part.added.edges + 1)
+        return _ranges(sizes.tolist(), most_rows, EVERY_BUCKET)
+
+    def sharded(
+        self, most_rows: int, rounds: Rounds | None = None, scratch: Path | None = None
+    ) -> Shards[Dataset]:
+        shards = self.shards(most_rows)
+        return Shards(
+            len(shards),
+            lambda at: self.load(shards[at]),
+            lambda: self.load(range(0)),
+            rounds,
+            scratch,
+        )
 
     def load(self, shard: range = EVERY_BUCKET) -> Dataset:
         """All the rows of the shard's units, in the order of the files and of their rows."""
@@ -79,7 +95,7 @@ class StoredDataset:
         else:
             rows = self._joined(shard)
         if self.period:
-            rows = only_used(rows.filter(self.period.contains(own_times(rows))))
+            rows = only_used(self._in_period(rows))
         pseudonyms = None
         if described.format > 1:
             ids = {role: _numbered(rows[role]) for role in ("sample", "person") if role in rows}
@@ -151,7 +167,9 @@ class StoredDataset:
         return rows.drop("key")
 
     def _decoded(self, part: Part, shard: range) -> pl.DataFrame:
-        stored = self.columns(part, shard=shard)
+        # Piece by piece, so that the rows outside the period are never all held.
+        pieces = _ranges(part.buckets, SHARD_ROWS, shard) if self.period else [shard]
+        stored = pl.concat(self._in_period(self.columns(part, shard=each)) for each in pieces)
         order, texts = stored.drop_in_place("row").arg_sort(), self.vocabularies(part)
         columns = []
         for name in stored.columns:  # one by one, so that the rows are never held twice
@@ -161,9 +179,22 @@ class StoredDataset:
             columns.append(cells)
         return pl.DataFrame(columns)
 
+    def _in_period(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return rows.filter(self.period.contains(own_times(rows))) if self.period else rows
+
     def _read(self, name: str) -> bytes:
         with self.open(name) as file:
             return file.read()
+
+
+def _ranges(sizes: Sequence[float], most: int, buckets: range) -> list[range]:
+    starts, rows = [buckets.start], 0.0
+    for bucket in buckets:
+        if rows and sizes[bucket] and rows + sizes[bucket] > most:
+            starts.append(bucket)
+            rows = 0
+        rows += sizes[bucket]
+    return list(map(range, starts, [*starts[1:], buckets.stop]))
 
 
 def only_used(rows: pl.DataFrame) -> pl.DataFrame:

@@ -1,13 +1,16 @@
 """A distance column, as a multiple of the straight line. So its unit need not be known."""
 
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
 
 from tggan.model.core.arrays import Floats, Ints
 from tggan.model.core.geo import km_between
 from tggan.model.core.places import Detours
+from tggan.model.core.shards import Shards
 from tggan.model.marginals.sampling.distributions import Distributions
-from tggan.model.places.legs import Journeys
+from tggan.model.places.ordered import Ordered
 from tggan.model.places.tally import Tally
 
 TOPIC = "distance column"
@@ -22,26 +25,53 @@ OFFSETS = np.r_[-_SIDE[::-1], 0, _SIDE]
 GROUPS = 3  # by speed, since a slow trip has often made a detour; round trips are one more
 
 
-def count_detours(tally: Tally, rows: pl.DataFrame, journeys: Journeys, points: Floats) -> Detours:
-    column, unit = rows["distance"].to_numpy(), journeys.unit
-    line, speed = _straight(points, journeys.seconds)
-    ratio = np.log(np.where(column > 0, column, np.nan) / line)
+class _Ratios(NamedTuple):
+    unit: Ints
+    column: Floats
+    ratio: Floats  # in logs, as is the speed
+    speed: Floats
 
-    def quantiles(name: str, logs: Floats, cuts: Floats, levels: Floats) -> Floats:
-        cell = np.where(np.isnan(logs + speed), -1, _bin(logs, cuts))
-        counts = tally.count(TOPIC, name, 0.12, unit, cell, (len(cuts) - 1,)).shares()
+    @staticmethod
+    def of(shard: Ordered) -> "_Ratios":
+        column, (line, speed) = (
+            shard.rows["distance"].to_numpy(),
+            _straight(shard.points, shard.seconds),
+        )
+        return _Ratios(
+            shard.unit, column, np.log(np.where(column > 0, column, np.nan) / line), speed
+        )
+
+
+def count_detours(tally: Tally, shards: Shards[Ordered]) -> Detours:
+    ratios = shards.beside(_Ratios.of)
+
+    def quantiles(name: str, of: str, cuts: Floats, levels: Floats) -> Floats:
+        def cells(own: _Ratios) -> tuple[Ints, Ints]:
+            logs = getattr(own, of)
+            return own.unit, np.where(np.isnan(logs + own.speed), -1, _bin(logs, cuts))
+
+        counts = tally.count(TOPIC, name, 0.12, ratios, cells, (len(cuts) - 1,)).shares()
         return np.asarray(np.interp(levels, np.r_[0, np.cumsum(counts)], cuts))
 
-    speeds = quantiles("speeds of detours", speed, ROUGH, np.arange(1, GROUPS) / GROUPS)
-    median = quantiles("rough detours", ratio, ROUGH, np.array(0.5))
-    cuts = quantiles("usual detour", ratio, median + OFFSETS, np.array(0.5)) + OFFSETS
+    speeds = quantiles("speeds of detours", "speed", ROUGH, np.arange(1, GROUPS) / GROUPS)
+    median = quantiles("rough detours", "ratio", ROUGH, np.array(0.5))
+    cuts = quantiles("usual detour", "ratio", median + OFFSETS, np.array(0.5)) + OFFSETS
     width = FIRST_BIN + len(cuts) - 1
-    cell = np.select([np.isnan(column), column <= 0], [EMPTY, ZERO], FIRST_BIN + _bin(ratio, cuts))
-    cell += width * _group(speed, speeds)
-    shares = tally.count(TOPIC, "detours", 0.56, unit, cell, (GROUPS + 1, width)).shares()
-    exact = [column.round(each) == column for each in range(MOST_DECIMALS)]
-    needed = np.where(column > 0, np.select(exact, range(MOST_DECIMALS), MOST_DECIMALS), -1)
-    decimals = tally.count(TOPIC, "decimals of distances", 0.08, unit, needed, (MOST_DECIMALS + 1,))
+
+    def detours(own: _Ratios) -> tuple[Ints, Ints]:
+        unusual = [np.isnan(own.column), own.column <= 0]
+        cell = np.select(unusual, [EMPTY, ZERO], FIRST_BIN + _bin(own.ratio, cuts))
+        return own.unit, cell + width * _group(own.speed, speeds)
+
+    def needed(own: _Ratios) -> tuple[Ints, Ints]:
+        exact = [own.column.round(each) == own.column for each in range(MOST_DECIMALS)]
+        fewest = np.select(exact, range(MOST_DECIMALS), MOST_DECIMALS)
+        return own.unit, np.where(own.column > 0, fewest, -1)
+
+    shares = tally.count(TOPIC, "detours", 0.56, ratios, detours, (GROUPS + 1, width)).shares()
+    decimals = tally.count(
+        TOPIC, "decimals of distances", 0.08, ratios, needed, (MOST_DECIMALS + 1,)
+    )
     return Detours(cuts.tolist(), shares.tolist(), speeds.tolist(), decimals.last_voted())
 
 

@@ -10,13 +10,14 @@ from scipy.spatial import KDTree
 from tggan.model.core import cells as grid
 from tggan.model.core.arrays import Floats, Ints, sum_by
 from tggan.model.core.attributes import texts
-from tggan.model.core.dataset import ENDS, POINT_KEYS, Dataset
+from tggan.model.core.dataset import ENDS, POINT_KEYS, Dataset, UnitRows
 from tggan.model.core.geo import from_xyz, to_xyz
 from tggan.model.core.places import Places
 from tggan.model.core.schema import Nodes
+from tggan.model.core.shards import Shards
 from tggan.model.marginals.estimation.geography import MOST_ZONES
 from tggan.model.places import zones
-from tggan.model.places.refining import choose_cells, position_in
+from tggan.model.places.refining import FINEST_KEYS, choose_cells, finest_cells, position_in
 from tggan.model.places.tally import Tally
 
 PLACE_KEYS = ("source_place", "target_place")  # in the rows: positions in `Places.node`
@@ -31,19 +32,19 @@ def points_of(rows: pl.DataFrame) -> Floats:
 
 
 def choose_places(
-    tally: Tally, dataset: Dataset, unit: Ints, finest: int = grid.FINEST
-) -> tuple[Dataset, Nodes, Places]:
+    tally: Tally, shards: Shards[UnitRows], finest: int = grid.FINEST
+) -> tuple[Shards[UnitRows], Nodes, Places]:
     """The rows get these nodes and their `PLACE_KEYS`, or null and -1 for an end that is in none.
 
     No cell is finer than `finest`.
     """
-    points, both = points_of(dataset.rows).reshape(-1, 2), unit.repeat(2)
-    if dataset.zones is not None:
-        nodes, places = zones.choose_zones(tally, dataset.zones, both, points)
-        return _placed(dataset, nodes, places, zones.zone_of(places.zones, points)), nodes, places
-    metres, ends = dataset.options.cell_metres, grid.cells_at(points)
+    table, metres = shards.outline.dataset.zones, shards.outline.dataset.options.cell_metres
+    if table is not None:
+        nodes, places = zones.choose_zones(tally, table, shards)
+        return shards.then(_placed_rows, nodes, places), nodes, places
     finest = min(grid.nearest_resolution(metres) if metres else USUAL_FINEST, finest)
-    cells, weights = choose_cells(tally, both, ends, finest, fixed=metres is not None)
+    shards = shards.then(_with_finest_cells)
+    cells, weights = choose_cells(tally, shards, finest, fixed=metres is not None)
     wanted = int(np.clip(tally.size / SIZE_FOR_A_NODE, FEWEST_NODES, MOST_NODES))
     if metres is not None and len(cells) <= MOST_ZONES:
         wanted = MOST_ZONES
@@ -54,29 +55,40 @@ def choose_places(
     lat, lon = from_xyz(np.stack(sums, -1)).round(5).T
     nodes = Nodes(grid.names_of(groups), {"lat": lat.tolist(), "lon": lon.tolist()})
     places = Places(node.tolist(), weights.tolist(), cells.tolist())
-    return _placed(dataset, nodes, places, _cell_of(cells, points, ends)), nodes, places
+    return shards.then(_placed_rows, nodes, places), nodes, places
 
 
 def on_nodes(dataset: Dataset, nodes: Nodes, places: Places) -> Dataset:
     """As a model sees it. An end in none of its nodes keeps the cell that it was read in."""
-    points = points_of(dataset.rows).reshape(-1, 2)
-    if places.zones:
-        place = zones.zone_of(places.zones, points)
-    else:
-        place = _cell_of(np.array(places.cells, np.int64), points, grid.cells_at(points))
-    rows = _placed(dataset, nodes, places, place).rows.drop(PLACE_KEYS)
+    rows = placed(dataset.rows, nodes, places).drop(PLACE_KEYS)
     ends = [rows[end].cast(pl.String).fill_null(dataset.rows[end].cast(pl.String)) for end in ENDS]
     kind = pl.Enum(pl.concat(ends).unique().sort())
     table = pl.DataFrame({"node": nodes.names} | nodes.attributes, strict=False)
     return replace(dataset, rows=rows.with_columns(end.cast(kind) for end in ends), nodes=table)
 
 
-def _placed(dataset: Dataset, nodes: Nodes, places: Places, place: Ints) -> Dataset:
+def placed(rows: pl.DataFrame, nodes: Nodes, places: Places) -> pl.DataFrame:
+    """As `choose_places` gives them."""
+    points = points_of(rows).reshape(-1, 2)
+    if places.zones:
+        place = zones.zone_of(places.zones, points)
+    else:
+        ends = finest_cells(rows) if FINEST_KEYS[0] in rows else grid.cells_at(points)
+        place = _cell_of(np.array(places.cells, np.int64), points, ends)
     names: list[str | None] = [*nodes.names, None]
     node, columns = np.array([*places.node, len(nodes.names)]), {}
     for end, key, own in zip(ENDS, PLACE_KEYS, place.reshape(-1, 2).T, strict=True):
         columns[end], columns[key] = texts(names, node[own]), pl.Series(own)
-    return replace(dataset, rows=dataset.rows.with_columns(**columns))
+    return rows.drop(FINEST_KEYS, strict=False).with_columns(**columns)
+
+
+def _placed_rows(shard: UnitRows, nodes: Nodes, places: Places) -> UnitRows:
+    return shard.having(placed(shard.rows, nodes, places))
+
+
+def _with_finest_cells(shard: UnitRows) -> UnitRows:
+    ends = grid.cells_at(points_of(shard.rows).reshape(-1, 2)).reshape(-1, 2).T
+    return shard.having(shard.rows.with_columns(map(pl.Series, FINEST_KEYS, ends)))
 
 
 def _cell_of(cells: Ints, points: Floats, ends: Ints) -> Ints:

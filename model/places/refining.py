@@ -1,12 +1,17 @@
 """Choose cells of the grid from the top down: finer where many go, and none where nobody does."""
 
+from functools import partial
+
 import numpy as np
 import polars as pl
 
 from tggan.model.core import cells as grid
 from tggan.model.core.arrays import Floats, Ints, sum_by
+from tggan.model.core.dataset import UnitRows
+from tggan.model.core.shards import Shards
 from tggan.model.places.tally import Tally
 
+FINEST_KEYS = ("source_cell", "target_cell")  # in the rows: the finest cell of each end
 REGION = 4  # the resolution that is selected by a threshold; finer ones are counted in full
 FALSE_DISTRICTS, FALSE_CELLS = 0.01, 0.08  # the share of the kept cells that noise alone may give
 SPLIT_ABOVE = 5.0  # standard deviations of its children's noise
@@ -16,14 +21,13 @@ SIZES, GROWTHS = (100, 5000), (0.8, 2.2)  # of the allowance, from one resolutio
 
 
 def choose_cells(
-    tally: Tally, unit: Ints, ends: Ints, finest: int, fixed: bool
+    tally: Tally, shards: Shards[UnitRows], finest: int, fixed: bool
 ) -> tuple[Ints, Floats]:
-    """Cells that do not overlap, and their weights. `ends` has the finest cell of each end.
+    """Cells that do not overlap, and their weights. The rows have their `FINEST_KEYS`.
 
     With `fixed`, a cell stays coarser than `finest` only if noise hides all that is in it.
     """
-    keys = pl.DataFrame({"region": grid.parents(ends, min(REGION, finest))})
-    regions, weights = tally.select("regions", unit, keys)
+    regions, weights = tally.select("regions", shards, partial(_regions, min(REGION, finest)))
     cells, mass = regions["region"].to_numpy(), weights.values
     steps = [each for each in range(REGION + 1, finest + 1) if each > REGION + 1 or each == finest]
     parts = np.interp(np.log(max(tally.size, 1)), np.log(SIZES), GROWTHS) ** np.arange(len(steps))
@@ -37,9 +41,8 @@ def choose_cells(
         # The edge of a city may lie in a region that is too faint to be selected.
         split = grid.with_neighbours(cells) if first and noise else np.sort(cells[open_])
         finer = grid.children(split, resolution)
-        cell = position_in(finer, grid.parents(ends, resolution))
-        name = f"cells of {grid.WIDTHS[resolution]:,.0f} m"
-        counts = tally.count("cells", name, part, unit, cell, (len(finer),))
+        name, ends = f"cells of {grid.WIDTHS[resolution]:,.0f} m", partial(_ends, finer, resolution)
+        counts = tally.count("cells", name, part, shards, ends, (len(finer),))
         kept = counts.discoveries(FALSE_DISTRICTS if first else FALSE_CELLS)
         finer, found = finer[kept], counts.values[kept]
         parent = position_in(cells, grid.parents(finer, int(grid.resolutions(split[0]))))
@@ -56,6 +59,21 @@ def choose_cells(
         cells, mass, seen = cells[order], mass[order], seen[order]
         open_ = grid.resolutions(cells) == resolution
     return cells, mass
+
+
+def finest_cells(rows: pl.DataFrame) -> Ints:
+    """(2 * rows,)"""
+    return rows.select(FINEST_KEYS).to_numpy().ravel()
+
+
+def _regions(resolution: int, shard: UnitRows) -> tuple[Ints, pl.DataFrame]:
+    regions = grid.parents(finest_cells(shard.rows), resolution)
+    return shard.unit.repeat(2), pl.DataFrame({"region": regions})
+
+
+def _ends(cells: Ints, resolution: int, shard: UnitRows) -> tuple[Ints, Ints]:
+    ends = grid.parents(finest_cells(shard.rows), resolution)
+    return shard.unit.repeat(2), position_in(cells, ends)
 
 
 def position_in(known: Ints, cells: Ints) -> Ints:

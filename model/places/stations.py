@@ -1,18 +1,22 @@
 """Stations in a file where some rows name one, and others have only a position."""
 
+from functools import partial
+
 import numpy as np
 import polars as pl
 from scipy.spatial import KDTree
 
 from tggan.model.core import cells as grid
-from tggan.model.core.arrays import Floats, Ints
+from tggan.model.core.arrays import Floats, Ints, Mask
 from tggan.model.core.dataset import ENDS
 from tggan.model.core.geo import to_xyz
 from tggan.model.core.layout import Layout
 from tggan.model.core.places import Places, Stations
 from tggan.model.core.schema import Schema
+from tggan.model.core.shards import Shards
 from tggan.model.marginals.noisy import Noisy
 from tggan.model.marginals.sampling.distributions import Distributions, choose
+from tggan.model.places.ordered import Ordered
 from tggan.model.places.tally import Tally
 
 MOST_VALUES = 12  # of an attribute that may decide which trips use stations, as a kind of bike does
@@ -25,33 +29,43 @@ def station_keys(layout: Layout) -> list[list[str]]:
     return [sorted(column.key for column in side) for side in sides]
 
 
-def count_stations(
-    tally: Tally, schema: Schema, rows: pl.DataFrame, unit: Ints, place: Ints, values: list[Ints]
-) -> Stations | None:
+def count_stations(tally: Tally, schema: Schema, shards: Shards[Ordered]) -> Stations | None:
     """A station is selected together with its place, so its position is no finer than that."""
     keys = station_keys(schema.layout)
     if not keys[0]:
         return None
-    ends = pl.concat(
-        rows.select(
-            *(pl.col(key).cast(pl.String).alias(str(slot)) for slot, key in enumerate(own)),
-            place=place[:, side],
+
+    def named(shard: Ordered) -> Mask:
+        """(2, trips)"""
+        sides = (pl.any_horizontal(pl.col(own).is_not_null()) for own in keys)
+        return np.stack([shard.rows.select(side).to_series().to_numpy() for side in sides])
+
+    def stations(shard: Ordered) -> tuple[Ints, pl.DataFrame]:
+        ends = pl.concat(
+            shard.rows.select(
+                *(pl.col(key).cast(pl.String).alias(str(slot)) for slot, key in enumerate(own)),
+                place=shard.place[:, side],
+            )
+            for side, own in enumerate(keys)
         )
-        for side, own in enumerate(keys)
-    )
-    named = ends.select(pl.any_horizontal(pl.exclude("place").is_not_null())).to_series().to_numpy()
-    found, weights = tally.select("stations", np.r_[unit, unit][named], ends.filter(named))
-    labels = ends.columns[:-1]
+        kept = named(shard).ravel()
+        return np.tile(shard.unit, len(ENDS))[kept], ends.filter(kept)
+
+    def docked(attribute: int | None, shard: Ordered) -> tuple[Ints, Ints]:
+        codes = 0 * shard.unit if attribute is None else shard.values[attribute]
+        return shard.unit, np.where(codes < 0, -1, 4 * codes + np.array([2, 1]) @ named(shard))
+
+    found, weights = tally.select("stations", shards, stations)
+    labels = found.columns[:-1]
     found = (
         found.with_columns(weight=weights.values)
         .sort("weight", descending=True, maintain_order=True)
         .group_by(labels, maintain_order=True)
         .agg(pl.col("place").first(), pl.col("weight").sum())
     )
-    docked = np.array([2, 1]) @ named.reshape(len(ENDS), -1)
-    given: dict[str | None, tuple[int, Ints]] = {None: (1, 0 * docked)} | {
-        each.key: (len(each.values), codes)
-        for each, codes in zip(schema.attributes, values, strict=True)
+    given: dict[str | None, tuple[int, int | None]] = {None: (1, None)} | {
+        each.key: (len(each.values), number)
+        for number, each in enumerate(schema.attributes)
         if len(each.values) <= MOST_VALUES
     }
     tables = {
@@ -59,11 +73,11 @@ def count_stations(
             "docking",
             f"stations by {key}" if key else "trips at stations",
             1 / len(given),
-            unit,
-            np.where(codes < 0, -1, 4 * codes + docked),
+            shards,
+            partial(docked, number),
             (size, 4),
         )
-        for key, (size, codes) in given.items()
+        for key, (size, number) in given.items()
     }
     best = max(tables, key=lambda key: _dependence(tables[key]))
     return Stations(

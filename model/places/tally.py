@@ -1,13 +1,18 @@
 """What may be asked about the rows of a dataset with coordinates, and the exact answers."""
 
 import math
-from typing import Protocol
+from collections.abc import Callable
+from typing import Protocol, TypeVar
 
 import numpy as np
 import polars as pl
 
 from tggan.model.core.arrays import Ints
+from tggan.model.core.shards import Shards
+from tggan.model.core.totals import by_key
 from tggan.model.marginals.noisy import Noisy
+
+T = TypeVar("T")
 
 
 class Tally(Protocol):
@@ -19,11 +24,19 @@ class Tally(Protocol):
         """That of an answer of `count`."""
 
     def count(
-        self, topic: str, name: str, part: float, unit: Ints, cell: Ints, shape: tuple[int, ...]
+        self,
+        topic: str,
+        name: str,
+        part: float,
+        shards: Shards[T],
+        cells: Callable[[T], tuple[Ints, Ints]],
+        shape: tuple[int, ...],
     ) -> Noisy:
-        """In proportion to the rows. Those whose cell is -1 are not counted."""
+        """In proportion to the rows. `cells` gives their units, and their cells or -1."""
 
-    def select(self, topic: str, unit: Ints, keys: pl.DataFrame) -> tuple[pl.DataFrame, Noisy]:
+    def select(
+        self, topic: str, shards: Shards[T], keys: Callable[[T], tuple[Ints, pl.DataFrame]]
+    ) -> tuple[pl.DataFrame, Noisy]:
         """The rows of `keys` that may be named, sorted, with their weights."""
 
 
@@ -35,11 +48,20 @@ class ExactTally:
         return 0.0
 
     def count(
-        self, topic: str, name: str, part: float, unit: Ints, cell: Ints, shape: tuple[int, ...]
+        self,
+        topic: str,
+        name: str,
+        part: float,
+        shards: Shards[T],
+        cells: Callable[[T], tuple[Ints, Ints]],
+        shape: tuple[int, ...],
     ) -> Noisy:
-        counts = np.bincount(cell + 1, minlength=math.prod(shape) + 1)[1:]
+        size = math.prod(shape)
+        counts = shards.total(name, lambda own: np.bincount(cells(own)[1] + 1, None, size + 1)[1:])
         return Noisy(counts.reshape(shape).astype(float), 0)
 
-    def select(self, topic: str, unit: Ints, keys: pl.DataFrame) -> tuple[pl.DataFrame, Noisy]:
-        found = keys.group_by(keys.columns).len().sort(keys.columns)
-        return found.drop("len"), Noisy(found["len"].to_numpy().astype(float), 0)
+    def select(
+        self, topic: str, shards: Shards[T], keys: Callable[[T], tuple[Ints, pl.DataFrame]]
+    ) -> tuple[pl.DataFrame, Noisy]:
+        found = shards.total(topic, lambda own: by_key(keys(own)[1])).sort(pl.exclude("weight"))
+        return found.drop("weight"), Noisy(found["weight"].to_numpy().astype(float), 0)

@@ -5,10 +5,11 @@ import polars as pl
 import shapely
 
 from tggan.model.core.arrays import Floats, Ints
-from tggan.model.core.dataset import GEOMETRY
+from tggan.model.core.dataset import GEOMETRY, POINT_KEYS, UnitRows
 from tggan.model.core.geo import KM_PER_DEGREE
 from tggan.model.core.places import Places
 from tggan.model.core.schema import Nodes
+from tggan.model.core.shards import Shards
 from tggan.model.marginals.sampling.distributions import GroupedDistributions
 from tggan.model.places.tally import Tally
 
@@ -16,11 +17,15 @@ FALSE_ZONES = 0.03  # the share of the kept zones that noise alone may give
 
 
 def choose_zones(
-    tally: Tally, table: pl.DataFrame, unit: Ints, points: Floats
+    tally: Tally, table: pl.DataFrame, shards: Shards[UnitRows]
 ) -> tuple[Nodes, Places]:
     """Those in which trips start or end."""
-    zone = zone_of(table[GEOMETRY].to_list(), points)
-    counts = tally.count("cells", "zones", 1.0, unit, zone, (len(table),))
+
+    def ends(shard: UnitRows) -> tuple[Ints, Ints]:
+        points = shard.rows.select(POINT_KEYS).to_numpy().reshape(-1, 2)
+        return shard.unit.repeat(2), zone_of(table[GEOMETRY].to_list(), points)
+
+    counts = tally.count("cells", "zones", 1.0, shards, ends, (len(table),))
     kept = counts.discoveries(FALSE_ZONES)
     used = table.filter(kept)
     nodes = Nodes(used["node"].to_list(), used.drop("node", GEOMETRY).to_dict(as_series=False))

@@ -10,6 +10,7 @@ from opendp.mod import Measurement
 from tggan.model.core.arrays import Ints, sum_by
 from tggan.model.core.samples import Samples
 from tggan.model.core.schema import Schema
+from tggan.model.core.shards import Shards
 from tggan.model.marginals.exact import trips_of
 from tggan.model.marginals.noisy import Noisy
 from tggan.model.marginals.survey import survey
@@ -66,10 +67,11 @@ class Replay:
             return replace(real, tables=tables, volume=tables["date"].shrunk(real.volume, 1.0))
         steps = list(costs)
         allowance = self._scaled(Cost.total(costs[s] for s in steps[steps.index(SURVEY_STARTS) :]))
+        whole = Shards.of(trips)
         activity = Octaves.counted(
-            _SeededCurator(self._scaled(costs["activity"]), rng), "", 0.99, np.bincount(trips.unit)
+            _SeededCurator(self._scaled(costs["activity"]), rng), "", 0.99, whole
         )
-        counter = NoisyCounter(_SeededCurator(allowance, rng), trips, activity, len(trips.tick), 1)
+        counter = NoisyCounter(_SeededCurator(allowance, rng), whole, activity, len(trips.tick), 1)
         found = survey(counter, self._schema, real.binning.windows, real.users, self._chains)
         return aligned(found, self._schema)
 

@@ -8,12 +8,14 @@ import polars as pl
 
 from tggan.model.core.arrays import Floats, Ints
 from tggan.model.core.ordering import order_by
+from tggan.model.core.shards import Shards
+from tggan.model.core.totals import Sums
 from tggan.model.marginals.binning import Binning
 from tggan.model.marginals.noisy import Noisy
 from tggan.model.marginals.profiles import Profiles
 from tggan.model.marginals.trips import Trips
 from tggan.model.privacy.measurement.bounds import LEAST_KEPT, VectorLengths
-from tggan.model.privacy.measurement.curator import WHOLE, Curator
+from tggan.model.privacy.measurement.curator import WHOLE, Curator, bounded
 from tggan.model.privacy.measurement.octaves import Octaves
 from tggan.model.privacy.measurement.residuals import FULL_WEIGHT, Bound, OwnTables
 
@@ -39,11 +41,15 @@ class NoisyCounter:
     """Spends what is left of the curator's allowance. `held_in` is the share of units measured."""
 
     def __init__(
-        self, curator: Curator, trips: Trips, activity: Octaves, total: float, held_in: float
+        self,
+        curator: Curator,
+        trips: Shards[Trips],
+        activity: Octaves,
+        total: float,
+        held_in: float,
     ) -> None:
         self._curator, self._trips, self._activity = curator, trips, activity
         self._left, self._held_in = curator.left * (1 - 1e-6), held_in
-        self._rows = np.bincount(trips.unit)
         self._asked: Tally[str] = Tally()
         self.trips, self.people = total, float(activity.units.sum()) / held_in
         self.noise = curator.allowance.noise / math.sqrt(self._left) / held_in
@@ -53,63 +59,60 @@ class NoisyCounter:
         return max(self._curator.left / self._left - 1e-5, 0)
 
     def count(self, binning: Binning, table: str, share: float, expected: Floats | None) -> Noisy:
-        own, shape = self._own(binning, table, None), binning.shape(table)
+        own, shape = self._trips.beside(_own_counts, binning, table), binning.shape(table)
         # The more rows a unit has, the more a better expectation shortens its vector.
         heavy = self.trips > HEAVY * self.people and math.prod(shape) < MOST_CELLS_IN_ROUNDS
         rounds = ROUNDS[heavy + (expected is None)]
         usual = np.zeros(shape) if expected is None else expected.reshape(shape)
-        seen = self._measure(table, rounds[0] * share, own, usual, vote=expected is not None)
+        seen = self._measure(binning, table, rounds[0] * share, own, usual, expected is not None)
         for part in rounds[1:]:
             better = seen.cleaned() if expected is None else seen.shrunk(usual, TRUST)
-            seen = seen.joined(self._measure(table, part * share, own, better))
+            seen = seen.joined(self._measure(binning, table, part * share, own, better))
         return seen
 
     def delays(self, binning: Binning, table: str, share: float, limit: float) -> Noisy:
-        own = self._own(binning, table, binning.delays(self._trips, limit))
-        return self._measure(f"delays by {table}", share, own, np.zeros(binning.shape(table)))
+        own, none = self._trips.beside(_own_counts, binning, table, limit), binning.shape(table)
+        return self._measure(binning, f"delays by {table}", share, own, np.zeros(none))
 
     def balance(self, binning: Binning, share: float, expected: Floats) -> Noisy:
-        cells, values = binning.balance(self._trips)
-        unit = np.tile(self._trips.unit, len(cells))
-        own = OwnTables.of(self._rows, unit, cells.ravel(), expected.size, values.ravel())
-        return self._measure("balance", share, own, expected)
+        own = self._trips.beside(_own_balance, binning, expected.size)
+        return self._measure(binning, "balance", share, own, expected)
 
     def count_people(self, binning: Binning, shares: dict[str, float]) -> dict[str, Noisy]:
-        profiles, tables = Profiles(binning, self._trips), {}
-        for name, share in shares.items():
-            cell = profiles.cells(name)
-            noisy = self._curator.count(
-                name,
-                share * self._left,
-                profiles.unit[cell >= 0],
-                cell[cell >= 0],
-                profiles.shape(name),
-            )
-            tables[name] = Noisy(noisy.values / self._held_in, noisy.sigma / self._held_in)
-        return tables
+        def sums(trips: Trips) -> Sums:
+            profiles, tables = Profiles(binning, trips), {}
+            for name in shares:
+                cell, shape = profiles.cells(name), profiles.shape(name)
+                tables[name] = bounded(profiles.unit[cell >= 0], cell[cell >= 0], shape)
+            return tables
+
+        own = {name: share * self._left for name, share in shares.items()}
+        found = self._curator.release_all(own, self._trips, sums, binning.digest)
+        return {
+            name: Noisy(noisy.values / self._held_in, noisy.sigma / self._held_in)
+            for name, noisy in found.items()
+        }
 
     def busiest_pairs(self, binning: Binning, share: float) -> Ints:
-        trips = self._trips
-        moving = np.flatnonzero(trips.loop == 0)
-        pair = trips.source[moving].astype(np.int64) * binning.nodes + trips.target[moving]
-        # Sorted, since how one unit's samples are ordered can depend on others' rows.
-        order = order_by(pair)
-        keys, unit = pl.DataFrame({"pair": pair[order]}), trips.unit[moving[order]]
-        selected, _ = self._curator.select("pairs", share * self._left, unit, keys, MOST_PAIRS)
-        return selected["pair"].to_numpy()
+        def pairs(trips: Trips) -> tuple[Ints, pl.DataFrame]:
+            moving = np.flatnonzero(trips.loop == 0)
+            pair = trips.source[moving].astype(np.int64) * binning.nodes + trips.target[moving]
+            # Sorted, since how one unit's samples are ordered can depend on others' rows.
+            order = order_by(pair)
+            return trips.unit[moving[order]], pl.DataFrame({"pair": pair[order]})
+
+        found, _ = self._curator.select("pairs", share * self._left, self._trips, pairs, MOST_PAIRS)
+        return found["pair"].to_numpy()
 
     def activity(self, shares: Floats) -> Floats:
         return self._activity.quantiles(shares)
 
-    def _own(self, binning: Binning, table: str, values: Floats | None) -> OwnTables:
-        cells, size = binning.cells(table, self._trips), math.prod(binning.shape(table))
-        return OwnTables.of(self._rows, self._trips.unit, cells, size, values)
-
     def _measure(
         self,
+        binning: Binning,
         table: str,
         share: float,
-        own: OwnTables,
+        own: Shards[OwnTables],
         expected: Floats,
         vote: bool = True,
     ) -> Noisy:
@@ -122,10 +125,13 @@ class NoisyCounter:
         )
         lengths = VectorLengths(self._activity, repeats)
         if vote and self.trips > 1.2 * self.people:
-            ballots = lengths.ballots(own.rows, own.lengths(own.value, usual))
-            lengths = lengths.voted(
-                self._curator.release(f"bound of {name}", BOUND_SHARE * share, ballots)
+            ballots = self._curator.release(
+                f"bound of {name}",
+                BOUND_SHARE * share,
+                own,
+                lambda each: lengths.ballots(each.rows, each.lengths(each.value, usual)),
             )
+            lengths = lengths.voted(ballots)
             share *= 1 - BOUND_SHARE
         noise = self._curator.allowance.noise * math.sqrt(
             (np.count_nonzero(usual) or len(usual)) / share
@@ -133,10 +139,25 @@ class NoisyCounter:
         coherence = COHERENCES.get(table.split()[-1], COHERENCE)
         length, slope = lengths.best_bound(noise, coherence)
         bound = Bound.of(length, slope, usual)
-        noisy = self._curator.release(name, share, own.sums(bound))
+        noisy = self._curator.release(
+            name, share, own, lambda each: each.sums(bound), binning.digest
+        )
         # The rows that were kept stand for all. Noise cannot make them more than there are.
         all_rows = self.trips * self._held_in * FULL_WEIGHT * bound.row / WHOLE
         kept = np.clip(noisy.values[-1], LEAST_KEPT[0] / 2 * all_rows, all_rows)
         scale = self.trips * bound.row / bound.one / float(kept)
         counts = scale * noisy.values[:-1] + self.trips * bound.expected / bound.one
         return Noisy(counts.reshape(expected.shape), scale * noisy.sigma)
+
+
+def _own_counts(trips: Trips, binning: Binning, table: str, limit: float = 0) -> OwnTables:
+    """With a `limit`, each trip adds its delay."""
+    cells, size = binning.cells(table, trips), math.prod(binning.shape(table))
+    values = binning.delays(trips, limit) if limit else None
+    return OwnTables.of(trips.rows_of_units, trips.unit, cells, size, values)
+
+
+def _own_balance(trips: Trips, binning: Binning, size: int) -> OwnTables:
+    cells, values = binning.balance(trips)
+    unit = np.tile(trips.unit, len(cells))
+    return OwnTables.of(trips.rows_of_units, unit, cells.ravel(), size, values.ravel())

@@ -1,12 +1,16 @@
 """Which nodes may be named: those of a public table, or those that many units use."""
 
+from collections.abc import Sequence
+from functools import partial
+
 import numpy as np
 import polars as pl
 
 from tggan.model.core.arrays import Floats, Ints
 from tggan.model.core.attributes import codes_of
-from tggan.model.core.dataset import ENDS, Dataset
+from tggan.model.core.dataset import ENDS, UnitRows
 from tggan.model.core.schema import Nodes
+from tggan.model.core.shards import Shards
 from tggan.model.marginals.noisy import SURE
 from tggan.model.privacy.measurement.curator import Curator, own_counts
 from tggan.model.reading.roles.label_columns import label_slots
@@ -15,32 +19,28 @@ MOST_NODES = 32  # for each unit
 FALSE_NODES = 0.03  # the share of the listed nodes that are kept by noise alone
 OTHER = "other"  # the name of the node that stands for all dropped ones
 
+Ends = tuple[Ints, pl.DataFrame]  # of each end of a trip: its unit, and its node with the labels
+
 
 def select_nodes(
-    curator: Curator, shares: dict[str, float], dataset: Dataset, unit: Ints
+    curator: Curator, shares: dict[str, float], shards: Shards[UnitRows]
 ) -> tuple[Nodes, Floats]:
     """By name, with weights in proportion to the units that use each.
 
     A label is a row's value too: it is selected with its node, unless the public table has it.
     """
+    dataset = shards.outline.dataset
     sides = label_slots(dataset.layout)
     slots = sorted({slot for side in sides for slot in side.values()})
     listed = dataset.nodes if dataset.nodes_public else None
-    both, text = np.r_[unit, unit], pl.Categorical(pl.Categories.random())
-    ends = pl.concat(
-        (
-            dataset.rows.select(end, *keys).cast(text).rename({end: "node"} | keys)
-            for end, keys in zip(ENDS, sides, strict=True)
-        ),
-        how="diagonal",
-    )
+    ends = shards.beside(_ends, sides)
     if listed is None:
-        names = labels = _select(curator, shares["nodes"], ends, both)
+        names = labels = _select(curator, shares["nodes"], ends)
     else:
-        names = _used(curator, shares["listed nodes"], listed["node"].sort(), both, ends["node"])
-        labels = _listed_labels(curator, shares["rule"], listed, ends, both)
+        names = _used(curator, shares["listed nodes"], listed["node"].sort(), ends)
+        labels = _listed_labels(curator, shares["rule"], listed, slots, ends)
         if labels.width <= len(slots):
-            labels = _select(curator, shares["nodes"] / 2, ends, both)
+            labels = _select(curator, shares["nodes"] / 2, ends)
     names = names.sort(pl.col("node").cast(pl.Float64, strict=False), "node", nulls_last=True)
 
     def by_node(table: pl.DataFrame) -> pl.DataFrame:
@@ -70,41 +70,54 @@ def with_other(nodes: Nodes) -> Nodes:
     )
 
 
-def _select(curator: Curator, share: float, ends: pl.DataFrame, unit: Ints) -> pl.DataFrame:
-    selected, weights = curator.select("nodes", share, unit, ends, MOST_NODES)
+def _ends(shard: UnitRows, sides: Sequence[dict[str, str]]) -> Ends:
+    text = pl.Categorical(pl.Categories.random())
+    each_side = (
+        shard.rows.select(end, *keys).cast(text).rename({end: "node"} | keys)
+        for end, keys in zip(ENDS, sides, strict=True)
+    )
+    return np.r_[shard.unit, shard.unit], pl.concat(each_side, how="diagonal")
+
+
+def _select(curator: Curator, share: float, ends: Shards[Ends]) -> pl.DataFrame:
+    selected, weights = curator.select("nodes", share, ends, lambda own: own, MOST_NODES)
     by_weight = selected.with_columns(weight=weights.values).sort("weight", descending=True)
     return by_weight.group_by("node").agg(
-        pl.col(ends.columns[1:]).drop_nulls().first(), pl.col("weight").sum()
+        pl.col(selected.columns[1:]).drop_nulls().first(), pl.col("weight").sum()
     )
 
 
-def _used(
-    curator: Curator, share: float, listed: pl.Series, unit: Ints, node: pl.Series
-) -> pl.DataFrame:
-    code = codes_of(node, listed.to_list())
-    known = code < len(listed)
-    visitor, visited, _ = own_counts(unit[known], code[known], len(listed))
-    users = curator.count("listed nodes", share, visitor, visited, (len(listed),))
+def _used(curator: Curator, share: float, listed: pl.Series, ends: Shards[Ends]) -> pl.DataFrame:
+    names = listed.to_list()
+
+    def visits(own: Ends) -> tuple[Ints, Ints]:
+        unit, code = own[0], codes_of(own[1]["node"], names)
+        known = code < len(names)
+        return own_counts(unit[known], code[known], len(names))[:2]
+
+    users = curator.count("listed nodes", share, ends, visits, (len(listed),))
     weighed = listed.to_frame().with_columns(weight=users.values.clip(users.sigma))
     return weighed.filter(users.discoveries(FALSE_NODES))
 
 
 def _listed_labels(
-    curator: Curator, share: float, listed: pl.DataFrame, ends: pl.DataFrame, unit: Ints
+    curator: Curator, share: float, listed: pl.DataFrame, slots: list[str], ends: Shards[Ends]
 ) -> pl.DataFrame:
     """The public table's columns that most units' first rows have as their labels."""
     texts = [name for name in listed.columns if listed[name].dtype == pl.String]
-    voters, firsts = np.unique(unit, return_index=True)
-    own, labels = ends[firsts].cast(pl.String), listed.select("node")
-    public = own.select("node").join(listed, on="node", how="left", maintain_order="left")
-    for slot in ends.columns[1:]:
+
+    def choices(slot: str, shard: Ends) -> tuple[Ints, Ints]:
+        voters, firsts = np.unique(shard[0], return_index=True)
+        own = shard[1][firsts].cast(pl.String)
+        public = own.select("node").join(listed, on="node", how="left", maintain_order="left")
         same = [(public[name] == own[slot]).fill_null(False).to_numpy() for name in texts]
-        choice = np.select(same, range(len(texts)), len(texts))
-        votes = curator.vote(
-            f"{slot} in the public table", share / (ends.width - 1), voters, choice, len(texts) + 1
-        )
-        if (best := int(votes.values.argmax())) < len(texts) and votes.values[
-            best
-        ] > SURE * votes.sigma:
+        return voters, np.select(same, range(len(texts)), len(texts))
+
+    labels = listed.select("node")
+    for slot in slots:
+        name, ballots = f"{slot} in the public table", partial(choices, slot)
+        votes = curator.vote(name, share / len(slots), ends, ballots, len(texts) + 1)
+        best = int(votes.values.argmax())
+        if best < len(texts) and votes.values[best] > SURE * votes.sigma:
             labels = labels.with_columns(listed[texts[best]].alias(slot))
     return labels

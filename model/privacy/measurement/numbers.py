@@ -1,16 +1,19 @@
 """Cut a column of numbers into common values and ranges, all on public grids."""
 
+from collections.abc import Callable
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 import polars as pl
 
-from tggan.model.core.arrays import Floats, Ints
+from tggan.model.core.arrays import Floats, Ints, Mask
 from tggan.model.core.grid import common_step
 from tggan.model.core.schema import Attribute, Value
+from tggan.model.core.shards import Shards
 from tggan.model.marginals.noisy import MINORITY, SURE, Noisy
 from tggan.model.privacy.measurement.curator import Curator
+from tggan.model.privacy.measurement.trips import Travel
 
 MOST_COMMON = 4  # values that a unit proposes
 MOST_DECIMALS, EXTREME = 6, 1e12
@@ -23,27 +26,42 @@ ZOOM_CELLS = 12
 
 
 def select_numbers(
-    curator: Curator, share: float, key: str, column: pl.Series, unit: Ints
-) -> tuple[Attribute, Ints]:
-    """The attribute, and each row's code: -1 where its value may not be named."""
-    numbers = column.to_numpy().clip(-EXTREME, EXTREME)
-    known = ~np.isnan(numbers)
-    step = _vote_step(curator, 0.15 * share, key, numbers[known], unit[known])
-    steps = np.rint(np.nan_to_num(numbers) / float(step)).astype(np.int64)
-    keys = pl.DataFrame({"steps": steps}).select(pl.when(pl.Series(known)).then("steps"))
-    selected = curator.select(f"values of {key}", 0.35 * share, unit, keys, MOST_COMMON)[0]["steps"]
-    common = selected.drop_nulls().to_numpy()
-    rest = known & ~np.isin(steps, common)
-    ranges = _find_ranges(curator, 0.5 * share, key, steps[rest], unit[rest])
+    curator: Curator, share: float, key: str, shards: Shards[Travel]
+) -> tuple[Attribute, Callable[[pl.Series], Ints]]:
+    """The attribute, and what gives a column's codes: -1 where a value may not be named."""
+    step = _vote_step(curator, 0.15 * share, key, shards)
+
+    def in_steps(column: pl.Series) -> tuple[Ints, Mask]:
+        numbers = _numbers(column)
+        return np.rint(np.nan_to_num(numbers) / float(step)).astype(np.int64), ~np.isnan(numbers)
+
+    def proposed(shard: Travel) -> tuple[Ints, pl.DataFrame]:
+        steps, known = in_steps(shard.given.rows[key])
+        keys = pl.DataFrame({"steps": steps}).select(pl.when(pl.Series(known)).then("steps"))
+        return shard.given.unit, keys
+
+    found, _ = curator.select(f"values of {key}", 0.35 * share, shards, proposed, MOST_COMMON)
+    selected, common = found["steps"], found["steps"].drop_nulls().to_numpy()
+
+    def uncommon(shard: Travel) -> tuple[Ints, Ints]:
+        steps, known = in_steps(shard.given.rows[key])
+        rest = known & ~np.isin(steps, common)
+        return shard.given.unit[rest], steps[rest]
+
+    ranges = _find_ranges(curator, 0.5 * share, key, shards.beside(uncommon))
 
     cuts = np.unique(np.r_[ranges, common, common + 1])
     inside = (cuts[:-1] >= ranges[0]) & (cuts[:-1] < ranges[-1]) if len(ranges) else False
     kept = np.isin(cuts[:-1], common) | inside
     lows, highs = cuts[:-1][kept], cuts[1:][kept] - 1
     empty = selected.has_nulls() or not len(lows)
-    # A number outside all ranges counts as the nearest below it.
-    codes = np.where(known, (np.searchsorted(lows, steps, "right") - 1).clip(0), len(lows))
-    codes[(~known & (not empty)) | (rest & (not len(ranges)))] = -1
+
+    def codes(column: pl.Series) -> Ints:
+        steps, known = in_steps(column)
+        # A number outside all ranges counts as the nearest below it.
+        code = np.where(known, (np.searchsorted(lows, steps, "right") - 1).clip(0), len(lows))
+        named = np.where(known, bool(len(ranges)) or np.isin(steps, common), empty)
+        return np.where(named, code, -1)
 
     decimals = next(d for d in range(MOST_DECIMALS + 1) if step * 10**d % 1 == 0)
     low, high = (
@@ -55,25 +73,36 @@ def select_numbers(
     ), codes
 
 
-def _vote_step(curator: Curator, share: float, key: str, numbers: Floats, unit: Ints) -> Fraction:
+def _numbers(column: pl.Series) -> Floats:
+    return column.to_numpy().clip(-EXTREME, EXTREME)
+
+
+def _vote_step(curator: Curator, share: float, key: str, shards: Shards[Travel]) -> Fraction:
     """Each unit votes for the coarsest step that all its numbers are on."""
-    coarsest = np.full(unit.max(initial=0) + 1, len(STEPS) - 1)
-    for number, step in reversed(list(enumerate(map(float, STEPS)))):
-        off = np.abs(numbers - np.rint(numbers / step) * step) > 1e-9
-        coarsest[np.bincount(unit, off, len(coarsest)) == 0] = number
-    votes = curator.vote(f"step of {key}", share, unit, coarsest[unit], len(STEPS))
+
+    def needs(shard: Travel) -> tuple[Ints, Ints]:
+        numbers = _numbers(shard.given.rows[key])
+        numbers, unit = numbers[~np.isnan(numbers)], shard.given.unit[~np.isnan(numbers)]
+        coarsest = np.full(unit.max(initial=0) + 1, len(STEPS) - 1)
+        for number, step in reversed(list(enumerate(map(float, STEPS)))):
+            off = np.abs(numbers - np.rint(numbers / step) * step) > 1e-9
+            coarsest[np.bincount(unit, off, len(coarsest)) == 0] = number
+        return unit, coarsest[unit]
+
+    votes = curator.vote(f"step of {key}", share, shards, needs, len(STEPS))
     clear = votes.values > max(SURE * votes.sigma, MINORITY * votes.values.max())
     clear[votes.values.argmax()] = True
     return reduce(common_step, (STEPS[number] for number in np.flatnonzero(clear)))
 
 
-def _find_ranges(curator: Curator, share: float, key: str, steps: Ints, unit: Ints) -> Ints:
+def _find_ranges(
+    curator: Curator, share: float, key: str, steps: Shards[tuple[Ints, Ints]]
+) -> Ints:
     """Cuts in steps, which share the numbers about evenly. None if too few units have any."""
     cuts = np.r_[-POWERS[::-1], 0, POWERS].astype(np.int64)
     for zoom in range(ZOOMS + 1):
-        cell = (np.searchsorted(cuts, steps, "right") - 1).clip(0, len(cuts) - 2)
-        name = f"ranges of {key}, round {zoom + 1}"
-        seen = curator.count(name, share / (ZOOMS + 1), unit, cell, (len(cuts) - 1,))
+        name, cells = f"ranges of {key}, round {zoom + 1}", partial(_between, cuts)
+        seen = curator.count(name, share / (ZOOMS + 1), steps, cells, (len(cuts) - 1,))
         if zoom == 0 and seen.values.max() < SURE * seen.sigma:
             return np.asarray(cuts[:0])
         first, end = len(cuts) - 1 - Noisy(seen.values[::-1], seen.sigma).extent(), seen.extent()
@@ -83,3 +112,8 @@ def _find_ranges(curator: Curator, share: float, key: str, steps: Ints, unit: In
         levels = np.linspace(0, below[-1], 1 + (RANGES if zoom == ZOOMS else ZOOM_CELLS))
         cuts = np.unique(np.rint(np.interp(levels, below, cuts[first : end + 1])).astype(np.int64))
     return np.asarray(cuts)
+
+
+def _between(cuts: Ints, own: tuple[Ints, Ints]) -> tuple[Ints, Ints]:
+    unit, steps = own
+    return unit, (np.searchsorted(cuts, steps, "right") - 1).clip(0, len(cuts) - 2)

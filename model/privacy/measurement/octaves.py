@@ -1,11 +1,14 @@
 """Noisy quantiles of a size that each unit has, from which bounds are chosen."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self, cast
 
 import numpy as np
 
 from tggan.model.core.arrays import Floats, Ints
+from tggan.model.core.dataset import UnitRows
+from tggan.model.core.shards import Shards
+from tggan.model.marginals.trips import Trips
 from tggan.model.privacy.measurement.curator import Curator
 
 OCTAVES = 24
@@ -19,11 +22,17 @@ class Octaves:
     units: Floats
 
     @classmethod
-    def counted(cls, curator: Curator, name: str, share: float, sizes: Ints | Floats) -> Self:
-        """sizes: (units,). A unit whose size is 0 is not counted."""
-        units = np.flatnonzero(sizes)
-        octave = np.log2(sizes[units]).astype(np.int64).clip(max=OCTAVES - 1)
-        table = curator.vote(name, share, units, octave, OCTAVES)
+    def counted(
+        cls, curator: Curator, name: str, share: float, shards: Shards[UnitRows] | Shards[Trips]
+    ) -> Self:
+        """Of the units' numbers of rows."""
+
+        def octaves(shard: UnitRows | Trips) -> tuple[Ints, Ints]:
+            sizes = np.bincount(shard.unit)
+            units = np.flatnonzero(sizes)
+            return units, np.log2(sizes[units]).astype(np.int64).clip(max=OCTAVES - 1)
+
+        table = curator.vote(name, share, cast(Shards[Any], shards), octaves, OCTAVES)
         return cls(table.values[: table.extent()].clip(1e-3 * table.sigma))
 
     def quantiles(self, shares: Floats) -> Floats:

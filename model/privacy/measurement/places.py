@@ -1,16 +1,21 @@
 """Answer with noise the questions about a dataset's coordinates."""
 
 import math
+from collections.abc import Callable
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
 
 from tggan.model.core import cells as grid
 from tggan.model.core.arrays import Ints
+from tggan.model.core.shards import Shards
 from tggan.model.marginals.noisy import Noisy
 from tggan.model.options.reading import Unit
 from tggan.model.privacy.measurement.curator import Curator
 from tggan.model.privacy.measurement.octaves import Octaves
+
+T = TypeVar("T")
 
 MOST_KEYS = {"regions": 4, "stations": 32}  # for each unit
 UNCLIPPED = 0.6  # the share of the units whose rows all have their full weight, about
@@ -31,14 +36,28 @@ class NoisyTally:
         return self._curator.allowance.noise / math.sqrt(part * self._shares[topic])
 
     def count(
-        self, topic: str, name: str, part: float, unit: Ints, cell: Ints, shape: tuple[int, ...]
+        self,
+        topic: str,
+        name: str,
+        part: float,
+        shards: Shards[T],
+        cells: Callable[[T], tuple[Ints, Ints]],
+        shape: tuple[int, ...],
     ) -> Noisy:
-        bound = math.sqrt(self._rows * (2 if topic == "cells" else 1))  # a trip has two ends
-        share, counted = part * self._shares[topic], cell >= 0
-        return self._curator.count(name, share, unit[counted], cell[counted], shape, bound)
+        def counted(shard: T) -> tuple[Ints, Ints]:
+            unit, cell = cells(shard)
+            return unit[cell >= 0], cell[cell >= 0]
 
-    def select(self, topic: str, unit: Ints, keys: pl.DataFrame) -> tuple[pl.DataFrame, Noisy]:
-        # Sorted, since how one unit's rows are ordered can depend on others' rows.
-        order = keys.select(pl.arg_sort_by(keys.columns)).to_series().to_numpy()
-        share = self._shares[topic]
-        return self._curator.select(topic, share, unit[order], keys[order], MOST_KEYS[topic])
+        bound = math.sqrt(self._rows * (2 if topic == "cells" else 1))  # a trip has two ends
+        return self._curator.count(name, part * self._shares[topic], shards, counted, shape, bound)
+
+    def select(
+        self, topic: str, shards: Shards[T], keys: Callable[[T], tuple[Ints, pl.DataFrame]]
+    ) -> tuple[pl.DataFrame, Noisy]:
+        def in_order(shard: T) -> tuple[Ints, pl.DataFrame]:
+            """Since how one unit's rows are ordered can depend on others' rows."""
+            unit, own = keys(shard)
+            order = own.select(pl.arg_sort_by(own.columns)).to_series().to_numpy()
+            return unit[order], own[order]
+
+        return self._curator.select(topic, self._shares[topic], shards, in_order, MOST_KEYS[topic])

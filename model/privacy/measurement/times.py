@@ -3,14 +3,16 @@
 import math
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from tggan.model.core.arrays import Floats, Ints, Mask
-from tggan.model.core.dataset import Dataset
+from tggan.model.core.dataset import UnitRows
 from tggan.model.core.grid import common_step
 from tggan.model.core.layout import Column, Layout
+from tggan.model.core.shards import Shards
 from tggan.model.core.timeline import DAY, HOUR, Timeline
 from tggan.model.privacy.measurement.curator import Curator
 from tggan.model.time.period import Period
@@ -30,13 +32,21 @@ PERIOD_WINDOWS = (512, 16_384)  # the fewest and most; between them, a period is
 MOST_PERIODS = 4  # for each unit
 
 
-def vote_timeline(
-    curator: Curator, shares: dict[str, float], dataset: Dataset, unit: Ints
-) -> Timeline:
+def vote_timeline(curator: Curator, shares: dict[str, float], shards: Shards[UnitRows]) -> Timeline:
+    dataset = shards.outline.dataset
     axis, origin = dataset.layout.axis, public_origin(dataset)
-    window = public_window(dataset) or _vote_window(curator, shares["window"], dataset, unit)
+    window = public_window(dataset) or _vote_window(curator, shares["window"], shards)
     steps = _steps(dataset.layout, window)
-    times = dataset.rows["time"].to_numpy() - origin
+    needs = partial(_coarsest_steps, steps=steps, origin=origin)
+    step = steps[
+        curator.vote("resolution", shares["resolution"], shards, needs, len(steps)).last_voted()
+    ]
+    ticks = int(window / step)
+    return Timeline(axis == "calendar", origin, float(step), ticks, ticks, origin)
+
+
+def _coarsest_steps(shard: UnitRows, steps: list[Fraction], origin: int) -> tuple[Ints, Ints]:
+    unit, times = shard.unit, shard.rows["time"].to_numpy() - origin
     coarsest = np.full(unit.max(initial=0) + 1, len(steps) - 1)  # that fits all of a unit's times
     owner, one_time = unit, np.zeros(len(coarsest))
     one_time[unit] = times
@@ -49,10 +59,7 @@ def vote_timeline(
         coarsest[fits] = number
         if fits.any():
             owner, times = owner[~fits[owner]], times[~fits[owner]]
-    votes = curator.vote("resolution", shares["resolution"], unit, coarsest[unit], len(steps))
-    step = steps[votes.last_voted()]
-    ticks = int(window / step)
-    return Timeline(axis == "calendar", origin, float(step), ticks, ticks, origin)
+    return unit, coarsest[unit]
 
 
 def window_and_tick(timeline: Timeline, times: Floats) -> tuple[Ints, Ints]:
@@ -61,19 +68,29 @@ def window_and_tick(timeline: Timeline, times: Floats) -> tuple[Ints, Ints]:
 
 
 def select_windows(
-    curator: Curator, share: float, timeline: Timeline, dataset: Dataset, unit: Ints, window: Ints
+    curator: Curator, share: float, timeline: Timeline, shards: Shards[UnitRows]
 ) -> Ints:
     """The windows in and next to the long periods that many units have, if not declared out."""
     in_a_year = 365 * DAY / timeline.length if timeline.calendar else 0
     size = int(np.clip(in_a_year, *PERIOD_WINDOWS))
-    periods, _ = curator.select(
-        "periods", share, unit, pl.DataFrame({"period": window // size}), MOST_PERIODS
-    )
+
+    def own_periods(shard: UnitRows) -> tuple[Ints, pl.DataFrame]:
+        return shard.unit, pl.DataFrame({"period": _windows(shard, timeline) // size})
+
+    periods, _ = curator.select("periods", share, shards, own_periods, MOST_PERIODS)
     around = np.unique(periods["period"].to_numpy()[:, None] + np.arange(-1, 2))
     windows: Ints = (around[:, None] * size + np.arange(size)).ravel()
-    options, axis = dataset.options, dataset.layout.axis
+    options, axis = shards.outline.dataset.options, shards.outline.dataset.layout.axis
     period = Period.parse(options.start, options.end, axis, timeline.day_starts)
     return windows[period.overlaps(timeline.time(windows), timeline.time(windows + 1))]
+
+
+def in_windows(shard: UnitRows, timeline: Timeline, windows: Ints) -> UnitRows:
+    return shard.only(np.isin(_windows(shard, timeline), windows))
+
+
+def _windows(shard: UnitRows, timeline: Timeline) -> Ints:
+    return window_and_tick(timeline, shard.rows["time"].to_numpy())[0]
 
 
 def spelled_by_step(layout: Layout, step: float) -> Layout:
@@ -89,9 +106,14 @@ def spelled_by_step(layout: Layout, step: float) -> Layout:
     return replace(layout, columns=tuple(map(respelled, layout.columns)))
 
 
-def _vote_window(curator: Curator, share: float, dataset: Dataset, unit: Ints) -> Fraction:
+def _vote_window(curator: Curator, share: float, shards: Shards[UnitRows]) -> Fraction:
     """The shortest round length that holds the given samples."""
-    spans = dataset.rows.group_by("sample", unit=pl.Series(unit)).agg(
+    votes = curator.vote("window", share, shards, _lengths_needed, 2 * len(ROUND_LENGTHS))
+    return ROUND_LENGTHS[votes.last_voted() % len(ROUND_LENGTHS)]
+
+
+def _lengths_needed(shard: UnitRows) -> tuple[Ints, Ints]:
+    spans = shard.rows.group_by("sample", unit=pl.Series(shard.unit)).agg(
         first=pl.col("time").min(), last=pl.col("time").max()
     )
     first, last = spans["first"].to_numpy(), spans["last"].to_numpy()
@@ -101,9 +123,7 @@ def _vote_window(curator: Curator, share: float, dataset: Dataset, unit: Ints) -
     need = np.full(len(spans), len(ROUND_LENGTHS) - 1)
     for number, length in reversed(list(enumerate(map(float, ROUND_LENGTHS)))):
         need[last <= (first // length + 1) * length] = number
-    need += ~lone * len(ROUND_LENGTHS)
-    votes = curator.vote("window", share, spans["unit"].to_numpy(), need, 2 * len(ROUND_LENGTHS))
-    return ROUND_LENGTHS[votes.last_voted() % len(ROUND_LENGTHS)]
+    return spans["unit"].to_numpy(), need + ~lone * len(ROUND_LENGTHS)
 
 
 def _steps(layout: Layout, window: Fraction) -> list[Fraction]:

@@ -1,13 +1,15 @@
 """Each unit's rows as trips in samples, and votes on the rules that they follow."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tggan.model.core.arrays import Ints, places_in_runs
-from tggan.model.core.dataset import Dataset
+from tggan.model.core.arrays import Ints, Mask, places_in_runs
+from tggan.model.core.attributes import codes_of
+from tggan.model.core.dataset import ENDS, UnitRows
 from tggan.model.core.ordering import firsts_of_runs, order_by
 from tggan.model.core.schema import INSTANT_SHARE, Durations, Schema
+from tggan.model.core.shards import Shards
 from tggan.model.core.timeline import Timeline
 from tggan.model.marginals.binning import LONGEST
 from tggan.model.marginals.trips import Trips
@@ -17,10 +19,26 @@ from tggan.model.privacy.measurement.times import window_and_tick
 LONGEST_DURATION = 2**40  # ticks
 
 
-def as_trips(
-    dataset: Dataset, unit: Ints, timeline: Timeline, source: Ints, target: Ints
-) -> tuple[Trips, Ints]:
-    """The trips, and the row of each. No sample holds two units, or crosses a window's end."""
+@dataclass(frozen=True)
+class Travel:
+    given: UnitRows  # in the file's order
+    trips: Trips
+    rows: Ints  # of each trip
+
+
+def are_named(shard: UnitRows, nodes: list[str]) -> Mask:
+    """The rows that have both ends among these nodes."""
+    source, target = (codes_of(shard.rows[end], nodes) for end in ENDS)
+    return np.asarray(np.maximum(source, target) < len(nodes))
+
+
+def as_trips(shard: UnitRows, timeline: Timeline, nodes: list[str], other: bool) -> Travel:
+    """No sample holds two units, or crosses a window's end.
+
+    An end that is not among `nodes` gets the next code, or without `other` drops its row.
+    """
+    shard = shard if other else shard.only(are_named(shard, nodes))
+    dataset, unit = shard.dataset, shard.unit
     times = dataset.rows["time"].to_numpy()
     window, tick = window_and_tick(timeline, times)
     keys = [unit, window, *(dataset.rows[key].to_numpy() for key in dataset.ids)]
@@ -31,6 +49,7 @@ def as_trips(
     if dataset.layout.having("end_time"):
         lasted = (dataset.rows["end_time"].to_numpy() - times)[rows] / timeline.step
         duration = np.rint(np.where(lasted >= 0, lasted, -1).clip(max=LONGEST_DURATION))
+    source, target = (codes_of(dataset.rows[end], nodes) for end in ENDS)
     if not dataset.layout.directed:
         source, target = np.minimum(source, target), np.maximum(source, target)
     trips = Trips.of(
@@ -43,30 +62,44 @@ def as_trips(
         tick=tick[rows],
         duration=duration.astype(np.int64),
     )
-    return trips, rows
+    return Travel(shard, trips, rows)
 
 
 def vote_rules(
-    curator: Curator, share: float, schema: Schema, trips: Trips, chains: bool
+    curator: Curator, share: float, schema: Schema, shards: Shards[Travel], chains: bool
 ) -> Schema:
     """Whether edges loop, tie, overlap or last no time. Without `chains`, each row is a sample."""
-    loops = curator.vote("loops", share, trips.unit, trips.loop, 2).last_voted() == 1
+    loops = curator.vote("loops", share, shards, _loops, 2).last_voted() == 1
     schema = replace(schema, loops=loops or len(schema.nodes.names) == 1)
-    later, gap = trips.place > 0, trips.tick - trips.earlier(trips.tick)
     if schema.layout.having("end_time"):
-        known = trips.duration >= 0
-        lasting = curator.count(
-            "instants", share, trips.unit[known], (trips.duration[known] > 0) * 1, (2,)
-        ).cleaned()
-        pause = None
+        lasting, pause = curator.count("instants", share, shards, _lasting, (2,)).cleaned(), None
         if chains:
-            follows = trips.last_duration >= 0
-            tightness = 1 - (gap - trips.last_duration).clip(-1, 1)[follows]
-            overlaps = curator.count("overlaps", share, trips.unit[follows], tightness, (3,))
+            overlaps = curator.count("overlaps", share, shards, _tightness, (3,))
             pause = (1, 0, None)[overlaps.last_voted()]
         shortest = int(lasting[0] <= 2 * INSTANT_SHARE * lasting.sum())
         schema = replace(schema, durations=Durations(1, shortest, pause))
     if chains and schema.min_gap == 0:
-        ties = curator.vote("ties", share, trips.unit[later], (gap[later] == 0) * 1, 2)
+        ties = curator.vote("ties", share, shards, _ties, 2)
         schema = replace(schema, ties=ties.last_voted() == 1)
     return schema
+
+
+def _loops(shard: Travel) -> tuple[Ints, Ints]:
+    return shard.trips.unit, shard.trips.loop
+
+
+def _lasting(shard: Travel) -> tuple[Ints, Ints]:
+    known = shard.trips.duration >= 0
+    return shard.trips.unit[known], (shard.trips.duration[known] > 0) * 1
+
+
+def _tightness(shard: Travel) -> tuple[Ints, Ints]:
+    trips = shard.trips
+    follows, gap = trips.last_duration >= 0, trips.tick - trips.earlier(trips.tick)
+    return trips.unit[follows], 1 - (gap - trips.last_duration).clip(-1, 1)[follows]
+
+
+def _ties(shard: Travel) -> tuple[Ints, Ints]:
+    trips = shard.trips
+    later = trips.place > 0
+    return trips.unit[later], (trips.tick == trips.earlier(trips.tick))[later] * 1

@@ -1,16 +1,25 @@
 """Whose each row is, and which rows are read at all."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
 from tggan.model.core.arrays import Ints, Mask
-from tggan.model.core.dataset import Dataset
+from tggan.model.core.dataset import Dataset, UnitRows
 from tggan.model.core.hashing import Keys, combine
 from tggan.model.core.pseudonyms import id_keys, row_keys
 from tggan.model.options.reading import Unit
 from tggan.model.time.window_options import public_windows
 
 AUDITED_EVERY = 10  # stored tables rely on it to say who was held out
+
+
+def measured_rows(dataset: Dataset, unit: Unit, audit_key: int | None) -> UnitRows:
+    kept = usable(dataset)
+    if audit_key is not None:
+        kept = kept & ~held_out(dataset, unit, audit_key)
+    return UnitRows(replace(dataset, pseudonyms=None), unit_of_rows(dataset, unit)).only(kept)
 
 
 def usable(dataset: Dataset) -> Mask:

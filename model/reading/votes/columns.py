@@ -28,11 +28,18 @@ from tggan.model.reading.roles.derived_columns import UNITS, part_patterns, stat
 from tggan.model.reading.roles.label_columns import may_describe_node, named_end
 from tggan.model.reading.roles.other_columns import is_id, most_categories
 from tggan.model.reading.times.clocks import split_clock
-from tggan.model.reading.values.column_types import is_missing
 from tggan.model.reading.values.numbers import parse_numbers
 from tggan.model.reading.votes import labels, own_cells
-from tggan.model.reading.votes.own_cells import by_text, own, own_offset
-from tggan.model.reading.votes.poll import FAINT, STRAYS, Ballots, Tally, Voters
+from tggan.model.reading.votes.own_cells import own, own_offset
+from tggan.model.reading.votes.poll import (
+    FAINT,
+    STRAYS,
+    Ballots,
+    Compared,
+    Questions,
+    Tally,
+    Voters,
+)
 from tggan.model.time.formatting import format_times
 
 _KINDS_OF_PEOPLE = 5  # under a name such as "member", more values may be people
@@ -78,18 +85,21 @@ class ColumnVote:
     def by_default(self) -> bool:
         return self.undecided.attributes is None and own_cells.may_be_attribute(self.name)
 
-    @cached_property
+    @property
     def rows(self) -> Ints:
         """The row with which each unit votes."""
-        missing = by_text(self.voters.rows[own(self.column.key)], is_missing).fill_null(True)
-        return self.voters.one_row_each(~missing.to_numpy())
+        return self.voters.one_filled_each(self.column.key)
 
     @cached_property
     def cells(self) -> pl.Series:
         return self.voters.rows[own(self.column.key)].gather(self.rows).cast(pl.String)
 
-    def ballots(self) -> dict[str, Ballots]:
-        name, layout, ballots = self.name, self.layout, {}
+    @cached_property
+    def _compares(self) -> Mask:
+        return self.voters.compares(self.rows)
+
+    def ballots(self) -> Questions:
+        name, layout, ballots = self.name, self.layout, Questions()
         if self.chosen or self.by_default or stated_unit(name):
             ballots["kind"] = Ballots(self.voters.unit[self.rows], _kinds(self.cells), len(_Kind))
         if self.chosen:
@@ -156,26 +166,26 @@ class ColumnVote:
         few = rest < max(STRAYS / 2 * covered, FAINT * spread.sigma) and covered > rest
         return bool(few) and not is_id(self.name)
 
-    def _spread(self) -> Ballots:
+    def _spread(self) -> Compared:
         someone = self.name.has(SOMEONE) and not self.name.has(CATEGORY | QUANTITY)
         most = _KINDS_OF_PEOPLE if someone else most_categories(self.name)
-        return labels.among_commonest(self.voters.unit[self.rows], self.cells, most)
+        return labels.among_commonest(self.cells.filter(self._compares), most)
 
     @property
     def _end(self) -> str | None:
         return named_end(self.name, self.undecided.taps)
 
-    def _label(self, end: str, cells: pl.Series) -> Ballots:
+    def _label(self, end: str, cells: pl.Series) -> Compared:
         nodes = self.voters.own(end).gather(self.rows)
-        return labels.agreement(self.voters.unit[self.rows], nodes, cells)
+        return labels.agreement(nodes.filter(self._compares), cells.filter(self._compares))
 
-    def label_ballots(self) -> dict[str, Ballots]:
+    def label_ballots(self) -> Questions:
         """For a column that is still an attribute or ignored, and whose name has no side."""
         if self.chosen or self._end or not may_describe_node(self.name):
             return {}
         ends = ENDS[: 1 if self.undecided.taps else 2]
-        commonest = labels.among_commonest(self.voters.unit[self.rows], self.cells, 1)
-        return {end: self._label(end, self.cells) for end in ends} | {"commonest": commonest}
+        commonest = labels.among_commonest(self.cells.filter(self._compares), 1)
+        return {**{end: self._label(end, self.cells) for end in ends}, "commonest": commonest}
 
     def as_label(self, tallies: dict[str, Tally]) -> Column | None:
         for end in ENDS:

@@ -1,35 +1,32 @@
-"""Vote on whether a column follows from a node.
+"""Vote on whether a column follows from a node."""
 
-These ballots compare units, but one more unit still adds 1 to one tally and changes no other.
-"""
-
-import numpy as np
 import polars as pl
 
-from tggan.model.core.arrays import Ints
 from tggan.model.reading.values.numbers import parse_numbers
-from tggan.model.reading.votes.poll import FAINT, STRAYS, Ballots, Tally
+from tggan.model.reading.votes.poll import FAINT, STRAYS, Compared, Tally
 
 _DECIMALS = 4  # of a degree, or about 10 metres
 
 
-def agreement(unit: Ints, nodes: pl.Series, cells: pl.Series) -> Ballots:
+def agreement(nodes: pl.Series, cells: pl.Series) -> Compared:
     """One unit at each node has choice 0. Others have 1 for its commonest label, or else 2."""
-    pairs = (
-        pl.DataFrame({"unit": unit, "node": nodes.cast(pl.String), "label": cells})
-        .with_columns(count=pl.len().over("node", "label"))
-        .sort("count", "label", descending=True)
-    )
-    other = pl.col("label").ne_missing(pl.col("label").first().over("node"))
-    choice = pairs.select((~pl.col("node").is_first_distinct()).cast(pl.Int64) + other)
-    return Ballots(pairs["unit"].to_numpy(), choice.to_series().to_numpy(), 3)
+
+    def tally(pairs: pl.DataFrame) -> list[int]:
+        commonest = pairs.group_by("node").agg(pl.col("weight").max())["weight"]
+        same, units = int(commonest.sum()), int(pairs["weight"].sum())
+        return [len(commonest), same - len(commonest), units - same]
+
+    return Compared(pl.DataFrame({"node": nodes, "label": cells}), tally, 3)
 
 
-def among_commonest(unit: Ints, cells: pl.Series, most: int) -> Ballots:
+def among_commonest(cells: pl.Series, most: int) -> Compared:
     """Choice 0 for the units that have one of the commonest values."""
-    values = cells.alias("value")
-    common = values.value_counts().top_k(most, by=["count", "value"])["value"]
-    return Ballots(unit, (~values.is_in(common.implode())).to_numpy().astype(np.int64), 2)
+
+    def tally(values: pl.DataFrame) -> list[int]:
+        common = int(values["weight"].top_k(most).sum())
+        return [common, int(values["weight"].sum()) - common]
+
+    return Compared(cells.to_frame("value"), tally, 2)
 
 
 def agrees(tally: Tally, named: bool) -> bool:

@@ -1,7 +1,8 @@
 """Ballots, noisy tallies, and who votes with which row."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol
 
@@ -9,8 +10,10 @@ import numpy as np
 import polars as pl
 
 from tggan.model.core.arrays import Floats, Ints, Mask
+from tggan.model.core.dataset import ENDS
 from tggan.model.core.ordering import firsts_of_runs, order_by
-from tggan.model.reading.votes.own_cells import own
+from tggan.model.reading.values.column_types import is_missing
+from tggan.model.reading.votes.own_cells import by_text, own
 
 STRAYS = 0.1  # the share of the units that may break a column's rule
 FAINT = _CLEAR = 4.0  # standard deviations
@@ -23,6 +26,21 @@ class Ballots:
     unit: Ints
     choice: Ints
     choices: int
+
+
+@dataclass(frozen=True)
+class Compared:
+    """Ballots that compare units, so that they can be tallied only once all are in.
+
+    One more unit still adds 1 to one choice's tally, and changes no other.
+    """
+
+    keys: pl.DataFrame  # one row for each unit that votes
+    tally: Callable[[pl.DataFrame], list[int]]  # from the distinct keys, with their `weight`
+    choices: int
+
+
+Questions = dict[str, Ballots | Compared]
 
 
 @dataclass(frozen=True)
@@ -53,17 +71,27 @@ class Tally:
 class Poll(Protocol):
     """Answers with noise. What is asked may depend only on the header, options and answers."""
 
-    def count(self, name: str, questions: dict[str, Ballots]) -> dict[str, Tally]: ...
+    @property
+    def nobody(self) -> "Voters":
+        """With every column, and no row."""
 
-    def select(self, name: str, unit: Ints, keys: pl.DataFrame, usual: int) -> pl.DataFrame:
-        """The keys that many units have, from the heaviest. A unit has about `usual` keys."""
-        ...
+    def count(self, name: str, questions: Callable[["Voters"], Questions]) -> dict[str, Tally]:
+        """Any voters must get the same questions. With none, nothing is spent."""
+
+    def select(
+        self, name: str, keys: Callable[["Voters"], pl.DataFrame], usual: int
+    ) -> pl.DataFrame:
+        """The keys that many have, from the heaviest. Each `unit` has about `usual` keys."""
 
 
 @dataclass(frozen=True)
 class Voters:
+    """Some units with all their rows. The share `comparing` of them cast `Compared` ballots."""
+
     rows: pl.DataFrame
     unit: Ints
+    comparing: float = 1.0
+    _filled: dict[str, Ints] = field(default_factory=dict)
 
     def own(self, key: str) -> pl.Series:
         """A node or a time as the row states it."""
@@ -78,6 +106,21 @@ class Voters:
         """For each unit that has any of these rows, the one that a hash of its times picks."""
         rows = self._order[among[self._order]]
         return rows[firsts_of_runs(self.unit[rows])]
+
+    def one_filled_each(self, key: str) -> Ints:
+        """Among the rows that have a value in this column."""
+        if key not in self._filled:
+            missing = by_text(self.rows[own(key)], is_missing).fill_null(True)
+            self._filled[key] = self.one_row_each(~missing.to_numpy())
+        return self._filled[key]
+
+    def compares(self, rows: Ints) -> Mask:
+        """By a hash of each row's own edge."""
+        if self.comparing >= 1:
+            return np.ones(len(rows), bool)
+        ends = {end: self.own(end).gather(rows).cast(pl.String) for end in ENDS}
+        hashes = pl.DataFrame(ends | {"time": self.own("time").gather(rows)}).hash_rows()
+        return np.asarray(hashes.to_numpy() < self.comparing * 2**64)
 
     def any_row(self, rows: Mask) -> Ballots:
         """A vote for choice 0 from each unit that has any of these rows."""

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from tggan.model.core.arrays import Mask
+from tggan.model.core.arrays import Ints, Mask
 from tggan.model.core.layout import Column, Layout, TimeForm
 from tggan.model.core.timeline import HOUR
 from tggan.model.reading.votes.own_cells import by_text, own_offset, own_pattern
-from tggan.model.reading.votes.poll import Ballots, Poll, Tally, Voters
+from tggan.model.reading.votes.poll import Ballots, Poll, Questions, Tally, Voters
 from tggan.model.time.zones import offsets_at_instant, zones_between
 
 _QUARTER = HOUR // 4
@@ -88,30 +88,41 @@ def voted_forms(
     return forms
 
 
-def vote_zone(poll: Poll, voters: Voters, layout: Layout) -> Layout:
+def vote_zone(poll: Poll, layout: Layout) -> Layout:
     """One offset that many have, or a zone that changes between two. Failing those, UTC."""
-    stated = pl.repeat(None, len(voters.unit), dtype=pl.Int32, eager=True)
-    offset = voters.rows.get_column(own_offset("time"), default=stated)
-    usable = offset.is_in(_OFFSETS.tolist()).fill_null(False).to_numpy()
-    offsets = offset.fill_null(0).to_numpy().astype(np.int64)
-    seen = pl.DataFrame({"unit": voters.unit, "choice": (offsets - _OFFSETS[0]) // _QUARTER})
-    choice = pl.col("choice")
-    own = seen.filter(usable).group_by("unit").agg(lowest=choice.min(), highest=choice.max())
-    ends = {
-        end: Ballots(own["unit"].to_numpy(), own[end].to_numpy(), len(_OFFSETS))
-        for end in ("lowest", "highest")
-    }
-    tallies = poll.count("UTC offsets", ends).values()
+    tallies = poll.count("UTC offsets", _offset_ballots).values()
     votes = np.max([tally.votes for tally in tallies], axis=0)
     clear = {choice for tally in tallies for choice in tally.clear_choices()}
     usual = _OFFSETS[sorted(clear, key=lambda choice: -votes[choice])].tolist()
     if len(usual) < 2:
         return replace(layout, utc_offset=usual[0] if usual else 0)
     zones = zones_between(*sorted(usual[:2]))
-    rows = voters.one_row_each(usable)
-    instants = voters.own("time").to_numpy()[rows] - offsets[rows]
-    fits = [offsets_at_instant(instants, zone) == offsets[rows] for zone in zones]
-    zone = poll.count("time zone", {"zone": voters.first_fitting(rows, fits)})[
-        "zone"
-    ].last_fitting()
+
+    def ballots(voters: Voters) -> Questions:
+        offsets, usable = _offsets(voters)
+        rows = voters.one_row_each(usable)
+        instants = voters.own("time").to_numpy()[rows] - offsets[rows]
+        fits = [offsets_at_instant(instants, zone) == offsets[rows] for zone in zones]
+        return {"zone": voters.first_fitting(rows, fits)}
+
+    zone = poll.count("time zone", ballots)["zone"].last_fitting()
     return layout if zone is None else replace(layout, timezone=zones[zone])
+
+
+def _offsets(voters: Voters) -> tuple[Ints, Mask]:
+    """Of each row, and whether it states one that a place can have."""
+    stated = pl.repeat(None, len(voters.unit), dtype=pl.Int32, eager=True)
+    offset = voters.rows.get_column(own_offset("time"), default=stated)
+    usable = offset.is_in(_OFFSETS.tolist()).fill_null(False).to_numpy()
+    return offset.fill_null(0).to_numpy().astype(np.int64), usable
+
+
+def _offset_ballots(voters: Voters) -> Questions:
+    offsets, usable = _offsets(voters)
+    seen = pl.DataFrame({"unit": voters.unit, "choice": (offsets - _OFFSETS[0]) // _QUARTER})
+    choice = pl.col("choice")
+    own = seen.filter(usable).group_by("unit").agg(lowest=choice.min(), highest=choice.max())
+    return {
+        end: Ballots(own["unit"].to_numpy(), own[end].to_numpy(), len(_OFFSETS))
+        for end in ("lowest", "highest")
+    }

@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 from tests.model.privacy.riders import commuters, dataset_of
+from tggan.model.core.shards import Shards
 from tggan.model.privacy.accounting.cost import LIFETIME_DELTA, Cost
 from tggan.model.privacy.accounting.request import PrivateRequest
 from tggan.model.privacy.describing import guarantee_of
@@ -12,7 +13,7 @@ from tggan.model.privacy.measurement import measure
 from tggan.model.privacy.measurement.curator import Curator
 
 ALLOWANCE = Cost.allowed_by(3, 1e-6)
-NOBODY = np.zeros(0, np.int64)
+NOBODY = Shards.of(np.zeros((2, 0), np.int64))
 
 
 def test_the_noise_has_the_size_that_was_paid_for_and_no_seed_repeats_it():
@@ -20,7 +21,7 @@ def test_the_noise_has_the_size_that_was_paid_for_and_no_seed_repeats_it():
     for _ in range(2):
         np.random.seed(0)
         curator = Curator(ALLOWANCE)
-        tables.append(curator.count("empty", 0.25, NOBODY, NOBODY, (5000,)))
+        tables.append(curator.count("empty", 0.25, NOBODY, tuple, (5000,)))
     paid_for = 1 / np.sqrt(2 * curator.costs["empty"].rho)
     assert tables[0].values.std() == pytest.approx(paid_for, rel=0.07)
     assert [paid_for, tables[0].sigma] == pytest.approx([2 * ALLOWANCE.noise] * 2)
@@ -30,15 +31,16 @@ def test_the_noise_has_the_size_that_was_paid_for_and_no_seed_repeats_it():
 def test_a_selection_keeps_what_many_have_and_nothing_that_one_has():
     unit = np.r_[np.arange(500), np.full(5000, 500), np.arange(501, 2501)]
     keys = ["common"] * 500 + ["heavy"] * 5000 + [f"own {n}" for n in range(2000)]
-    kept, _ = Curator(ALLOWANCE).select("keys", 0.5, unit, pl.DataFrame({"key": keys}), 8)
+    whole = Shards.of((unit, pl.DataFrame({"key": keys})))
+    kept, _ = Curator(ALLOWANCE).select("keys", 0.5, whole, tuple, 8)
     assert kept["key"].to_list() == ["common"]
 
 
 def test_a_curator_cannot_spend_more_than_was_charged():
     curator = Curator(ALLOWANCE)
-    curator.count("first", 0.7, NOBODY, NOBODY, (1,))
+    curator.count("first", 0.7, NOBODY, tuple, (1,))
     with pytest.raises(RuntimeError, match="more than was charged"):
-        curator.count("second", 0.4, NOBODY, NOBODY, (1,))
+        curator.count("second", 0.4, NOBODY, tuple, (1,))
     assert list(curator.costs) == ["first"]
 
 

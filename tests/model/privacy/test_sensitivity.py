@@ -79,9 +79,9 @@ class Recording(Curator):
         self.sums, self.most = {}, {}
         self.answers = earlier.sums if earlier else self.sums
 
-    def select(self, name, share, unit, keys, most):
+    def select(self, name, share, shards, keys, most):
         self.most[name] = most
-        return super().select(name, share, unit, keys, most)
+        return super().select(name, share, shards, keys, most)
 
     def add_noise(self, name, sums, gaussian):
         self.sums[name] = sums

@@ -9,6 +9,8 @@ from datetime import datetime, timedelta
 import polars as pl
 import xlsxwriter
 
+from tggan.model.core.dataset import UnitRows
+from tggan.model.core.shards import Shards
 from tggan.model.options.reading import ReadOptions
 from tggan.model.privacy.accounting.cost import Cost
 from tggan.model.privacy.measurement.curator import WHOLE, Curator
@@ -78,4 +80,6 @@ class Replaying(Curator):
 
 def voted(dataset, curator=None, units=None):
     unit = dataset.rows["person"].cast(pl.Int64).to_numpy()
-    return vote_layout(curator or Replaying(), dataset, unit, units or len(set(unit)))
+    whole = Shards.of(UnitRows(dataset, unit))
+    shards = vote_layout(curator or Replaying(), whole, units or len(set(unit)))
+    return shards.read(0, lambda shard: shard.dataset)
