@@ -44,5 +44,5 @@ def check_unpacked(unpacked: int, packed: int, limit: int | None = None) -> None
         (unpacked - EXPANSION_ALLOWANCE) // max(packed, 1),
         EXPANSION,
         "The file unpacks to more than {} times its size",
-        "If it is a real edge list, upload it unpacked.",
+        "If it is a real edge list, upload it as plain CSV.",
     )

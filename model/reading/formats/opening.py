@@ -111,9 +111,10 @@ def _unsettled_keys(keys: list[str], names: list[str], options: ReadOptions) -> 
 def _open_cells(
     path: Path, options: ReadOptions, scratch: Path, nodes: set[str] | None
 ) -> RawCells:
+    packed = path.stat().st_size
     path, kind = unpack(path, scratch, options.sheet)
     if kind == "parquet":
-        return read_parquet(path)
+        return read_parquet(path, packed)
     if kind == "workbook":
         return read_workbook(path, options.sheet)
     text = scratch / "text"

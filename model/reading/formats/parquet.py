@@ -9,9 +9,11 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from tggan.model.errors import InputError
 from tggan.model.reading import limits
-from tggan.model.reading.errors import ReadError
-from tggan.model.reading.formats.raw_cells import BATCH_CELLS, RawCells, numbered
+from tggan.model.reading.errors import ReadError, quoted
+from tggan.model.reading.formats.parquet_batches import batches, used_columns
+from tggan.model.reading.formats.raw_cells import RawCells, numbered
 from tggan.model.reading.values.typed import as_text, keeps_its_type
 
 _PER_SECOND = {None: 1 / 86_400, "ms": 10**3, "us": 10**6, "ns": 10**9}  # None for days
@@ -19,36 +21,48 @@ _CALENDAR = (-62_135_596_800, 253_402_300_800)  # seconds, from the year 1 to 99
 _LAST_NANOSECOND = 9.223e9  # seconds, just short of what 64 bits hold
 
 
-def read_parquet(path: Path) -> RawCells:
+def read_parquet(path: Path, packed: int) -> RawCells:
+    """`packed` is the size of the upload, which may have been this file in an archive."""
     try:
-        metadata = pq.read_metadata(path)
-        schema = metadata.schema.to_arrow_schema()
+        with pq.ParquetFile(path) as file:
+            metadata, schema = file.metadata, file.schema_arrow
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise _damaged() from error
     limits.check_rows(metadata.num_rows)
     limits.check_columns(metadata.num_columns)
     limits.check_cells(metadata.num_rows * metadata.num_columns)
-    groups = map(metadata.row_group, range(metadata.num_row_groups))
-    limits.check_unpacked(sum(group.total_byte_size for group in groups), path.stat().st_size)
     flat = [field for field in schema if not pa.types.is_nested(field.type)]
     zones = [getattr(field.type, "tz", None) for field in flat]
     zone = next((zone for zone in zones if zone and "/" in zone), None)
-    return RawCells(_batches(path, len(schema)), schema.names, "row", timezone=zone)
+    return RawCells(_frames(path, metadata, schema, packed), schema.names, "row", timezone=zone)
 
 
-def _batches(path: Path, width: int) -> Iterator[pl.DataFrame]:
-    line = 1
+def _frames(
+    path: Path, metadata: pq.FileMetaData, schema: pa.Schema, packed: int
+) -> Iterator[pl.DataFrame]:
+    line, used = 1, used_columns(schema)
     try:
-        # As dictionaries, a long text that every row repeats is held once.
-        leaves = range(pq.read_metadata(path).num_columns)
-        with pq.ParquetFile(path, read_dictionary=list(leaves)) as file:
-            for batch in file.iter_batches(BATCH_CELLS // max(width, 1), use_threads=False):
-                batch.validate(full=True)
-                cells = {str(i): _column(each) for i, each in enumerate(batch.columns)}
-                yield numbered(pl.DataFrame(cells), line)
-                line += batch.num_rows
-    except (pa.ArrowException, pl.exceptions.PolarsError, OSError) as error:
+        for batch in batches(path, metadata, used, packed):
+            empty = pl.Series([], dtype=pl.String).extend_constant(None, len(batch))
+            cells = {str(place): empty for place in range(len(schema))}
+            for place, column in zip(used, batch.columns, strict=True):
+                cells[str(place)] = _named_column(column.combine_chunks(), schema.names[place])
+            yield numbered(pl.DataFrame(cells), line)
+            line += len(batch)
+    except (InputError, MemoryError):  # each may also be one of the errors below
+        raise
+    except (pa.ArrowException, pl.exceptions.PolarsError, OSError, ValueError) as error:
         raise _damaged() from error
+
+
+def _named_column(array: pa.Array, name: str) -> pl.Series:
+    try:
+        return _column(array.cast(pa.string()) if pa.types.is_decimal256(array.type) else array)
+    except pl.exceptions.PanicException as error:
+        raise ReadError(
+            f"Column {quoted(name)} has values of the type {quoted(str(array.type))} that cannot "
+            "be read. Export it as text, or leave it out."
+        ) from error
 
 
 def _column(array: pa.Array) -> pl.Series:
