@@ -27,6 +27,7 @@ from tggan.store.logs import configure_logging
 Result = TypeVar("Result")
 
 NICENESS = 5
+EXIT_SECONDS = 5
 
 _context = multiprocessing.get_context("forkserver")
 
@@ -49,18 +50,36 @@ async def run_in_subprocess(function: Callable[[], Result], scratch: Path) -> Re
             os.set_blocking(receiver.fileno(), True)  # uvloop leaves it non-blocking
             result, error = await to_thread.run_sync(receiver.recv)
         except EOFError:
-            raise Problem(
-                413,
-                "The process that read the file died, most likely for want of memory. Nothing "
-                "was stored. Send fewer rows or columns, or give the service more memory.",
-            ) from None
+            await to_thread.run_sync(process.join, EXIT_SECONDS)
+            raise _death(process.exitcode) from None
         finally:
             process.kill()
             with anyio.CancelScope(shield=True):
                 await to_thread.run_sync(process.join)
     if error:
-        raise error
+        raise _no_memory() if isinstance(error, MemoryError) else error
     return result  # type: ignore[no-any-return]
+
+
+def _death(code: int | None) -> Problem:
+    """The kernel ends a process that takes too much memory with SIGKILL."""
+    if code == -signal.SIGKILL:
+        return _no_memory()
+    how = f"the signal {signal.strsignal(-code)}" if code and code < 0 else f"exit code {code}"
+    structlog.get_logger("tggan.api").error("reading crashed", exit_code=code)
+    return Problem(
+        500,
+        f"The process that read the file crashed, with {how}. Nothing was stored. Export the file "
+        "again, or in another format.",
+    )
+
+
+def _no_memory() -> Problem:
+    return Problem(
+        413,
+        "The process that read the file died, most likely for want of memory. Nothing was "
+        "stored. Send fewer rows or columns, or give the service more memory.",
+    )
 
 
 def _answer(function: Callable[[], Any], scratch: Path, sender: Connection) -> None:
@@ -72,8 +91,8 @@ def _answer(function: Callable[[], Any], scratch: Path, sender: Connection) -> N
     except (InputError, UnavailableError, FileNotFoundError) as error:
         sender.send((None, error))
     except MemoryError:
-        return  # the parent reports a missing answer as a lack of memory
-    except Exception as error:
+        sender.send((None, MemoryError()))
+    except BaseException as error:  # a panic in a library written in Rust is no Exception
         if os.strerror(errno.ENOSPC) in str(error):
             sender.send((None, DiskFullError()))
             return
