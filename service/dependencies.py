@@ -9,7 +9,7 @@ from typing import Annotated, TypeVar
 import anyio
 from fastapi import Depends, Request
 
-from tggan.service.limits import Limits, Slots
+from tggan.service.limits import Limits, Rates, Slots
 from tggan.service.metrics import Metrics
 from tggan.store.backend.database import Store
 from tggan.store.tables import KeyRow
@@ -23,6 +23,7 @@ class Service:
     def __init__(self, store: Store, limits: Limits) -> None:
         self.store, self.limits = store, limits
         self.metrics = Metrics()
+        self.rates = Rates(limits.max_calls_per_second)
         self.streams = Slots("open streams", limits.max_streams, "max_streams")
         self.uploads = Slots("uploads under way", limits.max_uploads, "max_uploads")
         self.readers = anyio.Semaphore(limits.max_readers)

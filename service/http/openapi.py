@@ -22,7 +22,7 @@ ERRORS = {
     413: "The request is past a limit.",
     416: "The range lies outside the file.",
     422: "A parameter, a field or the file is not valid.",
-    429: "This key has too many jobs, uploads or streams.",
+    429: "This key makes too many calls, or has too many jobs, uploads or streams.",
     503: "The database, the storage or the workers are down.",
     507: "The disk is full.",
 }
@@ -76,7 +76,6 @@ def _errors(path: str, method: str, operation: Json) -> list[int]:
         409: method != "get" or under_id,
         413: has_body,
         416: "Range" in names,
-        429: has_body or under_id,
         507: method != "get" or under_id,
     }
     return [status for status in ERRORS if applies.get(status, True)]

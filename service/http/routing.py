@@ -1,4 +1,4 @@
-"""Check the key, role and query of each /v1 request before its body is read."""
+"""Check the key, rate, role and query of each /v1 request before its body is read."""
 
 from collections.abc import Callable, Coroutine, Mapping
 from typing import Any, get_origin
@@ -36,6 +36,8 @@ class GuardedRoute(APIRoute):
         async def guard(request: Request) -> Response:
             service = await service_of(request)
             request.state.key = await to_thread.run_sync(authenticate, request, service.store)
+            if not hasattr(request.state, "ticket_id"):  # making the ticket was counted
+                await service.rates.admit(request.state.key.id)
             if request.state.key.role != "owner" and not for_consumers:
                 detail = "Only an owner key can make this call. GET /v1/models lists yours."
                 raise Problem(403, detail, links={"models": "/v1/models"})

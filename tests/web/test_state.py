@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.harness.service import eventually
+from benchmarks.harness.service import Tggan, eventually
 from tests.web.acting import confirm, field, press, region
 from tggan.client import ProblemError
 
@@ -35,6 +35,16 @@ def test_access_that_another_owner_removed_does_not_come_back(visit, city):
     expect(page.get_by_text("Released to fourth.")).to_be_visible()
     with pytest.raises(ProblemError, match="has changed"):
         city.model.release("first", replaces=[])
+
+
+def test_the_page_waits_when_its_key_calls_too_often(open_page, tmp_path):
+    settings = {"train_workers": 0, "generate_workers": 0, "max_calls_per_second": 1}
+    with Tggan(tmp_path / "home", **settings) as slow:
+        page = open_page(slow, place="activity")
+        expect(page.get_by_text("What the privacy budget was spent on")).to_be_visible()
+        page.goto(f"{slow.url}/#/keys")
+        expect(page.get_by_role("cell", name="owner").first).to_be_visible()
+        assert 429 in {record.get("status") for record in slow.records()}
 
 
 def test_an_expired_key_says_so_and_blocks_no_release(visit, city):

@@ -1,16 +1,20 @@
 // Calls to the service. The key lives in this tab's session storage, and is sent only as a header.
 
 import { explainProblem } from "./messages.js";
+import { pause } from "./parts/watching.js";
 
 const [KEY, SIGN_IN] = ["tggan-key", "tggan-sign-in"];
 const UNREACHABLE = "The service did not answer. Check that it is running, and try again.";
+const BUSY = { detail: "This key is making too many calls. Try again shortly." };
+const MOST_TRIES = 8;
 
 class Problem extends Error {
-  constructor(status, document) {
+  constructor(status, document, retryAfter) {
     const silent = status ? `The service answered with status ${status}.` : UNREACHABLE;
     super(document?.detail ? explainProblem(document, isOwner()) : silent);
     if (status >= 500 && document?.request_id) this.message += ` (${document.request_id})`;
     this.status = status;
+    this.retryAfter = retryAfter;
     this.document = document ?? {};
   }
 }
@@ -46,8 +50,24 @@ export function address(path, query = {}) {
   return pairs.length ? `${path}?${new URLSearchParams(pairs)}` : path;
 }
 
-/** `body` is a file or JSON. This uses XMLHttpRequest since fetch cannot follow an upload. */
-export function call(method, path, body, onSent) {
+/** Repeats a call that was refused only for the key's rate, which passes within a second. */
+async function paced(attempt) {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await attempt();
+    } catch (problem) {
+      const passes = problem.status === 429 && problem.retryAfter === "1";
+      if (!passes || tries === MOST_TRIES) throw problem;
+      await pause(1000);
+    }
+  }
+}
+
+/** `body` is a file or JSON. */
+export const call = (method, path, body, onSent) => paced(() => send(method, path, body, onSent));
+
+/** This uses XMLHttpRequest since fetch cannot follow an upload. */
+function send(method, path, body, onSent) {
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
     request.open(method, path);
@@ -57,7 +77,8 @@ export function call(method, path, body, onSent) {
     request.upload.onprogress = (event) => onSent?.(event.loaded / event.total);
     request.onloadend = () => {
       if (request.status >= 200 && request.status < 300) return resolve(request.response);
-      const problem = new Problem(request.status, request.response);
+      const retryAfter = request.getResponseHeader("Retry-After");
+      const problem = new Problem(request.status, request.response, retryAfter);
       if (request.status === 401) dispatchEvent(new CustomEvent("refused", { detail: problem }));
       reject(problem);
     };
@@ -88,9 +109,12 @@ export async function getAll(path) {
 export const ticket = (url) => call("POST", "/v1/tickets", { url });
 
 /** The headers that a download would have. A refusal is thrown, since the browser would hide it. */
-export async function tryOut(url) {
-  const request = { method: "HEAD", headers: { Authorization: bearer() } };
-  const trial = await fetch(url, request).catch(() => Promise.reject(new Problem(0)));
-  if (!trial.ok) await get(url);
-  return trial.headers;
+export function tryOut(url) {
+  return paced(async () => {
+    const request = { method: "HEAD", headers: { Authorization: bearer() } };
+    const trial = await fetch(url, request).catch(() => Promise.reject(new Problem(0)));
+    if (trial.status === 429) throw new Problem(429, BUSY, trial.headers.get("Retry-After"));
+    if (!trial.ok) await get(url);
+    return trial.headers;
+  });
 }

@@ -2,6 +2,7 @@ import re
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
@@ -9,6 +10,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from benchmarks.harness.servers import Postgres
 from benchmarks.harness.service import Tggan, answer, eventually
 from tests.service.data import TINY, problem, table
+from tggan.client import Client
 
 NO_WORKERS = {"train_workers": 0, "generate_workers": 0}
 
@@ -27,6 +29,7 @@ def second_api(tggan, tmp_path_factory):
         database_url=tggan.settings["database_url"] or f"sqlite:///{tggan.home}/tggan.db",
         storage_url=tggan.home / "files",
         max_streams=1,
+        max_calls_per_second=12,
         max_stall_seconds=4,
         **NO_WORKERS,
     ) as api:
@@ -69,6 +72,20 @@ def test_streams_are_limited_and_a_client_that_stalls_loses_its_place(
         assert "open streams" in problem(owner.get(f"{path}1"), 429)
         eventually(lambda: owner.get(f"{path}1").is_success, "the stalled stream to be closed")
         assert writer.recv(12) == b"HTTP/1.1 408"
+
+
+def test_a_key_that_calls_too_often_is_told_to_wait_and_the_client_does(tggan, second_api):
+    secret = answer(tggan.owner.post("/v1/keys", json={"name": "eager", "role": "consumer"}))["key"]
+    eager = second_api.client(secret)
+    with ThreadPoolExecutor(8) as threads:
+        calls = list(threads.map(eager.get, ["/v1/keys/me"] * 80))
+    refused = [call for call in calls if not call.is_success]
+    assert len(calls) - len(refused) >= 24
+    assert "TGGAN_MAX_CALLS_PER_SECOND" in problem(refused[0], 429)
+    assert refused[0].headers["retry-after"] == "1"
+    assert second_api.client(tggan.key).get("/v1/keys/me").is_success
+    with Client(second_api.url, secret) as client:
+        assert {client.me()["name"] for _ in range(12)} == {"eager"}
 
 
 def test_with_no_worker_a_download_fails_and_after_a_restart_it_has_the_same_bytes(
