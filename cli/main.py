@@ -37,6 +37,7 @@ SECTIONS: dict[str, list[click.Command]] = {
         manage.datasets,
         manage.models,
         manage.jobs,
+        manage.generations,
         budget.budget,
         manage.delete,
     ],

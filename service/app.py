@@ -31,6 +31,7 @@ from tggan.service.routes import (
     reports,
 )
 from tggan.service.uploads import forecasting, isolation, parsing
+from tggan.store import sweep
 from tggan.store.backend.database import Store
 from tggan.store.backend.retry import retry_at_startup
 from tggan.store.records.keys import provide_owner_key
@@ -68,6 +69,7 @@ def create_app(store: Store) -> FastAPI:
     """
     service = Service(store, Limits())
     retry_at_startup(provide_owner_key, store)
+    retry_at_startup(sweep.fail_lost_results, store)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:

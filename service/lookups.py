@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import Path
 from sqlalchemy import select
+from sqlalchemy.orm import undefer
 
 from tggan.service.http.problems import Problem
 from tggan.service.http.validation import quote
@@ -44,7 +45,8 @@ def find_dataset(db: Database, dataset_id: str) -> DatasetRow:
 
 
 def find_job(db: Database, caller: KeyRow, job_id: str) -> JobRow:
-    if job := db.scalar(select(JobRow).where(JobRow.id == job_id, releases.jobs_of(caller))):
+    visible = select(JobRow).where(releases.jobs_of(caller)).options(undefer(JobRow.key_name))
+    if job := db.scalar(visible.where(JobRow.id == job_id)):
         return job
     raise NotFoundError("job", job_id)
 

@@ -37,6 +37,7 @@ class Settings(BaseSettings):
     stream_idle_seconds: float = Field(default=300, gt=0)
     result_seconds: float = Field(default=7 * 86_400, gt=0)
     max_stored_edges: int = Field(default=2_000_000_000, ge=1)
+    max_stored_bytes: int = Field(default=10**12, ge=1)  # of each key
 
     @field_validator(*SCHEMES)
     @classmethod

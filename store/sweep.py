@@ -1,4 +1,4 @@
-"""Delete expired rows and orphaned files."""
+"""Delete expired rows and orphaned files, and notice lost ones."""
 
 import shutil
 import time
@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sqlalchemy import Select, delete, select
 
+from tggan.store import health
 from tggan.store.backend.clock import NOW
 from tggan.store.backend.database import Store
 from tggan.store.backend.files import MARKERS
@@ -15,6 +16,7 @@ from tggan.store.logs import get_logger
 from tggan.store.records import datasets, generations
 from tggan.store.tables import (
     UNFINISHED,
+    ChunkRow,
     DatasetRow,
     ForecasterRow,
     GenerationRow,
@@ -50,6 +52,22 @@ def expire(store: Store) -> None:
             generations.delete(db, generation_id)
     with store.write() as db:
         db.execute(delete(WorkerRow).where(WorkerRow.alive_until < NOW - 3600))
+
+
+def fail_lost_results(store: Store) -> None:
+    """A backup leaves out the files of stored results, and their rows must not promise them."""
+    with store.read() as db:
+        results = db.scalars(select(GenerationRow).where(GenerationRow.stored)).all()
+        chunks = db.execute(select(ChunkRow.generation_id, ChunkRow.file)).all()
+    # Listed after the rows are read, so that every file that they name has been written.
+    present = set(store.files.names("generations"))
+    named = [*chunks, *((each.id, each.file) for each in results)]
+    lost = {generation_id for generation_id, file in named if file and file not in present}
+    if lost:
+        health.ping_storage(store)  # a disk that is not mounted has lost nothing
+    for generation in (each for each in results if each.id in lost):
+        with store.write() as db:
+            generations.mark_lost(db, generation)
 
 
 def remove_orphans(store: Store) -> None:

@@ -12,6 +12,7 @@ from tggan.model.options.privacy import PrivacyOptions
 from tggan.model.options.reading import ReadOptions
 from tggan.model.options.training import TrainingOptions
 from tggan.model.simulation.city import simulate_city
+from tggan.model.writing.sizes import estimate
 from tggan.store.backend.database import Store
 from tggan.store.backend.migrate import migrate
 from tggan.store.queue import jobs
@@ -80,17 +81,17 @@ def plan_of(store, model, **options):
     return Plan(models.schema(store, model), GenerationOptions(**{"seed": 1, **options}))
 
 
-def open_stream(store, model, format="csv", worker_count=1, **options):
+def open_stream(store, model, format="csv", worker_count=1, key=None, **options):
     plan = plan_of(store, model, **options)
     with store.write() as db:
-        generation = generations.add_stream(db, model, plan, format, worker_count=worker_count)
+        generation = generations.add_stream(db, model, plan, format, key, worker_count)
     return Stream(store, generation, plan.schema)
 
 
-def add_stored(store, model, format="csv", **options):
+def add_stored(store, model, format="csv", key=None, **options):
     plan = plan_of(store, model, **options)
     with store.write() as db:
-        return generations.add_stored(db, model, plan, format)
+        return generations.add_stored(db, model, plan, format, estimate(plan, format), key)
 
 
 def read_stream(stream, worker=None):

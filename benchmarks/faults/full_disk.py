@@ -53,9 +53,8 @@ def _fill_and_free(owner: Caller, disk: Path) -> Iterator[str]:
     before = owner.call("GET", edges)
 
     too_much = {"model_id": model["id"], "samples": 2_000_000, "format": "json"}
-    job = owner.wait(owner.call("POST", "/v1/generations", json=too_much)["job_id"])
-    if job["status"] != "failed" or "disk is full" not in job["error"]:
-        yield f"A result larger than the disk ended as {job['status']}: {job['error']}"
+    if (status := owner.http.post("/v1/generations", json=too_much).status_code) != 507:
+        yield f"A result larger than the disk was answered with {status}."
 
     with suppress(OSError), (disk / "filler").open("wb", buffering=0) as filler:
         while True:
@@ -63,6 +62,8 @@ def _fill_and_free(owner: Caller, disk: Path) -> Iterator[str]:
     for answer in (owner.http.post("/v1/datasets", content=trips), owner.http.get(edges)):
         if answer.status_code != 507 or "disk is full" not in answer.text:
             yield f"On a full disk, {answer.url.path} gave {answer.status_code}: {answer.text}"
+    if "disk" not in owner.http.get("/readyz").json().get("detail", ""):
+        yield "On a full disk, /readyz did not name it."
     (disk / "filler").unlink()
 
     if owner.call("GET", edges) != before:

@@ -1,4 +1,4 @@
-"""`tggan datasets`, `models`, `jobs` and `delete`."""
+"""`tggan datasets`, `models`, `jobs`, `generations` and `delete`."""
 
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -12,7 +12,7 @@ from tggan.cli.summaries import say_dataset, say_model
 if TYPE_CHECKING:
     from tggan.client import Client
 
-JOB_FIELDS = ["id", "kind", "subject_id", "status", "progress", "stage", "error"]
+JOB_FIELDS = ["id", "kind", "subject_id", "key_name", "status", "progress", "stage", "error"]
 
 limit_flag = click.option(
     "--limit", type=click.IntRange(1), help="List only this many of the newest."
@@ -70,6 +70,15 @@ def jobs(
     elif wait:
         found.wait()
     say_json(found.data) if as_json else say_list([found.data], JOB_FIELDS, as_json)
+
+
+@click.command()
+@limit_flag
+@remote
+def generations(service: "Client", limit: int | None, as_json: bool) -> None:
+    """List stored results."""
+    fields = ["id", "model_id", "key_name", "status", "format", "size", "expires_at"]
+    say_list((each.data for each in islice(service.generations(), limit)), fields, as_json)
 
 
 @click.command()

@@ -68,7 +68,8 @@ class Plan:
         mean_length = edges[self._donor] / self._volume[self._donor]
         self._edges_until = np.r_[0, np.cumsum(counts * mean_length)]
         self.samples = int(self._samples_until[-1])
-        self.edges = round(self._edges_until[-1])
+        self.edges: int = round(self._edges_until[-1])
+        self.windows = len(self._window)
         self.typical_windows = int(np.count_nonzero(self._typical(self._window) & (counts > 0)))
 
         wanted = EDGES_PER_STEP * int(self._length.max())

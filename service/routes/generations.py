@@ -4,10 +4,11 @@ from typing import Annotated
 
 from fastapi import Header, Response
 from sqlalchemy import select
+from sqlalchemy.orm import undefer
 
 from tggan.model.generation.plan import Plan
 from tggan.model.options.generation import GenerationOptions
-from tggan.model.writing import MEDIA_TYPES
+from tggan.model.writing import MEDIA_TYPES, sizes
 from tggan.service.dependencies import App, Caller, Storage
 from tggan.service.downloads import delivery
 from tggan.service.http.idempotency import Create
@@ -39,10 +40,11 @@ def start_generation(
     with store.read() as db:
         model = find_model(db, caller, request.model_id, "model_id")
     plan = Plan(models.schema(store, model), request.given(GenerationOptions))
+    expected = sizes.estimate(plan, request.format)
 
     def add(db: Database) -> NewGenerationOut:
         create.admit_job(db)
-        generation = generations.add_stored(db, model, plan, request.format, caller.id)
+        generation = generations.add_stored(db, model, plan, request.format, expected, caller.id)
         find_model(db, caller, model.id, "model_id")  # under its lock, it cannot be withdrawn
         details = generations.event_details(plan, request.format)
         record(db, caller.name, "generation.requested", generation.id, model_id=model.id, **details)
@@ -58,6 +60,7 @@ def list_generations(paging: Paging, caller: Caller, store: Storage) -> Page[Gen
     """List stored results, newest first. A consumer sees their own."""
     with store.read() as db:
         rows = select(GenerationRow).where(releases.generations_of(caller))
+        rows = rows.options(undefer(GenerationRow.key_name))
         return paging.page(db, rows, GenerationOut.show)
 
 

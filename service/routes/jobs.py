@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import Query
 from sqlalchemy import select
+from sqlalchemy.orm import undefer
 
 from tggan.service.dependencies import App, Caller, Owner, Storage
 from tggan.service.http.paging import Page, Paging, given
@@ -32,6 +33,7 @@ def list_jobs(
     """List jobs, newest first."""
     filters = given(status=status, kind=kind, subject_id=subject_id)
     rows = select(JobRow).where(releases.jobs_of(caller)).filter_by(**filters)
+    rows = rows.options(undefer(JobRow.key_name))
     with store.read() as db:
         return paging.page(db, rows, lambda job: JobOut.show(job, caller))
 

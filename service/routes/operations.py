@@ -31,7 +31,7 @@ async def check_liveness() -> HealthOut:
 
 @router.get("/readyz")
 def check_readiness(store: Storage) -> HealthOut:
-    """Check the database, the storage, the broker and the workers. 503 names what is down."""
+    """Check the database, storage, disks, broker and workers. 503 names what is down."""
     parts = health.problems(store)
     if down := [Fault(field=part, detail=cause) for part, cause in parts.items() if cause]:
         detail = " ".join(dict.fromkeys(fault.detail for fault in down))

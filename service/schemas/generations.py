@@ -57,6 +57,8 @@ class GenerationOut(Answer):
     id: str = with_example("generation_8d2d22d4ebf07acf7b84")
     model_id: str = with_example("model_051514e9c7740358330e")
     job_id: str | None = with_example("job_15c4fe14f79b56065ced")
+    key_id: str | None = Field(None, description="The key that asked for it, if any did.")
+    key_name: str | None = Field(None, description="That key's name.", examples=["planning"])
     status: Status
     progress: float = Field(description="From 0 to 1.")
     format: Format

@@ -26,6 +26,8 @@ class JobOut(Answer):
     subject_id: str = with_example(
         "model_051514e9c7740358330e", "The model, forecaster or generation that it works on."
     )
+    key_id: str | None = Field(None, description="The key that asked for it, if any did.")
+    key_name: str | None = Field(None, description="That key's name.", examples=["planning"])
     status: Status
     progress: float = with_example(0.4, "From 0 to 1.")
     stage: str | None = with_example("training", "What it is doing.")

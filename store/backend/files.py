@@ -41,6 +41,12 @@ def storage_errors() -> Iterator[None]:
         ) from error
 
 
+def free_bytes(folder: Path, reserves: int = 1) -> int:
+    """On the folder's disk, less so many times what is kept free."""
+    disk = shutil.disk_usage(folder)
+    return disk.free - reserves * min(RESERVED_BYTES, disk.total // 10)
+
+
 class _Ranges(RawIOBase):
     """A file in the object store, read with range requests."""
 
@@ -170,10 +176,12 @@ class Files:
 
     def require_space(self, size: int) -> None:
         """Files stop short of a full disk, so that a database beside them can record why."""
-        if self._root:
-            disk = shutil.disk_usage(self._root)
-            if disk.free - size < min(RESERVED_BYTES, disk.total // 10):
-                raise DiskFullError
+        if (free := self.free_bytes()) is not None and free < size:
+            raise DiskFullError
+
+    def free_bytes(self, reserves: int = 1) -> int | None:
+        """None for an object store, which has no end."""
+        return free_bytes(self._root, reserves) if self._root else None
 
     def _written(self, folder: str) -> dict[str, float]:
         with storage_errors():

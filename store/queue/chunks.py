@@ -1,9 +1,8 @@
 """The queue of chunks, through which all workers share all generations."""
 
 from dataclasses import asdict, dataclass
-from typing import Literal
 
-from sqlalchemy import Select, select, update
+from sqlalchemy import ColumnElement, Select, select, update
 
 from tggan.store.backend.database import Database
 from tggan.store.errors import LeaseLostError
@@ -22,16 +21,6 @@ OPEN: Select[GenerationRow] = select(GenerationRow).where(
     GenerationRow.issued < GenerationRow.wanted
 )
 
-# A new stream's first rows come before anything else. After that, streams and stored results take
-# turns, and within each kind the one that was served longest ago goes first.
-Turn = Literal["streams", "stored", "streams only"]
-_NOT_NEW = GenerationRow.stored | (GenerationRow.issued > 0)
-_DUE: dict[Turn, Select[GenerationRow]] = {
-    "streams": OPEN.order_by(GenerationRow.stored, GenerationRow.served_at),
-    "stored": OPEN.order_by(_NOT_NEW, ~GenerationRow.stored, GenerationRow.served_at),
-    "streams only": OPEN.where(~GenerationRow.stored).order_by(GenerationRow.served_at),
-}
-
 
 @dataclass(frozen=True)
 class Claim:
@@ -47,14 +36,11 @@ class Claim:
         return f"generations/{self.generation.id}/chunks/{self.chunk.number}-{self.chunk.attempt}"
 
 
-def claim(
-    db: Database, worker_id: str, turn: Turn = "streams", generation_id: str | None = None
-) -> Claim | None:
-    """A chunk that a worker left, or else the next one that is due."""
-    abandoned, due = ABANDONED.order_by(ChunkRow.number), _DUE[turn]
-    if generation_id:
-        abandoned = abandoned.where(ChunkRow.generation_id == generation_id)
-        due = due.where(GenerationRow.id == generation_id)
+def claim(db: Database, worker_id: str, among: ColumnElement[bool]) -> Claim | None:
+    """Of these generations: a chunk that a worker left, or the next of the longest unserved."""
+    chosen = select(GenerationRow).where(GenerationRow.id == ChunkRow.generation_id, among)
+    abandoned = ABANDONED.where(chosen.exists()).order_by(ChunkRow.number)
+    due = OPEN.where(among).order_by(GenerationRow.served_at, GenerationRow.created_at)
     if chunk := db.locked(abandoned.limit(1), skip_locked=True).first():
         leases.take(db, chunk, worker_id)
         return Claim(db.find(GenerationRow, chunk.generation_id), chunk)

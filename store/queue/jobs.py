@@ -1,7 +1,7 @@
 """Add, cancel and end jobs. Workers claim them through `leases`.
 
 Rows are locked in one order, so that no two transactions wait for each other: dataset, job, model,
-generation, chunk, totals.
+generation, chunk, totals, shares.
 """
 
 from collections.abc import Sequence

@@ -47,11 +47,19 @@ def waiting(queue: Queue) -> Select[JobRow]:
     )
 
 
-def claim(db: Database, queue: Queue, worker_id: str, job_id: str | None = None) -> JobRow | None:
+def claim(
+    db: Database,
+    queue: Queue,
+    worker_id: str,
+    job_id: str | None = None,
+    among: ColumnElement[bool] | None = None,
+) -> JobRow | None:
     """The job that has waited longest, or the one named. Reports wait for all others."""
     first = waiting(queue).order_by(JobRow.kind == "report", JobRow.created_at).limit(1)
     if job_id:
         first = first.where(JobRow.id == job_id)
+    if among is not None:
+        first = first.where(among)
     job = db.locked(first, skip_locked=True).first()
     if job:
         job.status, job.started_at = "running", job.started_at or db.now()

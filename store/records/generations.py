@@ -8,15 +8,17 @@ from sqlalchemy import func, select
 from tggan.model.errors import TooLargeError
 from tggan.model.generation.plan import Plan
 from tggan.model.writing import Format
+from tggan.model.writing.sizes import Sizes
 from tggan.store.backend import documents
 from tggan.store.backend.clock import NOW
 from tggan.store.backend.database import Database, Store
 from tggan.store.errors import ConflictError, NotFoundError
 from tggan.store.queue import jobs, workers
-from tggan.store.records import models
-from tggan.store.tables import UNFINISHED, GenerationRow, ModelRow, new_id
+from tggan.store.records import models, quotas
+from tggan.store.tables import UNFINISHED, GenerationRow, JobRow, ModelRow, new_id
 
 SPARE_CHUNKS = 2
+LOST = "Its file is not in the storage, as after a restore. Ask again with the same seed."
 
 
 def add_stream(
@@ -42,20 +44,28 @@ def add_stream(
 
 
 def add_stored(
-    db: Database, model: ModelRow, plan: Plan, format: Format, key_id: str | None = None
+    db: Database,
+    model: ModelRow,
+    plan: Plan,
+    format: Format,
+    sizes: Sizes,
+    key_id: str | None = None,
 ) -> GenerationRow:
     """Queue a job that makes the same bytes as a stream would, and keeps them as one file."""
     db.store.files.require_space(0)
     limit = db.store.settings.max_stored_edges
+    field = next(
+        (each for each in ("samples", "node_count") if getattr(plan.options, each)), "scale"
+    )
     if plan.edges > limit:
         raise TooLargeError(
             f"That is about {plan.edges:,.0f} edges, and a stored result holds at most {limit:,}. "
             "Ask for less, stream it, or have TGGAN_MAX_STORED_EDGES raised.",
-            next(
-                (name for name in ("samples", "node_count") if getattr(plan.options, name)), "scale"
-            ),
+            field,
         )
+    quotas.admit(db, key_id, sizes, field)
     generation = _new(db, model, plan, format, key_id, stored=True)
+    generation.expected_size, generation.expected_chunks_size = sizes
     generation.wanted = plan.chunks
     generation.job = jobs.add(db, "generate", generation.id, key_id)
     db.flush()
@@ -94,8 +104,9 @@ def result(generation: GenerationRow) -> tuple[str, int]:
     """Its file and that file's size, or a ConflictError that names the job."""
     if generation.file and generation.size is not None:
         return generation.file, generation.size
-    state = "is still being made" if generation.status in UNFINISHED else "was not finished"
-    raise ConflictError(f"The result {state}.", generation.job_id)
+    if generation.status in UNFINISHED:
+        raise ConflictError("The result is still being made.", generation.job_id)
+    raise ConflictError("The result was not finished, or is lost. Ask again.", generation.job_id)
 
 
 def read(store: Store, generation: GenerationRow, start: int, stop: int) -> Iterator[bytes]:
@@ -104,6 +115,20 @@ def read(store: Store, generation: GenerationRow, start: int, stop: int) -> Iter
         yield from store.files.pieces(result(generation)[0], start, stop)
     except FileNotFoundError:
         raise NotFoundError("stored result", generation.id) from None
+
+
+def mark_lost(db: Database, generation: GenerationRow) -> None:
+    """Fail a result whose files are gone, unless it has been finished since it was read."""
+    job = db.locked(select(JobRow).where(JobRow.id == generation.job_id)).first()
+    file = generation.file
+    now = db.locked(select(GenerationRow).where(GenerationRow.id == generation.id)).first()
+    if now is None or now.file != file:
+        return
+    now.file = now.size = None
+    if job and job.status in UNFINISHED:
+        jobs.end(db, job, "failed", LOST)
+    elif job and file:
+        job.status, job.error = "failed", LOST
 
 
 def delete(db: Database, generation_id: str) -> None:

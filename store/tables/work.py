@@ -2,15 +2,22 @@
 
 from typing import Any, Literal
 
-from sqlalchemy import BigInteger, ForeignKey, Index, String
-from sqlalchemy.orm import Mapped, mapped_column, relationship
+from sqlalchemy import BigInteger, ForeignKey, Index, String, select
+from sqlalchemy.orm import Mapped, column_property, mapped_column, relationship
 
+from tggan.store.tables.access import KeyRow
 from tggan.store.tables.base import Count, Dated, Id, Json, Row
 
 Queue = Literal["train", "generate"]
 Kind = Literal["train", "report", "count", "forecast", "generate"]
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 UNFINISHED: tuple[Status, ...] = ("queued", "running")
+
+
+def _name_of(key_id: Mapped[str | None]) -> Mapped[str | None]:
+    """Read on first use, or with `undefer`."""
+    name = select(KeyRow.name).where(KeyRow.id == key_id).correlate_except(KeyRow)
+    return column_property(name.scalar_subquery(), deferred=True)
 
 
 class Leased:
@@ -30,7 +37,7 @@ class JobRow(Leased, Dated, Row):
     kind: Mapped[Kind]
     queue: Mapped[Queue]
     subject_id: Mapped[str] = mapped_column(index=True)  # a model, forecaster or generation
-    key_id: Mapped[str | None]  # who asked; None for what the service starts by itself
+    key_id: Mapped[str | None] = mapped_column()  # who asked; None if the service did
     blocked: Mapped[bool] = mapped_column(default=False)  # while a generation lacks chunks
     status: Mapped[Status] = mapped_column(default="queued")
     progress: Mapped[float] = mapped_column(default=0.0)
@@ -42,6 +49,8 @@ class JobRow(Leased, Dated, Row):
     started_at: Mapped[float | None]
     finished_at: Mapped[float | None]
 
+    key_name: Mapped[str | None] = _name_of(key_id)
+
 
 class GenerationRow(Dated, Row):
     """A request for synthetic edges: a stream while it is read, or else a stored result."""
@@ -50,7 +59,7 @@ class GenerationRow(Dated, Row):
 
     id: Mapped[Id]
     model_id: Mapped[str] = mapped_column(ForeignKey("models.id", ondelete="CASCADE"), index=True)
-    key_id: Mapped[str | None]
+    key_id: Mapped[str | None] = mapped_column()
     stored: Mapped[bool]
     job_id: Mapped[str | None] = mapped_column(ForeignKey("jobs.id", ondelete="SET NULL"))
     options: Mapped[Json]  # GenerationOptions, with the seed filled in
@@ -64,8 +73,11 @@ class GenerationRow(Dated, Row):
     failure: Mapped[Json | None]  # a `Failure`
     file: Mapped[str | None]  # the stored result, once it is whole
     size: Mapped[int | None] = mapped_column(BigInteger)  # its bytes
+    expected_size: Mapped[int] = mapped_column(BigInteger, server_default="0")
+    expected_chunks_size: Mapped[int] = mapped_column(BigInteger, server_default="0")
     expires_at: Mapped[float | None]
 
+    key_name: Mapped[str | None] = _name_of(key_id)
     job: Mapped[JobRow | None] = relationship(lazy="selectin")
 
     @property
@@ -94,6 +106,15 @@ class WorkerRow(Dated, Row):
     id: Mapped[Id]
     queue: Mapped[Queue]
     alive_until: Mapped[float]
+
+
+class ShareRow(Row):
+    """The workers' time that a key has had, by which `turns` chooses the next."""
+
+    __tablename__ = "shares"
+
+    name: Mapped[Id]
+    seconds: Mapped[float]
 
 
 class TotalRow(Row):

@@ -63,6 +63,9 @@ def test_standard_output_a_file_and_a_stored_result_hold_the_same_bytes(tggan, t
     resume = tggan(f"{request} --out stored.csv --stored").stderr.splitlines()[0]
     tggan(resume.partition("tggan ")[2].replace("stored.csv", "again.csv"))
 
+    for listing in ("jobs", "generations"):
+        header, row = tggan(f"{listing} --limit 1").stdout.splitlines()
+        assert row[header.index("key_name") :].startswith("owner")
     assert described["seed"] == 0
     assert piped.count(b"monthly") == piped.count(b"\n") - 1 >= 30
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [piped] * 3

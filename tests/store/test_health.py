@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 
@@ -8,6 +9,7 @@ from pydantic import ValidationError
 from benchmarks.harness.servers import Postgres, Redis
 from tests.stores import opened
 from tggan.store import health
+from tggan.store.backend.files import RESERVED_BYTES
 from tggan.store.queue import jobs, workers
 from tggan.store.settings import Settings
 
@@ -46,6 +48,15 @@ def test_each_part_that_is_down_is_named_until_it_is_back(tmp_path):
             assert down(store) == set()
             (tmp_path / "files").rename(tmp_path / "unmounted")
             assert down(store) == {"storage"}
+
+
+@pytest.mark.parametrize("full", ["home", "storage"])
+def test_a_disk_too_full_for_a_chunk_is_named(tmp_path, monkeypatch, full):
+    roomy = shutil.disk_usage(tmp_path)._replace(total=10**12, free=10**11)
+    tight = roomy._replace(free=RESERVED_BYTES + 10**6)
+    with opened(tmp_path / "home", storage_url=str(tmp_path / "storage")) as store:
+        monkeypatch.setattr(shutil, "disk_usage", lambda at: tight if at.name == full else roomy)
+        assert full in health.problems(store)["disk"].lower()
 
 
 def test_a_log_has_the_job_and_the_place_of_an_error_but_never_its_text():

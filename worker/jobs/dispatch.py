@@ -2,7 +2,7 @@
 
 from tggan.store.tables import Kind
 from tggan.worker.jobs.attempt import Attempt
-from tggan.worker.jobs.joining import MakeChunk, join
+from tggan.worker.jobs.joining import GenerationWorker, join
 
 WRITES_TO: dict[Kind, str] = {
     "train": "models",
@@ -13,7 +13,7 @@ WRITES_TO: dict[Kind, str] = {
 }
 
 
-def run(attempt: Attempt, make_chunk: MakeChunk) -> None:
+def run(attempt: Attempt, worker: GenerationWorker) -> None:
     match attempt.job.kind:
         case "train":
             from tggan.worker.jobs.training import train
@@ -32,4 +32,4 @@ def run(attempt: Attempt, make_chunk: MakeChunk) -> None:
 
             forecast(attempt)
         case "generate":
-            join(attempt, make_chunk)
+            join(attempt, worker)

@@ -9,19 +9,22 @@ from tggan.model.writing import Joiner
 from tggan.store.errors import LeaseLostError
 from tggan.store.queue import chunks
 from tggan.store.queue.streams import joined
+from tggan.store.queue.turns import Joining
 from tggan.store.records import models
 from tggan.store.tables import GenerationRow
 from tggan.worker.jobs.attempt import Attempt
 
-TURN_SECONDS = 0.1
+TURN_SECONDS = 0.05
 WAIT_SECONDS = 0.02
 
 
-class MakeChunk(Protocol):
-    def __call__(self, generation_id: str | None = None, streams_only: bool = False) -> bool: ...
+class GenerationWorker(Protocol):
+    def make_chunk(self, generation_id: str) -> bool: ...
+
+    def take_turn(self, joining: Joining) -> bool: ...
 
 
-def join(attempt: Attempt, make_chunk: MakeChunk) -> None:
+def join(attempt: Attempt, worker: GenerationWorker) -> None:
     store = attempt.store
     with store.read() as db:
         generation = db.find(GenerationRow, attempt.job.subject_id)
@@ -29,7 +32,7 @@ def join(attempt: Attempt, make_chunk: MakeChunk) -> None:
     joiner = Joiner(models.schema(store, model), generation.format)
 
     def pieces() -> Iterator[bytes]:
-        for file in _files_in_order(attempt, generation, make_chunk):
+        for file in _files_in_order(attempt, generation, worker):
             with store.files.open(file) as chunk:
                 yield from joined(joiner, chunk, generation.format)
         yield joiner.finish()
@@ -42,7 +45,7 @@ def join(attempt: Attempt, make_chunk: MakeChunk) -> None:
 
 
 def _files_in_order(
-    attempt: Attempt, generation: GenerationRow, make_chunk: MakeChunk
+    attempt: Attempt, generation: GenerationRow, worker: GenerationWorker
 ) -> Iterator[str]:
     number, turn_began = 0, time.monotonic()
     while number < generation.chunks:
@@ -55,9 +58,10 @@ def _files_in_order(
         if file:
             yield file
             number += 1
-        elif not make_chunk(generation.id):
+        elif not worker.make_chunk(generation.id):
             time.sleep(WAIT_SECONDS)
-        # A large result takes minutes, and streams must not wait for it.
-        if time.monotonic() - turn_began > TURN_SECONDS:
-            make_chunk(streams_only=True)
+        # A large result takes minutes, and others must not wait for it.
+        if number < generation.chunks and time.monotonic() - turn_began >= TURN_SECONDS:
+            while worker.take_turn(Joining(attempt.job, generation.chunks - number)):
+                attempt.report(attempt.progress)  # raises if the job is to stop
             turn_began = time.monotonic()

@@ -164,6 +164,7 @@ def _sweep(store: Store, stopped: threading.Event) -> None:
             sweep.expire(store)
             if rounds % SWEEPS_BETWEEN_LISTINGS == 0:
                 sweep.remove_orphans(store)
+                sweep.fail_lost_results(store)
         except Exception:
             log.warning("a sweep failed", exc_info=True)
         rounds += 1

@@ -13,9 +13,9 @@ from tggan.store.backend.database import Database, Store
 from tggan.store.backend.retry import RETRY_SECONDS, retry
 from tggan.store.errors import DiskFullError, LeaseLostError, UnavailableError
 from tggan.store.logs import get_logger
-from tggan.store.queue import chunks, jobs, leases
+from tggan.store.queue import chunks, jobs, leases, turns
 from tggan.store.queue.failures import Failure
-from tggan.store.tables import JobRow, Queue
+from tggan.store.tables import GenerationRow, JobRow, Queue
 from tggan.worker.jobs import dispatch
 from tggan.worker.jobs.attempt import Attempt
 from tggan.worker.runtime.heartbeat import Heartbeat
@@ -35,7 +35,7 @@ class Worker:
         self.store, self.id = store, worker_id
         self.heartbeat = Heartbeat(store, worker_id, queue)
         self.stopped_at: float | None = None
-        self._turn: chunks.Turn = "streams"
+        self._turn: tuple[turns.Turn, float] | None = None  # the present one, and its start
 
     def stop(self) -> None:
         """Take no more work, and requeue the current job. Safe in a signal handler."""
@@ -47,18 +47,35 @@ class Worker:
         """Do one piece of the queue's work. False if there is none, which takes one cheap read."""
         with self.store.read() as db:
             job_waits, chunk_waits = db.connection().execute(_WAITING[queue]).one()
-        if job_waits:
-            with self.store.write() as db:
-                job = leases.claim(db, queue, self.id)
-            if job:
-                self.run_job(job)
-                return True
-        return bool(chunk_waits) and self.make_chunk()
+        if not job_waits and not chunk_waits:
+            self._turn = None  # time that nobody else wanted is free
+            return False
+        if queue == "generate":
+            return self.take_turn()
+        with self.store.write() as db:
+            job = leases.claim(db, queue, self.id)
+        if job:
+            self.run_job(job)
+        return job is not None
+
+    def take_turn(self, joining: turns.Joining | None = None) -> bool:
+        """Do the generation work that is due. False if there is none, or if `joining` is due."""
+        last = (self._turn[0], time.monotonic() - self._turn[1]) if self._turn else None
+        self._turn = None
+        with self.store.write() as db:
+            turn, work = turns.claim(db, self.id, last, joining)
+        self._turn = (turn, time.monotonic()) if turn else None
+        if isinstance(work, JobRow):
+            self.run_job(work)
+        elif work:
+            self.finish_chunk(work)
+        return work is not None
 
     def run_job(
         self, job: JobRow, on_progress: Callable[[Progress], None] | None = None
     ) -> Exception | None:
         """Do a job that this worker has claimed. Gives the error that ended the attempt, if any."""
+        paused = self.heartbeat.attempt
         attempt = self.heartbeat.attempt = Attempt(self.store, job, on_progress)
         context = {"job_id": job.id, "kind": job.kind, "attempt": job.attempt}
         with (
@@ -67,7 +84,7 @@ class Worker:
         ):
             log.info("job started")
             try:
-                dispatch.run(attempt, self.make_chunk)
+                dispatch.run(attempt, self)
                 log.info("job succeeded")
             except Exception as error:
                 self._handle_job_error(attempt, error)
@@ -76,7 +93,9 @@ class Worker:
                     sweep.remove_unowned(self.store, dispatch.WRITES_TO[job.kind], [job.subject_id])
                 return error
             finally:
-                self.heartbeat.attempt = None
+                self.heartbeat.attempt = paused
+                if paused and self.stopped_at:
+                    paused.interrupt()
         return None
 
     def _handle_job_error(self, attempt: Attempt, error: Exception) -> None:
@@ -101,14 +120,11 @@ class Worker:
 
             self._commit_with_retry(fail)
 
-    def make_chunk(self, generation_id: str | None = None, streams_only: bool = False) -> bool:
+    def make_chunk(self, generation_id: str) -> bool:
         """False if none is wanted."""
         with self.store.write() as db:
-            claim = chunks.claim(
-                db, self.id, "streams only" if streams_only else self._turn, generation_id
-            )
+            claim = chunks.claim(db, self.id, GenerationRow.id == generation_id)
         if claim:
-            self._turn = "streams" if claim.generation.stored else "stored"
             self.finish_chunk(claim)
         return claim is not None
 

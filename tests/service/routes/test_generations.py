@@ -1,7 +1,12 @@
+from contextlib import closing
+
 import pytest
 
 from benchmarks.harness.service import answer, eventually
 from tests.service.data import files, items, problem
+from tests.stores import settings_at
+from tggan.store.backend.database import Store
+from tggan.store.tables import GenerationRow
 
 QUERY = {"seed": 5, "samples": 6000}
 
@@ -67,6 +72,17 @@ def test_an_unfinished_result_points_to_its_job_and_deleting_it_stops_the_work(t
     eventually(lambda: not files(tggan.home / "files" / "generations" / generation["id"]))
 
 
+@pytest.mark.parametrize("format", ["csv", "json", "parquet", "numeric", "graphs"])
+def test_a_results_size_is_known_roughly_before_it_is_made(tggan, private_model, format):
+    with closing(Store(settings_at(tggan.home, database_url=tggan.settings["database_url"]))) as s:
+        request = {"model_id": private_model["id"], "samples": 3000, "format": format}
+        made = answer(tggan.owner.post("/v1/generations", json=request), 202)
+        tggan.wait(made)
+        with s.read() as db:
+            result = db.find(GenerationRow, made["id"])
+    assert 0.8 < result.expected_size / result.size < 1.6
+
+
 def test_a_consumer_has_their_own_results_for_as_long_as_the_release(
     tggan, consumer, private_model, stored
 ):
@@ -78,8 +94,14 @@ def test_a_consumer_has_their_own_results_for_as_long_as_the_release(
     assert [each["id"] for each in items(consumer, "/v1/generations")] == [made["id"]]
     assert [each["id"] for each in items(consumer, "/v1/jobs")] == [made["job_id"]]
 
+    me = answer(consumer.get("/v1/keys/me"))
+    for path in ("/v1/generations", "/v1/jobs"):
+        assert {(me["id"], me["name"])} < {
+            (each["key_id"], each["key_name"]) for each in items(tggan.owner, path)
+        }
+
     name, colleague = tggan.new_key()
-    both = [name, answer(consumer.get("/v1/keys/me"))["name"]]
+    both = [name, me["name"]]
     answer(tggan.owner.post(private_model["links"]["release"], json={"to": both}))
     assert consumer.get(links["download"]).is_success
     for path in links.values():

@@ -3,7 +3,7 @@ import shutil
 
 import polars as pl
 import pytest
-from sqlalchemy import select
+from sqlalchemy import select, true
 
 from tests.stores import (
     add_stored,
@@ -50,7 +50,7 @@ def worker(store):
 
 def claim(store, worker_id="other"):
     with store.write() as db:
-        return chunks.claim(db, worker_id)
+        return chunks.claim(db, worker_id, true())
 
 
 def result(store, generation, start=0):
@@ -120,28 +120,11 @@ def test_a_stream_that_nobody_reads_holds_a_few_chunks_and_no_worker(store, mode
 def test_a_chunk_that_is_finished_after_its_stream_closed_is_removed(store, model, worker):
     stream = open_stream(store, model)
     stream.poll()
-    worker.make_chunk()
+    worker.take_turn()
     late = claim(store)
     stream.close()
     worker.finish_chunk(late)
     assert files_in(store, "generations") == []
-
-
-def test_a_new_stream_is_served_first_and_then_takes_turns_with_all_stored_results(
-    store, model, worker
-):
-    one, two = (add_stored(store, model, samples=10**6) for _ in range(2))
-    early = open_stream(store, model).generation
-    worker.make_chunk()
-    late = open_stream(store, model).generation
-
-    def issued_after(turns):
-        for _ in range(turns):
-            worker.make_chunk()
-        return [fresh(store, each).issued for each in (early, late, one, two)]
-
-    assert issued_after(1) == [1, 1, 0, 0]
-    assert issued_after(4) == [2, 2, 1, 1]
 
 
 def test_the_chunk_of_a_dead_worker_is_made_again(store, model, worker):
