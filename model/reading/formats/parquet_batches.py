@@ -96,7 +96,7 @@ def _cell_bytes(cells: pa.Array) -> Ints | int:
         lengths = pa.array(np.broadcast_to(_cell_bytes(cells.dictionary), len(cells.dictionary)))
         return np.asarray(lengths.take(cells.indices).fill_null(1))
     if _is_text(kind):
-        return np.asarray(pc.binary_length(cells.cast(pa.large_binary())).fill_null(0)) + 1
+        return np.asarray(pc.add(pc.binary_length(cells.cast(pa.large_binary())).fill_null(0), 1))
     if pa.types.is_null(kind):
         return 1
     # A position is spelled with the names of its fields.
