@@ -262,8 +262,8 @@ class Binning:
             "step": (6, lambda t: t.place.clip(max=5)),
             "ahead": (5, lambda t: _bin(t.left, [0, 1, 2, 4, 12])),
             "size": (5, lambda t: _bin(t.planned, [1, 2, 3, 4, 8])),
-            "length": (len(LENGTH_CUTS) - 1, lambda t: _bin(t.length, LENGTH_CUTS[:-1])),
-            "trips": (40, lambda t: t.length.clip(max=40) - 1),
+            "length": (len(LENGTH_CUTS) - 1, lambda t: _bin(t.counted_length, LENGTH_CUTS[:-1])),
+            "trips": (40, lambda t: t.counted_length.clip(max=40) - 1),
             # Whether the last trip was a loop, went to a recalled node, or went to a fresh one.
             "came": (3, lambda t: _bin(t.last_move, [LOOP, LOOP + 1, TARGET_MOVES - 1])),
             "left_from": (4, left_from),

@@ -66,6 +66,11 @@ class Trips:
         return self.length
 
     @cached_property
+    def counted_length(self) -> Codes:
+        """A long sample that is cut far short counts as drawn, or a fit would draw ever more."""
+        return np.where(self.planned > 1.25 * self.length + 2, self.planned, self.length)
+
+    @cached_property
     def free(self) -> Ints:
         """The tick from which the trip could start, as far as the one before it goes."""
         return self.earlier(next_free(self.rules, self.tick, self.duration))

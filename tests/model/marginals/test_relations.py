@@ -135,3 +135,16 @@ def test_a_round_of_stops_keeps_its_order():
     )
     days = made.group_by("person", pl.col("time").dt.date()).agg(pl.col("source").str.join(""))
     assert (days["source"] == "ABC").mean() > 0.9
+
+
+def test_a_few_very_long_days_leave_the_hours_of_the_others():
+    rng = np.random.default_rng(0)
+    lengths = np.r_[rng.geometric(0.45, 3000), 30, 50]
+    day = np.arange(len(lengths)).repeat(lengths)
+    ends = rng.choice(list("ABCDE"), (2, len(day)))
+    minutes = day % 2 * 1440 + rng.normal(900, 240, len(day)).clip(0, 1439).astype(int)
+    real = pl.DataFrame({"bike_id": day // 2, "source": ends[0], "target": ends[1]})
+    real = real.with_columns(time=MONDAY + pl.duration(minutes=pl.Series(minutes)))
+    made = generate(train(real, steps=8, engine="marginals"))
+    late = [(each["time"].dt.hour() >= 21).mean() for each in (real, made)]
+    assert late[1] == pytest.approx(late[0], abs=0.025)
