@@ -88,7 +88,7 @@ def synthesize(
         upload = read_upload(file, reading, secret)
         dataset, summary = upload.dataset, upload.summary
         if nodes:
-            dataset = read_nodes(nodes, dataset, nodes_public, node_columns)
+            dataset = read_nodes(nodes, dataset, nodes_public, node_columns, secret=secret)
         for field, bound in (("start", generation.start), ("end", generation.end)):
             if bound:  # a mistyped date should not cost a training
                 parse_bound(bound, dataset.layout.axis, field)

@@ -169,12 +169,15 @@ def evaluate(
 def _preview(
     file: Path, reading: ReadOptions, nodes: Path | None, public: bool, columns: NodeColumns
 ) -> dict[str, Any]:
-    from tggan.model.reading import read, read_nodes
-    from tggan.store.records.datasets import node_fields
+    from tggan.model.reading.edge_list import read_upload
+    from tggan.model.reading.node_table import read_nodes
+    from tggan.store.records.datasets import new_secret, node_fields
 
-    dataset, summary = read(file, reading)
-    listed = node_fields(read_nodes(nodes, dataset, public, columns).node_list) if nodes else {}
-    return asdict(summary) | listed
+    upload = read_upload(file, reading, secret := new_secret())
+    if nodes is None:
+        return asdict(upload.summary)
+    dataset = read_nodes(nodes, upload.dataset, public, columns, secret=secret)
+    return asdict(upload.summary) | node_fields(dataset.node_list)
 
 
 def _save_report(report: Any, path: Path) -> None:

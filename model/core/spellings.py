@@ -37,7 +37,7 @@ _PAIR = r"\s*-?\d+\.\d+\s*[,; ]\s*-?\d+\.\d+\s*"
 SPELLINGS = {
     "a WKT point": Spelling(r"(?i)^(SRID=4326;)?POINT\b", "POINT (<lon> <lat>)"),
     "a WKT line": Spelling(
-        r"(?i)^(SRID=4326;)?LINESTRING\b", "LINESTRING (<lon> <lat>, <to_lon> <to_lat>)"
+        r"(?i)^(SRID=4326;)?(MULTI)?LINESTRING\b", "LINESTRING (<lon> <lat>, <to_lon> <to_lat>)"
     ),
     "a WKB point": Spelling(r"(?i)^01010000(00|20E6100000)[0-9a-f]{32}$", "POINT (<lon> <lat>)"),
     "a GeoJSON route": Spelling(
@@ -55,6 +55,9 @@ SPELLINGS = {
     "lat and lng": _keyed("lat", "lng"),
     "lat and lon": _keyed("lat", "lon"),
     "latitude and longitude": _keyed("latitude", "longitude"),
+    "[[lon, lat], ...]": Spelling(
+        r'^\[\s*\[[\s"]*-?\d+\.\d', "[[<lon>,<lat>],[<to_lon>,<to_lat>]]", json=True
+    ),
     "[lon, lat]": Spelling(
         r'^\[[\s"]*-?\d+\.\d+"?,[\s"]*-?\d+\.\d+[\s"]*\]$', "[<lon>,<lat>]", json=True
     ),

@@ -12,10 +12,12 @@ from tggan.model.reading import limits
 from tggan.model.reading.bad_rows import BadRows
 from tggan.model.reading.errors import call, counted
 from tggan.model.reading.roles import Roles
+from tggan.model.reading.roles.column_names import PLACE
 from tggan.model.reading.table import Table
 from tggan.model.reading.values.numbers import read_numbers, sample_numbers
 
 _FEWEST_ROWS = 20  # that can show the shape of a matrix
+_PARTY, _LARGEST_PARTY = frozenset({"passenger", "passengers"}), 9  # in one taxi
 
 
 def read_counts(table: Table, roles: Roles, options: ReadOptions, bad_rows: BadRows) -> pl.Series:
@@ -68,6 +70,22 @@ def likely_count(table: Table, keys: list[int], others: list[int]) -> int | None
     found = [c for c, each in numbers.items() if ((each >= 0) & (each % 1 == 0)).all()]
     found = [column for column in found if 1 < numbers[column].n_unique() < len(cells) / 2]
     return found[0] if len(found) == 1 else None
+
+
+def count_of_matrix(table: Table, roles: Roles) -> int | None:
+    """A column such as "passengers" counts, if the rows are flows between places and no trips."""
+    named = [c for c in table.columns if c not in roles.taken and table.name(c).may_count]
+    if len(named) != 1 or table.kinds[named[0]] != "number":
+        return None
+    places = table.name(roles.ends[0]).has(PLACE - {"node", "vertex"} | {"origin"})
+    if "volume" in table.name(named[0]).words and not places:  # of trade, or of data
+        return None
+    keys = pl.DataFrame({str(c): table.sample[c] for c in (*roles.ends, *roles.time)})
+    if len(keys) < max(_FEWEST_ROWS, 2 * keys.select(map(str, roles.time)).n_unique()):
+        return None
+    large = (sample_numbers(table.sample[named[0]]) > _LARGEST_PARTY).sum() > len(keys) / 50
+    party = table.name(named[0]).has(_PARTY) or keys.is_duplicated().any()
+    return named[0] if large or not party else None
 
 
 def offer_count(table: Table, roles: Roles, unexplained: list[int]) -> list[dict[str, str]]:

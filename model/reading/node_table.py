@@ -18,6 +18,7 @@ from tggan.model.reading import limits
 from tggan.model.reading.bad_rows import BadRows
 from tggan.model.reading.errors import ReadError, quoted
 from tggan.model.reading.formats.opening import open_table
+from tggan.model.reading.listed_people import ListedPeople
 from tggan.model.reading.roles.column_names import (
     COORDINATE,
     PERSON,
@@ -27,14 +28,15 @@ from tggan.model.reading.roles.column_names import (
 from tggan.model.reading.roles.node_table_columns import (
     check_key,
     count_visits,
-    find_degrees,
     find_key,
     find_name,
+    find_position,
     node_texts,
 )
 from tggan.model.reading.roles.other_columns import is_numeric
 from tggan.model.reading.table import Table
 from tggan.model.reading.values.numbers import read_numbers
+from tggan.model.reading.values.points import parse_point
 
 MOST_ROWS_FOR_A_NODE, SPARE_ROWS = 3, 5  # a public table may list a node again when it moves
 PREVIEW_ROWS = 5
@@ -66,10 +68,12 @@ def read_nodes(
     public: bool = False,
     given: NodeColumns | None = None,
     shards: Iterable[Dataset] | None = None,
+    secret: bytes | None = None,
 ) -> Dataset:
     """Operators list a station again when it moves, so a node's last row counts.
 
-    Where `dataset` has only a sketch of the rows, `shards` has them all.
+    Where `dataset` has only a sketch of the rows, `shards` has them all. With the `secret` of
+    their pseudonyms, a public table is searched for people's ids.
     """
     given = given or NodeColumns()
     if dataset.layout.has_points:
@@ -82,12 +86,13 @@ def read_nodes(
     with TemporaryDirectory(prefix="tggan-") as scratch:
         table = _open(path, Path(scratch), dataset, used)
         limits.check(table.height, limits.NODE_ROWS, "There are more than {} nodes", "")
+        people = ListedPeople(table, secret) if public and secret else None
         if public:
-            visits = count_visits(shards or [dataset])
+            visits = _look_through(shards or [dataset], people)
             _check_header(path, table, dataset, visits)
         key = find_key(table, dataset, used, given.key)
         names = node_texts(table, key, dataset)
-        if public and (sign := _sign_of_trips(table, key, names, used, dataset)):
+        if public and (sign := _sign_of_trips(table, key, names, used, dataset, people)):
             raise table.refusal(
                 f"This table looks like trips, and cannot be public: {sign}. Give one row for "
                 "each node, with only what anyone may know about it, such as its position.",
@@ -95,16 +100,17 @@ def read_nodes(
             )
         if public and given.key is None:
             check_key(table, dataset, key, visits)
-        degrees = {axis: find_degrees(table, axis, getattr(given, axis)) for axis in _USUAL}
-        if None in degrees.values():
-            if given.lat or given.lon:
-                raise table.refusal("Name both lat and lon.", "lon" if given.lat else "lat")
-            degrees = {}
+        point = find_position(table, given)
+        degrees = {"lat": point.lat, "lon": point.lon} if point else {}
         bad_rows = BadRows(table)
         bad_rows.empty(key, names.is_null().to_numpy())
         columns = {"node": names}
         for column, name in _headings(table, key, degrees).items():
             columns[name] = _attribute(table, column, column in degrees.values(), bad_rows)
+        if point and point.spelling:
+            cells = pl.concat(table.batches(point.lat))
+            axes = zip(_USUAL, parse_point(cells, cells, point)[0].T, strict=True)
+            columns |= {axis: pl.Series(each, nan_to_null=True) for axis, each in axes}
         try:
             usable = bad_rows.usable(skip_bad_rows=False)
         except ReadError as error:  # this call has no such option
@@ -119,6 +125,15 @@ def read_nodes(
 def _open(path: Path, scratch: Path, dataset: Dataset, nodes: pl.Series) -> Table:
     written = nodes.str.strip_prefix(OTHER_SIDE * dataset.layout.bipartite)
     return open_table(path, ReadOptions(), scratch, nodes={*nodes, *written})
+
+
+def _look_through(shards: Iterable[Dataset], people: ListedPeople | None) -> pl.DataFrame:
+    counts = []
+    for shard in shards:
+        counts.append(count_visits(shard))
+        if people:
+            people.look_in(shard)
+    return pl.concat(counts).group_by("node").sum()
 
 
 def _check_header(path: Path, table: Table, dataset: Dataset, visits: pl.DataFrame) -> None:
@@ -136,9 +151,9 @@ def _check_header(path: Path, table: Table, dataset: Dataset, visits: pl.DataFra
         )
 
 
-def _headings(table: Table, key: int, degrees: dict[str, int | None]) -> dict[int, str]:
+def _headings(table: Table, key: int, degrees: dict[str, int]) -> dict[int, str]:
     """Of the attributes. The coordinates alone have one of their usual names."""
-    headings = {}
+    headings, points = {}, {degrees["lat"]} & {degrees["lon"]} if degrees else set()
     for column in table.columns:
         name = table.names[column]
         for axis, chosen in degrees.items():
@@ -146,7 +161,7 @@ def _headings(table: Table, key: int, degrees: dict[str, int | None]) -> dict[in
                 name = axis if column == chosen else f"{name}_"
                 if column == chosen:
                     break
-        if column != key and table.kinds[column] != "empty":
+        if column not in {key, *points} and table.kinds[column] != "empty":
             headings[column] = "node_" if name == "node" else name
     return headings
 
@@ -163,7 +178,12 @@ def trip_column(names: Iterable[str], layout: Layout) -> str | None:
 
 
 def _sign_of_trips(
-    table: Table, key: int, names: pl.Series, used: pl.Series, dataset: Dataset
+    table: Table,
+    key: int,
+    names: pl.Series,
+    used: pl.Series,
+    dataset: Dataset,
+    people: ListedPeople | None,
 ) -> str | None:
     others = [column for column in table.columns if column != key]
     if found := trip_column((table.names[column] for column in others), dataset.layout):
@@ -178,6 +198,8 @@ def _sign_of_trips(
     for column in others:
         if _holds_edge_times(table, column, dataset):
             return f"{table.title(column).replace('C', 'c', 1)} holds the edges' times"
+    if people and (ids := people.column(key, names)) is not None:
+        return f"{table.title(ids).replace('C', 'c', 1)} holds people's ids"
     return None
 
 

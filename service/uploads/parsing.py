@@ -67,5 +67,6 @@ def read_node_table(
     with store.read() as db:
         stored = datasets.stored(db, row)
     shards = map(stored.load, stored.shards())
-    listed = read_nodes(path, stored.sketch(), public, given, shards).node_list
+    secret = bytes.fromhex(row.pseudonym_key or "")  # a dataset of format 1 has none
+    listed = read_nodes(path, stored.sketch(), public, given, shards, secret).node_list
     return datasets.node_fields(listed) if dry_run else datasets.save_nodes(store, row, listed)

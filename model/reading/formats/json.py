@@ -15,6 +15,8 @@ from tggan.model.reading.formats.raw_cells import BATCH_CELLS, RawCells, numbere
 from tggan.model.reading.formats.unpacking import BLOCK
 
 _START = re.compile(r'\s*(?:(?://|```).*\n\s*)*(?:\{\s*["}]|\[\s*[\[\]{]|\[.*\]\s*\n\s*\[)')
+# GeoJSON's features, one on each line or in a bare array.
+_FEATURE = re.compile(r'[\s\[]*\{[^{}]*"type"\s*:\s*"Feature"')
 _EDGE_KEYS = ("edges", "links", "trips", "data", "rows", "records")
 # MongoDB's extended JSON, such as {"$date": "2024-05-06T08:15:00Z"}.
 _TYPED = r'^\{\s*"\$(?:date|oid|number\w+)"\s*:\s*"?(.*?)"?\s*\}$'
@@ -89,7 +91,9 @@ def _stream(path: Path, shape: str) -> RawCells:
     )
     objects = "read_json_objects($path, format = $shape, compression = 'uncompressed')"
     given = {"path": str(path), "shape": shape}
-    keys = f"SELECT unnest(json_keys(json)) AS key FROM {objects}"
+    features = bool(_FEATURE.match(_head(path)))
+    within = "json->'properties'" if features else "json"
+    keys = f"SELECT unnest(json_keys({within})) AS key FROM {objects}"
     try:  # the first keys in their order, then any that only later records have
         first, every = (
             [key for (key,) in connection.execute(query, given).fetchall()]
@@ -103,6 +107,11 @@ def _stream(path: Path, shape: str) -> RawCells:
     names = list(dict.fromkeys([*first, *sorted(every)]))
     limits.check_columns(len(names))
     pointers = ["/" + name.replace("~", "~0").replace("/", "~1") for name in names]
+    if features:
+        names, pointers = (
+            [*names, "geometry"],
+            [*(f"/properties{p}" for p in pointers), "/geometry"],
+        )
 
     def batches() -> Iterator[pl.DataFrame]:
         line = 1

@@ -4,12 +4,16 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from tggan.model.core.spellings import SPELLINGS
 from tggan.model.reading import limits
 from tggan.model.reading.errors import ReadError, counted
 from tggan.model.reading.formats.header import Row, ends_in_list
 from tggan.model.reading.formats.raw_cells import COMMENT, MAYBE_COMMENT, RawCells
 
 _PADDING = " \t\n\0\x1a\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
+# A recorded route may be of any length, and only its first and last points are read.
+_LINES = "|".join(f"(?s:{each.sign})" for each in SPELLINGS.values() if each.is_line)
+_LINE_END = 2000  # characters
 
 
 def no_rows() -> ReadError:
@@ -26,6 +30,10 @@ def strip_cells(batch: pl.DataFrame) -> pl.DataFrame:
 def _strip_texts(batch: pl.DataFrame) -> pl.DataFrame:
     cells = pl.col(pl.String)
     longest = batch.select(pl.max_horizontal(cells.str.len_bytes()).fill_null(0)).to_series()
+    if (longest > limits.CELL).any():
+        ends = cells.str.head(_LINE_END) + " " + cells.str.tail(_LINE_END)
+        route = (cells.str.len_bytes() > limits.CELL) & cells.str.contains(_LINES)
+        batch = batch.with_columns(pl.when(route).then(ends).otherwise(cells))
     for row in (longest > limits.CELL).arg_true():
         limits.check(
             max(len(cell or "") for cell in batch[row].select(cells).row(0)),

@@ -1,6 +1,7 @@
 """Assign roles to columns: from the options, then by name or by a known column order."""
 
 from tggan.model.options.reading import ReadOptions
+from tggan.model.reading.counts import count_of_matrix
 from tggan.model.reading.errors import ReadError
 from tggan.model.reading.roles import Roles
 from tggan.model.reading.roles.end_by_values import find_end_by_values
@@ -37,6 +38,8 @@ def assign_roles(table: Table, options: ReadOptions) -> Roles:
         mark_given_clocks(table, roles)
     if roles.missing:
         raise unclear_roles_error(table, roles)
+    if roles.count is None and "count" not in roles.declined and not roles.ids:
+        roles.count = count_of_matrix(table, roles)
     check_people(table, roles)
     if not table.has_header:
         name_by_role(table, roles)

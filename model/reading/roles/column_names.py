@@ -16,12 +16,12 @@ def _set(words: str) -> frozenset[str]:
 START = _set(
     "source src from origin orig start started starts starting begin began departure depart "
     "departed dep pickup pu board boarding boarded entry enter in on sender caller origen inicio "
-    "origem origine von strt retiro unplug"
+    "origem origine von strt retiro unplug unlock"
 )
 END = _set(
     "target tgt trg dst dest destination to end ended ends ending finish finished arrival arrive "
     "arrived arr dropoff do alight alighting alighted exit out off return returned receiver "
-    "recipient callee destino fin fim nach ziel until arribo arrivee plug"
+    "recipient callee destino fin fim nach ziel until arribo arrivee plug lock"
 )
 PLACE = _set(
     "node vertex station stn stop terminal zone location loc place venue poi site dock kiosk hub "
@@ -98,6 +98,12 @@ SECONDS = {
 }
 _FILLER = _set("the of de del trip ride journey rental edge tap local service viaje tpep lpep")
 _TRIP = _set("trip ride journey rental")
+_TRIPS = _set("trips rides journeys rentals flow flows")
+_TRAVELLERS = _set(
+    "passenger passengers pax rider riders person persons people commuter commuters travellers "
+    "travelers pasajeros passageiros fahrgaste voyageurs"
+)
+_OF_COUNTS = _set("number num no nr total sum estimated average avg daily hourly od")
 _SPANS = _set("sec secs seconds min mins minutes hours")
 _UNITS = _set("ms us ns millis s sec secs seconds")
 _KNOWN = frozenset().union(
@@ -107,6 +113,10 @@ _KNOWN = frozenset().union(
 )
 _PHRASES = {
     "pick up": "pickup",
+    "[osp](lat|lon|lng|time)": r"start \1",
+    "[de](lat|lon|lng|time)": r"end \1",
+    "completed (?:at|on|time)": "end time",
+    "(started|ended) on": r"\1 at",
     "drop off": "dropoff",
     "e mail": "email",
     "(?:fare|travel|smart|pay) card": "card",
@@ -129,6 +139,9 @@ class ColumnName:
         plain = "".join(
             c for c in unicodedata.normalize("NFKD", text[:200]) if not unicodedata.combining(c)
         )
+        plain = re.sub(
+            r"[(\[]m[)\]]", " meters ", re.sub(r":(token|float)$", "", plain), flags=re.I
+        )
         spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", plain).lower()
         spaced = " ".join(re.findall(r"[^\W\d_]+|\d+", spaced))
         for phrase, word in _PHRASES.items():
@@ -137,6 +150,8 @@ class ColumnName:
         if words & TIME:  # "created on" and "time in seconds" take no side
             words -= {"on"} if "tap" not in words else set()
             words -= {"in"} if words & _UNITS else set()
+        if "rental" in words and words & (PLACE | COORDINATE) and not words & (START | END):
+            words.add("start")  # opposite "return"
         if words & _TRIP and words & _SPANS and words <= _TRIP | _SPANS | {"time", "in"}:
             words = words - {"time", "in"} | {"duration"}
         return cls(frozenset(words - _FILLER), frozenset(words & _FILLER))
@@ -188,8 +203,14 @@ class ColumnName:
     @property
     def is_count(self) -> bool:
         """Such as "trip count" and "number of trips", but not "passenger count"."""
-        rest = _set("number num no nr total sum estimated average avg daily hourly od")
-        return self.has(COUNT) and self.only(COUNT, rest)
+        whose = _TRAVELLERS | VEHICLE | _set("taken made") if self.has(_TRIPS) else frozenset()
+        return self.has(COUNT) and self.only(COUNT, _OF_COUNTS, whose)
+
+    @property
+    def may_count(self) -> bool:
+        """Such as "passengers", which in a file of single trips is the size of a party."""
+        words = _TRAVELLERS | _set("boardings taps movements demand volume")
+        return self.has(words) and self.only(words, COUNT, _OF_COUNTS) and not self.only(PERSON)
 
     @property
     def is_list(self) -> bool:
@@ -237,7 +258,7 @@ class ColumnName:
     def names_people_as_nodes(self) -> bool:
         """Such as "sender" and "from user id", but not "customer zone" or "card reader"."""
         place = PLACE - _set("address addr ip node vertex") | _set("country reader validator")
-        people = PERSON | MAYBE_PERSON - _set("device pass ticket token") | CORRESPONDENT
+        people = ACTOR - _set("device pass ticket token uid") | CORRESPONDENT
         return self.has(people | _set("ip mac")) and not self.has(place)
 
     @property

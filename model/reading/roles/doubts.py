@@ -59,6 +59,9 @@ _PEOPLES_NODES = {
     "network addresses": r"^(\d{1,3}(\.\d{1,3}){3}|(?i:[0-9a-f]{2}([:-][0-9a-f]{2}){5}))$",
     "user names": r"^(?i:@\w+|(user|person|member|customer|rider|employee|student)[ _-]?\d+)$",
 }
+_PHONE_DIGITS, _USUAL_PHONE = r"^(00)?[0-9]{9,13}$", 10
+_ANY_NODE = frozenset({"node", "vertex", "address", "addr"})
+_OF_TRIPS = frozenset({"origin", "orig", "destination", "dest", "pickup", "dropoff"})
 _STREET = (
     r"(?i)^(\d+\w? .*\b(st|street|rd|road|ave|avenue|lane|ln|drive|dr|way|close|court|ct|blvd)\b"
     r"[^&/]*|\D*(strasse|straße|str\.|weg|straat|gasse) ?\d+\w?)$"
@@ -145,9 +148,25 @@ def node_doubt(column: str, title: str, nodes: pl.Series) -> Doubt | None:
     for what, pattern in _PEOPLES_NODES.items():
         if many(pattern, 0.2):
             return Doubt("people_as_nodes", column, f"{where} look like {what}.")
+    if _are_bare_phone_numbers(name, nodes):
+        return Doubt("people_as_nodes", column, f"{where} look like phone numbers.")
     if not name.has(_STOP) and (name.words & {"address", "addr", "home"} or many(_STREET, 0.5)):
         return Doubt("addresses_as_nodes", column, f"{where} look like addresses.")
     return None
+
+
+def _are_bare_phone_numbers(name: ColumnName, nodes: pl.Series) -> bool:
+    """Codes of places are as long, but end unevenly, as census tracts do, or lie close together."""
+    digits = nodes.str.replace_all(r"[ ()./-]", "")
+    digits = digits.filter(digits.str.contains(_PHONE_DIGITS) & ~nodes.str.contains(r"^\d+\.\d+$"))
+    if len(digits) <= len(nodes) / 2 or name.has(PLACE - _ANY_NODE):
+        return False
+    commonest = digits.str.slice(-1).unique_counts().top_k(1).item()
+    even = commonest <= len(digits) / 10 + len(digits) ** 0.5 + 1
+    numbers = digits.cast(pl.Int64)
+    if name.words & _OF_TRIPS or (digits.str.len_bytes() < _USUAL_PHONE).all():
+        return bool(even and _is_sparse(numbers))
+    return bool(even)
 
 
 def person_is_node(table: Table, roles: Roles) -> bool:

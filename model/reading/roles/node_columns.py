@@ -74,6 +74,8 @@ def find_place(table: Table, roles: Roles) -> None:
 
 def _columns_for_side(table: Table, free: list[int], side: Side) -> list[int]:
     sided = [column for column in free if table.name(column).side == side]
+    if any("station" in table.name(column).words for column in sided):  # which has many docks
+        sided = [column for column in sided if table.name(column).sideless - ID != {"dock"}]
     found = [column for column in sided if table.name(column).is_node]
     strong = [column for column in found if not table.name(column).only(_WEAK)]
     places = [column for column in sided if table.name(column).is_sided_place]

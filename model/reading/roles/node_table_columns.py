@@ -1,23 +1,23 @@
 """Find the columns of a node table: its key, its names and its coordinates."""
 
-from collections.abc import Iterable
-
 import numpy as np
 import polars as pl
 
 from tggan.model.core.dataset import ENDS, Dataset
 from tggan.model.core.layout import OTHER_SIDE
+from tggan.model.core.spellings import SPELLINGS
+from tggan.model.options.reading import NodeColumns
 from tggan.model.reading.errors import call, listed
+from tggan.model.reading.roles import Point
 from tggan.model.reading.roles.column_names import ID, ITEM, PLACE, same_name
+from tggan.model.reading.roles.point_columns import LATITUDE, LONGITUDE, spelling_of
 from tggan.model.reading.table import Table
 from tggan.model.reading.values.categories import plain_text, whole_numbers
 from tggan.model.reading.values.numbers import sample_numbers
 
 _NAME = frozenset({"name", "label", "title", "nombre", "nome", "nom", "naam", "bezeichnung"})
-_DEGREES = {
-    "lat": (frozenset({"lat", "latitude", "latitud", "breite", "breitengrad"}), 90),
-    "lon": (frozenset({"lon", "lng", "long", "longitude", "longitud", "lange", "langengrad"}), 180),
-}
+_MOST = {"lat": 90, "lon": 180}  # degrees
+_AXES = frozenset("xy")
 
 
 def node_texts(table: Table, column: int, dataset: Dataset) -> pl.Series:
@@ -71,21 +71,18 @@ def check_key(table: Table, dataset: Dataset, key: int, ends: pl.DataFrame) -> N
         )
 
 
-def count_visits(shards: Iterable[Dataset]) -> pl.DataFrame:
+def count_visits(shard: Dataset) -> pl.DataFrame:
     """For each `node`, the `units` that use it, and the `weight` of their votes."""
-    counts = []
-    for shard in shards:
-        by_sample = shard.options.unit == "sample" and "sample" in shard.ids
-        ids = shard.ids[:1] if by_sample else shard.ids[-1:]
-        unit = pl.col(ids[0]) if ids else pl.int_range(pl.len())
-        weight = 0.5 / pl.len().over(unit) if ids else pl.lit(0.5)
-        ends = (
-            shard.rows.select(node=pl.col(end).cast(pl.String), unit=unit, weight=weight)
-            for end in ENDS
-        )
-        by_node = pl.concat(ends).group_by("node")
-        counts.append(by_node.agg(pl.col("weight").sum(), units=pl.col("unit").n_unique()))
-    return pl.concat(counts).group_by("node").sum()
+    by_sample = shard.options.unit == "sample" and "sample" in shard.ids
+    ids = shard.ids[:1] if by_sample else shard.ids[-1:]
+    unit = pl.col(ids[0]) if ids else pl.int_range(pl.len())
+    weight = 0.5 / pl.len().over(unit) if ids else pl.lit(0.5)
+    ends = (
+        shard.rows.select(node=pl.col(end).cast(pl.String), unit=unit, weight=weight)
+        for end in ENDS
+    )
+    by_node = pl.concat(ends).group_by("node")
+    return by_node.agg(pl.col("weight").sum(), units=pl.col("unit").n_unique())
 
 
 def _by_name(table: Table) -> list[int]:
@@ -103,20 +100,42 @@ def find_name(table: Table, key: int, given: str | None) -> int | None:
     return next(iter(named), None)
 
 
-def find_degrees(table: Table, axis: str, given: str | None) -> int | None:
+def find_position(table: Table, given: NodeColumns) -> Point | None:
+    """Two columns of degrees or, failing those, one of points."""
+    lat, lon = (None if (text := getattr(given, a)) is None else table.find(text, a) for a in _MOST)
+    if len(named := {lat, lon} - {None}) == 1 and (point := _in_one_column(table, *named)):
+        return point
+    lat, lon = _find_degrees(table, "lat", lat), _find_degrees(table, "lon", lon)
+    if lat is not None and lon is not None:
+        return Point("place", lat, lon)
+    if named:
+        raise table.refusal("Name both lat and lon.", "lon" if given.lat else "lat")
+    return next(filter(None, (_in_one_column(table, column) for column in table.columns)), None)
+
+
+def _in_one_column(table: Table, column: int | None) -> Point | None:
+    if column is None or not (spelling := spelling_of(table, column)):
+        return None
+    return None if SPELLINGS[spelling].is_line else Point("place", column, column, spelling)
+
+
+def _find_degrees(table: Table, axis: str, given: int | None) -> int | None:
     """`axis` is lat or lon."""
-    words, most = _DEGREES[axis]
+    words, most = LATITUDE if axis == "lat" else LONGITUDE, _MOST[axis]
 
     def fits(column: int) -> bool:
         cells = table.sample[column]
         numbers = sample_numbers(cells.str.replace(",", ".", literal=True))
-        return (numbers.abs() <= most).sum() > cells.count() / 2
+        degrees = numbers.abs() <= most
+        if given is None and not table.name(column).has(words - _AXES):
+            degrees &= numbers.round(2) != numbers  # x and y may be those of any drawing
+        return degrees.sum() > cells.count() / 2
 
     if given is None:
-        named = [c for c in table.columns if table.name(c).has(words) and fits(c)]
-        return min(named, key=lambda column: len(table.name(column).words), default=None)
-    if not fits(column := table.find(given, axis)):
+        names = {c: table.name(c) for c in table.columns if table.name(c).has(words) and fits(c)}
+        return min(names, key=lambda c: (names[c].has(_AXES), len(names[c].words)), default=None)
+    if not fits(given):
         raise table.refusal(
-            f"{table.title(column)} holds no degrees from -{most} to {most}. Name another.", axis
+            f"{table.title(given)} holds no degrees from -{most} to {most}. Name another.", axis
         )
-    return column
+    return given

@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
 from tggan.model.core.arrays import Mask
 from tggan.model.core.dataset import ENDS
@@ -21,7 +22,10 @@ LONGITUDE = frozenset(
     {"lon", "lng", "long", "longitude", "longitud", "longitudine", "laenge", "lange", "x"}
     | {"langengrad", "laengengrad"}
 )
-_SHAPES = frozenset({"geom", "point", "position", "coordinates", "coords", "wkt", "route", "path"})
+_SHAPES = frozenset(
+    {"geom", "point", "position", "coordinates", "coords", "wkt", "geolocation", "latlng", "gps"}
+    | {"route", "path", "polyline", "line", "shape", "track", "trajectory"}
+)
 _STATION = frozenset({"station", "stn", "dock", "kiosk", "hub", "estacion"})
 _DISTANCE = frozenset({"distance", "dist", "distancia", "distanz", "strecke", "mileage"})
 _LENGTHS = frozenset({"km", "kilometres", "kilometers", "m", "meters", "metres", "mi", "miles"})
@@ -30,6 +34,7 @@ _SIDES = {"source": {"1", "a", "o"}, "target": {"2", "b", "d", "stop"}}  # besid
 _CELLS_TO_TELL = 21
 # Nodes stay the places unless this share of the rows has a position and lacks a node.
 _MOST_GAPS = 0.02
+_FEWEST_NODES, _SCATTERED = 10, 0.002  # degrees from a node's middle, or about 200 metres
 
 
 def given_points(table: Table, options: ReadOptions) -> tuple[list[Point], ReadOptions]:
@@ -44,7 +49,7 @@ def given_points(table: Table, options: ReadOptions) -> tuple[list[Point], ReadO
         lat, lon = (table.find(part, role) for part in (parts[0], parts[-1]))
         if table.name(lat).has(LONGITUDE) and table.name(lon).has(LATITUDE):
             lat, lon = lon, lat
-        point = Point(role, lat, lon, _spelling(table, lat) if lat == lon else "")
+        point = Point(role, lat, lon, spelling_of(table, lat) if lat == lon else "")
         if len(parts) == 1 and not point.spelling:
             _refuse_half_a_point(table, role, lat)
             continue
@@ -128,7 +133,7 @@ def _candidates(table: Table, roles: Roles) -> list[Point]:
     ]
     for column, name in names.items():
         placed = name.side or name.has(PLACE | COORDINATE | _SHAPES)
-        if placed and (spelling := _spelling(table, column)):
+        if placed and (spelling := spelling_of(table, column)):
             ends = ENDS if SPELLINGS[spelling].is_line else (_end(name),)
             points += [Point(end, column, column, spelling) for end in ends]
     if not any(each.end == "source" for each in points):  # "stop_lat" alone is where a stop is
@@ -143,7 +148,7 @@ def _end(name: ColumnName) -> str:
     return next((end for end, words in _SIDES.items() if name.words & words), "place")
 
 
-def _spelling(table: Table, column: int) -> str:
+def spelling_of(table: Table, column: int) -> str:
     cells = table.sample[column].drop_nulls()
     found = Counter(
         next((name for name, each in SPELLINGS.items() if re.search(each.sign, cell, re.S)), "")
@@ -182,9 +187,20 @@ def _nodes_suffice(table: Table, roles: Roles, found: list[Point]) -> bool:
             and (name.is_node or name.is_sided_place)
             and not name.words & {"address", "addr"}
             and table.kinds[column] not in TEMPORAL
+            and not _is_coarse(table, column, point)
         ]
         gaps |= ~max(nodes, key=np.sum, default=np.zeros(1, bool)) & _known(table, point)
     return bool(gaps.mean() <= _MOST_GAPS)
+
+
+def _is_coarse(table: Table, column: int, point: Point) -> bool:
+    """A few cities, or yes and no, say far less than the positions that are scattered in them."""
+    if table.sample[column].n_unique() >= _FEWEST_NODES:
+        return False
+    spots = pl.DataFrame(_sample(table, point), ["lat", "lon"], orient="row").fill_nan(None)
+    axes, nodes = pl.col("lat", "lon"), table.sample[column].alias("node")
+    off = spots.with_columns(nodes).select((axes - axes.median().over("node")).abs().median())
+    return bool(np.hypot(*off.fill_null(0).row(0)) > _SCATTERED)
 
 
 def _find_companions(table: Table, roles: Roles) -> None:

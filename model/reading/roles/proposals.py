@@ -23,6 +23,7 @@ from tggan.model.reading.values.column_types import TEMPORAL, overlap
 from tggan.model.reading.values.numbers import sample_numbers
 
 _MOST_COMPARED = 12
+_FEWEST_TO_RECUR = 50  # rows
 
 
 def unclear_roles_error(table: Table, roles: Roles) -> ReadError:
@@ -54,7 +55,8 @@ def unclear_roles_error(table: Table, roles: Roles) -> ReadError:
     nodes = [role for role in roles.missing if role in ("source", "target")]
     pairs = [(known[0], other) for other in names] if known else list(combinations(names, 2))
     # Two columns with no value in common are a guess only if there is no other.
-    pairs = [p for p in pairs if len(pairs) == 1 or overlap(*(table.sample[c] for c in p)) > 0]
+    alone = len(pairs) == 1 and not any(_never_recurs(table, column) for column in pairs[0])
+    pairs = [p for p in pairs if alone or overlap(*(table.sample[c] for c in p)) > 0]
     if nodes and pairs:
         pair = max(pairs, key=likeness)[len(known) :]
         sides = [table.name(column).side for column in pair]
@@ -78,6 +80,8 @@ def unclear_roles_error(table: Table, roles: Roles) -> ReadError:
         if (count := likely_count(table, keys, [c for c in left if c not in keys])) is not None:
             proposal["count"] = table.option(count)
     taps = " For taps or check-ins, name place and person instead." * (len(nodes) == 2)
+    if len(nodes) == 2 and sum(_is_measured(table, column) for column in free) >= 4:
+        taps = " For coordinates, give source=LAT,LON&target=LAT,LON, in WGS 84 degrees."
     person = " If a column says whose edge it is, add it as person." * (
         roles.person is None and len(table.names) > 3
     )
@@ -120,11 +124,21 @@ def _is_index(table: Table, column: int) -> bool:
     return len(steps) > 10 and (steps > 0).sum() == len(steps)
 
 
-def _may_be_nodes(table: Table, column: int) -> bool:
-    """Not a coordinate, a quantity or a kind."""
+def _never_recurs(table: Table, column: int) -> bool:
+    cells = table.sample[column].drop_nulls()
+    return cells.n_unique() == len(cells) > _FEWEST_TO_RECUR
+
+
+def _is_measured(table: Table, column: int) -> bool:
     name, cells = table.name(column), table.sample[column]
     fractions = (sample_numbers(cells) % 1 != 0).any()
-    if fractions and (name.has(COORDINATE) or 4 * cells.n_unique() > len(cells)):
+    return fractions and (name.has(COORDINATE) or 4 * cells.n_unique() > len(cells))
+
+
+def _may_be_nodes(table: Table, column: int) -> bool:
+    """Not a coordinate, a quantity or a kind."""
+    name = table.name(column)
+    if _is_measured(table, column):
         return False
     described = QUANTITY | CATEGORY | PERIOD | PERSONAL - {"name"}
     return name.has(PLACE) or not name.has(described)

@@ -59,6 +59,8 @@ def line(*own):
         "Start Centroid Lat,Start Centroid Long,End Centroid Lat,End Centroid Long",
         "startLat,startLng,stopLat,stopLng",
         "lat1,lon1,lat2,lon2",
+        "olat,olng,dlat,dlng",
+        "rental_lat,rental_lon,return_lat,return_lon",
         "origin_y,origin_x,dest_y,dest_x",
         "Latitud_Origen,Longitud_Origen,Latitud_Destino,Longitud_Destino",
     ],
@@ -96,17 +98,17 @@ def test_a_point_in_one_cell_is_read_and_written_back(upload, spell):
     assert points(upload(read.output.write_csv())) == pytest.approx(POINTS, abs=1e-9)
 
 
-def _route(*own):
-    ends = [{"type": "Feature", "geometry": geojson(*each)} for each in (own[:2], own[2:])]
-    return {"type": "FeatureCollection", "bbox": [1, 2, 3, 4], "features": ends}
+def _route(*own, between=0):
+    stops = own[:2], *[(0.5, 0.5)] * between, own[2:]
+    features = [{"type": "Feature", "geometry": geojson(*each)} for each in stops]
+    return {"type": "FeatureCollection", "bbox": [1, 2, 3, 4], "features": features}
 
 
 def _features():
-    features = [
+    return [
         {"type": "Feature", "geometry": row.pop("shape"), "properties": row}
         for row in records(shape=line)
     ]
-    return json.dumps({"type": "FeatureCollection", "features": features})
 
 
 def _parquet():
@@ -119,7 +121,15 @@ FILES = {
     "MDS 2": lambda: json.dumps({"trips": both_ends(lambda lat, lon: {"lat": lat, "lng": lon})}),
     "MDS 1": lambda: json.dumps({"version": "1.2", "data": {"trips": records(route=_route)}}),
     "JSON Lines": lambda: "\n".join(map(json.dumps, both_ends(geojson))),
-    "GeoJSON": _features,
+    "long routes": lambda: json.dumps(records(route=lambda *own: _route(*own, between=150))),
+    "GeoJSON": lambda: json.dumps({"type": "FeatureCollection", "features": _features()}),
+    "GeoJSON Lines": lambda: "\n".join(map(json.dumps, _features())),
+    "lists of positions": lambda: pl.DataFrame(
+        records(POLYLINE=lambda *own: json.dumps(line(*own)["coordinates"]))
+    ).write_csv(),
+    "WKT lines of several parts": lambda: pl.DataFrame(
+        records(WKT=lambda *own: shapely.MultiLineString([line(*own)["coordinates"]]).wkt)
+    ).write_csv(),
     "WKT lines": lambda: pl.DataFrame(
         records(geometry=lambda *own: shapely.geometry.shape(line(*own)).wkt)
     ).write_csv(),
@@ -187,6 +197,18 @@ def test_stations_stay_the_places_only_if_nearly_every_row_has_them(upload):
     read = upload(some.write_csv())
     assert read.summary.edges == len(TRIPS)
     assert read.output["end_station_id"].to_list() == some["end_station_id"].to_list()
+
+
+def test_a_city_or_a_flag_does_not_take_the_place_of_coordinates(upload):
+    flags = {f"{end}_is_station": pl.col("vehicle_id") % 2 for end in ("rental", "return")}
+    for columns in ({"start_city": pl.lit("Bern"), "end_city": pl.lit("Bern")}, flags):
+        assert (points(upload(TRIPS.with_columns(**columns).write_csv())) == POINTS).all()
+
+
+def test_a_refusal_shows_how_to_name_coordinates(refusal):
+    refused = refusal(TRIPS.rename(dict(zip(AXES, "pqrs", strict=True))).write_csv())
+    assert "source=LAT,LON" in str(refused)
+    assert not refused.options
 
 
 def test_check_ins_become_trips_between_their_positions(upload):

@@ -35,6 +35,12 @@ def test_other_numbers_count_nothing(upload):
     assert upload(matrix(), count="none").roles["Trip Count"] == "attribute"
 
 
+@pytest.mark.parametrize("name", ["passengers", "riders", "Passenger Journeys", "volume"])
+def test_travellers_between_places_are_counted(upload, name):
+    read = upload(matrix(f"Date,Hour,Origin,Destination,{name}", lambda i: 1 + i))
+    assert (read.roles[name], read.summary.edges) == ("count", 64 * 65 // 2)
+
+
 def test_fractions_of_trips_add_up(upload):
     assert 8 < upload(matrix(count="0.25")).summary.edges < 28
 
@@ -60,6 +66,7 @@ def test_a_matrix_with_no_header_is_proposed_with_its_hour_and_count(upload, ref
         ("user_id,item_id,timestamp", []),
         ("userId,movieId,timestamp,rating", ["3.5"]),
         ("u,i,ts,label", [0]),
+        ("user_id:token,item_id:token,timestamp:float", []),
         (
             "user_id,item_id,timestamp,state_label,comma_separated_list_of_features",
             [0, *[0.5] * 172],
@@ -102,6 +109,7 @@ def test_a_network_that_grows_has_no_stray_dates(upload):
 def test_quantities_are_never_proposed_as_nodes(refusal):
     cells = (WHEN, lambda i: i % 3, lambda i: i % 5 + 0.5, lambda i: i % 7 + 0.5)
     assert refusal(table("time,passenger_count,distance,fare", *cells)).proposals == []
+    assert refusal(table("time,ref,kiosk", WHEN, "x{}".format, here, rows=60)).proposals == []
 
 
 def test_half_empty_nodes_give_way_to_full_ones_or_are_asked_about(upload, refusal):

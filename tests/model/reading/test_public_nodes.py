@@ -6,6 +6,7 @@ import pytest
 from tggan.model.errors import InputError
 from tggan.model.options.reading import NodeColumns, ReadOptions
 from tggan.model.reading import read, read_nodes
+from tggan.model.reading.edge_list import read_upload
 
 ROW = pl.int_range(pl.len())
 TRIPS = pl.DataFrame({"row": range(200)}).select(
@@ -61,6 +62,36 @@ def test_the_answer_says_which_columns_gave_names_and_coordinates(attach):
     assert named.nodes.select("lat", "lon").row(0) == (52.5, 13.4)
     usual = table.rename({"N": "Station Latitude", "E": "Station Longitude"})
     assert attach(usual).nodes.columns == ["node", "Station Name", "lat", "lon"]
+
+
+@pytest.mark.parametrize(
+    "position",
+    [
+        {"Location": "(52.512, 13.456)"},
+        {"the_geom": "POINT (13.456 52.512)"},
+        {"geometry": '{"type": "Point", "coordinates": [13.456, 52.512]}'},
+        {"X": "13.456", "Y": "52.512"},
+    ],
+)
+def test_a_position_may_be_a_point_or_an_x_and_a_y(attach, position):
+    read = attach(STOPS.select("stop", **{name: pl.lit(cell) for name, cell in position.items()}))
+    assert read.nodes.select(sorted(read.nodes.columns)).row(0) == (52.512, 13.456, "s0")
+    assert {read.node_columns.lat, read.node_columns.lon} == set(position)
+
+
+@pytest.mark.parametrize("spell", ["c{}".format, lambda n: 7919 * n, lambda n: n + 1])
+def test_riders_ids_are_refused_under_any_name_but_numbers_that_match_by_chance_are_not(
+    tmp_path, spell
+):
+    trips = TRIPS.with_columns(card_id=pl.Series([spell(n % 100) for n in range(200)]))
+    trips.write_csv(path := tmp_path / "file")
+    dataset = read_upload(path, ReadOptions(), b"secret").dataset
+    stops = trips.head(20).select(stop="origin", docks=10 + ROW % 7, number=ROW * 3 % 20 + 21)
+    stops.write_csv(path)
+    assert read_nodes(path, dataset, True, secret=b"secret").nodes_public
+    stops.with_columns(extra=trips["card_id"].head(20)).write_csv(path)
+    with pytest.raises(InputError, match='"extra" holds people'):
+        read_nodes(path, dataset, True, secret=b"secret")
 
 
 def test_one_persons_stop_does_not_choose_the_key(tmp_path):

@@ -15,6 +15,8 @@ LATER = "2024-05-06 08:10:00"
         "Taxi ID,Pickup Census Tract,Dropoff Census Tract,Local Trip Start Timestamp,End Timestamp",
         "userid,geohashed_start_loc,geohashed_end_loc,DATE_FROM,DATE_UNTIL",
         "Kundennummer,Startstation,Zielstation,Startzeit,Endzeit",
+        "idBike,station_unlock,station_lock,unlock_date,lock_date",
+        "rider_id,rental_place,return_place,started_on,completed_on",
         "TAIL_NUM,o_taz,d_taz,Scheduled Departure,Scheduled Arrival",
     ],
 )
