@@ -45,7 +45,7 @@ class ListedPeople:
         own, beside = (
             each[column].drop_nulls().unique().is_in(people) for each in (self._keys, self._beside)
         )
-        chance = (beside.sum() + 1) / (len(beside) + 2) if len(beside) else _TEXT_CHANCE
+        chance = (int(beside.sum()) + 1) / (len(beside) + 2) if len(beside) else _TEXT_CHANCE
         return _is_beyond_chance(int(own.sum()), len(own), chance)
 
     def _has_visitors(self, column: int, nodes: pl.Series) -> bool:
