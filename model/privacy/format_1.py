@@ -67,7 +67,7 @@ def upgraded(arrays: Arrays) -> Marginals:
         return Noisy(values * scale, sigma * scale)
 
     chains, dates = found.request.unit != "row", in_trips("dates")
-    shares = window_shares(dates, found.timeline, np.array(found.windows))
+    shares = window_shares(dates, found.timeline, np.array(found.windows), found.edges)
     binning = _binning(found, shares > 0, chains)
     tables = {
         new: in_trips(old) for old, new in (RENAMED | OF_CHAINS if chains else RENAMED).items()

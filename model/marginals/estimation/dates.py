@@ -17,12 +17,15 @@ WEEKEND = [5, 6]
 QUIET = 0.7  # of the busiest weekdays
 
 
-def window_shares(dates: Noisy, timeline: Timeline, windows: Ints) -> Floats:
+def window_shares(dates: Noisy, timeline: Timeline, windows: Ints, total: float) -> Floats:
     """Zero outside the stretches that stand out from the noise, and for closed days in them."""
     if not dates.sigma:
         return np.asarray(dates.values / dates.values.sum())
     cycle = _cycle(timeline)
-    busy = np.pad(_stretches(dates), cycle)
+    if is_faint(dates):
+        busy = stretches(dates, total)
+        return np.asarray(busy / busy.sum())
+    busy = np.pad(stretches(dates, total), cycle)
     busy = binary_closing(busy, np.ones(cycle, dtype=bool))[cycle:-cycle]
     busy, month_ends = _to_whole_months(dates, timeline, windows, busy)
     seen, sigma = dates.values * busy, dates.sigma
@@ -64,14 +67,24 @@ def _cycle(timeline: Timeline) -> int:
     return round(windows) if whole else 1
 
 
-def _stretches(dates: Noisy) -> Mask:
-    """Take the stretch with the clearest sum, again and again, while it is beyond doubt."""
+def is_faint(dates: Noisy) -> bool:
+    """Whether no stretch is beyond doubt."""
+    return bool(dates.sigma) and all(
+        sums.max() < APART * np.sqrt(size) for size, sums in _sums(dates.values / dates.sigma)
+    )
+
+
+def stretches(dates: Noisy, total: float) -> Mask:
+    """Take the stretch with the clearest sum, again and again, while it is beyond doubt.
+
+    If none is, it is the one that most likely holds the `total`.
+    """
+    if is_faint(dates):
+        return _likeliest(dates.values / dates.sigma, total / dates.sigma)
     left = dates.values / dates.sigma
     found = np.zeros(len(left), dtype=bool)
     for _ in range(MOST_STRETCHES):
-        sums = np.r_[0, np.cumsum(left)]
-        sizes = np.unique(np.geomspace(1, len(left), 30).astype(int))
-        scores = [(sums[size:] - sums[:-size]) / np.sqrt(size) for size in sizes]
+        scores = [sums / np.sqrt(size) for size, sums in _sums(left)]
         best = int(np.argmax([each.max() for each in scores]))
         start = int(scores[best].argmax())
         end = start + _reach(left[start:])[0]
@@ -87,6 +100,20 @@ def _stretches(dates: Noisy) -> Mask:
                 SURE if score / size**0.5 < level / 4 else ADJOINING
             )
     return found | (left > APART)
+
+
+def _sums(values: Floats) -> list[tuple[int, Floats]]:
+    """For stretches of many sizes, the sum from each start."""
+    sums, sizes = np.r_[0, np.cumsum(values)], np.geomspace(1, len(values), 30).astype(int)
+    return [(size, sums[size:] - sums[:-size]) for size in np.unique(sizes).tolist()]
+
+
+def _likeliest(values: Floats, total: float) -> Mask:
+    """The cells that most stretches hold, by their likelihood. The noise has a spread of 1."""
+    logs = {size: total / size * (sums - total / 2) for size, sums in _sums(values)}
+    best = max(each.max() for each in logs.values())
+    held = np.sum([np.convolve(np.exp(each - best), np.ones(k)) for k, each in logs.items()], 0)
+    return np.asarray(held > held.max() / 2)
 
 
 def _to_whole_months(

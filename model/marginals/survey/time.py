@@ -1,14 +1,19 @@
 """Count trips by date and by time of day, and how one follows another within a day."""
 
-import numpy as np
+from dataclasses import replace
+from functools import partial
 
-from tggan.model.core.arrays import Floats
+import numpy as np
+from scipy.ndimage import binary_dilation
+
+from tggan.model.core.arrays import Floats, Mask
 from tggan.model.marginals.estimation import dates
 from tggan.model.marginals.noisy import Noisy
 from tggan.model.marginals.survey.counter import Survey
 from tggan.model.marginals.trips import Codes
 
-ROUGH_SHARE = 0.3  # of that for dates
+ROUGH_SHARE, BLOCKS_SHARE = 0.3, 0.3  # of that for dates
+BLOCK, FEWEST_BLOCKS = 14, 4  # windows in a block
 
 
 def count_dates(survey: Survey) -> Floats:
@@ -16,15 +21,35 @@ def count_dates(survey: Survey) -> Floats:
     timeline, windows = survey.binning.schema.timeline, survey.binning.windows
     share, counter = survey.shares["dates"], survey.counter
     rough = counter.count(survey.binning, "date", ROUGH_SHARE * share, np.zeros(len(windows)))
-    expected = dates.window_shares(rough, timeline, windows) * counter.trips
-    seen = rough.joined(counter.count(survey.binning, "date", (1 - ROUGH_SHARE) * share, expected))
-    shares = dates.window_shares(seen, timeline, windows)
+    left = (1 - ROUGH_SHARE) * share
+    if len(windows) > FEWEST_BLOCKS * BLOCK and dates.is_faint(rough):
+        near, spent = _near_the_period(survey, BLOCKS_SHARE * share)
+        windows, rough = windows[near], Noisy(rough.values[near], rough.sigma)
+        survey.settle(windows=windows)
+        left -= spent
+    expected = dates.window_shares(rough, timeline, windows, counter.trips) * counter.trips
+    seen = rough.joined(counter.count(survey.binning, "date", left, expected))
+    shares = dates.window_shares(seen, timeline, windows, counter.trips)
     survey.settle(
         windows=windows[shares > 0],
         rest_days=np.array(dates.rest_days(shares, timeline, windows), int),
     )
     survey.tables["date"] = Noisy(seen.values[shares > 0], seen.sigma)
     return np.asarray(shares[shares > 0] * survey.counter.trips)
+
+
+def _near_the_period(survey: Survey, share: float) -> tuple[Mask, float]:
+    """A block of windows has the noise of one, and so shows a period that they alone do not.
+
+    It spends `share` once or, if that shows nothing clearly, twice. Returns also what it spent.
+    """
+    block = np.arange(len(survey.binning.windows)) // BLOCK
+    blocks = replace(survey.binning, period=block)
+    count = partial(survey.counter.count, blocks, "period", share, np.zeros(block[-1] + 1))
+    seen, spent = count(), share
+    if dates.is_faint(seen):
+        seen, spent = seen.joined(count()), 2 * share
+    return binary_dilation(dates.stretches(seen, survey.counter.trips))[block], spent
 
 
 def count_clock(survey: Survey) -> None:

@@ -1,6 +1,9 @@
 import numpy as np
+import polars as pl
 import pytest
 
+from tests.model.making import MONDAY, dataset_of
+from tests.model.privacy.riders import tables_of
 from tggan.model.core.timeline import Timeline
 from tggan.model.marginals.estimation.dates import window_shares
 from tggan.model.marginals.noisy import Noisy
@@ -16,7 +19,7 @@ def ends_found(days, first, seeds):
     counts[NEW_YEAR + first :][: len(days)] = days
     for seed in range(seeds):
         noisy = Noisy(np.random.default_rng(seed).normal(counts), 1.0)
-        found = np.flatnonzero(window_shares(noisy, TIMELINE, WINDOWS)) - NEW_YEAR
+        found = np.flatnonzero(window_shares(noisy, TIMELINE, WINDOWS, counts.sum())) - NEW_YEAR
         yield found[0], found[-1]
 
 
@@ -30,3 +33,13 @@ def test_a_year_keeps_its_quiet_holidays_that_the_noise_drowns():
 )
 def test_clear_ends_stay_where_they_are_in_their_months(days, first):
     assert set(ends_found(days, first, 5)) == {(first, first + len(days) - 1)}
+
+
+def test_barely_enough_rows_give_no_dates_far_from_their_own():
+    row = pl.int_range(150)
+    real = pl.select(source=row % 2, target=row % 3 % 2, time=MONDAY + pl.duration(hours=row * 3))
+    dataset = dataset_of(real)
+    for seed in range(8):
+        binning = tables_of(dataset, "row", seed=seed).marginals.binning
+        days = (binning.schema.timeline.time(binning.windows) - dataset.rows["time"][0]) / 86_400
+        assert -21 < days[0] <= days[-1] < 19 + 21
