@@ -23,7 +23,8 @@ from tggan.service.uploads import forecasting
 from tggan.service.uploads.isolation import run_in_subprocess
 from tggan.service.uploads.receiving import ReceivedFile
 from tggan.store.backend.database import Database, Store
-from tggan.store.backend.files import PIECE_BYTES, storage_errors
+from tggan.store.backend.files import PIECE_BYTES
+from tggan.store.backend.outages import storage_errors
 from tggan.store.errors import UnavailableError
 from tggan.store.records import forecasters
 from tggan.store.records.events import record

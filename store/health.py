@@ -30,7 +30,7 @@ def problems(store: Store) -> dict[str, str | None]:
 
 def ping_database(store: Store) -> None:
     with store.read() as db:
-        db.now()
+        db.require_writable()
 
 
 def ping_storage(store: Store) -> None:

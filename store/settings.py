@@ -33,6 +33,7 @@ class Settings(BaseSettings):
     generate_workers: int | None = Field(default=None, ge=0)
 
     lease_seconds: float = Field(default=20, ge=1)
+    worker_idle_seconds: float = Field(default=60, gt=0)
     max_attempts: int = Field(default=3, ge=1)
     stream_idle_seconds: float = Field(default=300, gt=0)
     result_seconds: float = Field(default=7 * 86_400, gt=0)
@@ -43,6 +44,8 @@ class Settings(BaseSettings):
     @classmethod
     def _has_a_known_scheme(cls, url: str | None, info: ValidationInfo) -> str | None:
         name = str(info.field_name)
+        if name == "storage_url" and url is not None and Path(url).drive:  # C: is no scheme
+            return url
         if url is not None and urlsplit(url).scheme.partition("+")[0] not in SCHEMES[name]:
             known = " or ".join(
                 f"{scheme}://" if scheme else "a folder" for scheme in SCHEMES[name]

@@ -24,7 +24,7 @@ from tggan.service.uploads.receiving import ReceivedFile
 from tggan.store import sweep
 from tggan.store.backend import documents
 from tggan.store.backend.database import Database
-from tggan.store.backend.files import storage_errors
+from tggan.store.backend.outages import storage_errors
 from tggan.store.errors import ConflictError, NotFoundError, UnavailableError
 from tggan.store.records import dataset_files, datasets
 from tggan.store.records.dataset_files import ChangedError, Snapshot

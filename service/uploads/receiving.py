@@ -23,7 +23,7 @@ from tggan.service.schemas.models import learns_from
 from tggan.service.uploads import parsing
 from tggan.service.uploads.isolation import run_in_subprocess
 from tggan.store.backend.database import Database, Store
-from tggan.store.backend.files import storage_errors
+from tggan.store.backend.outages import storage_errors
 from tggan.store.errors import UnavailableError
 from tggan.store.records import datasets, models
 from tggan.store.records.datasets import Saved

@@ -2,16 +2,23 @@
 
 import os
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import Any
 
 from tggan.store.errors import UnavailableError
+from tggan.store.logs import get_logger
 from tggan.store.tables import Queue
 
 WAKE_TASK = "tggan.look"
-TIMEOUT_SECONDS = 1.0
 BACKOFF_SECONDS = 5.0
+UNTRUSTED = (
+    "Redis's certificate is not trusted, or is for another host. For an authority of your own, "
+    "add ?ssl_ca_certs=FILE to TGGAN_BROKER_URL."
+)
+
+log = get_logger(__name__)
 
 
 class Broker:
@@ -32,24 +39,9 @@ class Broker:
 
     @cached_property
     def app(self) -> Any:
-        from celery import Celery
+        from tggan.store.backend.celery_app import celery_app
 
-        app = Celery("tggan", broker=self.url, set_as_current=False, fixups=[])
-        app.conf.update(
-            broker_connection_max_retries=None,
-            broker_connection_retry_on_startup=True,
-            broker_transport_options={
-                "global_keyprefix": "tggan:",
-                "max_retries": 0,
-                "socket_connect_timeout": TIMEOUT_SECONDS,
-                "socket_timeout": TIMEOUT_SECONDS,
-            },
-            task_ignore_result=True,
-            task_publish_retry=False,
-            worker_enable_remote_control=False,
-            worker_prefetch_multiplier=1,
-        )
-        return app
+        return celery_app(str(self.url))
 
     def wake(self, queue: Queue, times: int = 1) -> None:
         """Wake `times` workers. Back off for a while from a broker that is down."""
@@ -59,18 +51,18 @@ class Broker:
         if self.url is None or time.monotonic() < self._backoff_until:
             return
         try:
-            for _ in range(times):
-                self.app.send_task(WAKE_TASK, queue=queue)
-        except Exception:
+            with _broker_errors():
+                for _ in range(times):
+                    self.app.send_task(WAKE_TASK, queue=queue)
+        except Exception as error:  # the work is committed, and the workers also poll
             self._backoff_until = time.monotonic() + BACKOFF_SECONDS
+            if not isinstance(error, UnavailableError):
+                log.exception("a wake-up failed")
 
     def ping(self) -> None:
         if self.url is not None:
-            try:
-                with self.app.connection_for_write() as connection:
-                    connection.ensure_connection(max_retries=0)
-            except Exception as error:
-                raise UnavailableError("Redis does not answer. Check TGGAN_BROKER_URL.") from error
+            with _broker_errors(), self.app.connection_for_write() as connection:
+                connection.ensure_connection(max_retries=0)
 
     def close(self) -> None:
         while self._pipes:
@@ -78,3 +70,16 @@ class Broker:
                 os.close(end)
         if "app" in vars(self):
             self.app.close()
+
+
+@contextmanager
+def _broker_errors() -> Iterator[None]:
+    from kombu.exceptions import OperationalError
+    from redis import RedisError
+
+    try:
+        yield
+    except (OperationalError, RedisError, OSError) as error:
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            raise UnavailableError(UNTRUSTED) from error
+        raise UnavailableError("Redis does not answer. Check TGGAN_BROKER_URL.") from error

@@ -1,30 +1,33 @@
 """Transactions on SQLite or Postgres, and the files and broker that go with them."""
 
+import os
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from sqlalchemy import (
     URL,
+    CursorResult,
+    Delete,
     Engine,
     ScalarResult,
     Select,
+    Update,
     create_engine,
     event,
     func,
     make_url,
     select,
 )
-from sqlalchemy.exc import DBAPIError, OperationalError
-from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from sqlalchemy.orm import Session
 
 from tggan.store.backend.broker import Broker
 from tggan.store.backend.clock import NOW
 from tggan.store.backend.files import Files
-from tggan.store.errors import DatabaseDownError, DiskFullError, NotFoundError, UnavailableError
+from tggan.store.backend.outages import READ_ONLY_MESSAGE, database_errors, reconnect_if_read_only
+from tggan.store.errors import DatabaseDownError, NotFoundError, UnavailableError
 from tggan.store.settings import Settings
 from tggan.store.tables import Queue, Row
 
@@ -44,6 +47,18 @@ class Database(Session):
     def now(self) -> float:
         return self.execute(select(NOW)).scalar_one()
 
+    def require_writable(self) -> None:
+        """It writes nothing, so it never waits for a writer."""
+        engine = self.store.engine
+        if engine.name == "sqlite":
+            self.now()
+            writable = os.access(str(engine.url.database), os.W_OK)
+        else:
+            writable = self.scalar(select(func.current_setting("transaction_read_only"))) == "off"
+        if not writable:
+            self.invalidate()  # a new connection may reach the new primary
+            raise DatabaseDownError(READ_ONLY_MESSAGE)
+
     def find(self, table: type[AnyRow], key: str, lock: bool = False) -> AnyRow:
         """The row, or NotFoundError. A locked row is fresh, and stays so until the commit."""
         # This mode leaves others free to add rows that refer to it.
@@ -62,6 +77,10 @@ class Database(Session):
         """
         locking = rows.with_for_update(skip_locked=skip_locked)
         return self.scalars(locking.execution_options(populate_existing=True))
+
+    def changes(self, statement: Update | Delete) -> bool:
+        """Run it, and say whether it met a row. Use this for RETURNING, which old SQLite lacks."""
+        return bool(cast(CursorResult[Any], self.execute(statement)).rowcount)
 
     def lock(self, name: str) -> None:
         """Wait for any other transaction that locked this name. SQLite has one writer anyway."""
@@ -90,13 +109,13 @@ class Store:
     @contextmanager
     def read(self) -> Iterator[Database]:
         """A transaction that never waits for a writer, and never commits."""
-        with _database_errors(), Database(self) as db:
+        with database_errors(), Database(self) as db:
             yield db
 
     @contextmanager
     def write(self) -> Iterator[Database]:
         """Commits unless the block raises. Keep it short: on SQLite, all other writers wait."""
-        with _database_errors(), Database(self) as db:
+        with database_errors(), Database(self) as db:
             if self.engine.name == "sqlite":
                 db.connection().exec_driver_sql("BEGIN IMMEDIATE")
             else:
@@ -112,21 +131,6 @@ class Store:
         self.broker.close()
 
 
-@contextmanager
-def _database_errors() -> Iterator[None]:
-    try:
-        yield
-    except (DBAPIError, PoolTimeoutError) as error:
-        transient = isinstance(error, OperationalError | PoolTimeoutError)
-        if not transient and not getattr(error, "connection_invalidated", False):
-            raise
-        cause = getattr(error, "orig", None)
-        code = getattr(cause, "sqlite_errorname", None) or getattr(cause, "sqlstate", None)
-        if code in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE", "53100"):
-            raise DiskFullError from error
-        raise DatabaseDownError from error
-
-
 def _engine(settings: Settings) -> Engine:
     own = URL.create("sqlite", database=str(settings.home / "tggan.db"))
     url = make_url(settings.database_url or own)
@@ -137,13 +141,13 @@ def _engine(settings: Settings) -> Engine:
             Path(str(url.database)).touch(mode=0o600, exist_ok=False)
         engine = create_engine(url, connect_args={"timeout": 30}, **shared)
         event.listen(engine, "connect", _prepare_sqlite)
-        return engine
-    return create_engine(
-        url.set(drivername="postgresql+psycopg"),
-        connect_args={"connect_timeout": 5, "tcp_user_timeout": 15_000},
-        pool_pre_ping=True,
-        **shared,
-    )
+    else:
+        # Behind PgBouncer, each transaction may get another session, which has prepared nothing.
+        options = {"connect_timeout": 5, "tcp_user_timeout": 15_000, "prepare_threshold": None}
+        url = url.set(drivername="postgresql+psycopg")
+        engine = create_engine(url, connect_args=options, pool_pre_ping=True, **shared)
+    event.listen(engine, "handle_error", reconnect_if_read_only)
+    return engine
 
 
 def _prepare_sqlite(connection: Any, _: object) -> None:

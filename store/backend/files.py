@@ -1,12 +1,10 @@
 """File storage with atomic writes, in a folder or an S3-compatible store."""
 
-import errno
 import os
 import shutil
+import sys
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from datetime import timedelta
 from io import BufferedReader, BytesIO, RawIOBase
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -14,31 +12,17 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 import obstore
-from obstore.exceptions import BaseError
 from obstore.store import LocalStore, S3Store
 
-from tggan.store.errors import DiskFullError, UnavailableError
+from tggan.store.backend import s3
+from tggan.store.backend.outages import storage_errors
+from tggan.store.errors import DiskFullError
 from tggan.store.settings import Settings
 
 MARKERS = "installations"  # holds an empty file for each database that uses this storage
 RESERVED_BYTES = 64 << 20
 PIECE_BYTES = 1 << 20
-PART_BYTES = 32 << 20  # S3 takes 10,000 parts, so a file can have 300 GB
-
-
-@contextmanager
-def storage_errors() -> Iterator[None]:
-    """Turn a failure of the disk or the object store into an error that names it."""
-    try:
-        yield
-    except (BaseError, OSError) as error:
-        if isinstance(error, FileNotFoundError):
-            raise
-        if any(os.strerror(code) in str(error) for code in (errno.ENOSPC, errno.EDQUOT)):
-            raise DiskFullError from error
-        raise UnavailableError(
-            "The file storage does not answer, or refuses. Check TGGAN_STORAGE_URL and its keys."
-        ) from error
+PARTS_AT_ONCE = 2
 
 
 def free_bytes(folder: Path, reserves: int = 1) -> int:
@@ -82,34 +66,42 @@ class Files:
     def __init__(self, settings: Settings) -> None:
         url = settings.storage_url or str(settings.home / "files")
         self._root: Path | None = None
+        self._s3: s3.Clients | None = None
         self._store: LocalStore | S3Store
+        self._reader: LocalStore | S3Store
         if url.startswith("s3://"):
-            self._store = S3Store.from_url(
-                url, retry_config={"max_retries": 4, "retry_timeout": timedelta(seconds=10)}
-            )
+            self._s3 = s3.Clients(url)
+            self._store, self._reader = self._s3.sending(0), self._s3.reader
         else:
             path = url2pathname(urlsplit(url).path) if url.startswith("file://") else url
             self._root = Path(path).expanduser().absolute()
             self._root.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._store = LocalStore(self._root)
+            self._store = self._reader = LocalStore(self._root)
 
     def put(self, name: str, content: bytes | Path, durable: bool = True) -> None:
         """A durable file survives a power cut from the moment that this returns."""
         with storage_errors():
-            self.require_space(
-                content.stat().st_size if isinstance(content, Path) else len(content)
-            )
-            # Bytes go in one write. Parts would each be copied first.
-            self._store.put(
-                name, content, use_multipart=None if isinstance(content, Path) else False
+            size = content.stat().st_size if isinstance(content, Path) else len(content)
+            self.require_space(size)
+            part = self._part_bytes(size)
+            # A folder takes bytes in one write. Parts would each be copied first.
+            whole = size <= part or (self._root is not None and not isinstance(content, Path))
+            self._writer(min(size, part)).put(
+                name,
+                content,
+                use_multipart=not whole,
+                chunk_size=part,
+                max_concurrency=PARTS_AT_ONCE,
             )
             if durable:
                 self._flush(name)
 
-    def put_pieces(self, name: str, pieces: Iterable[bytes]) -> int:
-        """Write a file of any size in flat memory, and give its size."""
-        size = 0
-        writer = obstore.open_writer(self._store, name, buffer_size=PART_BYTES, max_concurrency=2)
+    def put_pieces(self, name: str, pieces: Iterable[bytes], most: int) -> int:
+        """Write a file of at most about `most` bytes, a few parts at a time, and give its size."""
+        size, part = 0, self._part_bytes(most)
+        writer = obstore.open_writer(
+            self._writer(part), name, buffer_size=part, max_concurrency=PARTS_AT_ONCE
+        )
         for piece in pieces:
             size += len(piece)
             with storage_errors():
@@ -122,7 +114,11 @@ class Files:
 
     def get(self, name: str) -> bytes:
         with storage_errors():
-            return self._store.get(name).bytes().to_bytes()
+            return self._reader.get(name).bytes().to_bytes()
+
+    def size(self, name: str) -> int:
+        with storage_errors():
+            return self._store.head(name)["size"]
 
     def open(self, name: str) -> BinaryIO:
         """It can be read to its end, however slowly, even if it is deleted meanwhile."""
@@ -134,13 +130,13 @@ class Files:
         with storage_errors():
             if self._root:
                 return (self._root / name).open("rb")
-            return BufferedReader(_Ranges(self._store, name, self._store.head(name)["size"]))
+            return BufferedReader(_Ranges(self._reader, name, self.size(name)))
 
     def pieces(self, name: str, start: int, stop: int) -> Iterator[bytes]:
         """The bytes from `start` up to `stop`. No connection stays open for a slow reader."""
         for at in range(start, stop, PIECE_BYTES):
             with storage_errors():
-                piece = self._store.get_range(name, start=at, end=min(at + PIECE_BYTES, stop))
+                piece = self._reader.get_range(name, start=at, end=min(at + PIECE_BYTES, stop))
             yield piece.to_bytes()
 
     def put_folder(self, folder: str, source: Path) -> None:
@@ -183,6 +179,12 @@ class Files:
         """None for an object store, which has no end."""
         return free_bytes(self._root, reserves) if self._root else None
 
+    def _part_bytes(self, size: int) -> int:
+        return s3.part_bytes(size if self._s3 else 0)
+
+    def _writer(self, request_bytes: int) -> LocalStore | S3Store:
+        return self._s3.sending(request_bytes) if self._s3 else self._store
+
     def _written(self, folder: str) -> dict[str, float]:
         with storage_errors():
             listed = self._store.list(folder).collect()
@@ -190,8 +192,10 @@ class Files:
 
     def _flush(self, name: str) -> None:
         if self._root:
-            for path in (Path(name), *Path(name).parents):
-                descriptor = os.open(self._root / path, os.O_RDONLY)
+            # Windows opens no folder, and flushes only a file that is open for writing.
+            windows = sys.platform == "win32"
+            for path in (Path(name), *(() if windows else Path(name).parents)):
+                descriptor = os.open(self._root / path, os.O_RDWR if windows else os.O_RDONLY)
                 try:
                     os.fsync(descriptor)
                 finally:

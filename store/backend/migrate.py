@@ -1,16 +1,20 @@
 """Run the database migrations."""
 
-import fcntl
+import sqlite3
 
 from alembic import command
 from alembic.config import Config
+from alembic.script.revision import ResolutionError
 from alembic.util import CommandError
+from filelock import FileLock
 from sqlalchemy import select
 
 from tggan.store.backend.database import Database, Store
 from tggan.store.backend.files import MARKERS
-from tggan.store.errors import UnavailableError
+from tggan.store.errors import StoreError, UnavailableError
 from tggan.store.tables import DatasetRow, InstallationRow, ModelRow, new_id
+
+OLDEST_SQLITE = (3, 26)  # as on RHEL 8. It has upserts, but RETURNING came only with 3.35.
 
 
 def alembic_config() -> Config:
@@ -22,6 +26,7 @@ def alembic_config() -> Config:
 def migrate(store: Store) -> None:
     """Any number of processes may call this at once. It changes all or nothing."""
     if store.engine.name == "sqlite":
+        _check_sqlite_version()
         _use_write_ahead_log(store)
     with store.write() as db:
         db.lock("migrate")
@@ -30,6 +35,8 @@ def migrate(store: Store) -> None:
         try:
             command.upgrade(config, "head")
         except CommandError as error:
+            if not isinstance(error.__cause__, ResolutionError):
+                raise
             raise UnavailableError(
                 "The database was made by a later release of tggan. Upgrade this installation."
             ) from error
@@ -51,8 +58,16 @@ def _check_storage_marker(db: Database) -> None:
     db.store.files.put(marker, b"")
 
 
+def _check_sqlite_version() -> None:
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise StoreError(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and tggan needs "
+            f"{'.'.join(map(str, OLDEST_SQLITE))} or later. Use a newer one, or give "
+            "TGGAN_DATABASE_URL a Postgres database."
+        )
+
+
 def _use_write_ahead_log(store: Store) -> None:
     # SQLite does not wait for a lock when it changes its journal, so callers take turns.
-    with (store.settings.home / "migrate.lock").open("w") as lock, store.read() as db:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with FileLock(store.settings.home / "migrate.lock"), store.read() as db:
         db.connection().exec_driver_sql("PRAGMA journal_mode = WAL")

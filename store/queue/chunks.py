@@ -58,12 +58,13 @@ def claim(db: Database, worker_id: str, among: ColumnElement[bool]) -> Claim | N
 def finish(db: Database, claim: Claim, edges: int) -> None:
     """Publish a chunk whose file is written."""
     job = _lock_job(db, claim)
-    made = db.scalar(
+    this = GenerationRow.id == claim.generation.id
+    db.execute(
         update(GenerationRow)
-        .where(GenerationRow.id == claim.generation.id)
+        .where(this)
         .values(made=GenerationRow.made + 1, edges=GenerationRow.edges + edges)
-        .returning(GenerationRow.made)
     )
+    made = db.scalar(select(GenerationRow.made).where(this))
     claim.lease.fence(db, file=claim.file, lease_until=None)
     if job and made and job.lease_until is None:  # a worker that holds the job reports for itself
         _advance(db, job, claim.generation, made)

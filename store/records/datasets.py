@@ -23,7 +23,7 @@ from tggan.model.time.period import Period
 from tggan.model.time.window_options import day_start
 from tggan.store.backend import documents
 from tggan.store.backend.database import Database, Store
-from tggan.store.backend.files import storage_errors
+from tggan.store.backend.outages import storage_errors
 from tggan.store.errors import ConflictError
 from tggan.store.queue import jobs
 from tggan.store.records import dataset_files, forecasters, idempotency, ledger

@@ -81,6 +81,6 @@ def about(text: str) -> ColumnElement[bool]:
 
 def local_actor() -> str:
     """The actor that events name when the store is used without a key."""
-    with suppress(KeyError, OSError):  # a container's user may have no name
+    with suppress(ImportError, KeyError, OSError):  # a container's user may have no name
         return f"local user {getpass.getuser()}"
     return "local user"

@@ -103,7 +103,7 @@ def withdraw(db: Database, model: ModelRow, except_keys: Sequence[KeyRow] = ()) 
     delete_results(db, lost)
     before = recipients(db, model)
     withdrawal = delete(ReleaseRow).where(ReleaseRow.model_id == model.id)
-    return before if db.scalar(withdrawal.returning(ReleaseRow.model_id)) else None
+    return before if db.changes(withdrawal) else None
 
 
 def delete_results(db: Database, which: ColumnElement[bool]) -> None:

@@ -35,8 +35,10 @@ def redeem(db: Database, ticket: str, target: str) -> KeyRow | None:
     """The key that the ticket stands for. It works once."""
     fits = update(TicketRow).filter_by(digest=id_of(ticket), target=target, state="unused")
     used = fits.where(TicketRow.expires_at >= NOW).values(state="sending")
-    key_id = db.scalar(used.returning(TicketRow.key_id))
-    return keys.usable(db, key_id) if key_id else None
+    if not db.changes(used):
+        return None
+    owner = select(TicketRow.key_id).filter_by(digest=id_of(ticket))
+    return keys.usable(db, db.scalars(owner).one())
 
 
 def close(db: Database, ticket_id: str, problem: Json | None) -> None:

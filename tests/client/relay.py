@@ -3,6 +3,7 @@
 import socket
 import socketserver
 import threading
+import time
 from contextlib import suppress
 
 
@@ -18,6 +19,7 @@ class Relay(socketserver.ThreadingTCPServer):
         super().__init__(("127.0.0.1", 0), _Passage)
         self.target, self.url = port, f"http://127.0.0.1:{self.server_address[1]}"
         self.cuts, self.answers, self.heard = [], [], bytearray()
+        self.pause = 0  # seconds after each piece, either way
         self.rewrite = lambda request: request
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
@@ -42,6 +44,7 @@ class _Passage(socketserver.BaseRequestHandler):
                     break
                 passed += len(piece)
                 self.request.sendall(piece)
+                time.sleep(relay.pause)
             self.request.shutdown(socket.SHUT_RDWR)
 
     def _forward(self, service):
@@ -49,4 +52,5 @@ class _Passage(socketserver.BaseRequestHandler):
             while piece := self.request.recv(65_536):
                 self.server.heard += piece
                 service.sendall(self.server.rewrite(piece))
+                time.sleep(self.server.pause)
             service.shutdown(socket.SHUT_RDWR)

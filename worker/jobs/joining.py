@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from itertools import chain, islice
 from typing import Protocol
 
 from tggan.model.core.progress import Progress
@@ -16,6 +17,7 @@ from tggan.worker.jobs.attempt import Attempt
 
 TURN_SECONDS = 0.05
 WAIT_SECONDS = 0.02
+SIZE_MARGIN = 3  # chunks after the first are planned to be of one size, but may come out larger
 
 
 class GenerationWorker(Protocol):
@@ -31,14 +33,18 @@ def join(attempt: Attempt, worker: GenerationWorker) -> None:
         model = models.get(db, generation.model_id)
     joiner = Joiner(models.schema(store, model), generation.format)
 
+    files = _files_in_order(attempt, generation, worker)
+    first = list(islice(files, 3))
+    most = SIZE_MARGIN * generation.chunks * max(map(store.files.size, first), default=0)
+
     def pieces() -> Iterator[bytes]:
-        for file in _files_in_order(attempt, generation, worker):
+        for file in chain(first, files):
             with store.files.open(file) as chunk:
                 yield from joined(joiner, chunk, generation.format)
         yield joiner.finish()
 
     name = f"generations/{generation.id}/result-{attempt.job.attempt}"
-    size = store.files.put_pieces(name, pieces())
+    size = store.files.put_pieces(name, pieces(), most)
     with attempt.finish() as db:
         done = db.find(GenerationRow, generation.id, lock=True)
         done.file, done.size = name, size

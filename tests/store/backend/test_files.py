@@ -1,5 +1,9 @@
+import re
+
 import pytest
 
+from tests.client.relay import Relay
+from tggan.store.backend import s3
 from tggan.store.backend.files import PIECE_BYTES, Files
 from tggan.store.settings import Settings
 
@@ -23,13 +27,13 @@ def test_a_file_is_read_back_until_it_is_deleted(files):
 
 def test_any_range_of_a_file_written_in_pieces_can_be_read(files):
     content = bytes(range(251)) * 10_000
-    assert files.put_pieces("big", [content[:7], b"", content[7:]]) == len(content)
+    assert files.put_pieces("big", [content[:7], b"", content[7:]], len(content)) == len(content)
     for start, stop in [(0, len(content)), (5, 6), (9, 9), (PIECE_BYTES - 1, 2 * PIECE_BYTES + 1)]:
         assert b"".join(files.pieces("big", start, stop)) == content[start:stop]
 
 
 def test_a_result_with_no_bytes_is_still_a_file(files):
-    assert files.put_pieces("nothing", [b""]) == 0
+    assert files.put_pieces("nothing", [b""], 0) == 0
     assert files.get("nothing") == b""
 
 
@@ -39,7 +43,7 @@ def test_a_write_that_fails_halfway_leaves_no_file(files):
         raise ValueError("no more")
 
     with pytest.raises(ValueError, match="no more"):
-        files.put_pieces("results/half", pieces())
+        files.put_pieces("results/half", pieces(), 4)
     assert files.names("results") == []
 
 
@@ -62,3 +66,40 @@ def test_a_folder_makes_the_round_trip(files, tmp_path):
         assert (file.read(1), file.seek(0), file.read()) == (b"2", 0, b"123")
     with pytest.raises(FileNotFoundError):
         files.seekable("datasets/1/none")
+
+
+@pytest.fixture
+def relay(object_storage, storage_url):
+    with Relay(object_storage.port) as relay, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("AWS_ENDPOINT", relay.url)
+        yield relay
+
+
+def test_a_transfer_may_outlast_the_time_for_a_call_and_a_broken_read_resumes(
+    relay, storage_url, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(s3, "CALL_SECONDS", 0.3)
+    files, content = (
+        Files(Settings(home=tmp_path, storage_url=storage_url)),
+        bytes(range(256)) * 8192,
+    )
+    relay.pause = 0.02  # for each 64 KiB at most, so either way takes twice the time for a call
+    files.put("slow", content)
+    relay.cuts = [len(content) * 3 // 4]
+    assert files.get("slow") == content
+    assert b"range: bytes=" in relay.heard
+
+
+def test_parts_grow_so_that_a_large_file_needs_no_more_than_s3_takes(
+    relay, storage_url, tmp_path, monkeypatch
+):
+    assert s3.part_bytes(5 << 40) * 10_000 >= 5 << 40
+    monkeypatch.setattr(s3, "PART_BYTES", 5 << 20)
+    monkeypatch.setattr(s3, "MOST_PARTS", 2)
+    files, content = Files(Settings(home=tmp_path, storage_url=storage_url)), bytes(11 << 20)
+    (tmp_path / "file").write_bytes(content)
+    files.put("bytes", content)
+    files.put("path", tmp_path / "file")
+    files.put_pieces("pieces", [content[:9], content[9:]], len(content))
+    assert sorted(re.findall(rb"partNumber=(\d+)", relay.heard)) == [b"1"] * 3 + [b"2"] * 3
+    assert {files.size(name) for name in files.names("")} == {len(content)}
