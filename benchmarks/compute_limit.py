@@ -14,7 +14,7 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 from benchmarks.splits import train
-from tggan.model.engines.run import best_device
+from tggan.model.engines.devices import best_device
 from tggan.model.generation.plan import Plan
 from tggan.model.options.generation import GenerationOptions
 from tggan.model.options.training import TrainingOptions

@@ -14,6 +14,7 @@ import click
 import psutil
 
 from benchmarks.harness.installation import Caller, installed
+from benchmarks.harness.service import eventually
 from tggan.model.simulation.city import simulate_city
 from tggan.worker.runtime import pool
 
@@ -36,9 +37,8 @@ def main(file: Path | None, edges: int, distributed: bool) -> None:
         request = {"model_id": dataset["model_id"], "seed": 1, "scale": edges / dataset["edges"]}
         one = _generate(owner, request)
         (second,) = stack.enter_context(pool.running(installation.store, {"generate": 1}))
-        worker = psutil.Process(second.process.pid)
-        while worker.cpu_percent(interval=1) > 20:  # it is still loading torch
-            pass
+        worker = psutil.Process(eventually(lambda: second.process).pid)
+        _generate(owner, request)  # so that it has loaded the model too
         two = _generate(owner, request)
         figures = {
             "one_worker": one,

@@ -8,8 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 import polars as pl
-import safetensors.torch
-import torch
+from safetensors.numpy import load, save
 
 from tggan.model.core.arrays import Arrays, Ints
 from tggan.model.core.blocks import with_block_names
@@ -18,10 +17,9 @@ from tggan.model.core.samples import Samples
 from tggan.model.core.schema import Schema
 from tggan.model.core.stored import from_json, to_json
 from tggan.model.counts.versions import version_of
-from tggan.model.engines.layers import keep_freed_memory
 from tggan.model.engines.network import Network
 from tggan.model.engines.protocol import Weights, named
-from tggan.model.engines.run import best_device
+from tggan.model.engines.run import keep_freed_memory
 from tggan.model.errors import InputError
 from tggan.model.generation.plan import Plan
 from tggan.model.generation.rows import to_rows
@@ -37,7 +35,9 @@ MOST_REDRAWS, REDRAW_EDGES = 200, 100_000
 
 
 def use_one_thread() -> None:
-    """For worker processes. These networks are too small to gain from more threads."""
+    """For a process that trains or draws from networks, which gain nothing from more."""
+    import torch
+
     torch.set_num_threads(1)
 
 
@@ -65,30 +65,22 @@ class Synthesizer:
         weights = self.network.weights() if self.network else Weights({}, {})
         header = to_json(_Header(self.schema, self.history, self.engine_name, weights.design))
         arrays = self.trips.arrays() if self.trips else {}
-        tensors = weights.tensors | named(trips={k: torch.tensor(a) for k, a in arrays.items()})
-        tensors |= named(spreads={k: torch.tensor(a) for k, a in self.spreads.items()})
-        tensors = {
-            name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()
-        }
-        tensors["header"] = torch.frombuffer(bytearray(header), dtype=torch.uint8)
-        tensors["format"] = torch.tensor(FORMAT)
-        return safetensors.torch.save(tensors)
+        arrays = weights.arrays | named(trips=arrays, spreads=self.spreads)
+        arrays |= {"header": np.frombuffer(header, np.uint8), "format": np.array(FORMAT)}
+        # safetensors copies an array's memory as it lies, whatever its strides.
+        return save({name: np.asarray(each, order="C") for name, each in arrays.items()})
 
     @classmethod
-    def from_bytes(cls, data: bytes, device: torch.device | None = None) -> Self:
+    def from_bytes(cls, data: bytes) -> Self:
         keep_freed_memory()
-        device, stored = device or best_device(), Weights({}, safetensors.torch.load(data))
-        if (found := int(stored.tensors["format"])) > FORMAT:
+        stored = load(data)
+        if (found := int(stored["format"])) > FORMAT:
             raise InputError(f"This model has format {found}, which needs a newer tggan. Upgrade.")
-        header = from_json(_Header, stored.tensors["header"].numpy().tobytes())
-        schema, network = header.schema, None
+        header = from_json(_Header, stored["header"].tobytes())
+        schema, weights, network = header.schema, Weights(header.design, stored), None
         if header.engine != "marginals":
-            weights = replace(stored, design=header.design)
-            network = Network.restore(header.engine, schema, weights, device)
-        arrays, spreads = (
-            {k: each.numpy() for k, each in stored.part(part, torch.device("cpu")).items()}
-            for part in ("trips", "spreads")
-        )
+            network = Network.restore(header.engine, schema, weights)
+        arrays, spreads = weights.part("trips").arrays, weights.part("spreads").arrays
         trips = TripGenerator.from_arrays(schema, arrays) if arrays else None
         return cls(schema, header.history, header.engine, network, trips, spreads)
 

@@ -10,7 +10,7 @@ from tggan.model.core.samples import Samples
 from tggan.model.core.schema import Schema
 from tggan.model.core.timeline import DAY
 from tggan.model.engines.network import Network
-from tggan.model.engines.run import Run, best_device
+from tggan.model.engines.run import Run
 from tggan.model.engines.ties.choice import choose_engine
 from tggan.model.generation.plan import Plan
 from tggan.model.marginals.estimation.sides import noisy_sides
@@ -124,7 +124,7 @@ def _has_many_days(schema: Schema, samples: Samples) -> bool:
 
 def _run(training: TrainingOptions, watcher: Watcher | None) -> Run:
     seed = secrets.randbits(32) if training.seed is None else training.seed
-    return Run(best_device(), seed, training.max_seconds, watcher or Watcher())
+    return Run(seed, training.max_seconds, watcher or Watcher())
 
 
 def _fit(

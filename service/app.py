@@ -1,7 +1,5 @@
 """Build the FastAPI application."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from functools import cache
 from importlib.metadata import version
 
@@ -30,7 +28,6 @@ from tggan.service.routes import (
     releases,
     reports,
 )
-from tggan.service.uploads import forecasting, isolation, parsing
 from tggan.store import sweep
 from tggan.store.backend.database import Store
 from tggan.store.backend.retry import retry_at_startup
@@ -70,19 +67,12 @@ def create_app(store: Store) -> FastAPI:
     service = Service(store, Limits())
     retry_at_startup(provide_owner_key, store)
     retry_at_startup(sweep.fail_lost_results, store)
-
-    @asynccontextmanager
-    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        isolation.warm_up(parsing.__name__, forecasting.__name__)
-        yield
-
     app = FastAPIOffline(
         title="tggan",
         version=version("tggan"),
         description=DESCRIPTION,
         redoc_url=None,
         redirect_slashes=False,
-        lifespan=lifespan,
         generate_unique_id_function=lambda route: route.name,
         swagger_ui_parameters={"validatorUrl": None},
     )

@@ -36,7 +36,6 @@ def serve(app: FastAPI, host: str, port: int) -> None:
     with _listen(host, port, config.backlog) as listener:
         _announce(app, listener)
         gc.freeze()  # or each full collection would stop all requests to walk the libraries
-        gc.enable()
         server.run([listener])
 
 

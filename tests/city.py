@@ -9,7 +9,7 @@ import pytest
 
 from benchmarks.harness.installation import TGGAN, Program
 from benchmarks.harness.servers import Redis
-from benchmarks.harness.service import Tggan, eventually
+from benchmarks.harness.service import Tggan, eventually, workers_under
 from tggan.client import Client
 from tggan.model.simulation.city import simulate_city, simulate_stops
 
@@ -40,10 +40,9 @@ class City(Tggan):
     def training_held(self):
         """Trainings, reports and forecasters stay queued meanwhile."""
         if self.workers:
-            held = psutil.Process(self.workers.process.pid).children(recursive=True)
+            held = eventually(self.workers.workers)
         else:
-            held = [each for each in self.processes()[1:] if "train" in each.cmdline()]
-        assert held
+            held = eventually(lambda: workers_under(self.process.pid, ["train"]))
         with ExitStack() as stack:
             if not self.workers:  # none may be stopped while it has SQLite's one lock
                 database = sqlite3.connect(self.home / "tggan.db", timeout=60)

@@ -68,10 +68,10 @@ def add_model(store, dataset, spec=QUICK):
         return models.add_version(db, dataset.id, spec, "owner")
 
 
-def trained(store):
+def trained(store, spec=QUICK):
     """A model, with no report to come."""
     with closing(LocalRunner(store)) as runner:
-        model = runner.train(add_trips(store).id, QUICK)
+        model = runner.train(add_trips(store).id, spec)
     with store.write() as db:
         jobs.cancel_all(db, [model.id], "Not needed.")
     return model

@@ -18,6 +18,7 @@ import polars as pl
 from pydantic import TypeAdapter, ValidationError
 
 from tggan.model.core.stored import to_json
+from tggan.model.engines.devices import one_thread
 from tggan.model.errors import InputError
 from tggan.model.forecasting.events.forecaster import EventForecaster
 from tggan.model.forecasting.results import Results
@@ -71,7 +72,7 @@ def forecast(edges: Frame, **options: Any) -> "Forecaster":
         raise InputError(f"{name} is no option of forecasting or of reading.", name)
     with _as_file(edges) as file:
         dataset, _ = read(file, reading)
-    with inline.one_thread():
+    with one_thread():
         return Forecaster(dict(trained(dataset, forecasting, begin(forecasting))[1]))
 
 

@@ -11,6 +11,7 @@ from sqlalchemy import select
 
 from tggan.model.core.progress import Progress
 from tggan.model.core.stored import from_json, to_json
+from tggan.model.engines.devices import one_thread
 from tggan.model.errors import InputError
 from tggan.model.evaluation.report import Report
 from tggan.model.generation.plan import Plan
@@ -124,21 +125,6 @@ def _local_runner(
         sweep.remove_orphans(store)
         with closing(LocalRunner(store, on_progress)) as runner:
             yield runner
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """As in a worker process, but the caller gets its own threads back."""
-    import torch  # late, so that a file is refused without it
-
-    from tggan.model.synthesizer import use_one_thread
-
-    threads = torch.get_num_threads()
-    use_one_thread()
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
 
 
 def _format_of(out: Path) -> Format:

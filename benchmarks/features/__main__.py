@@ -9,8 +9,8 @@ The inputs are simulated cities, so no data is needed: small has about 2,000 tri
 So `--inputs large --rows 1000000` has ten million trips, and `--inputs nodes --rows 1000000
 --nodes 25000` has over 100,000 stops in use, which is too many for the adversarial engine.
 
-The features formats, output, first-rows and private run on one input: usual, or else the last that
-was chosen.
+The features formats, output, first-rows, private and rest run on one input: usual, or else the last
+that was chosen.
 """
 
 import sys
@@ -46,8 +46,12 @@ ON_ONE_INPUT: Features = {
 WITH_SERVICE = ("start-up", *ON_EACH_INPUT, *ON_ONE_INPUT)
 
 
+def _usual(inputs: list[Input]) -> Input:
+    return next((input for input in inputs if input.name == "usual"), inputs[-1])
+
+
 def with_service(inputs: list[Input], arguments: Arguments, figures: Figures, folder: Path) -> None:
-    usual = next((input for input in inputs if input.name == "usual"), inputs[-1])
+    usual = _usual(inputs)
     with startup.warm_service(arguments, figures, folder) as tggan:
         if "start-up" in arguments.features:
             startup.programs(figures, tggan)
@@ -62,6 +66,8 @@ def measure(arguments: Arguments, figures: Figures, folder: Path) -> None:
     inputs = make_inputs(arguments, folder)
     if set(arguments.features) & set(WITH_SERVICE):
         with_service(inputs, arguments, figures, folder)
+    if "rest" in arguments.features:
+        startup.at_rest(_usual(inputs), arguments, figures)
     if "synthesize" in arguments.features:
         for input in inputs:
             serverless.synthesize(input, arguments, figures)
@@ -71,7 +77,7 @@ def measure(arguments: Arguments, figures: Figures, folder: Path) -> None:
 
 def main(words: Sequence[str]) -> None:
     arguments, figures = (
-        parse_arguments(__doc__, (*WITH_SERVICE, "synthesize", "demo"), words),
+        parse_arguments(__doc__, (*WITH_SERVICE, "rest", "synthesize", "demo"), words),
         Figures(),
     )
     try:

@@ -9,6 +9,7 @@ from benchmarks.features.calls import Downloads
 from benchmarks.features.figures import CSV, MOST_GROWTH, growth
 from benchmarks.features.workload import Workload
 from benchmarks.harness import measuring
+from benchmarks.harness.service import Tggan
 from tggan.client import Client, Synthetic
 
 FLAT = 1.1  # the most that memory may grow and still count as flat
@@ -61,18 +62,21 @@ def output(workload: Workload) -> None:
 
 
 def first_rows(workload: Workload) -> None:
-    tggan, path, waits = workload.http.tggan, f"/v1/models/{_warm_model(workload)}/edges", []
+    tggan, path = workload.http.tggan, f"/v1/models/{_warm_model(workload)}/edges"
     with measuring.training_meanwhile(tggan, workload.dataset):
-        for _ in range(FIRST_ROWS_TRIES):
-            time.sleep(0.5)  # workers finish the chunks of the stream that was left
-            began = time.perf_counter()
-            with tggan.owner.stream("GET", path) as response:
-                lines = response.raise_for_status().iter_lines()
-                next(lines), next(lines)  # the header, and a row
-                waits.append(1000 * (time.perf_counter() - began))
+        waits = [first_rows_ms(tggan, path) for _ in range(FIRST_ROWS_TRIES)]
     for name, pick in (("median", statistics.median), ("worst", max)):
         what = f"First rows while a training runs: the {name} of {FIRST_ROWS_TRIES}"
         workload.figures.add(what, pick(waits), "ms", MOST_FIRST_ROWS_MS)
+
+
+def first_rows_ms(tggan: Tggan, path: str) -> float:
+    time.sleep(0.5)  # workers finish the chunks of the stream that was left
+    began = time.perf_counter()
+    with tggan.owner.stream("GET", path) as response:
+        lines = response.raise_for_status().iter_lines()
+        next(lines), next(lines)  # the header, and a row
+        return 1000 * (time.perf_counter() - began)
 
 
 def _warm_model(workload: Workload) -> str:

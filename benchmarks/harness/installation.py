@@ -16,6 +16,7 @@ import httpx
 import psutil
 
 from benchmarks.harness.servers import ObjectStorage, Postgres, Redis, free_port, kill_tree
+from benchmarks.harness.service import workers_under
 from tggan.store.backend.database import Store
 from tggan.store.settings import Settings
 
@@ -40,11 +41,7 @@ class Program:
         kill_tree(self.process)
 
     def workers(self) -> list[psutil.Process]:
-        found = []
-        for child in psutil.Process(self.process.pid).children():
-            with suppress(psutil.Error):
-                found += [child] if "tggan.worker.runtime.process" in child.cmdline() else []
-        return found
+        return workers_under(self.process.pid)
 
 
 class Caller:

@@ -22,19 +22,21 @@ CLOCK_NOISE = 0.025  # the CPU time of a process is counted in hundredths of a s
 
 
 @contextmanager
-def starting(database_url: str | None = None) -> Iterator[Tggan]:
+def starting(database_url: str | None = None, **settings: object) -> Iterator[Tggan]:
     """`tggan serve` in a new home with its default workers, as soon as it answers."""
     with (
         tempfile.TemporaryDirectory() as folder,
-        Tggan(Path(folder, "home"), database_url=database_url, generate_workers=None) as tggan,
+        Tggan(
+            Path(folder, "home"), database_url=database_url, generate_workers=None, **settings
+        ) as tggan,
     ):
         yield tggan
 
 
 @contextmanager
-def running(database_url: str | None = None) -> Iterator[Tggan]:
+def running(database_url: str | None = None, **settings: object) -> Iterator[Tggan]:
     """The same, once its workers are all up and idle."""
-    with starting(database_url) as tggan:
+    with starting(database_url, **settings) as tggan:
         wait_for_workers(tggan)
         settle(tggan)
         yield tggan
@@ -91,6 +93,18 @@ def cpu_seconds(tggan: Tggan) -> float:
         with suppress(psutil.NoSuchProcess):
             total += sum(process.cpu_times()[:4])
     return total
+
+
+def proportional_megabytes(tggan: Tggan) -> float:
+    """The PSS of all its processes, as it would be if no other program shared their libraries."""
+    anonymous, files = 0, defaultdict[str, int](int)
+    for process in tggan.processes():
+        rollup = Path(f"/proc/{process.pid}/smaps_rollup").read_text()
+        anonymous += 1024 * int(rollup.partition("Pss_Anon:")[2].split()[0])
+        for region in process.memory_maps():
+            files[region.path] = max(files[region.path], region.rss - region.anonymous)
+    plain = sum(process.memory_full_info().pss for process in tggan.processes())
+    return max(plain, anonymous + sum(files.values())) / MEGABYTE
 
 
 @dataclass

@@ -6,7 +6,7 @@ import secrets
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -39,6 +39,14 @@ def answer(response: httpx.Response, status: int | None = None) -> Any:
     return response.json() if response.content else None
 
 
+def workers_under(pid: int, queues: Iterable[str] = ("train", "generate")) -> list[psutil.Process]:
+    found, names = [], {f"tggan-{queue}" for queue in queues}
+    for child in psutil.Process(pid).children(recursive=True):
+        with suppress(psutil.Error):
+            found += [child] if child.name() in names else []
+    return found
+
+
 class Tggan:
     """Runs within a `with` block. Each setting is passed as TGGAN_ and its name, unless None.
 
@@ -49,7 +57,8 @@ class Tggan:
         self.home, self.port = home, free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.log = home.with_name(f"{home.name}.log")
-        self.settings = {"home": home, "generate_workers": 1} | settings
+        # Its workers keep what they have loaded, so that no figure or test pays for that twice.
+        self.settings = {"home": home, "generate_workers": 1, "worker_idle_seconds": 1e6} | settings
         self._clients = ExitStack()
 
     def __enter__(self) -> Self:

@@ -1,6 +1,7 @@
 """`tggan serve`, `worker` and `migrate`."""
 
 import gc
+import sys
 from typing import TYPE_CHECKING
 
 import click
@@ -8,6 +9,20 @@ import click
 if TYPE_CHECKING:
     from tggan.store.backend.database import Store
     from tggan.store.tables import Queue
+
+
+def _start_fork_server(*modules: str) -> None:
+    """It loads these, and what workers need. They and the readers of uploads then share both."""
+    if sys.platform == "win32":
+        raise click.ClickException(
+            "The service needs Linux or macOS. Use WSL or Docker, or `tggan synthesize`."
+        )
+    gc.disable()  # collecting while the libraries load is wasted
+    from tggan.store.backend import forking
+    from tggan.worker.runtime.pool import SHARED_MODULES
+
+    forking.start_as_copy(*modules, *SHARED_MODULES)
+    gc.enable()
 
 
 def _store() -> "Store":
@@ -34,14 +49,13 @@ def serve(host: str, port: int) -> None:
     With no settings, everything is kept under TGGAN_HOME, which is ~/.tggan by default. With
     TGGAN_BROKER_URL, the workers are separate: see `tggan worker`.
     """
-    gc.disable()  # collecting while the libraries load is wasted; `serve` turns it on again
+    _start_fork_server("tggan.service.app", "tggan.service.server")
+    from tggan.service import server
+    from tggan.service.app import create_app
     from tggan.worker.runtime import pool
 
     store = _store()
-    with pool.embedded(store):  # first, so that the workers load torch while the API loads
-        from tggan.service import server
-        from tggan.service.app import create_app
-
+    with pool.embedded(store):
         server.serve(create_app(store), host, port)
 
 
@@ -52,6 +66,7 @@ def serve(host: str, port: int) -> None:
 @click.option("--processes", type=click.IntRange(1), help="How many to run for each queue.")
 def worker(queue: "Queue | None", processes: int | None) -> None:
     """Run workers, separately from the API."""
+    _start_fork_server()
     from tggan.worker.runtime import pool
 
     pool.run(_store(), [queue] if queue else ["train", "generate"], processes)

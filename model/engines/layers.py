@@ -13,14 +13,6 @@ def batch_size(device: torch.device) -> int:
     return 6000 if device.type == "cpu" else 1 << 20
 
 
-def keep_freed_memory() -> None:
-    """Have glibc reuse large blocks, rather than fault in fresh pages for every tensor.
-
-    It raises its thresholds to the size of the largest block freed so far, up to 32 MiB.
-    """
-    torch.empty(31 << 20, dtype=torch.uint8)
-
-
 class Layer(nn.Module):
     """A linear layer from (inputs, batch) to (outputs, batch)."""
 

@@ -2,16 +2,16 @@
 
 import importlib
 from dataclasses import dataclass
-from typing import Any, Self
-
-import torch
+from typing import TYPE_CHECKING, Any, Self
 
 from tggan.model.core.samples import Orders, Samples
 from tggan.model.core.schema import Schema
-from tggan.model.engines.attributes import AttributeModel
-from tggan.model.engines.protocol import Engine, Weights, named
+from tggan.model.engines.protocol import Chance, Engine, Weights, named
 from tggan.model.engines.run import Run
 from tggan.model.engines.split import calibration_samples
+
+if TYPE_CHECKING:
+    from tggan.model.engines.attributes import AttributeModel
 
 ATTRIBUTES_SHARE = 0.15  # of a training's time
 
@@ -20,19 +20,19 @@ ATTRIBUTES_SHARE = 0.15  # of a training's time
 class Network:
     schema: Schema
     engine: Engine
-    attributes: AttributeModel | None
-    device: torch.device
+    attributes: "AttributeModel | None"
 
     @classmethod
     def train(
         cls, name: str, schema: Schema, samples: Samples, options: Any, run: Run, done: float
     ) -> Self:
         """`done` is the share of the run that came before."""
-        torch.manual_seed(run.seed)
+        if name != "ties" or _has_attributes(schema):
+            run.start_torch()
         attributes = None
         if _has_attributes(schema):
             run.begin_stage(done, done := done + ATTRIBUTES_SHARE)
-            attributes = AttributeModel.train(schema, samples, options.max_steps, run)
+            attributes = _attribute_class().train(schema, samples, options.max_steps, run)
         run.begin_stage(done, 1)
         engine = _engine_class(name).train(schema, samples, options, run)
         if (
@@ -40,35 +40,40 @@ class Network:
             and schema.durations
             and len((orders := calibration_samples(samples)).lengths)
         ):
-            rng = torch.Generator(run.device).manual_seed(run.seed)
-            attributes.rake(engine.generate(orders, rng), rng)
-        return cls(schema, engine, attributes, run.device)
+            chance = Chance(run.seed)
+            attributes.rake(engine.generate(orders, chance), chance.generator)
+        return cls(schema, engine, attributes)
 
     @classmethod
-    def restore(cls, name: str, schema: Schema, weights: Weights, device: torch.device) -> Self:
-        own = Weights(weights.design, weights.part("engine", device))
+    def restore(cls, name: str, schema: Schema, weights: Weights) -> Self:
         attributes = None
         if _has_attributes(schema):
-            marks = Weights({}, weights.part("marks", device))
-            attributes = AttributeModel.restore(schema, marks, device)
-        return cls(schema, _engine_class(name).restore(schema, own, device), attributes, device)
+            attributes = _attribute_class().restore(schema, weights.part("marks"))
+        return cls(schema, _engine_class(name).restore(schema, weights.part("engine")), attributes)
 
     def weights(self) -> Weights:
         own = self.engine.weights()
-        # "marks" is the stored prefix of the attribute model's tensors.
-        marks = self.attributes.weights().tensors if self.attributes else {}
-        return Weights(own.design, named(engine=own.tensors, marks=marks))
+        # "marks" is the stored prefix of the attribute model's arrays.
+        marks = self.attributes.weights().arrays if self.attributes else {}
+        return Weights(own.design, named(engine=own.arrays, marks=marks))
 
     def generate(self, orders: Orders, seed: int) -> Samples:
-        rng = torch.Generator(self.device).manual_seed(seed)
-        samples = self.engine.generate(orders, rng)
+        chance = Chance(seed)
+        samples = self.engine.generate(orders, chance)
         if not self.schema.layout.directed:
             samples = samples.undirected()
-        return self.attributes.add_to(samples, rng) if self.attributes else samples
+        return self.attributes.add_to(samples, chance.generator) if self.attributes else samples
 
 
 def _has_attributes(schema: Schema) -> bool:
     return schema.durations is not None or bool(schema.edge_attributes)
+
+
+# Both are imported late, since ties without attributes need no torch.
+def _attribute_class() -> type["AttributeModel"]:
+    from tggan.model.engines.attributes import AttributeModel
+
+    return AttributeModel
 
 
 def _engine_class(name: str) -> type[Engine]:

@@ -5,7 +5,7 @@ import secrets
 import torch
 
 from tggan.model.core.progress import Watcher
-from tggan.model.engines.run import Run, best_device
+from tggan.model.engines.run import Run
 from tggan.model.errors import InputError
 from tggan.model.forecasting.accuracy import SAMPLED_NODES, Method, evaluate, simple_baselines
 from tggan.model.forecasting.dyngraph2vec import Dyngraph2vec
@@ -22,7 +22,7 @@ MOST_TESTS = 25  # as in the paper
 
 def begin(options: ForecastOptions, watcher: Watcher | None = None) -> Stage:
     seed = secrets.randbits(32) if options.seed is None else options.seed
-    return Stage(Run(best_device(), seed, options.max_seconds, watcher or Watcher()))
+    return Stage(Run(seed, options.max_seconds, watcher or Watcher()))
 
 
 def held_back(snapshots: SnapshotSequence, options: ForecastOptions) -> range:

@@ -5,12 +5,12 @@ requests need, gives all its memory back, and cannot take the service down when 
 """
 
 import errno
-import multiprocessing
 import os
 import signal
 import tempfile
 from collections.abc import Callable
-from multiprocessing import forkserver
+from functools import partial
+from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, TypeVar
@@ -21,6 +21,7 @@ from anyio import to_thread
 
 from tggan.model.errors import InputError
 from tggan.service.http.problems import Problem
+from tggan.store.backend import forking
 from tggan.store.errors import DiskFullError, UnavailableError
 from tggan.store.logs import configure_logging
 
@@ -29,22 +30,14 @@ Result = TypeVar("Result")
 NICENESS = 5
 EXIT_SECONDS = 5
 
-_context = multiprocessing.get_context("forkserver")
-
-
-def warm_up(*modules: str) -> None:
-    """Start the process that the others are forked from, so that they need not import these."""
-    _context.set_forkserver_preload([__name__, *modules])
-    forkserver.ensure_running()
-
 
 async def run_in_subprocess(function: Callable[[], Result], scratch: Path) -> Result:
     """What `function` returns or raises. Its temporary files go to `scratch`, even if it dies."""
-    receiver, sender = _context.Pipe(duplex=False)
-    process = _context.Process(target=_answer, args=(function, scratch, sender), daemon=True)
+    receiver, sender = Pipe(duplex=False)
     with receiver:
         with sender:
-            await to_thread.run_sync(process.start)
+            start = partial(forking.fork, _answer, function, scratch, sender, daemon=True)
+            process = await to_thread.run_sync(start)
         try:
             await anyio.wait_readable(receiver)
             os.set_blocking(receiver.fileno(), True)  # uvloop leaves it non-blocking

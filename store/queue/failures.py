@@ -10,6 +10,8 @@ OUT_OF_MEMORY = "The worker ran out of memory. Give it more, or use less data or
 MISSING_FILE = "A file is missing from the storage. Check TGGAN_STORAGE_URL, or restore a backup."
 GENERIC_MESSAGE = "A worker could not make these edges. The service's log has the details."
 LONGEST_MESSAGE = 2000
+# torch has a class for its own allocator on a GPU, and only messages for the CPU's and for CUDA's.
+NO_MEMORY_TEXTS = ("can't allocate memory", "error: out of memory", "_STATUS_ALLOC_FAILED")
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,7 @@ class Failure:
             return cls(text, "disk" if isinstance(error, DiskFullError) else "service")
         if isinstance(error, FileNotFoundError):
             return cls(MISSING_FILE)
-        # torch has a class of its own for a GPU's memory, and only a message for the CPU's.
-        if "MemoryError" in type(error).__name__ or "can't allocate memory" in text:
+        if "MemoryError" in type(error).__name__ or any(each in text for each in NO_MEMORY_TEXTS):
             return cls(OUT_OF_MEMORY)
         unexpected = f"The job failed unexpectedly, with {type(error).__name__}: {text}"
         return cls(unexpected if for_owner else GENERIC_MESSAGE)

@@ -1,4 +1,4 @@
-"""Run a job by its kind. Imports are lazy, so that the heartbeat starts before torch loads."""
+"""Run a job by its kind. Imports are lazy, since only some kinds need torch."""
 
 from tggan.store.tables import Kind
 from tggan.worker.jobs.attempt import Attempt

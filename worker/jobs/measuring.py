@@ -7,7 +7,6 @@ from functools import partial
 from tggan.model.core.arrays import Mask
 from tggan.model.core.dataset import Dataset
 from tggan.model.core.progress import Progress, Watcher
-from tggan.model.engines.adversarial.settings import check_size
 from tggan.model.options.adversarial import AdversarialOptions
 from tggan.model.privacy.accounting.request import PrivateRequest, check_numbers
 from tggan.model.privacy.accounting.shortfall import NothingKeptError, nameable_nodes
@@ -57,6 +56,8 @@ def _checked(load: Callable[[], Dataset], request: PrivateRequest, model: ModelR
         check_numbers(request, int(unit.max()) + 1)
     nodes = nameable_nodes(dataset, request, unit)
     if model.engine == "adversarial":
+        from tggan.model.engines.adversarial.settings import check_size  # it loads torch
+
         check_size(documents.load(AdversarialOptions, model.options), nodes)
     return dataset
 

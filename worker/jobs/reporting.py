@@ -6,7 +6,6 @@ from tggan.model.core.progress import Progress
 from tggan.model.core.stored import to_json
 from tggan.model.evaluation.evaluate import evaluate_model
 from tggan.model.evaluation.verdict import Origin, with_ruling
-from tggan.model.forecasting.synthetic import forecast_transfer
 from tggan.store.records import datasets, models, releases
 from tggan.store.tables import Json, ReportRow
 from tggan.worker.jobs import measuring, model_cache
@@ -33,6 +32,8 @@ def report(attempt: Attempt) -> None:
     )
     made = with_ruling(made, ruling)
     if options.get("forecast"):
+        from tggan.model.forecasting.synthetic import forecast_transfer  # it loads torch
+
         made = replace(made, forecast=forecast_transfer(dataset, synthesizer, attempt))
     name = f"models/{model.id}/report-{job.id}-{job.attempt}.json"
     store.files.put(name, to_json(made))

@@ -1,16 +1,17 @@
 """Supervise worker processes: replace one that dies, and requeue its work."""
 
 import os
-import shutil
 import signal
-import subprocess
 import sys
 import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
 
 from tggan.store import sweep
+from tggan.store.backend import forking
 from tggan.store.backend.database import Store
 from tggan.store.backend.migrate import migrate
 from tggan.store.backend.retry import retry_at_startup
@@ -18,77 +19,88 @@ from tggan.store.errors import UnavailableError
 from tggan.store.logs import get_logger
 from tggan.store.queue import leases, workers
 from tggan.store.tables import Queue, new_id
+from tggan.worker.runtime import gpus, process
 
+# What workers share with the fork server: all that the default engines need, and never torch.
+SHARED_MODULES = (
+    "tggan.worker.runtime.process",
+    "tggan.worker.jobs.training",
+    "tggan.worker.jobs.measuring",
+    "tggan.worker.jobs.sizing",
+    "tggan.model.engines.ties",
+)
 START_SECONDS = 15.0  # a new process counts as alive for this long before its first heartbeat
 STOP_SECONDS = 8.0
 CRASH_PAUSE_SECONDS = 10.0  # so that a worker that cannot start shows as down
 SWEEPS_BETWEEN_LISTINGS = 20
-# On a machine that they share, the API answers first, and downloads go before training.
-NICENESS: dict[Queue, int] = {"generate": 4, "train": 8}
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"), "1")
+ONE_THREAD = dict.fromkeys(
+    ("MKL_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"), "1"
+)
 
 log = get_logger(__name__)
 
 
 class SupervisedProcess:
-    """One worker process, which is restarted when it ends."""
+    """One worker process, which is replaced when it ends."""
 
-    def __init__(self, store: Store, queue: Queue, gpu: str | None, wake_by_pipe: bool) -> None:
-        self.store, self.queue, self._wake_by_pipe = store, queue, wake_by_pipe
+    def __init__(self, store: Store, queue: Queue, gpu: str, wake_by_pipe: bool) -> None:
+        self.store, self.queue, self.worker_id = store, queue, new_id("worker")
+        self.process: BaseProcess | None = None  # until the supervising thread starts it
+        self._start_at = 0.0
+        self._wake_ups = None
+        if wake_by_pipe:
+            self._wake_ups = Connection(os.dup(store.broker.pipe(queue)), writable=False)
         self._environment = {
-            **os.environ,
+            **{name: value for name, value in os.environ.items() if not name.startswith("CELERY_")},
             **ONE_THREAD,
             **store.settings.as_environment(),
-            **({"CUDA_VISIBLE_DEVICES": gpu} if gpu else {}),
+            "CUDA_VISIBLE_DEVICES": gpu,
         }
-        self.start()
+        self._register()
 
-    def start(self) -> None:
-        self.worker_id = new_id("worker")
+    def keep_running(self) -> None:
+        """If the process has ended, requeue its work, and start another."""
+        if self.process and (code := self.process.exitcode) is not None:
+            ended, self.worker_id, self.process = self.worker_id, new_id("worker"), None
+            if code:
+                log.warning("worker ended", worker_id=ended, exit_code=code)
+            if code > 0 and code != forking.SERVER_LOST:
+                self._start_at = time.monotonic() + CRASH_PAUSE_SECONDS
+            else:
+                self._register()  # first, so that the queue is never seen without a worker
+            self.release(ended, _cause_of_death(code))
+        if not self.process and time.monotonic() >= self._start_at:
+            arguments = self.queue, self.worker_id, self._environment, self._wake_ups
+            self.process = forking.fork(process.main, *arguments)
+
+    def release(self, worker_id: str, death: str | None) -> None:
+        """Free what an ended process held. Failing that, its leases run out."""
+        with suppress(UnavailableError), self.store.write() as db:
+            leases.requeue_all(db, worker_id, death)
+            workers.unregister(db, worker_id)
+
+    def _register(self) -> None:
         with suppress(UnavailableError), self.store.write() as db:
             workers.register(db, self.worker_id, self.queue, START_SECONDS)
-        arguments = [self.queue, self.worker_id, str(os.getpid())]
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "tggan.worker.runtime.process", *arguments],
-            env=self._environment,
-            stdin=self.store.broker.pipe(self.queue) if self._wake_by_pipe else subprocess.DEVNULL,
-        )
-        with suppress(OSError):  # restart_if_ended() deals with a process that has ended already
-            os.setpriority(os.PRIO_PROCESS, self.process.pid, os.nice(0) + NICENESS[self.queue])
-        self._restart_at: float | None = None
-
-    def restart_if_ended(self) -> None:
-        """If the process has ended, requeue its work, and start another."""
-        code = self.process.poll()
-        if code is not None and self._restart_at is None:
-            log.warning("worker ended", worker_id=self.worker_id, exit_code=code)
-            self.requeue_work(_cause_of_death(code))
-            self._restart_at = time.monotonic() + (CRASH_PAUSE_SECONDS if code > 0 else 0)
-        if self._restart_at is not None and time.monotonic() >= self._restart_at:
-            self.start()
-
-    def requeue_work(self, death: str | None) -> None:
-        """Free what the ended process held. Failing that, its leases run out."""
-        with suppress(UnavailableError), self.store.write() as db:
-            leases.requeue_all(db, self.worker_id, death)
-            workers.unregister(db, self.worker_id)
 
 
 @contextmanager
 def running(
     store: Store, sizes: dict[Queue, int | None], wake_by_pipe: bool = False
 ) -> Iterator[list[SupervisedProcess]]:
-    """Keep so many processes on each queue. None is one for each GPU, or else a few on the CPU.
+    """Keep so many processes on each queue. None is a few, and at least one for each GPU.
 
     Set `wake_by_pipe` if their work is added through this same `store`, which then wakes them.
     """
+    forking.preload(*SHARED_MODULES)
     retry_at_startup(migrate, store)
-    gpus = _gpus()
-    on_cpu: dict[Queue, int] = {"train": 1, "generate": min(_cores(), 4)}
+    found = gpus.usable() if sizes else []
+    # The default engines use no GPU, so a machine that has one runs no fewer processes.
+    usual: dict[Queue, int] = {"train": 1, "generate": min(_cores(), 4)}
     children = [
-        SupervisedProcess(store, queue, gpus[number % len(gpus)] if gpus else None, wake_by_pipe)
+        SupervisedProcess(store, queue, found[number % len(found)] if found else "", wake_by_pipe)
         for queue, size in sizes.items()
-        for number in range((len(gpus) or on_cpu[queue]) if size is None else size)
+        for number in range(max(len(found), usual[queue]) if size is None else size)
     ]
     stopped = threading.Event()
     supervisor = threading.Thread(target=_supervise, args=(children, stopped), daemon=True)
@@ -122,17 +134,18 @@ def run(store: Store, queues: Sequence[Queue], processes: int | None = None) -> 
 
 
 def _supervise(children: list[SupervisedProcess], stopped: threading.Event) -> None:
-    while not stopped.wait(0.25):
+    while not stopped.is_set():
         for child in children:
             try:
-                child.restart_if_ended()
+                child.keep_running()
             except Exception:  # such as no memory for a process; the next round tries again
-                log.exception("a worker could not be replaced")
+                log.exception("a worker could not be started")
                 stopped.wait(1)
+        stopped.wait(0.1)
 
 
 def _cause_of_death(code: int) -> str | None:
-    if code in (0, -signal.SIGTERM):
+    if code in (0, -signal.SIGTERM, forking.SERVER_LOST):
         return None
     if code == -signal.SIGKILL:
         return (
@@ -145,15 +158,15 @@ def _cause_of_death(code: int) -> str | None:
 
 def _stop(children: list[SupervisedProcess]) -> None:
     deadline = time.monotonic() + STOP_SECONDS
+    started = [child.process for child in children if child.process]
+    for each in started:
+        each.terminate()
+    for each in started:
+        each.join(max(deadline - time.monotonic(), 0))
+        each.kill()
+        each.join()
     for child in children:
-        child.process.terminate()
-    for child in children:
-        try:
-            child.process.wait(max(deadline - time.monotonic(), 0))
-        except subprocess.TimeoutExpired:
-            child.process.kill()
-            child.process.wait()
-        child.requeue_work(death=None)
+        child.release(child.worker_id, death=None)
 
 
 def _sweep(store: Store, stopped: threading.Event) -> None:
@@ -173,13 +186,3 @@ def _sweep(store: Store, stopped: threading.Event) -> None:
 def _cores() -> int:
     """Those that this process may use, where the system says."""
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
-def _gpus() -> list[str]:
-    """Asked of the driver, since the supervising process never loads torch."""
-    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-    if visible is None and shutil.which("nvidia-smi"):
-        query = ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"]
-        found = subprocess.run(query, capture_output=True, text=True)
-        return found.stdout.split() if found.returncode == 0 else []
-    return [gpu for gpu in (visible or "").split(",") if gpu not in ("", "-1")]

@@ -2,13 +2,12 @@
 
 import os
 import select
-import sys
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from stat import S_ISFIFO
+from multiprocessing.connection import Connection
 
 from tggan.store.backend.broker import WAKE_TASK, Broker
 from tggan.store.tables import Queue
@@ -17,19 +16,21 @@ FALLBACK_POLL_SECONDS = 0.5  # poll as a fallback for lost wake-ups
 POLL_SECONDS: dict[Queue, float] = {"generate": 0.025, "train": 0.1}
 
 
-def listen(broker: Broker, queue: Queue, worker_id: str) -> Callable[[], None]:
+def listen(
+    broker: Broker, queue: Queue, worker_id: str, pipe: Connection | None
+) -> Callable[[], None]:
     """A function that blocks until Celery or the parent's pipe wakes it. With neither, it polls."""
     if broker.url:
         return _CeleryListener(broker, queue, worker_id).wait
-    if S_ISFIFO(os.fstat(sys.stdin.fileno()).st_mode):
-        return _wait_for_parent
+    if pipe:
+        return partial(_wait_for_parent, pipe)
     return partial(time.sleep, POLL_SECONDS[queue])
 
 
-def _wait_for_parent() -> None:
-    if select.select([sys.stdin], [], [], FALLBACK_POLL_SECONDS)[0]:
+def _wait_for_parent(pipe: Connection) -> None:
+    if select.select([pipe], [], [], FALLBACK_POLL_SECONDS)[0]:
         with suppress(BlockingIOError):  # another worker was quicker
-            os.read(sys.stdin.fileno(), 1)
+            os.read(pipe.fileno(), 1)
 
 
 class _CeleryListener:

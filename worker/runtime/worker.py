@@ -14,10 +14,11 @@ from tggan.store.backend.retry import RETRY_SECONDS, retry
 from tggan.store.errors import DiskFullError, LeaseLostError, UnavailableError
 from tggan.store.logs import get_logger
 from tggan.store.queue import chunks, jobs, leases, turns
-from tggan.store.queue.failures import Failure
+from tggan.store.queue.failures import OUT_OF_MEMORY, Failure
 from tggan.store.tables import GenerationRow, JobRow, Queue
 from tggan.worker.jobs import dispatch
 from tggan.worker.jobs.attempt import Attempt
+from tggan.worker.runtime import gpus
 from tggan.worker.runtime.heartbeat import Heartbeat
 
 _WAITING = {
@@ -110,6 +111,8 @@ class Worker:
                 outage = attempt.wait_until_available(health.ping_store)
             cause = None if outage else str(error)
             self._commit_with_retry(lambda db: leases.requeue(db, attempt.lease, cause))
+        elif gpus.failure(error):
+            self._leave_gpu(attempt.lease, error)
         else:
             log.error("job failed", exc_info=error)
 
@@ -148,9 +151,19 @@ class Worker:
             cause = None if outage else failure.message
             self._commit_with_retry(lambda db: leases.requeue(db, claim.lease, cause))
             time.sleep(RETRY_SECONDS)
+        elif gpus.failure(error):
+            self._leave_gpu(claim.lease, error)
         elif self._commit_with_retry(lambda db: chunks.fail(db, claim, failure)):
             context = {"generation_id": claim.generation.id, "job_id": claim.generation.job_id}
             log.error("chunk failed", exc_info=error, **context)
+
+    def _leave_gpu(self, lease: leases.Lease, error: Exception) -> None:
+        """Hand the work to a fresh process. This counts as an attempt, and this process ends."""
+        log.error("the GPU failed", exc_info=error)
+        memory = Failure.of(error, for_owner=False).message == OUT_OF_MEMORY
+        cause = OUT_OF_MEMORY if memory else f"Its worker's GPU failed. {gpus.failure(error)}"
+        self._commit_with_retry(lambda db: leases.requeue(db, lease, cause))
+        self.stop()
 
     def _commit_with_retry(self, change: Callable[[Database], None]) -> bool:
         """Commit a fenced change, waiting out any outage. False if the lease is lost."""

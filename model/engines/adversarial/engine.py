@@ -3,17 +3,16 @@
 from dataclasses import asdict
 from typing import Any, Self
 
-import torch
-
 from tggan.model.core.samples import Orders, Samples
 from tggan.model.core.schema import Schema
+from tggan.model.engines import devices
 from tggan.model.engines.adversarial.assembly import assemble
 from tggan.model.engines.adversarial.networks.generator import DataShape, Generator
 from tggan.model.engines.adversarial.settings import AdversarialSettings, choose_settings
 from tggan.model.engines.adversarial.time.bins import BinLimits
 from tggan.model.engines.adversarial.time.encoding import TimeScale
 from tggan.model.engines.adversarial.training_loop import TrainingLoop
-from tggan.model.engines.protocol import Weights
+from tggan.model.engines.protocol import Chance, Weights
 from tggan.model.engines.run import Run
 from tggan.model.options.adversarial import AdversarialOptions
 
@@ -31,12 +30,12 @@ class AdversarialEngine:
         return cls(TrainingLoop(samples, shape, settings, run).finish())
 
     @classmethod
-    def restore(cls, schema: Schema, weights: Weights, device: torch.device) -> Self:
+    def restore(cls, schema: Schema, weights: Weights) -> Self:
         design = weights.design
         settings, cuts = AdversarialSettings(**design["settings"]), BinLimits(**design["cuts"])
         generator = Generator(_shape(schema, settings, cuts, design["longest"]), settings)
-        generator.load_state_dict(weights.tensors)
-        return cls(generator.to(device))
+        generator.load_state_dict(weights.tensors())
+        return cls(generator.to(devices.best_device()))
 
     def weights(self) -> Weights:
         shape = self.generator.shape
@@ -45,10 +44,10 @@ class AdversarialEngine:
             "cuts": asdict(shape.cuts),
             "longest": shape.longest,
         }
-        return Weights(design, self.generator.state_dict())
+        return Weights.of(design, self.generator.state_dict())
 
-    def generate(self, orders: Orders, rng: torch.Generator) -> Samples:
-        return assemble(self.generator, orders, rng)
+    def generate(self, orders: Orders, chance: Chance) -> Samples:
+        return assemble(self.generator, orders, chance.generator)
 
 
 def _shape(

@@ -12,6 +12,7 @@ from torch import Tensor
 from tggan.model.core.arrays import Floats, Ints, places_in_runs
 from tggan.model.core.samples import Samples
 from tggan.model.core.schema import Schema
+from tggan.model.engines import devices
 from tggan.model.engines.attributes.durations import FLOOR
 from tggan.model.engines.attributes.network import AttributeHead, AttributeNetwork, EdgeFeatures
 from tggan.model.engines.attributes.pairs import look_up, pair_tables
@@ -70,13 +71,13 @@ class AttributeModel:
         return model
 
     @classmethod
-    def restore(cls, schema: Schema, weights: Weights, device: torch.device) -> Self:
-        model = cls(schema, weights.part("tables", device), device)
-        model._network.load_state_dict(weights.part("network", device))
+    def restore(cls, schema: Schema, weights: Weights) -> Self:
+        model = cls(schema, weights.part("tables").tensors(), devices.best_device())
+        model._network.load_state_dict(weights.part("network").tensors())
         return model
 
     def weights(self) -> Weights:
-        return Weights({}, named(tables=self._tables, network=self._network.state_dict()))
+        return Weights.of({}, named(tables=self._tables, network=self._network.state_dict()))
 
     @torch.no_grad()
     def rake(self, drawn: Samples, rng: torch.Generator) -> None:

@@ -11,6 +11,7 @@ from torch import Tensor
 from tggan.model.core.arrays import Ints, places_in_runs, run_starts
 from tggan.model.core.samples import Orders, Samples
 from tggan.model.core.schema import Schema
+from tggan.model.engines import devices
 from tggan.model.engines.fitting import BATCH, Schedule, fit
 from tggan.model.engines.layers import batch_size
 from tggan.model.engines.likelihood.habits import draw_habits, habits, profiles
@@ -26,7 +27,7 @@ from tggan.model.engines.likelihood.segments import (
 from tggan.model.engines.likelihood.tables import count_tables
 from tggan.model.engines.likelihood.time.days import first_dates, raked
 from tggan.model.engines.likelihood.walks import LONGEST_REACH, TICK, Steps, WalkTable, exact_type
-from tggan.model.engines.protocol import Weights, named
+from tggan.model.engines.protocol import Chance, Weights, named
 from tggan.model.engines.run import Run, Tensors
 from tggan.model.engines.split import CALIBRATION_EDGES, Split, calibration_samples
 from tggan.model.options.likelihood import LikelihoodOptions
@@ -73,15 +74,16 @@ class LikelihoodEngine:
         return engine
 
     @classmethod
-    def restore(cls, schema: Schema, weights: Weights, device: torch.device) -> Self:
-        engine = cls(schema, Design(**weights.design), weights.part("tables", device), device)
-        engine._network.load_state_dict(weights.part("network", device))
+    def restore(cls, schema: Schema, weights: Weights) -> Self:
+        tables = weights.part("tables").tensors()
+        engine = cls(schema, Design(**weights.design), tables, devices.best_device())
+        engine._network.load_state_dict(weights.part("network").tensors())
         engine._network.eval()
         return engine
 
     def weights(self) -> Weights:
         tensors = named(tables=self._tables, network=self._network.state_dict())
-        return Weights(asdict(self._network.design), tensors)
+        return Weights.of(asdict(self._network.design), tensors)
 
     def _rake(self, samples: Samples, split: Split, run: Run) -> None:
         """Calibrate the tables on generated walks, since small errors accumulate along a walk."""
@@ -90,23 +92,23 @@ class LikelihoodEngine:
             return
         copies = min(CALIBRATION_EDGES // len(real.tick), MOST_COPIES)
         real, group = reduce(Samples.followed_by, [real] * copies), tables["group"].cpu().numpy()
-        rng = torch.Generator(run.device).manual_seed(run.seed)
+        chance = Chance(run.seed)
         for _ in range(RAKING_ROUNDS):
             if not run.advance(1):
                 return
-            drawn = self.generate(real, rng)
+            drawn = self.generate(real, chance)
             for end, shift in corrections(group, samples, split.learned, drawn).items():
                 tables[f"{end}.flows"] += shift.to(run.device)
             if schema.timeline.day_ticks:
                 tables["dates"].copy_(raked(tables["dates"], schema, real, drawn))
 
     @torch.inference_mode()
-    def generate(self, orders: Orders, rng: torch.Generator) -> Samples:
+    def generate(self, orders: Orders, chance: Chance) -> Samples:
         """Extend all walks in step, longest first, so that the live ones are always a prefix."""
-        device, network = self._device, self._network
-        chance = torch.rand(len(orders.lengths), generator=rng, device=device).cpu().numpy()
+        device, network, rng = self._device, self._network, chance.generator
+        shares = torch.rand(len(orders.lengths), generator=rng, device=device).cpu().numpy()
         known = self._tables["outlines"].cpu().numpy()
-        segments = draw_segments(self._schema, orders, known, chance)
+        segments = draw_segments(self._schema, orders, known, shares)
         firsts, lengths = _first_steps(self._schema, orders, segments, device), segments.lengths
         firsts = firsts.later(firsts.left.argsort(descending=True, stable=True), 0)
         if network.design.reach:

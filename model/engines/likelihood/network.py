@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from tggan.model.core.schema import Schema
+from tggan.model.engines.devices import waits_are_free
 from tggan.model.engines.layers import ContextEmbedding, Embedding, Layer, columns, equal, stack
 from tggan.model.engines.likelihood.habits import HABIT_FEATURES, habit_features
 from tggan.model.engines.likelihood.nodes.count_tables import CountFeatures, CountTables
@@ -118,7 +119,7 @@ class WalkNetwork(nn.Module):
     ) -> tuple[Observation, Tensor]:
         # Many edges of short walks are first ones, and those of one length and day look the same.
         alike = place == 0 and not self.design.reach and self.clock.days == 1
-        steps, kind = steps.kinds() if alike else (steps, None)
+        steps, kind = steps.kinds() if alike and waits_are_free(steps.at.device) else (steps, None)
         observed = self._observe(walks, steps, place)
         state = self._layer(self.before_time(observed.state))
         if kind is None:

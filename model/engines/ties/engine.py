@@ -6,14 +6,13 @@ from functools import lru_cache
 from typing import Self
 
 import numpy as np
-import torch
 
 from tggan.model.core import hashing
 from tggan.model.core.arrays import Ints, places_in_runs
 from tggan.model.core.samples import GraphOrders, Orders, Samples
 from tggan.model.core.schema import Schema
 from tggan.model.core.triangles import pair_keys
-from tggan.model.engines.protocol import Weights
+from tggan.model.engines.protocol import Chance, Weights
 from tggan.model.engines.run import Run
 from tggan.model.engines.ties.calibration import ROUNDS, fit
 from tggan.model.engines.ties.draws import Draw, Request
@@ -49,20 +48,16 @@ class TiesEngine:
         return cls(schema, fit(schema, samples, np.random.default_rng(run.seed), report))
 
     @classmethod
-    def restore(cls, schema: Schema, weights: Weights, device: torch.device) -> Self:
-        arrays = {name: tensor.cpu().numpy() for name, tensor in weights.tensors.items()}
-        return cls(schema, TieModel.of(arrays))
+    def restore(cls, schema: Schema, weights: Weights) -> Self:
+        return cls(schema, TieModel.of(weights.arrays))
 
     def weights(self) -> Weights:
-        return Weights(
-            {}, {name: torch.tensor(each) for name, each in self._model.arrays().items()}
-        )
+        return Weights({}, self._model.arrays())
 
-    def generate(self, orders: Orders, rng: torch.Generator) -> Samples:
+    def generate(self, orders: Orders, chance: Chance) -> Samples:
         """Node `n` of block `b` has the code `n + b * len(schema.nodes.names)`."""
         if not isinstance(orders, GraphOrders):
-            seed = int(torch.randint(2**62, (), generator=rng, device=rng.device))
-            orders = GraphOrders.within_period(orders, seed, self._lasting.nodes)
+            orders = GraphOrders.within_period(orders, chance.seed, self._lasting.nodes)
         blocks = -(-orders.nodes // self._lasting.nodes)
         held = -(-(blocks - orders.part) // orders.parts)
         sample = np.repeat(np.arange(len(held)), held)

@@ -134,15 +134,6 @@ def test_the_docs_page_fetches_nothing_from_elsewhere(idle):
         assert idle.anonymous.get(address).is_success
 
 
-def test_the_api_never_loads_torch(tggan, real_model):
-    table(tggan.owner.get(real_model["links"]["edges"]))
-    api, *workers = (
-        any("libtorch" in region.path for region in process.memory_maps())
-        for process in tggan.processes()
-    )
-    assert (api, any(workers)) == (False, True)
-
-
 def test_a_port_in_use_is_explained(idle):
     command = [sys.executable, "-m", "tggan.cli", "serve", "--port", str(idle.port)]
     ended = subprocess.run(command, env=idle.environment(), capture_output=True, text=True)

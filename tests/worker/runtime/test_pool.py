@@ -3,11 +3,14 @@
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import replace
 
 import psutil
+import pytest
 
 from benchmarks.harness.servers import Postgres, Redis, kill_tree
+from benchmarks.harness.service import workers_under
 from tests.stores import (
     QUICK,
     add_model,
@@ -25,7 +28,8 @@ from tggan.model.options.adversarial import AdversarialOptions
 from tggan.model.options.training import TrainingOptions
 from tggan.store.queue import jobs, workers
 from tggan.store.records import generations
-from tggan.worker.runtime import pool
+from tggan.worker.jobs import dispatch
+from tggan.worker.runtime import gpus, pool
 from tggan.worker.runtime.worker import Worker
 
 SLOW = replace(
@@ -37,6 +41,12 @@ SLOW = replace(
 
 def training(store, job, attempt=1):
     until(lambda: (row := fresh(store, job)).attempt == attempt and row.stage == "training")
+
+
+def gone(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True
 
 
 def test_a_job_that_always_kills_its_worker_fails_and_the_queue_moves_on(tmp_path):
@@ -60,14 +70,62 @@ def test_a_cancel_frees_the_worker_and_a_stop_hands_its_job_back(tmp_path):
             with store.write() as db:
                 jobs.cancel(db, first.job_id)
             training(store, second.job)
-        assert child.process.returncode == 0
+        assert child.process.exitcode == 0
         job = fresh(store, second.job)
         assert (job.status, job.deaths) == ("queued", 0)
         with store.read() as db:
             assert workers.alive(db, "train") == 0
 
 
-def test_workers_end_with_their_parent(tmp_path):
+def test_an_idle_worker_makes_way_for_a_fresh_one_and_the_queue_is_never_without(tmp_path):
+    def replaced(worker_id):
+        with store.read() as db:
+            assert workers.alive(db, "generate")
+        return child.worker_id != worker_id
+
+    with opened(tmp_path, worker_idle_seconds=0.2) as store:
+        model = trained(store, replace(QUICK, training=TrainingOptions("marginals"), options=None))
+        with pool.running(store, {"generate": 1}) as (child,):
+            first = child.worker_id
+            edges = read_stream(open_stream(store, model))
+            until(lambda: replaced(first))
+            assert read_stream(open_stream(store, model)) == edges
+
+
+def test_a_gpu_that_torch_cannot_use_is_not_counted(monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "GPU-absent")
+    assert gpus.usable() == []
+
+
+@pytest.mark.parametrize(
+    ("text", "told"),
+    [
+        (
+            "CUDA error: an illegal memory access was encountered\nSearch for",
+            "illegal memory access",
+        ),
+        ("CUDA error: out of memory", "ran out of memory"),
+        ("CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate`", "ran out of memory"),
+    ],
+)
+def test_after_a_cuda_error_a_worker_stops_and_another_takes_the_job(
+    tmp_path, monkeypatch, text, told
+):
+    def fail(*_):
+        raise RuntimeError(text)
+
+    monkeypatch.setattr(dispatch, "run", fail)
+    with opened(tmp_path, max_attempts=2) as store:
+        with store.write() as db:
+            job = jobs.add(db, "train", "model")
+        for status in ("queued", "failed"):
+            (worker := Worker(store, status)).work_once("train")
+            assert worker.stopped_at
+            assert fresh(store, job).status == status
+        assert told in fresh(store, job).error
+
+
+def test_workers_are_replaced_with_their_fork_server_and_end_with_their_parent(tmp_path):
     with opened(tmp_path) as store:
         model = add_model(store, add_trips(store), SLOW)
         parent = subprocess.Popen(
@@ -76,9 +134,12 @@ def test_workers_end_with_their_parent(tmp_path):
         )
         try:
             until(lambda: fresh(store, model.job).status == "running")
-            (child,) = psutil.Process(parent.pid).children()
+            (first,) = workers_under(parent.pid)
+            first.parent().kill()
+            until(lambda: gone(first) and fresh(store, model.job).attempt == 2)
+            family = psutil.Process(parent.pid).children(recursive=True)
             parent.kill()
-            until(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE)
+            until(lambda: all(map(gone, family)))
         finally:
             kill_tree(parent)
         assert fresh(store, model.job).status == "queued"

@@ -1,10 +1,12 @@
 """Predict the source or the target of the next edge, from a mixture of distributions."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
+from tggan.model.engines.devices import waits_are_free
 from tggan.model.engines.layers import NEVER, TINY, Layer, at_most, columns, equal, pick
 from tggan.model.engines.likelihood.nodes.count_tables import CountFeatures, CountTables
 from tggan.model.engines.likelihood.nodes.history import NodeHistory, familiarity
@@ -99,24 +101,25 @@ class NodeHead(nn.Module):
         component, first_table = draw(components.logits, uniform(keys, rng)), by_group - len(keys)
         node = pick(components.pointed, component.clamp(max=first_history - 1))
 
-        def those(first: int, stop: int) -> Tensor:
-            return (component.clamp(first, stop - 1) == component).nonzero()[:, 0]
+        def from_history(walk: Tensor, part: Tensor) -> Tensor:
+            return candidates.histories[-1].sample(part, walk, uniform(walk, rng))
 
-        if candidates.histories and len(walk := those(first_history, first_table)):
-            node[walk] = candidates.histories[-1].sample(
-                component[walk] - first_history, walk, uniform(walk, rng)
-            )
-        if lookups is not None and len(walk := those(first_table, by_group)):
-            node[walk] = lookups.sample(keys[component[walk] - first_table, walk], rng).to(
-                node.dtype
-            )
-        if len(walk := those(by_group, by_group + 1)):
-            group = draw(
-                self._groups(candidates, components, walk, self.flows, 0), uniform(walk, rng)
-            )
-            if lookups is not None:
-                group = lookups.sample(len(lookups.before) - len(self.alone) + group, rng)
-            node.scatter_(0, walk, group.to(node.dtype))
+        def from_table(walk: Tensor, part: Tensor) -> Tensor:
+            assert lookups is not None
+            return lookups.sample(keys[part, walk], rng)
+
+        def from_group(walk: Tensor, _: Tensor) -> Tensor:
+            logits = self._groups(candidates, components, walk, self.flows, 0)
+            group = draw(logits, uniform(walk, rng))
+            if lookups is None:
+                return group
+            return lookups.sample(len(lookups.before) - len(self.alone) + group, rng)
+
+        if candidates.histories:
+            _fill(node, component, range(first_history, first_table), from_history)
+        if lookups is not None:
+            _fill(node, component, range(first_table, by_group), from_table)
+        _fill(node, component, range(by_group, by_group + 1), from_group)
         return node
 
     def _components(self, candidates: NodeCandidates, support: Tensor) -> Components:
@@ -166,3 +169,18 @@ class NodeHead(nn.Module):
             shifts = torch.cat([shifts[:1] + NEVER, shifts[1:]])
         shifts = shifts * columns(self.alone, near)
         return logits.scatter_add_(0, near.clamp(max=self.count - 1), shifts)
+
+
+def _fill(
+    node: Tensor, component: Tensor, parts: range, sample: Callable[[Tensor, Tensor], Tensor]
+) -> None:
+    """Set `node` where `component` is in `parts`. `sample` takes walks, and their places in it.
+
+    Counting those walks would wait for a GPU, so it draws for all and keeps what is wanted.
+    """
+    nearest = component.clamp(parts[0], parts[-1])
+    if not waits_are_free(node.device):
+        drawn = sample(torch.arange(len(node), device=node.device), nearest - parts[0])
+        torch.where(nearest == component, drawn.to(node.dtype), node, out=node)
+    elif len(walk := (nearest == component).nonzero()[:, 0]):
+        node.scatter_(0, walk, sample(walk, columns(component, walk) - parts[0]).to(node.dtype))

@@ -42,10 +42,10 @@ class NodeHistory(NamedTuple):
         return found[0].mul_(found[1]).mul_(self.inside[0]).sum(1)
 
     def sample(self, history: Tensor, walk: Tensor, share: Tensor) -> Tensor:
-        """For some walks, the node at quantile `share` of the chosen multiset."""
+        """For some walks, the node at quantile `share` of the chosen multiset, or any if empty."""
         until = self.inside[history, walk].cumsum(1)
         position = torch.searchsorted(until, (share * until[:, -1]).floor_().float()[:, None] + 1)
-        return self.nodes[history, walk, position[:, 0]]
+        return self.nodes[history, walk, position[:, 0].clamp_(max=until.shape[1] - 1)]
 
 
 def familiarity(

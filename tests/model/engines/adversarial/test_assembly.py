@@ -7,7 +7,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.model.engines.adversarial.toys import (
-    CPU,
     gaps,
     generate,
     orders_of,
@@ -113,8 +112,8 @@ def test_a_stored_engine_gives_the_same_samples_for_the_same_seed(preset):
     real, orders = scattered(), orders_of([3, 20, 1] * 9)
     engine, _ = train(real, max_steps=4, preset=preset)
     weights = engine.weights()
-    stored = Weights(json.loads(json.dumps(weights.design)), weights.tensors)
-    restored = AdversarialEngine.restore(schema_of(real), stored, CPU)
+    stored = Weights(json.loads(json.dumps(weights.design)), weights.arrays)
+    restored = AdversarialEngine.restore(schema_of(real), stored)
 
     def edges(engine, seed):
         made = generate(engine, orders, seed)

@@ -9,6 +9,7 @@ from tggan.model.core.samples import Orders, Samples
 from tggan.model.core.schema import Attribute, Durations, Nodes, Schema, Volumes
 from tggan.model.core.timeline import Timeline
 from tggan.model.engines.adversarial import AdversarialEngine
+from tggan.model.engines.protocol import Chance
 from tggan.model.engines.run import Run
 from tggan.model.options.adversarial import AdversarialOptions
 
@@ -54,13 +55,13 @@ def orders_of(lengths, context=None):
 
 def train(samples, schema=None, watcher=None, max_seconds=None, **options):
     torch.manual_seed(0)
-    run = Run(CPU, 0, max_seconds, watcher or Watcher())
+    run = Run(0, max_seconds, watcher or Watcher())
     options = AdversarialOptions(**SMALL | options)
     return AdversarialEngine.train(schema or schema_of(samples), samples, options, run), run
 
 
 def generate(engine, orders, seed=0):
-    return engine.generate(orders, torch.Generator().manual_seed(seed))
+    return engine.generate(orders, Chance(seed))
 
 
 def gaps(samples):
@@ -68,5 +69,5 @@ def gaps(samples):
 
 
 def same_weights(one, other):
-    ours, theirs = one.weights().tensors, other.weights().tensors
+    ours, theirs = one.weights().tensors(), other.weights().tensors()
     return all(torch.equal(ours[name], theirs[name]) for name in ours)
