@@ -1,6 +1,10 @@
 PYTHON ?= python3
 SERVERS ?= $(CURDIR)/.servers
 BIN := .venv/bin
+TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
+CPU_TORCH := $(shell grep '^torch==' constraints.txt)+cpu
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
+CREATE := micromamba create --quiet --yes --channel conda-forge --prefix
 FOLDERS := model store worker service client cli migrations
 
 .PHONY: demo test lint lock servers
@@ -19,16 +23,27 @@ lint: .venv/installed
 	$(BIN)/lint-imports
 
 # The real servers that some tests need. Without them, those tests are skipped.
-servers: $(SERVERS)/bin/postgres
+servers: $(SERVERS)/bin/postgres $(SERVERS)/bin/old-sqlite3
 $(SERVERS)/bin/postgres:
-	micromamba create --quiet --yes --prefix $(SERVERS) --channel conda-forge \
-		postgresql redis-server seaweedfs docker-compose
+	$(CREATE) $(SERVERS) postgresql redis-server seaweedfs docker-compose
+
+# As on RHEL 9. The tests put its library in place of Python's own.
+$(SERVERS)/bin/old-sqlite3: | $(SERVERS)/bin/postgres
+	$(CREATE) $(SERVERS)/old-sqlite --no-deps sqlite=3.34
+	ln -sf ../old-sqlite/bin/sqlite3 $@
 
 lock: .venv/installed
 	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt
 
+# On Linux, PyPI's torch brings gigabytes of CUDA. With no GPU, its CPU build comes first: from
+# pip's own sources if they have it, or else from PyTorch's index.
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	@if [ "$$(uname)" = Linux ] && ! nvidia-smi --list-gpus > /dev/null 2>&1; then \
+		$(INSTALL) --no-deps $(CPU_TORCH) 2> /dev/null \
+		|| $(INSTALL) --no-deps --retries 1 --index-url $(TORCH_INDEX) $(CPU_TORCH) \
+		|| echo "The CPU build of torch is out of reach, so PyPI's larger one follows."; \
+	fi
+	$(INSTALL) -c constraints.txt -e '.[dev]'
 	mkdir -p .venv/typing && ln -sfn ../.. .venv/typing/tggan
 	touch $@

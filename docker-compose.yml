@@ -1,8 +1,9 @@
 # docs/deploy.md has the steps. Both passwords must be set, in the environment or in .env.
 name: tggan
 
+# Each service gets an image of its own name, and they share all layers. Builds run side by side,
+# and Compose can refuse two of one tag.
 x-tggan: &tggan
-  image: tggan
   build: .
   init: true
   restart: unless-stopped
@@ -30,7 +31,6 @@ x-worker: &worker
 x-gpu-worker: &gpu-worker
   <<: *worker
   profiles: [gpu]
-  image: tggan:cuda
   build:
     context: .
     args: { TORCH_INDEX: "https://pypi.org/simple" }

@@ -57,7 +57,7 @@ def stream_graphs(
     caller: Caller,
     service: App,
 ) -> Response:
-    """Stream one graph for each sample, in the form that `networkx.node_link_graph` reads."""
+    """Stream one graph for each sample, for `networkx.node_link_graph(data, edges="edges")`."""
     wanted = query.format or choose_format(request, GRAPHS)
     format: Format = "graphs_json" if wanted == "json" else "graphs"
     return delivery.stream(service, caller, reference, query.given(GenerationOptions), format)

@@ -43,6 +43,14 @@ def test_only_the_api_is_published_and_only_the_gpu_profile_asks_for_a_gpu():
         assert ("nvidia" in str(service.get("deploy"))) == (service.get("profiles") == ["gpu"])
 
 
+def test_no_two_services_build_one_tag_and_none_pulls_ours():
+    ours = {
+        name: each for name, each in services().items() if "tggan" in (each.get("command") or ())
+    }
+    assert all("build" in each for each in ours.values())
+    assert len({each.get("image", f"tggan-{name}") for name, each in ours.items()}) == len(ours) > 3
+
+
 def test_its_commands_make_a_working_service(tmp_path, postgres):
     declared, api_port, redis_port = services(), free_port(), free_port()
     # Only addresses and folders differ from those in the containers.

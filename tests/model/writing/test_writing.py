@@ -2,6 +2,7 @@ import csv
 import io
 import json
 from dataclasses import replace
+from functools import partial
 
 import networkx as nx
 import numpy as np
@@ -115,7 +116,7 @@ def test_any_node_name_survives_json(names):
 def test_each_sample_is_a_multigraph_with_the_node_tables_attributes(directed):
     schema = replace(SCHEMA, layout=replace(SCHEMA.layout, directed=directed))
     documents = READERS["ndjson"](written("graphs", schema=schema))
-    first, second, third = map(nx.node_link_graph, documents)
+    first, second, third = map(partial(nx.node_link_graph, edges="edges"), documents)
 
     assert type(first) is (nx.MultiDiGraph if directed else nx.MultiGraph)
     assert [graph.graph["sample"] for graph in (first, second, third)] == [0, 1, 2]
@@ -171,7 +172,10 @@ def test_every_shape_of_upload_is_written_in_every_format(tmp_path, header, line
     )
     assert json.loads(written("json", [rows], schema)) == spelled.to_dicts()
     assert pl.read_parquet(written("parquet", [], schema)).schema == table.schema
-    graphs = map(nx.node_link_graph, json.loads(written("graphs_json", [rows], schema)))
+    graphs = map(
+        partial(nx.node_link_graph, edges="edges"),
+        json.loads(written("graphs_json", [rows], schema)),
+    )
     assert [graph.number_of_edges() for graph in graphs] == samples.lengths.tolist()
 
 

@@ -73,7 +73,7 @@ def test_graphs_load_in_networkx(owner, real_model):
     path, query = real_model["links"]["graphs"], {"seed": 1, "samples": 20}
     lines = [json.loads(line) for line in owner.get(path, params=query).text.splitlines()]
     assert lines == owner.get(path, params=query | {"format": "json"}).json()
-    sizes = [nx.node_link_graph(graph).number_of_edges() for graph in lines]
+    sizes = [nx.node_link_graph(graph, edges="edges").number_of_edges() for graph in lines]
     assert len(sizes) == 20
     assert sum(sizes) == len(table(owner.get(real_model["links"]["edges"], params=query)))
 
