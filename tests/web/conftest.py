@@ -14,9 +14,9 @@ SETTLED = "new Promise((resolve) => setTimeout(resolve))"  # after a hashchange 
 expect.set_options(timeout=TIMEOUT_SECONDS * 500)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def window():
-    """For one module at a time, since Playwright keeps an event loop running in this thread."""
+    """For this folder alone, since Playwright keeps an event loop running in this thread."""
     chromium = program("chromium")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
@@ -44,6 +44,7 @@ def open_page(window):
         used.append((page, listeners))
         for event, listener in listeners.items():
             page.on(event, listener)
+        page.bring_to_front()  # a tab behind another does not scroll
         page.set_viewport_size({"width": width, "height": 800})
         page.emulate_media(color_scheme=color_scheme)
         page.goto(f"{service.url}/#/{place}")
