@@ -1,5 +1,7 @@
 """What a person does on the page."""
 
+from itertools import combinations
+
 from playwright.sync_api import expect
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -33,6 +35,14 @@ def tab_to(page, target):
 
 def assert_it_fits(page):
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def assert_apart(marks):
+    boxes = marks.evaluate_all("all => all.map((each) => each.getBoundingClientRect().toJSON())")
+    assert len(boxes) > 1
+    for pair in combinations(boxes, 2):
+        sides = (("left", "right"), ("top", "bottom"))
+        assert any(a[start] >= b[end] for a, b in (pair, pair[::-1]) for start, end in sides), pair
 
 
 def sign_in(page, key):

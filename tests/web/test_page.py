@@ -3,7 +3,8 @@ import pytest
 from playwright.sync_api import Error, expect
 
 from tests.city import distributed_city
-from tests.web.acting import MARKUP, assert_it_fits, confirm, drop, field, press, tab_to
+from tests.web.acting import MARKUP, assert_it_fits, confirm, drop, field, press, region, tab_to
+from tggan.model.simulation.scooters import scooter_trips
 
 
 @pytest.fixture
@@ -14,11 +15,10 @@ def spread(tmp_path, request):
 
 def test_a_file_becomes_a_download_on_postgres_celery_and_object_storage(spread, open_page):
     city = spread
+    pl.read_csv(city.trips).head(4000).write_csv(city.trips)
     page = open_page(city, width=360)
     page.locator("input[type=file]").set_input_files(city.trips)
-    expect(page.get_by_role("region", name="What was read")).to_contain_text(
-        f"{len(pl.read_csv(city.trips)):,}"
-    )
+    expect(region(page, "What was read")).to_contain_text("4,000")
     assert list(city.service.datasets()) == []
     field(page, "Model pass_type").uncheck()
     press(page, "Check again")
@@ -50,6 +50,7 @@ def test_a_file_becomes_a_download_on_postgres_celery_and_object_storage(spread,
 
     consumer = open_page(city, field(page, "The new key").inner_text())
     consumer.get_by_role("link", name="trips@1").click()
+    expect(consumer.get_by_role("img", name="Largest flows")).to_be_visible()
     with consumer.expect_download() as saved:
         press(consumer, "Download")
     expect(consumer.get_by_text("The whole file was sent")).to_be_visible()
@@ -103,7 +104,7 @@ def test_a_refused_download_says_why_and_a_preview_obeys_the_conditions(visit, c
 
     field(page, "Last date").fill("2030-01-01")
     page.get_by_text("More options").click()
-    field(page, "pass_type").select_option("student")
+    field(region(page, "Synthetic data"), "pass_type").select_option("student")
     press(page, "Preview")
     expect(page.get_by_role("cell", name="student")).to_have_count(8)
 
@@ -143,6 +144,8 @@ def test_a_key_works_until_it_is_revoked(visit, city):
     press(page, "Make key")
     guest = visit(field(page, "The new key").inner_text())
     expect(guest.get_by_text("No models yet")).to_be_visible()
+    guest.goto(f"{city.url}/#/datasets")
+    expect(guest.get_by_role("alert")).to_have_text("This is for owners only.")
 
     press(page, "Revoke")
     confirm(page, "Revoke")
@@ -152,7 +155,7 @@ def test_a_key_works_until_it_is_revoked(visit, city):
     expect(guest.get_by_role("heading", name="Sign in")).to_be_visible()
 
     page.get_by_role("link", name="Activity").click()
-    expect(page.get_by_role("region", name="Events")).to_contain_text("Key revoked")
+    expect(region(page, "Events")).to_contain_text("Key revoked")
     press(page, "Sign out")
     assert page.evaluate("sessionStorage.length + localStorage.length") == 0
 
@@ -198,6 +201,23 @@ def test_the_page_needs_no_key_and_serves_only_its_own_files(city):
     assert "default-src 'none'" in page.headers["Content-Security-Policy"]
     assert "unsafe" not in page.headers["Content-Security-Policy"]
     assert city.anonymous.get("/web/%2e%2e/__init__.py").status_code == 404
+
+
+def test_coordinates_under_any_names_are_chosen_with_menus_and_train_privately(visit, city):
+    names = {"a": "start_lat", "b": "end_lat", "c": "start_lon", "d": "end_lon", "e": "start_time"}
+    page = visit()
+    drop(page, "scooters.csv", scooter_trips(400).select(**names).write_csv())
+    menus = {"Source": "a", "Source longitude": "c", "Target": "b", "Target longitude": "d"}
+    for label, column in {**menus, "Time": "e"}.items():
+        field(page, label).select_option(column)
+    press(page, "Check again")
+    expect(region(page, "What was read")).to_contain_text("Coordinates are personal")
+    expect(field(page, "Target longitude")).to_have_value("d")
+    press(page, "Store and continue")
+    expect(page.get_by_label("Private stand-ins")).to_be_checked()
+    expect(region(page, "Train a model")).to_contain_text("once you confirm")
+    options = city.service.dataset("scooters")["options"]
+    assert (options["source"], options["target"], options["time"]) == ("a,c", "b,d", "e")
 
 
 def test_a_period_of_plain_times_is_shown_with_few_decimals(visit):

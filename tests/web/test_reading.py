@@ -1,15 +1,15 @@
 """Messages, the log and the report can be read by a person at the page."""
 
 import ast
-import math
 import re
 from pathlib import Path
 
 from playwright.sync_api import expect
+from scipy.spatial.distance import pdist
 
 from tests.web.acting import assert_it_fits, confirm, drop, field, press, region
 
-FOR_PROGRAMS = re.compile(r"/v1/|curl|\b[a-z_]+=\S|to the call|\": (null|true)")
+FOR_PROGRAMS = re.compile(r"/v1/|curl|\b[a-z_]+=\S|to the call|\": (null|true)|Leave [a-z]{3,} out")
 EXPLAIN = "async (all) => all.map((await import('/web/messages.js')).explain)"
 
 
@@ -65,13 +65,16 @@ def test_the_log_gives_names_and_changes_and_can_be_filtered(visit, city, consum
     city.service.revoke_key("fares")
     city.service.set_budget(61)
     page = visit(place=f"models/{city.model.id}", width=360)
+    region(page, "Counts with error bars").scroll_into_view_if_needed()
+    expect(page.get_by_role("img", name="By hour")).to_be_visible()
     press(page, "Preview")
     expect(page.get_by_role("columnheader", name="origin")).to_be_visible()
     page.get_by_role("link", name="Activity").click()
 
     rows = region(page, "Events").locator("tbody tr")
     newest = [
-        f"Model previewed{city.model.reference}",
+        f"Model previewed{city.model.reference}Edges",
+        f"Model previewed{city.model.reference}Counts; 6 times",
         "Population budget changeddefaultFrom 50 to 61",
         "Key revokedfares",
         f"Model released{city.model.reference}To fares, planning; before: planning",
@@ -81,10 +84,10 @@ def test_the_log_gives_names_and_changes_and_can_be_filtered(visit, city, consum
     expect(region(page, "Events")).not_to_contain_text(re.compile("_[0-9a-f]{20}"))
     assert_it_fits(page)
 
-    budget, spent = region(page, "Privacy budget: default"), city.service.ledger()["spent"]
-    expect(
-        budget.get_by_text(f"{math.ceil(spent * 100) / 100:g}", exact=True).first
-    ).to_be_visible()
+    budget = region(page, "Privacy budget: default")
+    stated = city.model.statement()["population"]["epsilon"]
+    assert 0 <= stated - city.service.ledger()["spent"] < 0.01
+    expect(budget.get_by_text(f"{stated:g}", exact=True).first).to_be_visible()
     expect(budget.locator("tbody tr").last).to_contain_text(f"city{city.model.reference}3Measured")
 
     field(page, "Subject").fill("FARE")
@@ -101,7 +104,15 @@ def test_the_report_is_part_of_the_page_for_a_keyboard_a_phone_and_the_dark(visi
     assert report.evaluate("root => root.scrollHeight <= innerHeight")
     assert report.evaluate("root => root.scrollWidth <= innerWidth")
     assert_it_fits(page)
+    grades = report.locator("#trips .badge, #people .badge")
+    assert grades.evaluate_all(
+        "all => all.every((each) => each.getBoundingClientRect().right < innerWidth)"
+    )
     expect(report.locator("body")).to_have_css("background-color", "rgb(17, 22, 21)")
+    circles = report.get_by_role("img", name="Real: map of flows").locator(".marker")
+    boxes = [each.bounding_box() for each in circles.all()]
+    assert len(boxes) == 9
+    assert pdist([(box["x"], box["y"]) for box in boxes]).min() >= 0.9 * boxes[0]["width"]
 
     for _ in range(3):
         page.keyboard.press("Tab")

@@ -37,6 +37,18 @@ def test_access_that_another_owner_removed_does_not_come_back(visit, city):
         city.model.release("first", replaces=[])
 
 
+def test_a_change_of_the_budget_does_not_undo_another_owners(visit, city):
+    city.service.set_budget(50, per="year")
+    page = visit(place="activity")
+    budget = region(page, "Privacy budget: default")
+    budget.get_by_text("Change the budget").click()
+    field(budget, "Budget").fill("55")
+    city.service.set_budget(50, per="lifetime")
+    press(budget, "Set the budget")
+    expect(region(page, "Events")).to_contain_text("From 50 to 55")
+    assert city.service.ledger()["per"] == "lifetime"
+
+
 def test_the_page_waits_when_its_key_calls_too_often(open_page, tmp_path):
     settings = {"train_workers": 0, "generate_workers": 0, "max_calls_per_second": 1}
     with Tggan(tmp_path / "home", **settings) as slow:
@@ -103,6 +115,27 @@ def test_the_report_stays_while_a_test_is_added_and_if_that_is_stopped(visit, ci
         expect(report.get_by_role("alert")).to_contain_text("The new report was cancelled.")
     expect(report).to_contain_text(summary)
     expect(report.get_by_role("button", name="Add a test")).to_be_visible()
+    page.get_by_role("link", name="Its dataset").click()
+    page.get_by_role("link", name=city.model.reference).click()
+    expect(report).to_contain_text(summary)
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_a_failed_training_is_tried_again_and_a_failed_test_leaves_the_report(visit, city):
+    edges = pl.DataFrame({"source": [1, 2] * 9, "target": [2, 3] * 9, "time": range(18)})
+    dataset = city.service.upload(edges.with_columns(sample=pl.col("time") % 2))
+    failing = dataset.train(name="gap", engine="ties", start="3", max_seconds=0.2)
+    page = visit(place=f"models/{failing.id}")
+    expect(page.get_by_role("alert")).to_contain_text("The training failed.")
+    expect(page.get_by_role("alert")).to_contain_text("Choose “auto” under Engine.")
+    expect(page.get_by_text("It goes on")).to_be_hidden()
+    expect(field(page, "Start time")).to_have_value("3")
+    field(page, "Engine").select_option("auto")
+    press(page, "Train")
+    press(page, "Add a test of link forecasts")
+    report = region(page, "Report")
+    expect(report.get_by_role("alert")).to_contain_text("The new report failed.")
+    expect(report).to_contain_text(city.service.model("gap@2").report()["verdict"]["summary"])
 
 
 def test_a_consumer_sees_a_forecaster_stop_finish_and_be_withdrawn(visit, city, consumer):

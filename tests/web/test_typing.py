@@ -86,7 +86,7 @@ def test_choices_outlast_a_proposal_and_a_reload(visit, city, tmp_path):
     field(page, "Dataset name").fill("kept")
     moved = (tmp_path / "unclear.csv").rename(tmp_path / "moved.csv")
     page.reload()
-    field(page, "Choose it again").set_input_files(moved)
+    field(page, "Choose again").set_input_files(moved)
     expect(field(page, "Person").locator("option:checked")).to_have_text("badge")
     press(page, "3 January 2016")
     expect(page.get_by_text("2016-01-03 to 2016-01-03")).to_be_visible()

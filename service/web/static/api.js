@@ -16,6 +16,7 @@ class Problem extends Error {
     this.status = status;
     this.retryAfter = retryAfter;
     this.document = document ?? {};
+    this.passing = [0, 429, 502, 503, 504].includes(status); // the same call may succeed later
   }
 }
 

@@ -30,6 +30,18 @@ function present(value) {
   return value !== null && value !== undefined && value !== false;
 }
 
+/** Resolves when an element first comes into view. */
+export function inView(element) {
+  return new Promise((resolve) => {
+    const observer = new IntersectionObserver((changes) => {
+      if (!changes.some((change) => change.isIntersecting)) return;
+      observer.disconnect();
+      resolve();
+    });
+    observer.observe(element);
+  });
+}
+
 /** Take the keyboard to something new, in place of the control that it replaced. */
 export function focus(element) {
   element.tabIndex = -1;

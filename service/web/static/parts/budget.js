@@ -21,18 +21,18 @@ const KEPT = {
 };
 
 const pathOf = (population) => `/v1/populations/${encodeURIComponent(population)}`;
-const setBudget = (population, budget, per) => call("PATCH", pathOf(population), { budget, per });
+const change = (population, changes) => call("PATCH", pathOf(population), changes);
 
 /** Asks first. Gives the ledger, unless the owner declines. */
 export async function makeYearly(population, budget) {
-  const consequence = `It becomes ${budget} for each calendar year of trips, and a person's total over all years grows without a limit. Statements say so. Each training then needs its start and end. The change is logged.`;
+  const consequence = `It becomes ${budget} for each calendar year of trips, and a person's total over all years grows without a limit. Statements say so. Each training then needs a start date and an end date. The change is logged.`;
   const agreed = await confirmed("Make it yearly", "Give up the limit for life?", consequence);
-  return agreed && setBudget(population, budget, "year");
+  return agreed && change(population, { budget, per: "year" });
 }
 
 /** It stays as it is if another owner has raised it further meanwhile. */
 export async function raiseBudget(population, budget) {
-  if ((await get(pathOf(population))).budget < budget) await setBudget(population, budget);
+  if ((await get(pathOf(population))).budget < budget) await change(population, { budget });
 }
 
 /** What becomes of the budget when a model's training ends early. */
@@ -66,6 +66,14 @@ export async function budgetCards(onChange) {
   return ledgers.map((ledger) => budgetCard(ledger, row, onChange));
 }
 
+/** Only what the owner changed is sent, so that another owner's change is not undone. */
+function setBudget(ledger, values) {
+  const changes = Object.entries(values).filter(([name, value]) => value !== ledger[name]);
+  if (!changes.length) return get(ledger.links.self);
+  if (values.per === "year" && ledger.per !== "year") return makeYearly(ledger.name, values.budget);
+  return change(ledger.name, Object.fromEntries(changes));
+}
+
 function budgetCard(ledger, row, onChange) {
   const field = input("Budget", {
     name: "budget",
@@ -79,8 +87,8 @@ function budgetCard(ledger, row, onChange) {
     ["lifetime", "A person's whole life"],
     ["year", "Each calendar year of trips"],
   ]);
-  const change = form(fields(field, span), "Set the budget", async ({ budget, per }) => {
-    const set = await (per === "year" && !yearly ? makeYearly : setBudget)(ledger.name, budget, per);
+  const setting = form(fields(field, span), "Set the budget", async (values) => {
+    const set = await setBudget(ledger, values);
     if (!set) return;
     const changed = budgetCard(set, row, onChange);
     element.replaceWith(changed);
@@ -88,7 +96,11 @@ function budgetCard(ledger, row, onChange) {
     await onChange();
   });
   const bar = (value, label) => h("progress", { max: ledger.budget, value, "aria-label": label });
-  const year = (each) => [String(each.year), epsilon(each.spent), bar(each.spent, `Used in ${each.year}`)];
+  const year = (each) => [
+    String(each.year),
+    epsilon(each.spent),
+    bar(each.spent, `Used in ${each.year}`),
+  ];
   const header = ["When", "Who", "Dataset", "Model", "Epsilon", "State"];
   const element = card(
     `Privacy budget: ${ledger.name}`,
@@ -99,13 +111,14 @@ function budgetCard(ledger, row, onChange) {
       Measurements: String(ledger.charges.length),
     }),
     !yearly && bar(ledger.spent, "Budget used"),
-    ledger.years.length > 0 && table(["Year", "Epsilon used", "Of the budget"], ledger.years.map(year)),
+    ledger.years.length > 0 &&
+      table(["Year", "Epsilon used", "Of the budget"], ledger.years.map(year)),
     ledger.charges.length > 0 &&
       h("div.listing", table(header, ledger.charges.toReversed().map(row))),
     ledger.releases_without_privacy.map(({ model, released_by, created_at }) =>
       notice("warn", `${released_by} released ${model} without privacy, on ${moment(created_at)}.`),
     ),
-    more("Change the budget", change),
+    more("Change the budget", setting),
   );
   return element;
 }

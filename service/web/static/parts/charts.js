@@ -1,35 +1,57 @@
 // Charts of counts with their intervals, as plain SVG.
 
-import { h, svg } from "../dom.js";
+import { fill, h, svg } from "../dom.js";
 import { count } from "./words.js";
 
-const [WIDTH, HEIGHT] = [480, 200];
+const HEIGHT = 200;
 const MARGIN = { left: 52, right: 6, top: 8, bottom: 22 };
-const MOST_WHISKERS = 62; // more intervals than this are drawn as one band
-const MAP = { width: 960, height: 520, margin: 24, thickest: 9, largest: 13 };
+const NARROWEST_BAR = 6; // closer intervals than this are drawn as one band
+export const LETTER = 7; // about how wide one is, in pixels
 
-export const figure = (title, about, ...contents) =>
-  h("figure.chart", h("figcaption", h("h3", title), h("small", about)), contents);
+/** `draw` gives the drawing's height and parts for a width, so that text keeps its size. */
+export function figure(title, about, draw) {
+  const advice = "Point at any part for its figures.";
+  const reading = h("small.reading", advice);
+  const read = ({ target }) =>
+    fill(reading, target.closest("g")?.querySelector("title").textContent ?? advice);
+  const frame = h("div", { onpointerover: read });
+  let drawn = 0;
+  function redraw() {
+    const width = frame.clientWidth;
+    if (!width || width === drawn) return;
+    const [height, parts] = draw((drawn = width));
+    const attributes = { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": title };
+    fill(frame, svg("svg", attributes, parts));
+  }
+  // A frame later, since drawing changes the size that is observed.
+  new ResizeObserver(() => requestAnimationFrame(redraw)).observe(frame);
+  return h("figure.chart", h("figcaption", h("h3", title), h("small", about)), frame, reading);
+}
 
-const whole = (number) => count(Math.round(number));
+export const whole = (number) => count(Math.round(number));
 
 export const range = ({ low, high }) => `${whole(low)} to ${whole(high)}`;
 
-const tip = (name, row) => svg("title", `${name}: ${whole(row.count)} (${range(row)})`);
+export const tip = (name, row) => svg("title", `${name}: ${whole(row.count)} (${range(row)})`);
+
+/** The least of 1, 2 or 5 times a power of ten that reaches `value`. */
+export function roundAbove(value) {
+  const power = 10 ** Math.floor(Math.log10(value));
+  return [1, 2, 5, 10].find((each) => each * power >= value) * power;
+}
 
 /** A bar for each row, at `place(row)` along the axis. `label` names a place. */
-export function barChart(title, rows, place, label) {
+export function barChart(width, rows, place, label) {
   const places = rows.map(place);
   const [first, span] = [places[0], places.at(-1) - places[0] + 1];
-  const step = (WIDTH - MARGIN.left - MARGIN.right) / span;
+  const step = (width - MARGIN.left - MARGIN.right) / span;
   const x = (at) => MARGIN.left + (at - first + 0.5) * step;
-  const ticks = roundTicks(rows.reduce((most, row) => Math.max(most, row.high), 1));
+  const ticks = roundTicks(Math.max(...rows.map((row) => row.high), 1));
   const base = HEIGHT - MARGIN.bottom;
   const y = (value) => base - (value / ticks.at(-1)) * (base - MARGIN.top);
-  const dense = span > MOST_WHISKERS;
 
   const level = (value) => [
-    svg("path.grid", { d: `M${MARGIN.left} ${y(value)}H${WIDTH - MARGIN.right}` }),
+    svg("path.grid", { d: `M${MARGIN.left} ${y(value)}H${width - MARGIN.right}` }),
     svg("text", { x: MARGIN.left - 6, y: y(value) + 4, "text-anchor": "end" }, whole(value)),
   ];
   const mark = (row) => {
@@ -37,74 +59,35 @@ export function barChart(title, rows, place, label) {
     const across = (value, reach) => `M${at - reach} ${y(value)}h${2 * reach}`;
     const column = (kind, from, to, width) =>
       svg(`rect.${kind}`, { x: at - width / 2, y: y(to), width, height: y(from) - y(to) });
-    const whisker = `${across(row.low, half)}${across(row.high, half)}M${at} ${y(row.low)}V${y(row.high)}`;
-    const shapes = dense
-      ? [column("band", row.low, row.high, step), svg("path.estimate", { d: across(row.count, step / 2) })]
-      : [column("bar", 0, row.count, step * 0.8), svg("path.whisker", { d: whisker })];
-    return svg("g.mark", tip(label(place(row)), row), shapes);
+    const band = () => [
+      column("band", row.low, row.high, step),
+      svg("path.estimate", { d: across(row.count, step / 2) }),
+    ];
+    const bar = () => [
+      column("bar", 0, row.count, step * 0.8),
+      svg("path.whisker", {
+        d: `${across(row.low, half)}${across(row.high, half)}M${at} ${y(row.low)}V${y(row.high)}`,
+      }),
+    ];
+    const target = column("target", 0, ticks.at(-1), step);
+    return svg(
+      "g.mark",
+      tip(label(place(row)), row),
+      target,
+      step < NARROWEST_BAR ? band() : bar(),
+    );
   };
-  const every = Math.ceil(span / (label(first).length > 5 ? 4 : 8));
+  const room = label(places.at(-1)).length * LETTER;
+  const every = Math.ceil((room + 2 * LETTER) / step);
   const named = Array.from({ length: Math.ceil(span / every) }, (_, n) => first + n * every);
-  return svg(
-    "svg",
-    { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": title },
-    ticks.map(level),
-    rows.map(mark),
-    named.map((at) => svg("text", { x: x(at), y: HEIGHT - 6, "text-anchor": "middle" }, label(at))),
-  );
+  const name = (at) =>
+    x(at) + room / 2 <= width &&
+    svg("text", { x: x(at), y: HEIGHT - 6, "text-anchor": "middle" }, label(at));
+  return [HEIGHT, [ticks.map(level), rows.map(mark), named.map(name)]];
 }
 
 /** From zero to a round number that is at least `most`. */
 function roundTicks(most) {
-  const power = 10 ** Math.floor(Math.log10(most / 4));
-  const step = Math.max([1, 2, 5, 10].find((each) => each * power >= most / 4) * power, 1);
+  const step = Math.max(roundAbove(most / 4), 1);
   return Array.from({ length: Math.ceil(most / step) + 1 }, (_, n) => n * step);
-}
-
-/** Both are GeoJSON features. The dark core of each is its `low`, and the pale rim its `high`. */
-export function flowMap(title, flows, nodes) {
-  const project = projection(nodes.map((node) => node.geometry.coordinates), flows);
-  const most = (features) => Math.max(...features.map((each) => each.properties.high), 1);
-  const [widest, largest] = [most(flows), most(nodes)];
-  const both = (shape) => [shape("high"), shape("low")];
-
-  const line = ({ geometry, properties: row }) => {
-    const [[x1, y1], [x2, y2]] = geometry.coordinates.map(project);
-    // Bent to the right, so that the two directions lie apart.
-    const bend = `${(x1 + x2) / 2 - (y2 - y1) / 6} ${(y1 + y2) / 2 + (x2 - x1) / 6}`;
-    const d = `M${x1} ${y1}Q${bend} ${x2} ${y2}`;
-    const stroke = (end) => svg(`path.${end}`, { d, "stroke-width": (row[end] / widest) * MAP.thickest });
-    return svg("g.flow", tip(`${row.source} to ${row.target}`, row), both(stroke));
-  };
-  const dot = ({ geometry, properties: row }) => {
-    const [cx, cy] = project(geometry.coordinates);
-    const disc = (end) => svg(`circle.${end}`, { cx, cy, r: Math.sqrt(row[end] / largest) * MAP.largest });
-    return svg("g.node", tip(`From ${row.source}`, row), both(disc));
-  };
-  return svg(
-    "svg.map",
-    { viewBox: `0 0 ${MAP.width} ${MAP.height}`, role: "img", "aria-label": title },
-    nodes.map(dot),
-    flows.toReversed().map(line),
-  );
-}
-
-/** Equirectangular, framed on the largest flows, so that an outlying node does not shrink them. */
-function projection(places, flows) {
-  const ends = flows.flatMap((flow) => flow.geometry.coordinates);
-  const extent = (axis) => {
-    const values = (ends.length ? ends : places).map((place) => place[axis]);
-    const [least, most] = [Math.min(...values), Math.max(...values)];
-    return [(least + most) / 2, Math.max(most - least, 1e-6)];
-  };
-  const [[lon, across], [lat, up]] = [extent(0), extent(1)];
-  const narrowing = Math.cos((lat * Math.PI) / 180);
-  const scale = Math.min(
-    (MAP.width - 2 * MAP.margin) / (across * narrowing),
-    (MAP.height - 2 * MAP.margin) / up,
-  );
-  return ([x, y]) => [
-    MAP.width / 2 + (x - lon) * narrowing * scale,
-    MAP.height / 2 - (y - lat) * scale,
-  ];
 }

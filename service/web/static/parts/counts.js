@@ -1,25 +1,29 @@
 // What a model's data looks like, with its error bars, before anything is downloaded.
 
 import { address, get } from "../api.js";
-import { fill, h } from "../dom.js";
+import { fill, h, inView } from "../dom.js";
 import { form } from "./actions.js";
-import { barChart, figure, flowMap, range } from "./charts.js";
+import { barChart, figure, range, whole } from "./charts.js";
 import { card, table } from "./display.js";
 import { fields, more, select, tick } from "./fields.js";
+import { flowMap } from "./map.js";
 import { save } from "./saving.js";
+import { patiently } from "./watching.js";
 import { count } from "./words.js";
 
 const MOST = { flows: 150, nodes: 1000, listed: 5, dates: 1100 };
 const DAY = 86_400_000;
 const FORMATS = { csv: "CSV", parquet: "Parquet", json: "JSON", geojson: "GeoJSON" };
 
-/** It fills in when the counts arrive, so that the rest of the page does not wait for them. */
+/** It counts once it comes into view, so that the rest of the page does not wait for it. */
 export function countsCard(page, model) {
   const body = h("div.stack", h("p.faint", "Counting…"));
-  glance(model).then(
-    (contents) => fill(body, contents),
-    (problem) => fill(body, h("p.faint", problem.message)),
-  );
+  inView(body)
+    .then(() => glance(page, model))
+    .then(
+      (contents) => fill(body, contents),
+      (problem) => fill(body, h("p.faint", problem.message)),
+    );
   return card(
     "Counts with error bars",
     "Nine times in ten, the real count lies within the range that is shown.",
@@ -28,10 +32,12 @@ export function countsCard(page, model) {
   );
 }
 
-async function glance(model) {
-  const { counts_by: known, mapped } = model.description;
+async function glance(page, model) {
+  const { counts_by: known, mapped, columns } = model.description;
   const counts = (by, query) =>
-    get(model.links.counts, { by, format: "json", preview: true, ...query });
+    patiently(page.signal, () =>
+      get(model.links.counts, { by, format: "json", preview: true, ...query }),
+    );
   const features = async (by, top) =>
     (await counts(by, { top, format: "geojson" })).features.filter((each) => each.geometry);
   const [total] = await counts("");
@@ -43,20 +49,27 @@ async function glance(model) {
     mapped ? features("source", MOST.nodes) : [],
   ]);
   const chart = (title, about, rows, ...axis) =>
-    rows.length > 1 && figure(title, about, barChart(title, rows, ...axis));
-  const cells = (row) => [row.source, row.target, count(Math.round(row.count)), range(row)];
+    rows.length > 1 && figure(title, about, (width) => barChart(width, rows, ...axis));
+  const cells = (row) => [row.source, row.target, whole(row.count), range(row)];
+  const ofCells = columns.some((column) => column.role === "source_point");
   const moving = flows.filter(({ properties: row }) => row.source !== row.target);
   return [
-    h("p", h("strong", count(Math.round(total.count))), ` edges in all (${range(total)}).`),
+    h("p", h("strong", whole(total.count)), ` edges in all (${range(total)}).`),
     nodes.length > 0 &&
       figure(
         "Largest flows",
-        "Lines are flows, which bend to their right, and circles are departures. The dark core is the low end of the range, and the pale rim the high end.",
-        flowMap("Largest flows", moving, nodes),
+        "Lines are flows, which bend to their right, and circles are departures. The solid core is the low end of the range, and the pale rim the high end.",
+        (width) => flowMap(width, moving, nodes, !ofCells),
       ),
     h(
       "div.pair",
-      chart("By hour", "Over all dates.", hours, (row) => row.hour, (hour) => `${hour}:00`),
+      chart(
+        "By hour",
+        "Over all dates.",
+        hours,
+        (row) => row.hour,
+        (hour) => `${hour}:00`,
+      ),
       chart(
         "By date",
         dates.length > MOST.dates ? `The last ${count(MOST.dates)}.` : "As they were learned.",

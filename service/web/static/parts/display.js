@@ -82,15 +82,19 @@ export function records(rows, columns) {
 
 export const emptyList = (title, advice) => titled("h2", title, advice, []);
 
-export const listing = async (path, header, cells) => pagedTable(await get(path), header, cells);
+export const listing = async (path, ...how) => pagedTable(await get(path), ...how);
 
-/** A collection's first page as a table, with a button for the next. Null if it is empty. */
-export function pagedTable(page, header, cells) {
+/**
+ * A collection's first page as a table, with a button for the next. Null if it is empty.
+ * `merge` can make fewer rows of a page's items.
+ */
+export function pagedTable(page, header, cells, merge = (items) => items) {
   if (!page.items.length) return null;
-  const list = table(header, page.items.map(cells));
+  const rows = () => merge(page.items).map(cells);
+  const list = table(header, rows());
   const more = button("Show more", async () => {
     page = await get(page.next);
-    list.querySelector("tbody").append(...tableRows(header, page.items.map(cells)));
+    list.querySelector("tbody").append(...tableRows(header, rows()));
     more.hidden = !page.next;
   });
   return [h("div.listing", list), page.next && h("div.row", more)];

@@ -4,7 +4,7 @@ import { address, get } from "../api.js";
 import { fill, h } from "../dom.js";
 import { button, form, valuesOf } from "./actions.js";
 import { card, notice, records } from "./display.js";
-import { fields, input, more, select, tick } from "./fields.js";
+import { fields, input, more, select, tick, TIME_INPUTS } from "./fields.js";
 import { save } from "./saving.js";
 
 const FORMATS = Object.entries({
@@ -14,14 +14,13 @@ const FORMATS = Object.entries({
   ndjson: "JSON Lines",
   graphs: "networkx graphs",
 });
-const DATE_INPUTS = { calendar: "date", months: "month", plain: "text" };
 const PREVIEW = { samples: 8, rows: 8 };
 
 export function downloadCard(page, model) {
   const { axis, start, end, columns } = model.description;
-  const unit = axis === "plain" ? "time" : DATE_INPUTS[axis];
+  const unit = axis === "plain" ? "time" : TIME_INPUTS[axis];
   const bound = (label, name, value) =>
-    input(label, { name, type: DATE_INPUTS[axis], value: axis === "plain" ? null : value });
+    input(label, { name, type: TIME_INPUTS[axis], value: axis === "plain" ? null : value });
   const number = (label, name, placeholder, hint) =>
     input(label, { name, type: "number", step: "any", placeholder }, hint);
   const url = ({ format, ...query }) =>
@@ -61,7 +60,13 @@ export function downloadCard(page, model) {
   }
 
   async function preview() {
-    const small = { format: "json", scale: null, node_count: null, samples: PREVIEW.samples, preview: true };
+    const small = {
+      format: "json",
+      scale: null,
+      node_count: null,
+      samples: PREVIEW.samples,
+      preview: true,
+    };
     const query = { ...valuesOf(element), ...small };
     const rows = (await get(url(query))).slice(0, PREVIEW.rows);
     fill(outcome, records(rows, columns));

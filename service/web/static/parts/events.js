@@ -7,9 +7,17 @@ import { card, listing } from "./display.js";
 import { fields, input, schemasOf, select } from "./fields.js";
 import { count, moment, nameOf, sentence } from "./words.js";
 
+const MERGED_MILLISECONDS = 60_000;
+
 const keys = (names) => (names?.length ? names.join(", ") : "nobody");
 const SPANS = { lifetime: " for life", year: " for each year" };
-const JOBS = { train: "training", report: "report", count: "counting", forecast: "training", generate: "result" };
+const JOBS = {
+  train: "training",
+  report: "report",
+  count: "counting",
+  forecast: "training",
+  generate: "result",
+};
 
 /** The parts of a row's details, given the event's details and a function that names an id. */
 const DETAILS = {
@@ -30,7 +38,7 @@ const DETAILS = {
     unit && `protects each ${unit}`,
   ],
   "model.withdrawn": ({ before }) => [before && `from ${keys(before)}`],
-  "model.previewed": request,
+  "model.previewed": ({ format, ...details }) => request(details),
   "model.downloaded": request,
   "generation.requested": request,
   "generation.downloaded": ({ bytes }) => [`${count(bytes)} bytes`],
@@ -53,7 +61,7 @@ function request({ table, format, start, end, where, ...details }) {
     (name) => (details[name] ?? null) !== null,
   );
   return [
-    `${table ?? "edges"} as ${format}`,
+    (table ?? "edges") + (format ? ` as ${format}` : ""),
     start && `from ${start}`,
     end && `to ${end}`,
     where > 0 && `conditions: ${where}`,
@@ -68,9 +76,26 @@ function plainly({ name, version, model_id, ...details }) {
 
 const title = (action) => sentence(action.replace(".", " ").replace("generation", "stored result"));
 
-function row({ created_at, actor, action, subject, details, names }) {
+/** Previews that follow each other are one row, since a page of charts takes several. */
+function mergeRepeats(events) {
+  const act = ({ actor, action, subject, details }) =>
+    JSON.stringify([actor, action, subject, { ...details, format: null }]);
+  const repeats = (last, event) =>
+    event.action.endsWith(".previewed") &&
+    act(last) === act(event) &&
+    Date.parse(last.created_at) - Date.parse(event.created_at) < MERGED_MILLISECONDS;
+  const merged = [];
+  for (const event of events) {
+    if (merged.length && repeats(merged.at(-1), event)) merged.at(-1).times++;
+    else merged.push({ ...event, times: 1 });
+  }
+  return merged;
+}
+
+function row({ created_at, actor, action, subject, details, names, times }) {
   const name = (id) => nameOf({ id, name: names[id] });
-  const parts = (DETAILS[action] ?? plainly)(details, name).filter(Boolean).join("; ");
+  const said = (DETAILS[action] ?? plainly)(details, name);
+  const parts = [...said, times > 1 && `${times} times`].filter(Boolean).join("; ");
   return [
     moment(created_at),
     actor,
@@ -86,7 +111,7 @@ export async function eventsCard() {
   let shown = {};
   async function show(filter = shown) {
     const header = ["When", "Who", "What", "Subject", "Details"];
-    const rows = await listing(address("/v1/events", (shown = filter)), header, row);
+    const rows = await listing(address("/v1/events", (shown = filter)), header, row, mergeRepeats);
     if (filter === shown) fill(list, rows ?? h("p.faint", "No event matches."));
   }
   const actions = (await schemasOf("/v1/events", "get"))("action").enum;

@@ -28,6 +28,9 @@ export function tick(label, attributes, hint) {
   return h("label.tick", h("input", { type: "checkbox", ...attributes }), text);
 }
 
+/** The type of input for a time on each axis. */
+export const TIME_INPUTS = { calendar: "date", months: "month", plain: "text" };
+
 export const fields = (...contents) => h("div.fields", contents);
 
 export const more = (title, ...contents) =>

@@ -16,10 +16,12 @@ const SPELLING = ["day_first", "time_unit", "decimal_comma", "skip_bad_rows", "e
 export async function addFiles(dataset, files, onEach, options = {}) {
   for (const [place, file] of files.entries()) {
     onEach(file);
-    await call("POST", address(dataset.links.files, place ? {} : options), file).catch((problem) => {
-      problem.message = `${file.name}: ${problem.message}`;
-      throw Object.assign(problem, { left: files.slice(place) });
-    });
+    await call("POST", address(dataset.links.files, place ? {} : options), file).catch(
+      (problem) => {
+        problem.message = `${file.name}: ${problem.message}`;
+        throw Object.assign(problem, { left: files.slice(place) });
+      },
+    );
   }
 }
 
@@ -91,5 +93,12 @@ export function filesCard(found, onChange) {
   show(found);
   const about =
     "Each is read like the first. A person in two files is one person, and a row in two counts once.";
-  return card("Files", about, list, add, status, found.people !== null && more("Remove a person", forget));
+  return card(
+    "Files",
+    about,
+    list,
+    add,
+    status,
+    found.people !== null && more("Remove a person", forget),
+  );
 }

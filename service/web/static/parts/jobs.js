@@ -28,8 +28,7 @@ export function jobProgress(path, signal, onEnd, loss = () => "") {
       bar.value = job.progress;
       status.textContent = describe(job);
     } catch (problem) {
-      const lasts = problem.status && problem.status < 500 && problem.status !== 429;
-      if (lasts) return fill(element, problemNotice(problem));
+      if (!problem.passing) return fill(element, problemNotice(problem));
       status.textContent = "The service is not answering. Trying again…";
     }
     setTimeout(look, POLL_MILLISECONDS);

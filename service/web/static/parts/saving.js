@@ -3,7 +3,7 @@
 
 import { get, isOwner, ticket, tryOut } from "../api.js";
 import { fill, h } from "../dom.js";
-import { explainProblem } from "../messages.js";
+import { explain, explainProblem } from "../messages.js";
 import { problemNotice } from "./actions.js";
 import { notice } from "./display.js";
 import { pause } from "./watching.js";
@@ -23,7 +23,7 @@ export async function save(page, url, outcome, { name = "", remark } = {}) {
   const note = (await tryOut(url)).get("Tggan-Note");
   const issued = await ticket(url);
   h("a", { href: issued.url, download: name }).click();
-  const remarks = [remark, note].filter(Boolean).map((text) => h("p", text));
+  const remarks = [remark, note && explain(note)].filter(Boolean).map((text) => h("p", text));
   const say = (tone, text) => fill(said, notice(tone, h("p", text), remarks));
 
   async function follow(shown) {

@@ -6,7 +6,7 @@ import { explain } from "../messages.js";
 import { button, confirmed, form, valuesOf } from "./actions.js";
 import { makeYearly, raiseBudget } from "./budget.js";
 import { notice } from "./display.js";
-import { fields, input, more, optionsOf, tick } from "./fields.js";
+import { fields, input, more, optionsOf, tick, TIME_INPUTS } from "./fields.js";
 import { epsilon } from "./words.js";
 
 const EPSILON = 3;
@@ -65,16 +65,16 @@ export async function trainingForm(page, dataset, { like, check } = {}) {
 
 async function settings(dataset, like) {
   const option = await optionsOf("/v1/models");
-  const protects = like
-    ? like.epsilon !== null
-    : dataset.people !== null ||
-      dataset.options.unit !== null ||
-      dataset.doubts.some((doubt) => doubt.kind === "rider_ids");
+  const protects = like ? like.epsilon !== null : await privateByDefault(dataset);
   const earlier = like ? { ...like.training, audit: String(like.audit) } : {};
   const choice = (value, checked, label, hint) =>
     tick(label, { type: "radio", name: "rows", value, checked }, hint);
-  const date = (name) => ({ name, value: like?.dates?.[name] ?? "", placeholder: "Any" });
   const number = { type: "number", step: "any", placeholder: EPSILON };
+  const further = more(
+    "More options",
+    fields(["engine", "max_seconds", "seed", "audit"].map((name) => option(name, earlier[name]))),
+  );
+  further.open = Boolean(like);
   return [
     h(
       "fieldset",
@@ -94,13 +94,30 @@ async function settings(dataset, like) {
         { name: "epsilon", value: like?.epsilon ?? EPSILON, ...number },
         "Smaller is more private, and noisier.",
       ),
-      input("Earliest date", date("start"), "To learn from, such as 2024-05-01."),
-      input("Latest date", date("end"), "It is included."),
+      dateInputs(dataset, like?.dates ?? {}),
     ),
-    more(
-      "More options",
-      fields(["engine", "max_seconds", "seed", "audit"].map((name) => option(name, earlier[name]))),
-    ),
+    further,
+  ];
+}
+
+/** As the service decides. It refuses only what it would have trained privately. */
+const privateByDefault = (dataset) =>
+  call("POST", "/v1/models", { dataset_id: dataset.id, dry_run: true }).then(
+    (cost) => cost.privacy !== null,
+    () => true,
+  );
+
+function dateInputs({ first_time }, earlier) {
+  const dated = /^\d+-\d+$/.test(first_time) ? "months" : "calendar";
+  const axis = typeof first_time === "number" ? "plain" : dated;
+  const bound = (label, name, hint) => {
+    const value = earlier[name];
+    const type = value?.length > 10 ? "text" : TIME_INPUTS[axis]; // a date input drops a clock
+    return input(`${label} ${axis === "plain" ? "time" : "date"}`, { name, type, value }, hint);
+  };
+  return [
+    bound("Start", "start", "Optional. Earlier rows are left out."),
+    bound("End", "end", "Optional. It is included."),
   ];
 }
 

@@ -16,21 +16,23 @@ export async function verdictCard(page, model) {
   function remake(text, forecast) {
     const ask = async () => {
       await call("POST", model.links.report, { forecast });
-      await show();
+      await show(true);
     };
     return model.dataset_id && button(text, ask, "quiet");
   }
 
-  /** The last report stays in view, with what became of any later job under it. */
-  async function show() {
+  /** The last report stays in view. Under it is a later job, if it failed or was `watched`. */
+  async function show(watched = false) {
     const [job] = (await get("/v1/jobs", { kind: "report", subject_id: model.id, limit: 1 })).items;
     const report = await get(model.links.report).catch((problem) => problem);
-    const working = job && unfinished(job) && jobProgress(job.links.self, page.signal, show);
+    const working =
+      job && unfinished(job) && jobProgress(job.links.self, page.signal, () => show(true));
     if (report instanceof Error) {
       const again = h("div.row", remake("Make the report again", false));
       return fill(body, working || [problemNotice(report), again]);
     }
-    const stopped = job && job.status !== "succeeded" && endingNotice("The new report", job);
+    const tell = job?.status === "failed" || (watched && job?.status === "cancelled");
+    const stopped = tell && endingNotice("The new report", job);
     const open = h("a.button", { href: `#/models/${model.id}/report` }, "Read the full report");
     const extend = !working && !report.forecast && remake("Add a test of link forecasts", true);
     fill(body, verdict(report), h("div.row", open, extend), working || stopped);
@@ -47,7 +49,7 @@ function verdict({ verdict, audit }) {
     h("p", verdict.summary),
     h("p", (verdict.facts ?? []).join(" ")),
     h(
-      "div.thirds",
+      "div.flowing",
       Object.entries(USES).map(([use, tone]) => points(use, verdict[use], tone)),
     ),
     h(

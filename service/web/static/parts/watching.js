@@ -4,6 +4,18 @@ const WATCH_MILLISECONDS = 2000;
 
 export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
+/** What `look` gives, once the service is ready to answer. It gives up when the view is left. */
+export async function patiently(signal, look) {
+  signal.throwIfAborted();
+  try {
+    return await look();
+  } catch (problem) {
+    if (!problem.passing) throw problem;
+    await pause(WATCH_MILLISECONDS);
+    return patiently(signal, look);
+  }
+}
+
 /** Calls `show` with what `look` gives: now, and on each change until the view is left. */
 export async function watch(signal, look, show) {
   let seen;

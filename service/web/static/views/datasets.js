@@ -20,7 +20,7 @@ export async function datasets() {
 
 function dropArea() {
   const hover = (over) => () => area.classList.toggle("over", over);
-  const take = (files) => files.length > 0 && choose([...files]);
+  const take = (files) => files.length > 0 && choose(files);
   const area = h(
     "label.drop",
     {
@@ -28,7 +28,11 @@ function dropArea() {
       ondragleave: hover(false),
       ondrop: (event) => take(event.dataTransfer.files),
     },
-    h("input.unseen", { type: "file", multiple: true, onchange: (event) => take(event.target.files) }),
+    h("input.unseen", {
+      type: "file",
+      multiple: true,
+      onchange: (event) => take(event.target.files),
+    }),
     h("strong", "Drop an edge list here, or choose a file"),
     h("span.faint", "One row for each trip or contact: from, to, when, and perhaps who."),
     h("small", "CSV, text, JSON, Parquet or Excel, also zipped. Several files become one dataset."),

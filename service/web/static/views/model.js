@@ -19,8 +19,10 @@ export async function model(page, id) {
     const data = [countsCard(page, found), downloadCard(page, found)];
     return [title(found), about(found), ...data, statement];
   }
+  const budget = async () =>
+    unfinished(found) ? budgetIfStopped(found) : "No budget is refunded.";
   const consequence = async () =>
-    `It is removed for good, with its report, and consumers lose it. ${await forecastersLost({ model_id: found.id })} No budget is refunded.`;
+    `It is removed for good, with its report, and consumers lose it. ${await forecastersLost({ model_id: found.id })} ${await budget()}`;
   const remove = destructive("Delete", `Delete ${reference(found)}?`, consequence, async () => {
     await call("DELETE", found.links.self);
     page.go("#/models");
@@ -37,9 +39,9 @@ export async function model(page, id) {
     title(found, remove),
     await verdictCard(page, found),
     await releaseCard(page, found, showStep),
-    countsCard(page, found),
     downloadCard(page, found),
     about(found),
+    countsCard(page, found),
   ];
 }
 

@@ -5,21 +5,12 @@ import { fill, focus, h } from "../dom.js";
 import { describeSettings } from "../messages.js";
 import { button, form, markField, problemNotice, valuesOf } from "../parts/actions.js";
 import { card, pageTitle, records, steps } from "../parts/display.js";
-import { fields, input, more, optionsOf, select, tick } from "../parts/fields.js";
+import { fields, input, more, optionsOf, tick } from "../parts/fields.js";
 import { addFiles } from "../parts/files.js";
 import { columnTable, counts } from "../parts/reading.js";
+import { joinRoles, roleMenus } from "../parts/roles.js";
 import { sentence } from "../parts/words.js";
 
-const ROLES = {
-  source: "Where a trip starts: a stop, or a latitude and a longitude.",
-  target: "Where it ends.",
-  time: "When it starts.",
-  end_time: "When it ends.",
-  person: "Whose trip it is. Privacy protects these ids.",
-  sample: "What groups edges into separate graphs.",
-  count: "How many trips a row stands for.",
-};
-const OPTIONAL = ["end_time", "person", "sample", "count"];
 const FURTHER = [
   ...["window", "day_starts", "timezone", "start", "end", "directed", "unit", "population"],
   ...["bipartite", "anonymous_ids", "anonymous_rows"],
@@ -28,11 +19,15 @@ const FURTHER = [
   ...["separator", "encoding", "sheet"],
 ];
 
-/** The file and its settings stay in this entry of the tab's history, which outlasts a reload. */
+/** The files and their settings stay in this entry of the tab's history, which outlasts a reload. */
 export function choose(files) {
-  const [file, ...later] = files.toSorted((one, other) => one.name.localeCompare(other.name));
-  history.pushState({ file, later, name: file.name, signIn: signInId() }, "", "#/datasets/new");
+  history.pushState({ ...inOrder(files), signIn: signInId() }, "", "#/datasets/new");
   dispatchEvent(new HashChangeEvent("hashchange"));
+}
+
+function inOrder(chosen) {
+  const files = [...chosen].sort((one, other) => one.name.localeCompare(other.name));
+  return { files, names: files.map((file) => file.name) };
 }
 
 export async function upload(page) {
@@ -44,16 +39,16 @@ export async function upload(page) {
   }
   const remember = (more) =>
     page.signal.aborted || history.replaceState({ ...history.state, ...more }, "");
-  const { file, later = [] } = chosen;
-  if (!(await readable(file))) {
-    const again = ({ target: { files } }) => {
-      remember({ file: files[0], name: files[0].name });
+  if ((await Promise.all(chosen.files.map(readable))).includes(false)) {
+    const again = ({ target }) => {
+      remember(inOrder(target.files));
       page.reload();
     };
-    const lost = "The browser can no longer read this file. Your settings are kept.";
-    const field = input("Choose it again", { type: "file", onchange: again });
-    return [steps("Check"), pageTitle(chosen.name, lost), h("section.card", field)];
+    const lost = "The browser can no longer read what you chose. Your settings are kept.";
+    const field = input("Choose again", { type: "file", multiple: true, onchange: again });
+    return [steps("Check"), pageTitle(chosen.names.join(", "), lost), h("section.card", field)];
   }
+  const [file, ...later] = chosen.files;
   const option = await optionsOf("/v1/datasets");
   const stage = h("div.stack");
   let columns = [];
@@ -122,10 +117,7 @@ export async function upload(page) {
         : null;
     const contents = [
       summary && columnTable(summary, tickModelled),
-      h(
-        "div.thirds",
-        Object.keys(ROLES).map((role) => roleMenu(role, options, columns, summary)),
-      ),
+      roleMenus(options, columns, summary),
       more("More options", fields(FURTHER.map((name) => option(name, options[name])))),
       fields(input("Dataset name", { name: "name", value: options.name ?? summary?.name })),
     ];
@@ -150,7 +142,7 @@ export async function upload(page) {
   }
 
   check(chosen.options ?? {});
-  const others = later.length ? `Then ${later.map(({ name }) => name).join(", ")}, read alike. ` : "";
+  const others = later.length ? `Then ${chosen.names.slice(1).join(", ")}, read alike. ` : "";
   const title = pageTitle(file.name, `${others}Nothing is stored until you confirm.`);
   return [steps("Check"), title, stage];
 }
@@ -166,35 +158,7 @@ async function readable(file) {
 
 function optionsIn(element) {
   const { ticked, ...options } = valuesOf(element);
-  return options;
-}
-
-function roleMenu(role, options, columns, summary) {
-  const value = options[role];
-  if (!columns.length)
-    return input(sentence(role), { name: role, value, placeholder: "Automatic" }, ROLES[role]);
-  const having = (role) => summary?.columns.filter((each) => each.role === role) ?? [];
-  const point = having(`${role}_point`).map((each) => each.name);
-  const found = !value && (having(role)[0]?.name ?? point.join(", "));
-  const choices = new Map([
-    ["", found ? `Automatic: ${found}` : summary && !value ? "Automatic: none" : "Automatic"],
-    ...columns.map((name) => [name, name]),
-    ...(["source", "target"].includes(role) ? pairs(columns) : []),
-    ...(OPTIONAL.includes(role) ? [["none", "None"]] : []),
-  ]);
-  if (value && !choices.has(value)) choices.set(value, value);
-  return select(sentence(role), { name: role, value }, [...choices], ROLES[role]);
-}
-
-/** Coordinates under any names: each two neighbouring columns, with the latitude in either. */
-function pairs(columns) {
-  return columns
-    .slice(1)
-    .flatMap((name, place) => [
-      [columns[place], name],
-      [name, columns[place]],
-    ])
-    .map(([lat, lon]) => [`${lat},${lon}`, `Latitude ${lat}, longitude ${lon}`]);
+  return joinRoles(options);
 }
 
 function proposals({ proposals = [], meanings = [] }, apply) {
