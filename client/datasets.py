@@ -34,7 +34,9 @@ class Dataset(Resource):
 
     def remove_file(self, file: str) -> Self:
         """By its id or name in `files`. Models stay, and forecasters that learned from it go."""
-        found = [each for each in self.refresh()["files"] if file in (each["id"], each["name"])]
+        files = self.refresh()["files"]
+        found = [each for each in files if file in (each["id"], each["name"])]
+        found = found or [each for each in files if name_of(each["name"]) == name_of(file)]
         if len(found) != 1:
             raise UsageError(f'{len(found)} of its files are called "{file}". Give the id of one.')
         self.data = self._connection.call("DELETE", f"{self._files}/{found[0]['id']}")

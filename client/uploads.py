@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from io import BufferedIOBase, RawIOBase
 from pathlib import Path
 from typing import IO, Any, Protocol
+from urllib.parse import quote
 
 import httpx
 
@@ -41,6 +42,8 @@ def table_response(
         size = file.seek(0, os.SEEK_END)
         with bytes_bar("Uploading", size, connection.progress) as show:
             headers = {"Content-Type": "application/octet-stream", "Content-Length": str(size)}
+            if name := name_of(table):
+                headers["Content-Disposition"] = f'attachment; filename="{quote(name)}"'
             body = _Body(file, show)
             return connection.send(method, path, params=params, headers=headers, content=body)
 

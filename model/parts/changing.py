@@ -165,8 +165,16 @@ class Draft:
                 raise
             upload = read_upload(path, as_first, self.secret, like)
         later_files.check_nodes(upload.dataset, stored.vocabularies(stored.parts[-1])["source"])
+        if upload.respelled is not None:
+            people = stored.keys(stored.parts[-1], "people")
+            later_files.check_people(stored.layout, upload.respelled, people)
         earlier = np.array([time for part in stored.parts for time in (part.first, part.last)])
         dataset = later_files.in_time_of(upload.dataset, like.absolute, stored.layout, earlier)
+        times = dataset.rows["time"].to_numpy()
+        for part in stored.parts if stored.layout.axis == "calendar" else ():
+            alike = later_files.on_minutes(np.array(part.spans)) == later_files.on_minutes(times)
+            if not alike and part.first <= times.max() + 60 and times.min() <= part.last:
+                later_files.check_seconds(dataset, replace(stored, parts=[part]).load())
         return self._with(replace(dataset, options=options), upload.summary, name, digest)
 
     def _with(self, dataset: Dataset, summary: Summary, name: str, digest: str) -> "Draft":

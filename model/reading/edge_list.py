@@ -18,7 +18,7 @@ from tggan.model.reading.coordinates import coordinate_notes, read_coordinates
 from tggan.model.reading.counts import offer_count, one_row_for_each_edge, read_counts
 from tggan.model.reading.errors import ReadError, counted, quoted
 from tggan.model.reading.formats.opening import open_table
-from tggan.model.reading.ids import read_pseudonyms
+from tggan.model.reading.ids import read_pseudonyms, respelled_ids
 from tggan.model.reading.later_files import Precedent
 from tggan.model.reading.layout import build_layout, key_of
 from tggan.model.reading.roles import Roles
@@ -56,6 +56,7 @@ class Upload:
     dataset: Dataset
     summary: Summary
     precedent: Precedent  # for later files
+    respelled: pl.DataFrame | None = None  # of a later file: as `respelled_ids` gives its people
 
 
 def read(path: Path, options: ReadOptions | None = None) -> tuple[Dataset, Summary]:
@@ -157,7 +158,10 @@ def read_upload(
         counted=None if roles.count is None else as_written,
     )
     precedent = Precedent(table.names, table.has_header, roles, other_columns, kinds, absolute)
-    return Upload(dataset, summarise(dataset, log), precedent)
+    respelled = None
+    if like and secret and roles.person is not None:
+        respelled = respelled_ids(table.sample[roles.person], secret)
+    return Upload(dataset, summarise(dataset, log), precedent, respelled)
 
 
 def _read_columns(

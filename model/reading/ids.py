@@ -13,6 +13,9 @@ from tggan.model.reading.values.categories import plain_ids
 from tggan.model.reading.values.column_types import is_missing
 from tggan.model.reading.values.typed import as_text
 
+_MOST_RESPELLED = 2000
+_WIDTHS = range(1, 21)  # to which numbers are padded with zeros
+
 
 def pseudonyms_of(ids: pl.Series, secret: bytes) -> Keys:
     return text_keys(plain_ids(ids).fill_null(""), secret)
@@ -37,3 +40,21 @@ def read_pseudonyms(
             start += len(cells)
         found[role] = keys
     return found
+
+
+def respelled_ids(cells: pl.Series, secret: bytes) -> pl.DataFrame:
+    """For some ids, the pseudonyms `written` and `respelled`, in each `way` that changes the id."""
+    ids = plain_ids(cells.filter(~is_missing(cells))).unique(maintain_order=True)
+    ids = ids.gather_every(len(ids) // _MOST_RESPELLED + 1)
+    digits = ids.filter(ids.str.contains(r"^\d+$"))
+    ways = [(ids, ids.str.to_lowercase()), (ids, ids.str.to_uppercase())]
+    ways += [(digits, digits.str.strip_chars_start("0").str.zfill(width)) for width in _WIDTHS]
+    return pl.concat(
+        pl.DataFrame(
+            {
+                "written": pseudonyms_of(written.filter(written != other), secret),
+                "respelled": pseudonyms_of(other.filter(written != other), secret),
+            }
+        ).with_columns(way=way)
+        for way, (written, other) in enumerate(ways)
+    )

@@ -7,9 +7,11 @@ import polars as pl
 
 from tggan.model.core.arrays import Floats
 from tggan.model.core.dataset import Dataset
+from tggan.model.core.hashing import Keys
 from tggan.model.core.layout import Layout, TimeForm
+from tggan.model.core.pseudonyms import row_keys
 from tggan.model.options.reading import ReadOptions
-from tggan.model.reading.errors import ReadError, listed, quoted
+from tggan.model.reading.errors import ReadError, counted, listed, quoted
 from tggan.model.reading.roles import Roles
 from tggan.model.reading.roles.other_columns import OtherColumn
 from tggan.model.reading.times.time_zone import LocalTime
@@ -81,6 +83,42 @@ def check_nodes(later: Dataset, known: pl.Series) -> None:
         raise ReadError(
             f"Column {quoted(later.layout.having('source')[0].name)} spells its nodes differently "
             f"from the dataset: {quoted(alike[0])} for {quoted(earlier)}. Export it as before."
+        )
+
+
+def check_people(layout: Layout, respelled: pl.DataFrame, known: Keys) -> None:
+    """A person whose id lost its leading zeros or its case would become two."""
+    found = pl.col("written", "respelled").is_in(pl.Series(known).implode()).sum()
+    ways = respelled.group_by("way").agg(found)
+    if (ways["respelled"] > 2 * ways["written"] + 2).any():
+        raise ReadError(
+            f"Column {quoted(layout.having('person')[0].name)} spells its ids differently from the "
+            "dataset, in their case or their leading zeros. Export it as before, and as text."
+        )
+
+
+def on_minutes(times: Floats) -> bool:
+    return not (times % 60).any()
+
+
+def check_seconds(later: Dataset, earlier: Dataset) -> None:
+    """Where only one of them has seconds, the rows that both have would count twice."""
+
+    def among(times: pl.Expr) -> pl.Series:
+        own, others = (
+            pl.Series(row_keys(replace(each, rows=each.rows.with_columns(times))))
+            for each in (later, earlier)
+        )
+        return own.is_in(others.implode())
+
+    times = pl.col("^(end_)?time$")
+    first, last = np.quantile(earlier.rows["time"].to_numpy(), [0, 1])
+    during = later.rows["time"].is_between(first - 60, last).sum()
+    if (shared := (among(times // 60 * 60) & ~among(times)).sum()) > during / 2:
+        raise ReadError(
+            f"The dataset has {counted(int(shared), 'row')} of this file already, but only one of "
+            f"the two has seconds in column {quoted(later.layout.having('time')[0].name)}. Write "
+            "the times as before, or leave those rows out."
         )
 
 

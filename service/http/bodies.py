@@ -4,6 +4,7 @@ from codecs import BOM_UTF8
 from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Any, BinaryIO
+from urllib.parse import unquote
 
 import anyio
 from anyio import to_thread
@@ -67,7 +68,8 @@ async def receive_file(request: Request, path: Path, limits: Limits) -> str | No
     fix = "Compress the file with gzip, or ask the operator to raise TGGAN_MAX_UPLOAD_BYTES."
     body = bounded(request, limits.max_upload_bytes, fix, limits.max_stall_seconds).stream()
     kind, parameters = parse_options_header(request.headers.get("content-type"))
-    name = None
+    _, disposition = parse_options_header(request.headers.get("content-disposition"))
+    name: str | None = unquote(disposition.get(b"filename", b"")) or None
     with path.open("w+b") as file:
         if kind.lower() == b"multipart/form-data":
             name = await _FilePart(file).receive(body, parameters.get(b"boundary", b""))

@@ -43,6 +43,7 @@ class ReceivedFile:
     owner: KeyRow
     path: Path
     name: str
+    named: bool  # whether the call gave the file's name
 
     async def dry_run(self, query: UploadQuery) -> UploadOut:
         row = await self.read(partial(parsing.preview_edges, self.path, query.reading()))
@@ -59,10 +60,9 @@ class ReceivedFile:
             return earlier
         options = query.reading()
         try:
+            name = self.name if self.named else query.name or self.name
             saved = await self.read(
-                partial(
-                    parsing.read_edges, store.settings, self.path, self.name, options, dataset_id
-                )
+                partial(parsing.read_edges, store.settings, self.path, name, options, dataset_id)
             )
             add = partial(self._add, saved, query, create)
             return await to_thread.run_sync(create.once, UploadOut, add)
@@ -143,7 +143,9 @@ async def receive(request: Request, service: Service, owner: KeyRow) -> AsyncIte
             path = Path(folder.name, "upload")
             with storage_errors():
                 file_name = await receive_file(request, path, service.limits)
-            yield ReceivedFile(request, service, owner, path, name_of_file(file_name))
+            yield ReceivedFile(
+                request, service, owner, path, name_of_file(file_name), bool(file_name)
+            )
         finally:
             await to_thread.run_sync(folder.cleanup)
 

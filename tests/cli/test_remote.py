@@ -169,9 +169,9 @@ def test_several_files_and_standard_input_are_one_dataset(tggan, city):
     trips.drop("pass_type").write_csv("odd.csv")
     assert 'lacks "pass_type"' in tggan("upload may.csv odd.csv", code=2).stderr
     assert len(list(city.service.datasets())) == 1
-    assert "600 edges" in tggan("upload may.csv june.csv").stdout
+    assert "600 edges" in tggan("upload june.csv may.csv --name may").stdout
     assert "900 edges" in tggan("files may -", input=trips[600:].write_csv()).stdout
-    assert "600 edges" in tggan("files may --remove june").stdout
+    assert "600 edges" in tggan("files may --remove june.csv").stdout
     left = json.loads(tggan(f"files may --remove-person {trips['card_id'][0]} --json").stdout)
     kept = pl.concat([trips[:300], trips[600:]]).filter(pl.col("card_id") != trips["card_id"][0])
     assert left["edges"] == len(kept)

@@ -131,6 +131,8 @@ def test_a_summer_file_shows_the_zone_of_a_winter_one(tmp_path):
         (lambda rows: rows.write_csv(include_header=False), "has a header, and this one has none"),
         (lambda rows: rows.with_columns(TIMES.dt.minute()), '"started_at" holds plain numbers'),
         (lambda rows: rows.with_columns(pl.col("origin").str.to_uppercase()), '"origin" spells'),
+        (lambda rows: rows.with_columns(pl.col("card_id").str.to_lowercase()), '"card_id" spells'),
+        (lambda rows: days(7, 12).with_columns(TIMES.dt.truncate("1m")), "only one of the two has"),
         (lambda rows: days(6, 8), 'this file already, as "first"'),
         (lambda rows: days(7, 8).reverse(), "every row"),
     ],
@@ -138,6 +140,16 @@ def test_a_summer_file_shows_the_zone_of_a_winter_one(tmp_path):
 def test_any_other_difference_is_refused_by_name(tmp_path, change, named):
     with pytest.raises(InputError, match=named):
         with_file(first_file(tmp_path, days(6, 8)), change(days(9, 12)))
+
+
+@pytest.mark.parametrize("widths", [(4, 0), (0, 4)])
+def test_ids_that_lost_their_leading_zeros_are_refused_but_new_people_are_not(tmp_path, widths):
+    number = pl.col("card_id").str.tail(3).cast(int)
+    first, later = (number.cast(str).str.zfill(width) for width in widths)
+    draft = first_file(tmp_path, days(6, 8).with_columns(first))
+    with pytest.raises(InputError, match='"card_id" spells'):
+        with_file(draft, days(9, 12).with_columns(later))
+    assert len(with_file(draft, days(9, 12).with_columns(number + 5000)).files) == 2
 
 
 def zipped(**members):
