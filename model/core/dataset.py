@@ -1,5 +1,6 @@
 """An edge list as it was read, before it is cut into samples."""
 
+import math
 from dataclasses import dataclass, replace
 
 import polars as pl
@@ -69,6 +70,8 @@ class Dataset:
     undecided: Undecided | None = None
     pseudonyms: dict[str, Keys] | None = None
     node_columns: NodeColumns | None = None  # as the node table's file names them
+    # The times from which, and before which, a training asked for the rows.
+    asked: tuple[float, float] = (-math.inf, math.inf)
 
     @property
     def node_list(self) -> NodeList | None:

@@ -110,6 +110,7 @@ class StoredDataset:
             described.undecided,
             pseudonyms,
             described.node_columns,
+            (self.period or Period.always()).half_open,
         )
 
     def sketch(self) -> Dataset:

@@ -17,7 +17,7 @@ from tggan.model.reading.table import Table
 from tggan.model.reading.values.numbers import read_numbers, sample_numbers
 
 _FEWEST_ROWS = 20  # that can show the shape of a matrix
-_PARTY, _LARGEST_PARTY = frozenset({"passenger", "passengers"}), 9  # in one taxi
+_LARGEST_PARTY = 9  # in one taxi
 
 
 def read_counts(table: Table, roles: Roles, options: ReadOptions, bad_rows: BadRows) -> pl.Series:
@@ -84,8 +84,8 @@ def count_of_matrix(table: Table, roles: Roles) -> int | None:
     if len(keys) < max(_FEWEST_ROWS, 2 * keys.select(map(str, roles.time)).n_unique()):
         return None
     large = (sample_numbers(table.sample[named[0]]) > _LARGEST_PARTY).sum() > len(keys) / 50
-    party = table.name(named[0]).has(_PARTY) or keys.is_duplicated().any()
-    return named[0] if large or not party else None
+    of_trips = "passenger" in table.name(named[0]).words or roles.end_time
+    return named[0] if large or not (of_trips or keys.is_duplicated().any()) else None
 
 
 def offer_count(table: Table, roles: Roles, unexplained: list[int]) -> list[dict[str, str]]:

@@ -1,6 +1,7 @@
 """Read an owner's zones: the polygons of a GeoJSON file, as a node table."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,10 @@ from tggan.model.reading.errors import ReadError
 from tggan.model.reading.roles.column_names import ID, ColumnName
 
 MOST_ZONES, MOST_CORNERS = 20_000, 1_000_000
+# What a GIS adds to each shape, and portals publish as text.
+_MEASURE = re.compile(
+    r"(?i)^(shape|st)[_.]+(st)?(area|len)|^(perimeter|[as]q_?(km|mi)|a(land|water))"
+)
 _FIX = (
     "The places of this dataset are coordinates, so its node table is a GeoJSON FeatureCollection "
     "with a polygon for each zone, in WGS 84 degrees."
@@ -66,7 +71,8 @@ def _names(features: list[dict[str, Any]]) -> list[str]:
         (own if isinstance(own := each.get("properties"), dict) else {}) | {"": each.get("id")}
         for each in features
     ]
-    for key in sorted(records[0], key=lambda key: not ColumnName.of(key).has(ID | {"name"})):
+    keys = [key for key in records[0] if not _MEASURE.search(key)]
+    for key in sorted(keys, key=lambda key: not ColumnName.of(key).has(ID | {"name"})):
         names = [each.get(key) for each in records]
         if all(type(name) in (str, int) for name in names):
             texts = [str(name).encode(errors="replace").decode() for name in names]

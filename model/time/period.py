@@ -46,6 +46,10 @@ class Period:
     def always(cls) -> Self:
         return cls(-math.inf, math.inf, True)
 
+    @property
+    def half_open(self) -> tuple[float, float]:
+        return self.start, math.nextafter(self.end, math.inf) if self.includes_end else self.end
+
     def contains(self, times: Floats) -> Mask:
         return (times >= self.start) & self._not_past_end(times)
 

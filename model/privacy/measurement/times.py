@@ -82,7 +82,9 @@ def select_windows(
     windows: Ints = (around[:, None] * size + np.arange(size)).ravel()
     options, axis = shards.outline.dataset.options, shards.outline.dataset.layout.axis
     period = Period.parse(options.start, options.end, axis, timeline.day_starts)
-    return windows[period.overlaps(timeline.time(windows), timeline.time(windows + 1))]
+    asked = Period(*shards.outline.dataset.asked, includes_end=False)
+    spans = timeline.time(windows), timeline.time(windows + 1)
+    return windows[period.overlaps(*spans) & asked.overlaps(*spans)]
 
 
 def in_windows(shard: UnitRows, timeline: Timeline, windows: Ints) -> UnitRows:

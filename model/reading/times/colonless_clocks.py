@@ -35,7 +35,7 @@ class ColonlessClock:
         if self.mark:
             return cells.str.replace_all(self.mark, ":", literal=True)
         if self.fields == 1:
-            return cells.str.replace(r"^(\d\d?)$", "$1:00")
+            return cells.str.replace(r"^(\d\d?)(?:\.0)?$", "$1:00")
         # As a number, five past midnight has lost its leading zeros.
         digits = cells.str.strip_suffix(".0").str.zfill(2 * self.fields - 1)
         pattern = r"^(\d\d?)" + r"(\d\d)" * (self.fields - 1) + "$"
@@ -68,7 +68,8 @@ def colonless_clock_by_values(cells: pl.Series) -> ColonlessClock | None:
     """For a column that is known to hold times of day."""
     cells = cells.filter(~is_missing(cells))
     forms = [ColonlessClock(mark, fields) for mark in ("", ".", "h") for fields in (2, 3)]
-    if (cells.cast(pl.UInt8, strict=False) < _MOST_HOURS).sum() > 0.99 * len(cells):
+    hours = cells.str.strip_suffix(".0").cast(pl.UInt8, strict=False)
+    if (hours < _MOST_HOURS).sum() > 0.99 * len(cells):
         return ColonlessClock("", 1)
     if not cells.str.contains(r"^\d{3}|[.h]").any():
         return None

@@ -14,6 +14,7 @@ _QUOTED = rf'\s*"?({_NUMBER})"?\s*'
 _IN_JSON = rf"\[{_QUOTED},{_QUOTED}(?:,[^,\[\]]+)?\]"
 _IN_WKT = rf"[(,]\s*({_NUMBER})\s+({_NUMBER})"
 _IN_TEXT = rf"({_NUMBER})\s*[,; ]\s*({_NUMBER})"
+_AS_IN_ACCOUNTS = r"^(?:\(([\d.]+)\)|([\d.]+)-)$"  # negative: (87.6) and 87.6-
 _NOWHERE = r"(?i)EMPTY|null|None|nan|^\{\s*\}$|^\[\s*\]$"
 
 
@@ -37,7 +38,8 @@ def _degrees(cells: pl.Series) -> Floats:
     """No coordinate runs into the thousands, so a comma is a decimal one."""
     numbers = cells.cast(pl.Float64, strict=False)
     if numbers.null_count() > cells.null_count():
-        text = cells.str.replace(",", ".", literal=True).str.replace("\u2212", "-")
+        text = cells.str.normalize("NFKC").str.replace(",", ".", literal=True)
+        text = text.str.replace("\u2212", "-").str.replace(_AS_IN_ACCOUNTS, "-${1}${2}")
         sign = 1 - 2 * text.str.contains("^[SW]|[SW]$").cast(pl.Int8)
         numbers = text.str.strip_chars("NESW°' \u00a0").cast(pl.Float64, strict=False) * sign
     return numbers.to_numpy()

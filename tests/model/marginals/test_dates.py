@@ -3,10 +3,12 @@ import polars as pl
 import pytest
 
 from tests.model.making import MONDAY, dataset_of
+from tests.model.parts.drafts import first_file, loaded
 from tests.model.privacy.riders import tables_of
 from tggan.model.core.timeline import Timeline
 from tggan.model.marginals.estimation.dates import window_shares
 from tggan.model.marginals.noisy import Noisy
+from tggan.model.time.period import Period
 
 TIMELINE = Timeline(True, 0.0, 60.0, 1440, 1440)
 WINDOWS = np.arange(19_000, 20_500)
@@ -43,3 +45,13 @@ def test_barely_enough_rows_give_no_dates_far_from_their_own():
         binning = tables_of(dataset, "row", seed=seed).marginals.binning
         days = (binning.schema.timeline.time(binning.windows) - dataset.rows["time"][0]) / 86_400
         assert -21 < days[0] <= days[-1] < 19 + 21
+
+
+def test_a_training_has_no_date_outside_its_start_and_end(tmp_path):
+    row = pl.int_range(300)
+    real = pl.select(source=row % 2, target=row % 3 % 2, time=MONDAY + pl.duration(hours=row * 3))
+    period = Period.parse("2024-05-08", "2024-06-06", "calendar", 0)
+    dataset = loaded(first_file(tmp_path, real), period)
+    for seed in range(4):
+        binning = tables_of(dataset, "row", seed=seed).marginals.binning
+        assert period.contains(binning.schema.timeline.time(binning.windows)).all()

@@ -41,7 +41,10 @@ def dataset_of(tmp_path_factory):
         if zones is None:
             return dataset
         features = [
-            {"properties": {"kind": "ward", "name": name}, "geometry": shape.__geo_interface__}
+            {
+                "properties": {"shape_area": str(shape.area), "kind": "ward", "community": name},
+                "geometry": shape.__geo_interface__,
+            }
             for name, shape in zones.items()
         ]
         path.write_text(json.dumps({"type": "FeatureCollection", "features": features}))

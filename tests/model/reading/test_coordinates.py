@@ -135,6 +135,9 @@ FILES = {
     ).write_csv(),
     "Parquet structs": _parquet,
     "decimal commas": lambda: TRIPS.write_csv(separator=";", decimal_comma=True),
+    "negatives in brackets": lambda: TRIPS.with_columns(
+        pl.col("^.*_lon$").cast(pl.String).str.replace("-(.*)", "($1)")
+    ).write_csv(),
     "hemispheres": lambda: TRIPS.with_columns(
         pl.col("^.*_lat$").cast(pl.String) + "° N", (-pl.col("^.*_lon$")).cast(pl.String) + "° W"
     ).write_csv(),

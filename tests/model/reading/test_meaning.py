@@ -41,6 +41,12 @@ def test_travellers_between_places_are_counted(upload, name):
     assert (read.roles[name], read.summary.edges) == ("count", 64 * 65 // 2)
 
 
+def test_hours_may_be_written_as_floats(upload):
+    floats = matrix().replace("06,7,", "06,7.0,").replace("06,10,", "06,10.0,")
+    assert floats != matrix()
+    assert upload(floats).edges == upload(matrix()).edges
+
+
 def test_fractions_of_trips_add_up(upload):
     assert 8 < upload(matrix(count="0.25")).summary.edges < 28
 
