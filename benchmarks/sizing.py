@@ -1,97 +1,126 @@
-"""What each step costs on a large simulated city, and from that, for 5 million trips a day.
+"""What each step costs on a large simulated city: with one week's file, and then with ten.
 
-python -m benchmarks.sizing [--people 1240000]
+python -m benchmarks.sizing [--people 1240000] [--weeks 10]
 
-It prints the table of docs/benchmarks.md.
+It prints the table of docs/benchmarks.md, and exits with 1 if it misses a target.
 """
 
-import math
+import os
+import sys
 import tempfile
-import threading
+import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import click
+import httpx
 import psutil
 
-from benchmarks.harness.installation import installed
-from tggan.model.simulation.city import simulate_city
+from benchmarks.harness import measuring
+from benchmarks.harness.service import Tggan, answer
+from benchmarks.harness.weeks import weekly_files
 
-DAYS, TRIPS_A_DAY = 7, 5_000_000
+MOST_GIGABYTES, MOST_CPU_FOR_EACH_WEEK = 2.5, 1.2
+UPLOAD, PRIVATE = "Upload", "Private training"
 
 
 @dataclass
-class StepUsage:
-    cpu_seconds: float = 0.0
-    gigabytes: float = 0.0  # of the process that grew most, at its peak
-    growth: float = 0.0
+class Step:
+    cpu: float = 0.0  # seconds, of all the service's processes
+    gigabytes: float = 0.0  # of the largest
 
 
-@contextmanager
-def measured(service: psutil.Process) -> Iterator[StepUsage]:
-    """Of all the service's processes, short-lived ones included."""
-    cost, done, spent = StepUsage(), threading.Event(), dict[int, float]()
-    at_first: dict[int, float] = {}
+class Steps:
+    def __init__(self, tggan: Tggan) -> None:
+        self.tggan, self.owner = tggan, tggan.owner
+        self.owner.timeout = httpx.Timeout(None)
+        self.costs: defaultdict[str, Step] = defaultdict(Step)
+        self.scratch_bytes = 0
 
-    def sample() -> float:
-        for process in (service, *service.children(recursive=True)):
-            with suppress(psutil.Error):
-                spent[process.pid] = sum(process.cpu_times()[:2])
-                held = process.memory_info().rss / 1e9
-                growth = held - at_first.setdefault(process.pid, held)
-                cost.growth, cost.gigabytes = max((cost.growth, cost.gigabytes), (growth, held))
-        return sum(spent.values())
+    def upload(self, file: Path, path: str) -> Any:
+        with self._measured(UPLOAD), file.open("rb") as content:
+            return answer(self.owner.post(path, content=content))
 
-    def watch() -> None:
-        while not done.wait(0.1):
-            sample()
+    def train(self, dataset: Any, name: str, **request: object) -> None:
+        """And make its report and its counts."""
+        with self._measured(name):
+            request |= {"dataset_id": dataset["id"]}
+            model = answer(self.owner.post("/v1/models", json=request))
+            self._finish(model["job_id"])
+        with self._measured(f"{name}: report"):
+            self._finish(answer(self.owner.get("/v1/jobs?kind=report"))["items"][0]["id"])
+        with self._measured(f"{name}: counts"):
+            counts = f"{model['links']['self']}/counts?by=hour"
+            while self.owner.get(counts).status_code != 200:
+                self._finish(answer(self.owner.get("/v1/jobs?kind=count"))["items"][0]["id"])
+        total = sum(row["count"] for row in self.owner.get(f"{counts}&format=json").json())
+        click.echo(f"{name}: the model has {total:,.0f} of {dataset['edges']:,} trips.", err=True)
 
-    before, watcher = sample(), threading.Thread(target=watch, daemon=True)
-    watcher.start()
-    yield cost
-    done.set()
-    watcher.join()
-    cost.cpu_seconds = sample() - before
+    def column(self) -> dict[str, str]:
+        files = (self.tggan.home / "files" / "datasets").rglob("*")
+        return {
+            **{name: f"{c.cpu:.0f} CPU s, {c.gigabytes:.1f} GB" for name, c in self.costs.items()},
+            "Stored rows": f"{sum(each.stat().st_size for each in files) / 1e9:.1f} GB",
+            "A worker's local disk": f"{self.scratch_bytes / 1e9:.1f} GB",
+        }
+
+    @contextmanager
+    def _measured(self, name: str) -> Iterator[None]:
+        with measuring.measured(self.tggan) as usage:
+            yield
+        step = self.costs[name]
+        step.cpu += usage.service_cpu
+        step.gigabytes = max(step.gigabytes, usage.peak.largest / 1000)
+        click.echo(f"{name}: {step}", err=True)
+
+    def _finish(self, job_id: str) -> None:
+        while not (job := answer(self.owner.get(f"/v1/jobs/{job_id}")))["finished_at"]:
+            held = sum(map(_bytes_in_unnamed_files, self.tggan.processes()))
+            self.scratch_bytes = max(self.scratch_bytes, held)
+            time.sleep(0.5)
+        if job["status"] != "succeeded":
+            raise SystemExit(f"A {job['kind']} job ended as {job['status']}: {job['error']}")
+
+
+def _bytes_in_unnamed_files(process: psutil.Process) -> int:
+    sizes = {}
+    with suppress(OSError):
+        for file in map(os.stat, Path(f"/proc/{process.pid}/fd").iterdir()):
+            sizes[file.st_ino] = 0 if file.st_nlink else file.st_size
+    return sum(sizes.values())
 
 
 @click.command()
-@click.option("--people", default=1_240_000, show_default=True, help="They ride for a week.")
-def main(people: int) -> None:
-    with tempfile.TemporaryFile() as file, installed(False, generators=1) as installation:
-        simulate_city(people=people, days=DAYS, stops=400).write_csv(file)
-        uploaded = file.tell()
-        file.seek(0)
-        owner, costs = installation.owner, {}
-        service = psutil.Process(installation.programs["api"].process.pid)
-        with measured(service) as costs["Upload"]:
-            dataset = owner.http.post("/v1/datasets", content=file, timeout=None).json()
-        kept = _bytes_under(installation.store.settings.home / "files")
-        with measured(service) as costs["Private training"]:
-            model = owner.call("POST", "/v1/models", json={"dataset_id": dataset["id"]})
-            owner.finish(model["job_id"])
-        with measured(service) as costs["Report"]:
-            owner.finish(owner.call("GET", "/v1/jobs?kind=report")["items"][0]["id"])
-        stream = owner.http.stream("GET", model["links"]["edges"])
-        with measured(service) as costs["Stream as much again"], stream as answer:
-            streamed = sum(map(len, answer.raise_for_status().iter_raw()))
-    times = DAYS * TRIPS_A_DAY / dataset["edges"]
-    click.echo(f"| Step | {dataset['edges']:,} trips, measured | A week, times {times:.1f} |")
-    click.echo("|---|---|---|")
-    for step, cost in costs.items():
-        peak = cost.gigabytes + cost.growth * (times - 1)
-        memory = "the same memory" if "Stream" in step else f"{peak:.0f} GB"
-        click.echo(
-            f"| {step} | {cost.cpu_seconds:.0f} CPU s, {cost.gigabytes:.1f} GB "
-            f"| at most {math.ceil(cost.cpu_seconds * times / 60)} CPU min, {memory} |"
-        )
-    for what, size in (("CSV in", uploaded), ("Stored", kept), ("CSV out", streamed)):
-        click.echo(f"| {what} | {size / 1e9:.2f} GB | {size * times / 1e9:.1f} GB |")
-
-
-def _bytes_under(folder: Path) -> int:
-    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+@click.option("--people", default=1_240_000, show_default=True)
+@click.option("--weeks", default=10, show_default=True, type=click.IntRange(2))
+@click.option("--without-privacy", is_flag=True, help="Also train with epsilon null.")
+def main(people: int, weeks: int, without_privacy: bool) -> None:
+    columns, totals, largest, path = {}, [], 0.0, "/v1/datasets"
+    with tempfile.TemporaryDirectory() as folder, measuring.running() as tggan:
+        steps = Steps(tggan)
+        for week, file in enumerate(weekly_files(Path(folder, "trips.csv"), people, weeks), 1):
+            dataset = steps.upload(file, path)
+            path = dataset["links"]["files"]
+            if week in (1, weeks):
+                steps.train(dataset, PRIVATE)
+                if without_privacy:
+                    steps.train(dataset, "Training without privacy", epsilon=None)
+                columns[f"{dataset['edges']:,} trips"] = steps.column()
+                totals.append(steps.costs[UPLOAD].cpu + steps.costs[PRIVATE].cpu)
+                largest = max(largest, *(each.gigabytes for each in steps.costs.values()))
+                steps.costs = defaultdict(Step, {UPLOAD: steps.costs[UPLOAD]})
+    first, last = columns.values()
+    click.echo(f"| Step | {' | '.join(columns)} |\n|---|---|---|")
+    for name in first:
+        click.echo(f"| {name} | {first[name]} | {last[name]} |")
+    times = totals[1] / totals[0]
+    click.echo(f"Upload and private training take {times:.1f} times the CPU time.")
+    click.echo(f"The largest process has {largest:.2f} GB.")
+    sys.exit(largest > MOST_GIGABYTES or times > MOST_CPU_FOR_EACH_WEEK * weeks)
 
 
 if __name__ == "__main__":

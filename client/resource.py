@@ -11,6 +11,7 @@ Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
 TITLES = {
     "train": "Training",
+    "measure": "Measuring",
     "report": "Reporting",
     "count": "Counting",
     "forecast": "Forecasting",

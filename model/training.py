@@ -8,6 +8,7 @@ import numpy as np
 from tggan.model.core.progress import Watcher
 from tggan.model.core.samples import Samples
 from tggan.model.core.schema import Schema
+from tggan.model.core.shards import Shards
 from tggan.model.core.timeline import DAY
 from tggan.model.engines.network import Network
 from tggan.model.engines.run import Run
@@ -37,9 +38,16 @@ def train(
     training: TrainingOptions,
     options: EngineOptions | None = None,
     watcher: Watcher | None = None,
+    tables: Marginals | None = None,
 ) -> Synthesizer:
-    """On the real rows."""
-    return _with_points(_trained(schema, samples, training, options, watcher), training)
+    """On the real rows. Where `samples` are only some people's, `tables` count everyone."""
+    return _with_points(_trained(schema, samples, training, options, watcher, tables), training)
+
+
+def uses_tables(
+    schema: Schema, samples: Samples, training: TrainingOptions, options: EngineOptions | None
+) -> bool:
+    return schema.people_last or _fits_tables(training, options, _has_many_days(schema, samples))
 
 
 def _trained(
@@ -48,6 +56,7 @@ def _trained(
     training: TrainingOptions,
     options: EngineOptions | None,
     watcher: Watcher | None,
+    tables: Marginals | None,
 ) -> Synthesizer:
     engine: EngineName = "marginals"
     if not _fits_tables(training, options, _has_many_days(schema, samples)):
@@ -55,7 +64,8 @@ def _trained(
     run, options, trips = _run(training, watcher), options or ENGINE_OPTIONS[engine](), None
     if engine == "marginals" or schema.people_last:
         rounds = ROUNDS if engine == "marginals" else ROSTER_ROUNDS
-        fitted, trips = _fit(exact_marginals(schema, samples), engine, options, rounds, run)
+        tables = tables or exact_marginals(schema, Shards.of(samples))
+        fitted, trips = _fit(tables, engine, options, rounds, run)
         if engine == "marginals":
             return Synthesizer(fitted, run.history(), engine, None, trips)
     network = Network.train(engine, schema, samples, options, run, FIT_SHARE * bool(trips))

@@ -32,6 +32,7 @@ class Settings(BaseSettings):
     train_workers: int | None = Field(default=None, ge=0)
     generate_workers: int | None = Field(default=None, ge=0)
 
+    shard_rows: int = Field(default=1_000_000, ge=100, le=50_000_000)
     lease_seconds: float = Field(default=20, ge=1)
     worker_idle_seconds: float = Field(default=60, gt=0)
     max_attempts: int = Field(default=3, ge=1)

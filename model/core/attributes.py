@@ -1,5 +1,6 @@
 """Encode attribute columns as integer codes, and decode them."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,34 +10,45 @@ from numpy.typing import NDArray
 from tggan.model.core.arrays import Floats, Ints
 from tggan.model.core.bins import fit_bins
 from tggan.model.core.grid import find_grid
-from tggan.model.core.schema import Attribute, Value
+from tggan.model.core.schema import Attribute
 
 NUMBER_BINS = 64
 MOST_DECIMALS = 22
 
 
-def encode(column: pl.Series, starts: Ints) -> tuple[Attribute, Ints]:
-    """Describe a column whose rows are in sample order, and give each row's code."""
+def encode(column: pl.Series, starts: Ints, every: pl.Series) -> tuple[Attribute, Ints]:
+    """Describe a column whose rows are in sample order, and give each row's code.
+
+    `every` has each category of the whole dataset, and a null if any cell is empty.
+    """
     changes = column.ne_missing(column.shift()).to_numpy().copy()
     changes[starts] = False
-    per_sample = not changes.any()
-    present = column.drop_nulls()
-    empty: list[None] = [None] if column.has_nulls() else []
-    if not column.dtype.is_numeric() or present.is_empty():
-        names = present.unique().cast(pl.String).sort().to_list()
-        values: list[Value] = [*names, *empty]
-        return Attribute(column.name, values, per_sample), codes_of(column, names)
-    lows, highs = fit_bins(present.to_numpy(), NUMBER_BINS)
-    codes = (np.searchsorted(lows, column.to_numpy(), side="right") - 1).clip(0)
-    codes[column.is_null().to_numpy()] = len(lows)
-    values = [*lows.tolist(), *empty]
-    if (lows == highs).all():
-        return Attribute(column.name, values, per_sample), codes
-    step = float(find_grid(present.to_numpy(), calendar=False)[1])
-    decimals = _decimals(np.r_[lows, highs, step])
-    return Attribute(
-        column.name, values, per_sample, [*highs.tolist(), *empty], decimals, step
-    ), codes
+    attribute, present = Attribute(column.name, [], not changes.any()), column.drop_nulls()
+    empty: list[None] = [None] if every.has_nulls() else []
+    if not column.dtype.is_numeric():
+        names = every.drop_nulls().cast(pl.String).sort().to_list()
+        attribute = replace(attribute, values=[*names, *empty])
+    elif present.is_empty():
+        attribute = replace(attribute, values=[None])
+    else:
+        lows, highs = fit_bins(present.to_numpy(), NUMBER_BINS)
+        attribute = replace(attribute, values=[*lows.tolist(), *empty])
+        if (lows != highs).any():
+            step = float(find_grid(present.to_numpy(), calendar=False)[1])
+            decimals = _decimals(np.r_[lows, highs, step])
+            attribute = replace(
+                attribute, highs=[*highs.tolist(), *empty], decimals=decimals, step=step
+            )
+    return attribute, codes_by(attribute, column)
+
+
+def codes_by(attribute: Attribute, column: pl.Series) -> Ints:
+    """A number outside all ranges counts as the nearest below it."""
+    known: list[Any] = [value for value in attribute.values if value is not None]
+    if not column.dtype.is_numeric():
+        return codes_of(column, known)
+    codes = (np.searchsorted(known, column.to_numpy(), side="right") - 1).clip(0)
+    return np.where(column.is_null().to_numpy(), len(known), codes)
 
 
 def codes_of(column: pl.Series, names: list[str]) -> Ints:

@@ -42,7 +42,7 @@ def evaluate_rows(
     distributions = [distribution(each, held_out_units) for each in Aspects(comparison, names)]
     detection, leaks = detector(comparison), audit(comparison)
     whole, origin = synthetic if whole is None else whole, origin or Origin()
-    real_edges = comparison.real_edges
+    real_edges = round(comparison.real_edges / origin.real_share)
     if origin.apart and unseen is not None:
         dataset = replace(dataset, rows=dataset.rows.filter(~unseen))
         real_edges = len(dataset.rows)

@@ -20,6 +20,7 @@ class Origin:
     dropped_columns: tuple[str, ...] = ()
     apart: bool = False  # whether unseen rows came from elsewhere, so that it stands for the rest
     edges: int | None = None  # in a whole download, where the rows are only a part of one
+    real_share: float = 1.0  # of the real rows, where they are a sample
 
 
 def verdict(

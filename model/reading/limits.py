@@ -7,6 +7,7 @@ EXPANSION = 500  # unpacked bytes for each packed one, beyond a first allowance
 EXPANSION_ALLOWANCE = 64 * 2**20
 ROWS = 50_000_000  # of a file
 DATASET_ROWS = 2_500_000_000  # at which the smallest shard has 2.4 million
+GRAPH_ROWS = 50_000_000  # of a training without privacy on rows with no ids, which holds them all
 FILES = 5000  # of a dataset
 COLUMNS = 500
 CELLS = 1_000_000_000  # rows times columns

@@ -30,7 +30,19 @@ def choose_timeline(dataset: Dataset) -> Timeline:
 def cut(dataset: Dataset) -> WindowedRows:
     rows = _kept_rows(dataset)
     timeline = fit_timeline(dataset, rows)
-    rows = in_windows(rows, timeline, "sample" in rows)
+    return _cut(dataset, in_windows(rows, timeline, "sample" in rows), timeline)
+
+
+def cut_by(dataset: Dataset, timeline: Timeline, first: int, last: int) -> WindowedRows:
+    """On a timeline that other rows settled, without the rows that its windows do not hold."""
+    rows = dataset.rows.select("time", *dataset.ids).with_row_index("row")
+    rows = rows.filter(pl.col("time") >= timeline.time(np.array(first)) - timeline.step / 2)
+    tick = pl.col("position") - pl.col("window") * timeline.stride
+    held = pl.col("window").is_between(first, last) & (tick < timeline.ticks)
+    return _cut(dataset, in_windows(rows, timeline, "sample" in rows).filter(held), timeline)
+
+
+def _cut(dataset: Dataset, rows: pl.DataFrame, timeline: Timeline) -> WindowedRows:
     keys = {key: rows[key].to_numpy() for key in ("window", *dataset.ids)}
     tick = rows["position"].to_numpy() - keys["window"] * timeline.stride
     order = order_by(*keys.values(), tick)

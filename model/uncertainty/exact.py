@@ -12,9 +12,12 @@ from tggan.model.uncertainty.levels import fit_levels, with_the_unseen
 
 
 def size_exactly(
-    model: Synthesizer, real: tuple[Schema, Samples] | None, watcher: Watcher | None = None
+    model: Synthesizer,
+    real: tuple[Schema, Samples] | None,
+    watcher: Watcher | None = None,
+    share: float = 1.0,
 ) -> Tally:
-    """For a model of real rows. Without them, another draw stands in for them."""
+    """For a model of real rows, of which `real` is this `share`. Without any, a draw stands in."""
     drawer = Drawer(model, watcher or Watcher())
     edges = coded(model.schema, pooled([drawer.draw(model) for _ in range(drawer.averaged)]))
     weight = np.full(len(edges), 1 / drawer.scale / drawer.averaged)
@@ -22,5 +25,5 @@ def size_exactly(
         truth = coded(model.schema, drawer.draw(model))
         levels = with_the_unseen(fit_levels(edges, [weight], [truth], drawer.scale))
     else:
-        levels = fit_levels(edges, [weight], [coded(*real)], 1.0)
+        levels = fit_levels(edges, [weight], [coded(*real)], share)
     return Tally.of(edges, weight, levels)

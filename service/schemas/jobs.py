@@ -12,6 +12,7 @@ from tggan.store.tables import UNFINISHED, EventRow, JobRow, KeyRow, Kind, Statu
 # What each kind of job works on, and where its result is under that.
 SUBJECTS: dict[Kind, tuple[str, str]] = {
     "train": ("model", "edges"),
+    "measure": ("model", "edges"),
     "report": ("model", "report"),
     "count": ("model", "counts"),
     "forecast": ("forecaster", "links"),

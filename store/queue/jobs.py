@@ -15,8 +15,10 @@ from tggan.store.errors import ConflictError
 from tggan.store.queue import totals
 from tggan.store.tables import (
     UNFINISHED,
+    AnswerRow,
     ChunkRow,
     GenerationRow,
+    HelperRow,
     JobRow,
     Kind,
     Queue,
@@ -87,8 +89,16 @@ def end(db: Database, job: JobRow, status: Status, error: str | None = None) -> 
         job.progress = 1.0
     if job.kind == "generate":
         _close_generation(db, job)
+    if job.kind in ("train", "measure"):
+        _forget_exact_sums(db, job)
     db.discard(folder(job.id))
     totals.count_job(db, job)
+
+
+def _forget_exact_sums(db: Database, job: JobRow) -> None:
+    own = (HelperRow.job_id == job.id) | (HelperRow.leader_id == job.id)
+    db.execute(delete_rows(HelperRow).where(own))
+    db.execute(delete_rows(AnswerRow).where(AnswerRow.series == job.id))
 
 
 def _close_generation(db: Database, job: JobRow) -> None:

@@ -10,6 +10,7 @@ from sqlalchemy import select
 
 from tggan.model.core.dataset import Dataset, NodeList
 from tggan.model.core.layout import Layout
+from tggan.model.core.shards import Rounds, Shards
 from tggan.model.errors import InputError
 from tggan.model.options.reading import ReadOptions
 from tggan.model.options.training import TrainingDates
@@ -17,6 +18,7 @@ from tggan.model.parts.changing import Draft
 from tggan.model.parts.contents import Contents, File
 from tggan.model.parts.description import ROWS_OF_FORMAT_1
 from tggan.model.parts.stored import StoredDataset
+from tggan.model.reading import limits
 from tggan.model.reading.edge_list import Upload
 from tggan.model.reading.node_table import NodeTable
 from tggan.model.time.period import Period
@@ -42,6 +44,7 @@ from tggan.store.tables import (
 )
 
 SECRET_BYTES = 32
+NO_ROWS = "The dataset has no rows, or none any longer, in the model's dates."
 
 
 @dataclass(frozen=True)
@@ -117,12 +120,43 @@ def stored(db: Database, row: DatasetRow | ModelRow) -> StoredDataset:
 
 
 def load(store: Store, row: DatasetRow | ModelRow) -> Dataset:
-    """All of them at once. `stored` also gives them a shard at a time."""
+    """All of them at once."""
+    return _with_rows(_stored(store, row).load())
+
+
+def sharded(store: Store, model: ModelRow, rounds: Rounds, most_rows: int) -> Shards[Dataset]:
+    """What a model learns from. One long graph without privacy is one shard."""
+    rows = _stored(store, model)
+    return rows.sharded(_shard_rows(rows, model, most_rows), rounds, store.settings.scratch())
+
+
+def sample(store: Store, model: ModelRow) -> tuple[Dataset, float]:
+    """The first of those shards, and its share of the rows."""
+    rows = _stored(store, model)
+    first, *others = rows.shards(_shard_rows(rows, model, store.settings.shard_rows))
+    dataset = _with_rows(rows.load(first))
+    return dataset, len(dataset.rows) / rows.edges if others else 1.0
+
+
+def _shard_rows(rows: StoredDataset, model: ModelRow, most_rows: int) -> int:
+    if model.privacy is not None or rows.layout.having("person", "sample"):
+        return most_rows
+    fix = "Give start and end, or upload with a person or sample column."
+    limits.check(rows.edges, limits.GRAPH_ROWS, "This one graph has more than {} edges", fix)
+    return limits.DATASET_ROWS
+
+
+def _stored(store: Store, row: DatasetRow | ModelRow) -> StoredDataset:
     with store.read() as db:
         rows = stored(db, row)
-    dataset = rows.load() if rows.parts or rows.description.format == 1 else None
-    if dataset is None or dataset.rows.is_empty():
-        raise InputError("The dataset has no rows, or none any longer, in the model's dates.")
+    if not rows.edges and rows.description.format > 1:
+        raise InputError(NO_ROWS)
+    return rows
+
+
+def _with_rows(dataset: Dataset) -> Dataset:
+    if dataset.rows.is_empty():
+        raise InputError(NO_ROWS)
     return dataset
 
 

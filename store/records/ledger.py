@@ -20,6 +20,7 @@ from tggan.model.privacy.accounting.years import Spending, Years
 from tggan.store.backend.clock import NOW
 from tggan.store.backend.database import Database
 from tggan.store.errors import NotFoundError
+from tggan.store.queue import answers
 from tggan.store.records.events import record
 from tggan.store.records.names import checked_population
 from tggan.store.tables import (
@@ -153,11 +154,18 @@ def counted_charges(db: Database, name: str) -> list[tuple[ChargeRow, State]]:
         .where(ChargeRow.attempt.is_not(None) | JobRow.status.in_(UNFINISHED))
         .order_by(ChargeRow.id)
     ).all()
-    covered = {row.key for row, stored, live in rows if stored or live}
+    unfinished = answers.open_ones(db)
+
+    def state(row: ChargeRow, stored: str | None, live: bool | None) -> State:
+        if answers.of_charge(row.id) in unfinished:
+            return "measuring" if live else "paused"
+        return "measured" if stored else "spent"
+
+    covered = {row.key for row, stored, live in rows if state(row, stored, live) != "spent"}
     counted: list[tuple[ChargeRow, State]] = []
     for row, stored, live in rows:
         if row.attempt is not None:
-            counted.append((row, "measured" if stored else "measuring" if live else "spent"))
+            counted.append((row, state(row, stored, live)))
         elif row.key not in covered:
             covered.add(row.key)
             counted.append((row, "reserved"))

@@ -2,7 +2,8 @@
 
 A request reserves its cost, so that it is refused at once if the budget cannot hold it. The
 reservation lapses with its job. It becomes a charge just before the noise is drawn, and is then
-lowered only for steps that were never drawn.
+lowered only for steps that were never drawn. Its answers are kept until its tables are, so any job
+for the same tables can go on with it.
 """
 
 import hashlib
@@ -27,6 +28,7 @@ from tggan.model.time.window_options import day_start
 from tggan.store.backend import documents
 from tggan.store.backend.database import Database
 from tggan.store.errors import ConflictError, LeaseLostError
+from tggan.store.queue import answers
 from tggan.store.records import dataset_files, datasets, ledger, screening
 from tggan.store.tables import (
     ChargeRow,
@@ -96,7 +98,7 @@ def stored_tables(db: Database, spec: MeasurementSpec) -> bytes | None:
 
 
 def charge(db: Database, spec: MeasurementSpec, job_id: str, attempt: int) -> int | None:
-    """Charge for one draw of noise, which may start once this is committed.
+    """Charge for one draw of noise, or take up a paused one. It may start once this is committed.
 
     Returns the charge's id, or None where the tables are stored or another job is drawing them.
     """
@@ -108,6 +110,9 @@ def charge(db: Database, spec: MeasurementSpec, job_id: str, attempt: int) -> in
     for row, state in ledger.counted_charges(db, spec.population):
         if row.key == spec.key and state in ("measuring", "measured"):
             return None
+        if row.key == spec.key and state == "paused":
+            row.job_id, row.attempt = job_id, attempt
+            return row.id
         if row.key != spec.key or state != "reserved":
             others.append(row)
     reserved = db.scalar(select(ChargeRow).filter_by(job_id=job_id, attempt=None))
@@ -121,6 +126,7 @@ def charge(db: Database, spec: MeasurementSpec, job_id: str, attempt: int) -> in
     drawn.attempt = attempt
     db.add(drawn)
     db.flush()
+    answers.open_series(db, answers.of_charge(drawn.id), spec.dataset_id)
     return drawn.id
 
 
@@ -129,12 +135,14 @@ def charge_only(db: Database, spec: MeasurementSpec, charge_id: int, spent: Cost
     ledger.open_population(db, spec.population)
     row = db.get_one(ChargeRow, charge_id)
     row.rho, row.selection_delta = spent.rho, spent.selection_delta
+    answers.close(db, answers.of_charge(charge_id))
 
 
 def keep_tables(db: Database, spec: MeasurementSpec, charge_id: int, tables: bytes) -> None:
     """They are paid for, so they are kept even if their job was cancelled. The first ones stay."""
     db.find(DatasetRow, spec.dataset_id, lock=True)
     ledger.open_population(db, spec.population)
+    answers.close(db, answers.of_charge(charge_id))
     if db.get(MeasurementRow, spec.key) is None:
         db.add(
             MeasurementRow(

@@ -21,8 +21,10 @@ from tggan.store.tables.data import (
 from tggan.store.tables.privacy import ChargeRow, DisclosureRow, MeasurementRow, PopulationRow
 from tggan.store.tables.work import (
     UNFINISHED,
+    AnswerRow,
     ChunkRow,
     GenerationRow,
+    HelperRow,
     JobRow,
     Kind,
     Queue,
@@ -34,6 +36,7 @@ from tggan.store.tables.work import (
 
 __all__ = [
     "UNFINISHED",
+    "AnswerRow",
     "ChargeRow",
     "ChunkRow",
     "DatasetRow",
@@ -43,6 +46,7 @@ __all__ = [
     "ForecasterRow",
     "GenerationRow",
     "GrantRow",
+    "HelperRow",
     "IdempotentCallRow",
     "InstallationRow",
     "JobRow",

@@ -2,14 +2,14 @@
 
 from typing import Any, Literal
 
-from sqlalchemy import BigInteger, ForeignKey, Index, String, select
+from sqlalchemy import JSON, BigInteger, ForeignKey, Index, String, select
 from sqlalchemy.orm import Mapped, column_property, mapped_column, relationship
 
 from tggan.store.tables.access import KeyRow
 from tggan.store.tables.base import Count, Dated, Id, Json, Row
 
 Queue = Literal["train", "generate"]
-Kind = Literal["train", "report", "count", "forecast", "generate"]
+Kind = Literal["train", "measure", "report", "count", "forecast", "generate"]
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 UNFINISHED: tuple[Status, ...] = ("queued", "running")
 
@@ -98,6 +98,35 @@ class ChunkRow(Leased, Row):
     generation_id: Mapped[Id] = mapped_column(ForeignKey("generations.id", ondelete="CASCADE"))
     number: Mapped[int] = mapped_column(BigInteger, primary_key=True)
     file: Mapped[str | None] = mapped_column(index=True)  # None until it is made
+
+
+class AnswerRow(Row):
+    """Of one round of a measurement, until that ends. The row numbered 0 opens a series."""
+
+    __tablename__ = "answers"
+
+    series: Mapped[Id]
+    number: Mapped[int] = mapped_column(primary_key=True)
+    dataset_id: Mapped[str] = mapped_column(ForeignKey("datasets.id", ondelete="CASCADE"))
+    step: Mapped[str]  # what was asked
+    content: Mapped[bytes]
+
+
+class HelperRow(Row):
+    """Of a `measure` job, while the training that it helps needs it."""
+
+    __tablename__ = "helpers"
+
+    job_id: Mapped[Id] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"))
+    leader_id: Mapped[str]  # the training's job
+    leader_attempt: Mapped[int]
+    series: Mapped[str]
+    shard_rows: Mapped[int]
+    ready_attempt: Mapped[int | None]  # its own attempt that has caught up with the rounds
+    shards: Mapped[list[int]] = mapped_column(JSON, default=list)
+    summed: Mapped[str | None]  # the round and the shards of `sums`
+    step: Mapped[str | None]
+    sums: Mapped[bytes | None] = mapped_column(deferred=True)
 
 
 class WorkerRow(Dated, Row):

@@ -5,7 +5,7 @@ from contextlib import suppress
 from tggan.model.core.samples import Samples
 from tggan.model.core.schema import Schema
 from tggan.model.errors import InputError
-from tggan.model.preparation import prepare
+from tggan.model.preparation import encode, prepare
 from tggan.model.uncertainty.drawing import STAGE
 from tggan.model.uncertainty.exact import size_exactly
 from tggan.model.uncertainty.private import size_privately
@@ -24,7 +24,8 @@ def count(attempt: Attempt) -> None:
     folder = models.trained_folder(model)
     synthesizer = model_cache.load(store, folder)
     if model.privacy is None:
-        tally = size_exactly(synthesizer, _real(store, model, synthesizer.schema), attempt)
+        real, share = _real(store, model, synthesizer.schema)
+        tally = size_exactly(synthesizer, real, attempt, share)
     elif tables := measuring.stored(store, model):
         tally = size_privately(synthesizer, tables, attempt)
     else:  # never the real rows
@@ -34,14 +35,17 @@ def count(attempt: Attempt) -> None:
         pass
 
 
-def _real(store: Store, model: ModelRow, schema: Schema) -> tuple[Schema, Samples] | None:
-    """The rows that the model learned, if they are still there and have the same codes."""
+def _real(
+    store: Store, model: ModelRow, schema: Schema
+) -> tuple[tuple[Schema, Samples] | None, float]:
+    """Rows that the model learned, if they are still there with its codes, and their share."""
 
     def codes(of: Schema) -> object:
         return of.nodes.names, of.spells_clock, [(each.key, each.values) for each in of.attributes]
 
     if model.dataset_id is not None:
         with suppress(FileNotFoundError, InputError):
-            real = prepare(datasets.load(store, model))
-            return real if codes(real[0]) == codes(schema) else None
-    return None
+            dataset, share = datasets.sample(store, model)
+            real = prepare(dataset) if share == 1 else (schema, encode(dataset, schema))
+            return real if codes(real[0]) == codes(schema) else None, share
+    return None, 1.0

@@ -6,6 +6,7 @@ from tggan.worker.jobs.joining import GenerationWorker, join
 
 WRITES_TO: dict[Kind, str] = {
     "train": "models",
+    "measure": "models",
     "report": "models",
     "count": "models",
     "forecast": "forecasters",
@@ -19,6 +20,10 @@ def run(attempt: Attempt, worker: GenerationWorker) -> None:
             from tggan.worker.jobs.training import train
 
             train(attempt)
+        case "measure":
+            from tggan.worker.jobs.helping import help_measure
+
+            help_measure(attempt)
         case "report":
             from tggan.worker.jobs.reporting import report
 

@@ -1,39 +1,58 @@
 """Measure the real rows for a private training. This is charged once, and then stored."""
 
+import math
 import time
 from collections.abc import Callable
-from functools import partial
+from itertools import accumulate
 
 from tggan.model.core.arrays import Mask
 from tggan.model.core.dataset import Dataset
-from tggan.model.core.progress import Progress, Watcher
+from tggan.model.core.shards import Shards
+from tggan.model.core.totals import Sums
+from tggan.model.errors import InputError
 from tggan.model.options.adversarial import AdversarialOptions
-from tggan.model.privacy.accounting.request import PrivateRequest, check_numbers
-from tggan.model.privacy.accounting.shortfall import NothingKeptError, nameable_nodes
+from tggan.model.privacy.accounting.request import PrivateRequest, check_numbers, fewest_units
+from tggan.model.privacy.accounting.shortfall import (
+    NothingKeptError,
+    nameable_nodes,
+    users_of_nodes,
+)
 from tggan.model.privacy.measurement import held_out_rows, measure
 from tggan.model.privacy.measurement.units import unit_of_rows
 from tggan.model.privacy.tables import Tables
 from tggan.store.backend import documents
 from tggan.store.backend.database import Database, Store
 from tggan.store.backend.retry import retry
-from tggan.store.records import measurements
+from tggan.store.queue import answers
+from tggan.store.records import datasets, measurements
 from tggan.store.tables import ModelRow
+from tggan.worker.jobs.attempt import Attempt
+from tggan.worker.rounds.leading import Leader
+from tggan.worker.rounds.waiting import MEASURING, DivergedError
 
 WAIT_SECONDS = 0.25
 
 
-def measured(
-    store: Store,
-    model: ModelRow,
-    job_id: str,
-    attempt: int,
-    load: Callable[[], Dataset],
-    watcher: Watcher,
-) -> Tables:
+def measured(attempt: Attempt, model: ModelRow) -> Tables:
     """What a private model learns from."""
-    spec = measurements.MeasurementSpec.of(model)
-    checked = partial(_checked, load, spec.request, model)
-    return _tables(store, spec, job_id, attempt, checked, watcher)
+    store, job, spec = attempt.store, attempt.job, measurements.MeasurementSpec.of(model)
+    leader, shards = Leader(attempt), None
+    while True:
+        attempt.report(MEASURING)
+        if kept := stored(store, model):
+            return kept
+        if shards is None:
+            shards = datasets.sharded(store, model, leader, store.settings.shard_rows)
+            _check(shards, spec.request, model)  # first, so that rows of no use cost nothing
+        # Charged before the noise is drawn: a crash in between must not buy a second draw.
+        with store.write() as db:
+            charge_id = measurements.charge(db, spec, job.id, job.attempt)
+        if charge_id is None:
+            time.sleep(WAIT_SECONDS)
+        else:
+            with leader.leading(answers.of_charge(charge_id)):
+                _measure(attempt, spec, charge_id, shards)
+            shards = None
 
 
 def stored(store: Store, model: ModelRow) -> Tables | None:
@@ -48,66 +67,52 @@ def held_out(store: Store, model: ModelRow, dataset: Dataset) -> Mask | None:
     return None if tables is None else held_out_rows(dataset, tables.findings)
 
 
-def _checked(load: Callable[[], Dataset], request: PrivateRequest, model: ModelRow) -> Dataset:
-    """The dataset, unless it is plain already that its measurement would be of no use."""
-    dataset = load()
-    unit = unit_of_rows(dataset, request.unit)
+def _check(shards: Shards[Dataset], request: PrivateRequest, model: ModelRow) -> None:
+    """Refuse where it is plain already that a measurement would be of no use.
+
+    It reads shards only until that is ruled out.
+    """
+
+    def units(dataset: Dataset) -> int:
+        return int(unit_of_rows(dataset, request.unit).max(initial=-1)) + 1
+
+    def users(dataset: Dataset) -> Sums:
+        return users_of_nodes(dataset, unit_of_rows(dataset, request.unit))
+
+    if not any(shards.each(lambda dataset: len(dataset.rows))):
+        raise InputError(datasets.NO_ROWS)
     if any((model.dates or {}).values()):  # the request could only bound the number between them
-        check_numbers(request, int(unit.max()) + 1)
-    nodes = nameable_nodes(dataset, request, unit)
-    if model.engine == "adversarial":
+        for count in accumulate(shards.each(units)):
+            if count >= fewest_units(request.epsilon, request.delta):
+                break
+        check_numbers(request, count)
+    sized = model.engine == "adversarial"
+    nodes = nameable_nodes(shards.outline, request, shards.each(users), math.inf if sized else 1)
+    if sized:
         from tggan.model.engines.adversarial.settings import check_size  # it loads torch
 
         check_size(documents.load(AdversarialOptions, model.options), nodes)
-    return dataset
-
-
-def _tables(
-    store: Store,
-    spec: measurements.MeasurementSpec,
-    job_id: str,
-    attempt: int,
-    load: Callable[[], Dataset],
-    watcher: Watcher,
-) -> Tables:
-    dataset = None
-    while True:
-        watcher.report(Progress(0.0, "measuring"))
-        with store.read() as db:
-            kept = measurements.stored_tables(db, spec)
-        if kept is not None:
-            return Tables.from_bytes(kept)
-        # Loaded before the charge, so that a file that cannot be read or used costs nothing.
-        dataset = dataset or load()
-        # Charged before the noise is drawn: a crash in between must not buy a second draw.
-        with store.write() as db:
-            charge_id = measurements.charge(db, spec, job_id, attempt)
-        if charge_id is None:
-            time.sleep(WAIT_SECONDS)
-        else:
-            _measure(store, spec, charge_id, dataset, watcher)
 
 
 def _measure(
-    store: Store,
-    spec: measurements.MeasurementSpec,
-    charge_id: int,
-    dataset: Dataset,
-    watcher: Watcher,
+    attempt: Attempt, spec: measurements.MeasurementSpec, charge_id: int, shards: Shards[Dataset]
 ) -> None:
     def write(change: Callable[[Database], None]) -> None:
         """The noise is paid for, so an outage of the database is waited out."""
 
-        def attempt() -> None:
-            with store.write() as db:
+        def once() -> None:
+            with attempt.store.write() as db:
                 change(db)
 
-        retry(attempt, lambda _: watcher.report(Progress(0.0, "measuring")))
+        retry(once, lambda _: attempt.report(MEASURING))
 
     try:
-        tables = measure(dataset, spec.request).to_bytes()
+        tables = measure(shards, spec.request).to_bytes()
     except NothingKeptError as stopped:
         spent = stopped.spent
         write(lambda db: measurements.charge_only(db, spec, charge_id, spent))
         raise
-    write(lambda db: measurements.keep_tables(db, spec, charge_id, tables))
+    except DivergedError:  # what was drawn stays spent, and a new measurement takes a new charge
+        write(lambda db: answers.close(db, answers.of_charge(charge_id)))
+    else:
+        write(lambda db: measurements.keep_tables(db, spec, charge_id, tables))

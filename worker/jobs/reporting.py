@@ -19,7 +19,7 @@ def report(attempt: Attempt) -> None:
         model = models.get(db, job.subject_id)
         options = db.find(ReportRow, model.id).options
         ruling = releases.ruling(db, model)
-    dataset = datasets.load(store, model)
+    dataset, share = datasets.sample(store, model)
     synthesizer = model_cache.load(store, models.trained_folder(model))
     private = model.privacy is not None
     made = evaluate_model(
@@ -28,7 +28,7 @@ def report(attempt: Attempt) -> None:
         private=private,
         held_out=measuring.held_out(store, model, dataset) if private else None,
         title=f"{model.name}@{model.version}",
-        origin=_origin(model.guarantee),
+        origin=replace(_origin(model.guarantee), real_share=share),
     )
     made = with_ruling(made, ruling)
     if options.get("forecast"):

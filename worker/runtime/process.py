@@ -27,7 +27,6 @@ from tggan.worker.runtime.worker import Worker
 # On a machine that they share, the API answers first, and downloads go before training.
 NICENESS: dict[Queue, int] = {"generate": 4, "train": 8}
 GRACE_SECONDS = 1.0
-MEASURING_GRACE_SECONDS = 120.0  # its budget is spent already, and would be lost
 
 log = get_logger(__name__)
 
@@ -83,9 +82,7 @@ def _watchdog(worker: Worker, fork_server: int) -> None:
             worker.stop()
         attempt = worker.heartbeat.attempt
         asked_at = worker.stopped_at or (attempt and attempt.interrupted_at)
-        measuring = attempt and attempt.progress.stage == "measuring"
-        grace = MEASURING_GRACE_SECONDS if measuring else GRACE_SECONDS
-        if asked_at and time.monotonic() - asked_at > grace:
+        if asked_at and time.monotonic() - asked_at > GRACE_SECONDS:
             _exit(worker)
 
 

@@ -13,7 +13,7 @@ from tggan.model.privacy.accounting.request import PrivateRequest
 from tggan.model.privacy.accounting.years import Spending, by_year
 from tggan.model.privacy.release.gate import Ruling
 
-State = Literal["reserved", "measuring", "measured", "spent"]
+State = Literal["reserved", "measuring", "paused", "measured", "spent"]
 Per = Literal["lifetime", "year"]
 
 MONTHLY_ROUTINE = 13  # measurements in a year
@@ -27,7 +27,8 @@ class Charge:
     job_id: str = option(MISSING, "The training job that asked for it.")
     state: State = option(
         MISSING,
-        "reserved: its job has not started, and cancelling it frees the budget. measured: its "
+        "reserved: its job has not started, and cancelling it frees the budget. paused: its "
+        "job was interrupted, and the same training goes on from there for free. measured: its "
         "tables are stored, and training from them again is free. spent: they are gone.",
     )
     epsilon: float = option(MISSING, "The epsilon that was asked for.")

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from tggan.model.core.layout import Layout
 from tggan.model.core.timeline import DAY
@@ -150,10 +151,12 @@ def _check_window(layout: Layout, reading: ReadOptions) -> None:
         )
 
 
-def check_numbers(request: PrivateRequest, units: int) -> None:
-    def needed(epsilon: float) -> float:
-        return FEWEST_UNITS_PER_NOISE * Cost.allowed_by(epsilon, request.delta).noise
+def fewest_units(epsilon: float, delta: float) -> float:
+    return FEWEST_UNITS_PER_NOISE * Cost.allowed_by(epsilon, delta).noise
 
+
+def check_numbers(request: PrivateRequest, units: int) -> None:
+    needed = partial(fewest_units, delta=request.delta)
     fewest = needed(request.epsilon)
     if units >= fewest:
         return

@@ -1,11 +1,14 @@
 """Measurements that can keep nothing: refused before the charge, or else charged only in part."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import polars as pl
 
 from tggan.model.core.arrays import Ints
 from tggan.model.core.cells import LEAST_METRES
 from tggan.model.core.dataset import ENDS, GEOMETRY, Dataset
+from tggan.model.core.totals import Sums, added, by_key
 from tggan.model.errors import InputError
 from tggan.model.options.reading import Unit
 from tggan.model.places.nodes import MOST_NODES
@@ -32,10 +35,19 @@ class NothingKeptError(InputError):
         self.spent = spent
 
 
-def nameable_nodes(dataset: Dataset, request: PrivateRequest, unit: Ints) -> int:
+def users_of_nodes(dataset: Dataset, unit: Ints) -> Sums:
+    """`unit` is that of each row."""
+    visits = pl.concat(dataset.rows.select(node=end, unit=unit).unique() for end in ENDS)
+    return {"users": by_key(visits.unique().select("node"))}
+
+
+def nameable_nodes(
+    dataset: Dataset, request: PrivateRequest, shards: Iterable[Sums], enough: float = 1
+) -> int:
     """The most nodes that a measurement could keep. Refuses where that is none.
 
-    It reads exact counts, and so serves only for refusals. `unit` is that of each row.
+    It reads exact counts, and so serves only for refusals. `shards` has `users_of_nodes`, and is
+    read only until there are `enough`.
     """
     if dataset.zones is not None:
         _check_zones(dataset.zones, dataset.nodes_public, request.unit)
@@ -43,11 +55,12 @@ def nameable_nodes(dataset: Dataset, request: PrivateRequest, unit: Ints) -> int
         return len(dataset.nodes)
     if dataset.layout.has_points:  # cells grow until many share each
         return MOST_NODES
-    visits = pl.concat(
-        dataset.rows.select(node=pl.col(end).to_physical(), unit=unit).unique() for end in ENDS
-    )
-    users = visits.unique()["node"].value_counts()["count"].to_numpy()
-    fewest = int(np.ceil(1 + FEWEST_AT_A_NODE * request.cost.noise))
+    fewest, total = int(np.ceil(1 + FEWEST_AT_A_NODE * request.cost.noise)), Sums()
+    for shard in shards:
+        total = added([total, shard])
+        users = total["users"]["weight"].to_numpy()
+        if (users >= fewest).sum() >= enough:
+            break
     if users.max() < fewest:
         raise InputError(
             f"No node is shared widely enough to be named: epsilon {request.epsilon:g} takes more "

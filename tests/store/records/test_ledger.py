@@ -12,7 +12,7 @@ from tggan.model.options.privacy import PrivacyOptions
 from tggan.model.options.reading import ReadOptions
 from tggan.model.options.training import TrainingDates
 from tggan.store.errors import LeaseLostError
-from tggan.store.queue import jobs, leases
+from tggan.store.queue import answers, jobs, leases
 from tggan.store.records import datasets, ledger, measurements
 from tggan.store.tables import JobRow
 
@@ -81,12 +81,15 @@ def test_jobs_with_the_same_settings_share_one_draw(store, trips):
     assert states(store) == ["measured"]
 
 
-def test_a_retry_that_finds_a_charge_without_tables_pays_again(store, trips):
+def test_a_retry_goes_on_with_its_charge_and_the_first_answers_stay(store, trips):
     model = ask(store, trips)
     crashed = start(store, model)
     lost = charge(store, model, crashed)
     second = charge(store, model, start(store, model))
-    assert states(store) == ["spent", "measuring"]
+    assert (second, states(store)) == (lost, ["measuring"])
+    for content in (b"first", b"late"):
+        with store.write() as db:
+            assert answers.keep(db, answers.of_charge(lost), 1, "step", content).content == b"first"
     with pytest.raises(LeaseLostError):
         charge(store, model, crashed)
     keep(store, model, second, b"first")
@@ -95,9 +98,11 @@ def test_a_retry_that_finds_a_charge_without_tables_pays_again(store, trips):
         assert measurements.stored_tables(db, measurements.MeasurementSpec.of(model)) == b"first"
 
 
-def test_crashes_cannot_overspend(store, trips):
+def test_a_measurement_that_cannot_go_on_cannot_overspend(store, trips):
     model, twin = ask(store, trips, 9.0), ask(store, trips, 9.0)
-    charge(store, model, start(store, model))
+    lost = charge(store, model, start(store, model))
+    with store.write() as db:
+        answers.close(db, answers.of_charge(lost))
     for each in (model, twin):
         with pytest.raises(measurements.BudgetError, match="PATCH /v1/populations/default"):
             charge(store, each, start(store, each))

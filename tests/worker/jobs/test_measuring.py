@@ -1,70 +1,179 @@
-"""The charged step of a private training."""
+"""The charged step of a private training, and the workers that share its shards."""
 
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import polars as pl
 import pytest
+from sqlalchemy import func, select, update
 
-from tests.stores import QUICK, add_model, add_trips
-from tggan.model.core.progress import Watcher
+from tests.model.privacy.riders import Seeded
+from tests.stores import QUICK, add_model, add_trips, fresh, opened, until
 from tggan.model.errors import InputError
 from tggan.model.options.privacy import PrivacyOptions
+from tggan.model.options.reading import ReadOptions
+from tggan.model.privacy import measurement
 from tggan.model.privacy.accounting.cost import Cost
-from tggan.store.queue import leases
+from tggan.model.simulation.city import simulate_city
+from tggan.store.errors import LeaseLostError
+from tggan.store.queue import jobs, leases, workers
 from tggan.store.records import datasets, ledger
+from tggan.store.records.measurements import MeasurementSpec
+from tggan.store.tables import AnswerRow, HelperRow, JobRow, new_id
 from tggan.worker.jobs import measuring
+from tggan.worker.jobs.attempt import Attempt
+from tggan.worker.runtime.worker import Worker
 
 PRIVATE = replace(QUICK, privacy=PrivacyOptions(6.0))
 
 
-def run(store, trips, load):
-    model = add_model(store, trips, PRIVATE)
+class Draws(Counter):
+    """How often each step's noise was drawn. `before` has something to do at some steps."""
+
+    def __init__(self):
+        super().__init__()
+        self.before = {}
+
+
+@pytest.fixture
+def draws(monkeypatch):
+    drawn = Draws()
+
+    class Counted(Seeded):
+        def _noise(self, name, count):
+            drawn.before.pop(name, lambda: None)()
+            drawn[name] += 1
+            return super()._noise(name, count)
+
+    monkeypatch.setattr(measurement, "Curator", Counted)
+    return drawn
+
+
+@pytest.fixture
+def sqlite(tmp_path):
+    with opened(tmp_path) as store:
+        yield store
+
+
+def run(store, model):
+    """As a new attempt, if a worker had the job."""
     with store.write() as db:
-        job = leases.claim(db, "train", "tester", model.job_id)
-    return measuring.measured(store, model, job.id, job.attempt, load, Watcher())
+        db.find(JobRow, model.job_id).lease_until = None
+        db.flush()
+        job = leases.claim(db, "train", "leader", model.job_id)
+    return measuring.measured(Attempt(store, job), model)
+
+
+def charges(store):
+    with store.read() as db:
+        return ledger.view(db, "default").charges
 
 
 def states(store):
+    return [charge.state for charge in charges(store)]
+
+
+def rows_in(store, *tables):
     with store.read() as db:
-        return [charge.state for charge in ledger.view(db, "default").charges]
+        return sum(db.scalar(select(func.count()).select_from(table)) for table in tables)
 
 
-def unreadable():
-    raise OSError("The real rows were read.")
+def crash():
+    raise MemoryError
 
 
-def test_the_charge_is_committed_before_the_draw_and_a_second_model_reads_no_row(
-    store, monkeypatch
-):
-    trips, during, measure = add_trips(store, people=500), [], measuring.measure
-
-    def watched(*arguments):
-        during.append(states(store))
-        return measure(*arguments)
-
-    monkeypatch.setattr(measuring, "measure", watched)
-    first = run(store, trips, lambda: datasets.load(store, trips))
-    again = run(store, trips, unreadable)
-    assert (during, states(store)) == ([["measuring"]], ["measured"])
-    assert again.findings == first.findings
-    assert again.marginals.binning.schema == first.marginals.binning.schema
-    assert (again.marginals.tables["date"].values == first.marginals.tables["date"].values).all()
-
-
-def test_a_dataset_that_cannot_be_read_is_not_charged(store):
-    with pytest.raises(OSError, match="real rows"):
-        run(store, add_trips(store, people=300), unreadable)
-    assert states(store) == ["reserved"]
-
-
-def test_a_measurement_that_keeps_no_node_is_charged_only_for_what_it_drew(store):
+def test_one_charge_before_any_draw_lasts_through_a_crash_and_a_cancel(sqlite, draws):
+    store, during = sqlite, []
     trips = add_trips(store, people=300)
-    dataset = datasets.load(store, trips)
+    first = add_model(store, trips, PRIVATE)
+
+    def cancel():
+        with store.write() as db:
+            jobs.cancel(db, first.job_id)
+
+    draws.before = {
+        "head count": lambda: during.extend(states(store)),
+        "nodes": crash,
+        "balance": cancel,
+    }
+    for ending in (MemoryError, LeaseLostError):
+        with pytest.raises(ending):
+            run(store, first)
+    assert (during, states(store)) == (["measuring"], ["paused"])
+    tables = run(store, add_model(store, trips, PRIVATE))
+
+    # The one draw that is made again was never kept, and so never used.
+    assert draws == dict.fromkeys(tables.findings.costs, 1) | {"balance": 2}
+    assert (states(store), rows_in(store, AnswerRow)) == (["measured"], 0)
+    store.files.delete_folder("datasets")
+    assert run(store, add_model(store, trips, PRIVATE)).to_bytes() == tables.to_bytes()
+
+
+def test_kept_answers_to_other_questions_are_never_used_and_stay_spent(sqlite, draws):
+    model = add_model(sqlite, add_trips(sqlite, people=300), PRIVATE)
+    draws.before = {"layout": crash}
+    with pytest.raises(MemoryError):
+        run(sqlite, model)
+    with sqlite.write() as db:
+        db.execute(update(AnswerRow).filter_by(number=2).values(step="of another release"))
+    draws.before = {"layout": crash}
+    with pytest.raises(MemoryError):
+        run(sqlite, model)
+    assert (states(sqlite), draws["head count"]) == (["spent", "measuring"], 2)
+
+
+def test_a_helper_takes_shards_until_it_is_lost_and_changes_no_table(tmp_path, database_url, draws):
+    with opened(tmp_path, database_url=database_url, shard_rows=500) as store:
+        trips, helper, seen = add_trips(store, people=250), Worker(store, "helper"), []
+        model = add_model(store, trips, PRIVATE)
+        with store.write() as db:
+            workers.register(db, helper.id, "train", seconds=600)
+
+        def lose_helper():
+            with store.write() as db:
+                row = db.scalars(select(HelperRow)).one()
+                seen.append((row.shards, row.step))
+                leases.requeue_all(db, helper.id, "Killed.")
+                workers.unregister(db, helper.id)
+
+        def help_once():
+            until(lambda: rows_in(store, HelperRow) and helper.work_once("train"))
+
+        draws.before = {"balance": lose_helper}
+        with ThreadPoolExecutor(1) as thread:
+            helping = thread.submit(help_once)
+            shared = run(store, model)
+            helping.result()
+
+        ((shards, step),) = seen
+        assert len(shards) >= 2
+        assert "balance" in step
+        assert set(draws.values()) == {1}
+        assert rows_in(store, HelperRow, AnswerRow) == 0
+        alone = measurement.measure(datasets.load(store, trips), MeasurementSpec.of(model).request)
+        assert shared.to_bytes() == alone.to_bytes()
+        assert fresh(store, model.job).attempt == 1
+
+
+def test_a_dataset_that_cannot_be_read_is_not_charged(sqlite):
+    model = add_model(sqlite, add_trips(sqlite, people=300), PRIVATE)
+    sqlite.files.delete_folder("datasets")
+    with pytest.raises(FileNotFoundError):
+        run(sqlite, model)
+    assert states(sqlite) == ["reserved"]
+
+
+def test_a_measurement_that_keeps_no_node_is_charged_only_for_what_it_drew(sqlite, tmp_path):
     # Enough people at each node that only the noisy threshold can tell.
-    nodes = (pl.col("person") // 5).cast(pl.String).cast(pl.Categorical)
-    sparse = replace(dataset, rows=dataset.rows.with_columns(source=nodes, target=nodes))
+    group = pl.format("Stop {}", pl.col("card_id").rank("dense") // 5)
+    rows = simulate_city(people=300, days=5).with_columns(origin=group, destination=group + "b")
+    rows.write_csv(path := tmp_path / "sparse.csv")
+    saved = datasets.save_file(sqlite, path, "sparse", ReadOptions(), new_id("dataset"))
+    with sqlite.write() as db:
+        trips = datasets.add(db, saved, "sparse", "owner")
     with pytest.raises(InputError, match="Only the steps that found this out were charged"):
-        run(store, trips, lambda: sparse)
-    with store.read() as db:
-        (charge,) = ledger.view(db, "default").charges
+        run(sqlite, add_model(sqlite, trips, PRIVATE))
+    (charge,) = charges(sqlite)
     assert 0 < charge.rho < 0.7 * Cost.allowed_by(6, 1e-6).rho
+    assert charge.state == "spent"

@@ -1,9 +1,10 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from sqlalchemy import select, update
 
-from tests.stores import QUICK, add_model, add_trips, drain, files_in, fresh
+from tests.stores import QUICK, add_model, add_trips, drain, files_in, fresh, opened
 from tggan.model.core.progress import Progress
 from tggan.model.core.stored import from_json
 from tggan.model.engines import run
@@ -15,7 +16,7 @@ from tggan.model.options.training import TrainingOptions
 from tggan.store.errors import ConflictError, LeaseLostError
 from tggan.store.queue import jobs, leases
 from tggan.store.records import models, reports
-from tggan.store.tables import ChargeRow, ModelRow
+from tggan.store.tables import AnswerRow, ChargeRow, ModelRow, ReportRow
 from tggan.worker.jobs import sizing
 from tggan.worker.jobs.attempt import Attempt
 from tggan.worker.runtime.worker import Worker
@@ -138,3 +139,17 @@ def test_a_fault_in_sizing_errors_does_not_lose_a_charged_training(store, monkey
     model = fresh(store, model)
     assert (model.status, model.guarantee["epsilon"]) == ("succeeded", 3)
     assert models.schema(store, model).spreads is None
+
+
+def test_a_network_learns_from_one_shard_and_its_model_stands_for_all(tmp_path):
+    with opened(tmp_path, shard_rows=300) as store:
+        trips = add_trips(store, people=100)
+        model = add_model(store, trips)
+        drain(store, "train")
+        model, edges = fresh(store, model), trips.summary["edges"]
+        volumes = models.schema(store, model).volumes
+        with store.read() as db:
+            report = from_json(Report, store.files.get(db.find(ReportRow, model.id).file))
+            assert not db.scalars(select(AnswerRow)).all()
+        assert np.dot(volumes.length, volumes.samples) == edges == report.real_edges
+        assert report.compared.real.edges <= 300 < edges

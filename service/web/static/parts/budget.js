@@ -10,11 +10,15 @@ import { epsilon, moment, reference } from "./words.js";
 const STATES = {
   reserved: "Reserved, until its training starts or is cancelled",
   measuring: "Being measured",
+  paused: "Paused, and free to go on with by training again",
   measured: "Measured, and free to train on again",
   spent: "Spent, and its measurement is gone",
 };
+const RESUMABLE =
+  "The privacy budget that it used stays spent. Training again with the same epsilon goes on from there, for free.";
 const KEPT = {
-  measuring: "The privacy budget that it used stays spent.",
+  measuring: RESUMABLE,
+  paused: RESUMABLE,
   measured:
     "The privacy budget that it used stays spent. Its measurement is kept, so training again with the same epsilon is free.",
   spent: "The privacy budget that it used stays spent, and training again costs more.",

@@ -13,6 +13,7 @@ const keys = (names) => (names?.length ? names.join(", ") : "nobody");
 const SPANS = { lifetime: " for life", year: " for each year" };
 const JOBS = {
   train: "training",
+  measure: "measuring",
   report: "report",
   count: "counting",
   forecast: "training",
