@@ -17,6 +17,7 @@ import psutil
 from sqlalchemy import select
 
 from benchmarks.harness.installation import Installation, installed
+from benchmarks.harness.service import eventually
 from benchmarks.harness.weeks import weekly_files
 from tggan.store.tables import ChargeRow, JobRow, MeasurementRow
 from tggan.worker.runtime import pool
@@ -35,10 +36,10 @@ def main(people: int, weeks: int, shard_rows: int | None) -> None:
         for file in weekly_files(Path(folder, "trips.parquet"), people, weeks):
             dataset = installation.owner.call("POST", path, content=file.read_bytes())
             path = dataset["links"]["files"]
-        (first,) = installation.programs["train"].workers()
-        one = _measure(installation, dataset["id"], 3.0, [first])
+        first = installation.programs["train"].workers
+        one = _measure(installation, dataset["id"], 3.0, eventually(first))
         with pool.running(installation.store, {"train": 1}) as (second,):
-            both = [*installation.programs["train"].workers(), psutil.Process(second.process.pid)]
+            both = [*eventually(first), psutil.Process(eventually(lambda: second.process).pid)]
             two = _measure(installation, dataset["id"], 3.001, both)  # other tables, as good
     figures = {"trips": dataset["edges"], "one_worker": one, "two_workers": two}
     click.echo(json.dumps(figures | {"speed_up": round(one["seconds"] / two["seconds"], 2)}))
@@ -51,7 +52,7 @@ def _measure(
         return [sum(worker.cpu_times()[:2]) for worker in workers]
 
     before: list[float] = []
-    while not before or sum(cpu()) - sum(before) > 0.1:  # one is still loading torch
+    while not before or sum(cpu()) - sum(before) > 0.1:  # until they are idle
         before = cpu()
         time.sleep(1)
     owner, request = installation.owner, {"dataset_id": dataset_id, "epsilon": epsilon}

@@ -3,19 +3,30 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from benchmarks.faults.users import Users
 from benchmarks.harness.installation import Installation
+from tggan.model.privacy.tables import Tables
 from tggan.store.backend.database import Database
-from tggan.store.queue import totals
+from tggan.store.queue import answers, totals
 from tggan.store.records import datasets
-from tggan.store.tables import ChargeRow, DatasetRow, JobRow, MeasurementRow, ModelRow
+from tggan.store.tables import (
+    AnswerRow,
+    ChargeRow,
+    DatasetRow,
+    HelperRow,
+    JobRow,
+    MeasurementRow,
+    ModelRow,
+)
+
+VOLUME_ERROR = 0.1  # far more than noise gives, and less than one shard
 
 
 def jobs_end_once(db: Database, users: Users) -> Iterator[str]:
     jobs = {job.id: job for job in db.scalars(select(JobRow))}
-    asked_for = {job.id for job in jobs.values() if job.kind != "report"}
+    asked_for = {job.id for job in jobs.values() if job.kind not in ("report", "measure")}
     for job_id in asked_for ^ set(users.endings):
         yield f"The job {job_id} was lost, or made twice."
     for job_id in asked_for & set(users.endings):
@@ -32,17 +43,30 @@ def jobs_end_once(db: Database, users: Users) -> Iterator[str]:
 
 
 def nothing_is_charged_twice(db: Database) -> Iterator[str]:
-    """A draw that died before its tables were stored is paid for again, and no other is."""
+    """However often its workers died, each measurement has one charge."""
     draws = db.scalars(select(ChargeRow).where(ChargeRow.attempt.is_not(None))).all()
-    stored = {row.key: row.charge_id for row in db.scalars(select(MeasurementRow))}
-    if len({(draw.job_id, draw.attempt) for draw in draws}) < len(draws):
-        yield "One attempt was charged twice."
+    if repeated := len(draws) - len({draw.key for draw in draws}):
+        yield f"{repeated} charges were for a measurement that had one already."
+    kept = answers.open_ones(db) | set(
+        map(answers.of_charge, db.scalars(select(MeasurementRow.charge_id)))
+    )
     for draw in draws:
-        job = db.find(JobRow, draw.job_id)
-        if draw.id > stored.get(draw.key, draw.id):
-            yield f"The job {job.id} was charged for tables that were stored already."
-        elif draw.id != stored.get(draw.key) and job.attempt == draw.attempt and not job.deaths:
-            yield f"The job {job.id} lost its draw, although its attempt lived."
+        if answers.of_charge(draw.id) not in kept:
+            yield f"The job {draw.job_id} lost what it was charged for."
+
+
+def shards_count_once_and_leave_nothing(db: Database, users: Users) -> Iterator[str]:
+    for row in db.scalars(select(MeasurementRow)):
+        share = Tables.from_bytes(row.tables).marginals.volume.sum() / users.uploads[row.dataset_id]
+        if abs(share - 1) > VOLUME_ERROR:
+            yield f"A measurement counted {share:.0%} of its rows."
+    unfinished = select(ChargeRow.id).except_(select(MeasurementRow.charge_id))
+    needed = set(map(answers.of_charge, db.scalars(unfinished)))
+    if (
+        db.scalar(select(func.count(HelperRow.job_id)))
+        or set(db.scalars(select(AnswerRow.series))) - needed
+    ):
+        yield "Sums or answers outlived their measurement."
 
 
 def nothing_is_lost(installation: Installation, db: Database, users: Users) -> Iterator[str]:

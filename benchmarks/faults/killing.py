@@ -15,9 +15,11 @@ from benchmarks.faults import invariants
 from benchmarks.faults.users import MIX, Users
 from benchmarks.harness.installation import Installation, attempts, installed
 from tggan.store import health
-from tggan.store.tables import ChargeRow, JobRow, MeasurementRow
+from tggan.store.tables import AnswerRow, ChargeRow, HelperRow, JobRow, MeasurementRow
 
 USERS = 4
+SHARD_ROWS = 4000  # the users' city then has three shards
+ROUNDS = 90  # fewer than its measurement has
 
 
 @dataclass(frozen=True)
@@ -25,18 +27,22 @@ class Outcome:
     faults: list[str]
     kills: dict[str, int]
     jobs: dict[str, int]  # by how they ended, reports included
-    jobs_tried_again: int
+    jobs_tried_again: dict[str, int]  # by kind
     downloads: dict[str, int]
     draws: int
     measurements: int
 
 
-def run(distributed: bool, jobs: int, kills: int, seed: int, appends: int = 1) -> Outcome:
-    """`appends` is how often each server and program is also killed while a file is added."""
+def run(
+    distributed: bool, jobs: int, kills: int, seed: int, appends: int = 7, measurements: int = 12
+) -> Outcome:
+    """There are also so many kills while files are added, and amid measurements with a helper."""
     rng = random.Random(seed)
     mix = [kind for kind, share in MIX.items() for _ in range(share)]
     kinds = _shuffled(rng, [*MIX, *mix * jobs][:jobs])
-    with installed(distributed, generators=1, lease_seconds=5) as installation:
+    with installed(
+        distributed, 1, trainers=2, lease_seconds=5, shard_rows=SHARD_ROWS
+    ) as installation:
         users = Users(installation.owner)
         targets = ["worker", *installation.servers, *installation.programs, "worker"]
         victims = _shuffled(rng, (targets * kills)[:kills])
@@ -48,9 +54,17 @@ def run(distributed: bool, jobs: int, kills: int, seed: int, appends: int = 1) -
                     time.sleep(0.05)
                 time.sleep(rng.uniform(0.1, 1))
                 _kill(installation, victim, rng)
-            for victim in _shuffled(rng, [*installation.servers, *installation.programs] * appends):
+            for victim in (targets[1:] * appends)[:appends]:
                 running.append(_kill_during_append(installation, users, victim, rng))
                 victims.append(f"{victim}, during an append")
+        # Alone, so that a worker is free to help.
+        for number, victim in enumerate(
+            ((["trainer"] * 3 + targets[1:-1]) * measurements)[:measurements]
+        ):
+            running.append(
+                _kill_during_measurement(installation, users, victim, 9 + number / 10, rng)
+            )
+            victims.append(f"{victim}, during a measurement")
         users.faults += [repr(each.exception()) for each in running if each.exception()]
         return _outcome(installation, users, Counter(victims))
 
@@ -61,9 +75,12 @@ def _shuffled(rng: random.Random, items: list[str]) -> list[str]:
 
 def _kill(installation: Installation, victim: str, rng: random.Random) -> None:
     """A worker is replaced by its supervisor. The rest are started again, as an operator would."""
-    if victim == "worker":
+    if victim in ("worker", "trainer"):
+        queues = ["train"] * (victim == "trainer")
         for _ in attempts():
-            found = [each for part in installation.programs.values() for each in part.workers()]
+            found = [
+                each for part in installation.programs.values() for each in part.workers(*queues)
+            ]
             with suppress(IndexError, psutil.NoSuchProcess):
                 return rng.choice(found).kill()
     part = installation.servers.get(victim) or installation.programs[victim]
@@ -84,12 +101,35 @@ def _kill_during_append(
     return appending
 
 
-def _outcome(installation: Installation, users: Users, kills: Counter[str]) -> Outcome:
+def _kill_during_measurement(
+    installation: Installation, users: Users, victim: str, epsilon: float, rng: random.Random
+) -> Future[None]:
+    _wait_until_idle(installation)
+    helped = select(AnswerRow.number).join(HelperRow, HelperRow.series == AnswerRow.series)
+    helped = helped.where(HelperRow.summed.is_not(None), AnswerRow.number > rng.randrange(ROUNDS))
+    with ThreadPoolExecutor(1) as thread:
+        measuring = thread.submit(users.measure, epsilon)
+        for _ in attempts():
+            with installation.store.read() as db:
+                if db.scalar(helped.limit(1)):
+                    break
+            if measuring.done():
+                users.faults.append("A measurement of several shards had no helper.")
+                break
+        _kill(installation, victim, rng)
+    return measuring
+
+
+def _wait_until_idle(installation: Installation) -> None:
     installation.owner.call("GET", "/readyz")
     for _ in attempts():
         with installation.store.read() as db:
             if not any(health.queue_depths(db).values()):
                 break
+
+
+def _outcome(installation: Installation, users: Users, kills: Counter[str]) -> Outcome:
+    _wait_until_idle(installation)
     with installation.store.read() as db:
         jobs = db.scalars(select(JobRow)).all()
         return Outcome(
@@ -97,11 +137,12 @@ def _outcome(installation: Installation, users: Users, kills: Counter[str]) -> O
                 *users.faults,
                 *invariants.jobs_end_once(db, users),
                 *invariants.nothing_is_charged_twice(db),
+                *invariants.shards_count_once_and_leave_nothing(db, users),
                 *invariants.nothing_is_lost(installation, db, users),
             ],
             kills=dict(kills),
             jobs=dict(Counter(job.status for job in jobs)),
-            jobs_tried_again=sum(job.attempt > 1 for job in jobs),
+            jobs_tried_again=dict(Counter(job.kind for job in jobs if job.attempt > 1)),
             downloads=dict(users.downloads),
             draws=db.execute(select(func.count(ChargeRow.attempt))).scalar_one(),
             measurements=db.execute(select(func.count(MeasurementRow.key))).scalar_one(),

@@ -39,6 +39,13 @@ class Users:
     def train_privately(self, rng: random.Random) -> None:
         self._train(self._city, epsilon=rng.choice([3, 4, 5, 6, 7, 8]), delta=1e-8)
 
+    def measure(self, epsilon: float) -> None:
+        """A private training that is little more than its measurement."""
+        request = {"dataset_id": self._city, "epsilon": epsilon, "options": {"max_steps": 1}}
+        job = self._wait(self.owner.call("POST", "/v1/models", json=request)["job_id"])
+        if job["status"] != "succeeded":
+            self.faults.append(f"One kill ended a private training: {job['error']}")
+
     def append(self, started: Event) -> None:
         """Three files that overlap. It has no job. `started` says when it adds."""
         trips = simulate_city(people=3000, days=6, stops=8)

@@ -40,8 +40,8 @@ class Program:
     def kill(self) -> None:
         kill_tree(self.process)
 
-    def workers(self) -> list[psutil.Process]:
-        return workers_under(self.process.pid)
+    def workers(self, *queues: str) -> list[psutil.Process]:
+        return workers_under(self.process.pid, queues or ("train", "generate"))
 
 
 class Caller:
@@ -104,7 +104,9 @@ def connect(home: Path, port: int) -> Caller:
 
 
 @contextmanager
-def installed(distributed: bool, generators: int, **settings: Any) -> Iterator[Installation]:
+def installed(
+    distributed: bool, generators: int, trainers: int = 1, **settings: Any
+) -> Iterator[Installation]:
     """A distributed one has Postgres, Redis and S3, and no two of its programs share a folder."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tggan-")))
@@ -122,9 +124,9 @@ def installed(distributed: bool, generators: int, **settings: Any) -> Iterator[I
                 "broker_url": redis.url,
                 "storage_url": storage.new_folder(),
             }
-            for queue, count in (("train", 1), ("generate", generators)):
+            for queue, count in (("train", trainers), ("generate", generators)):
                 commands[queue] = ["worker", "--queue", queue, "--processes", str(count)]
-        given = {**urls, "generate_workers": generators, **settings}
+        given = {**urls, "generate_workers": generators, "train_workers": trainers, **settings}
         environment = clean_environment() | {
             f"TGGAN_{name.upper()}": str(value) for name, value in given.items() if value
         }

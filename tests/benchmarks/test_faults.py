@@ -10,7 +10,14 @@ from benchmarks.faults import full_disk, killing
 )
 @pytest.mark.timeout(600)
 def test_nothing_is_lost_or_done_twice_while_every_part_is_killed(distributed, kills):
-    outcome = killing.run(distributed, jobs=8, kills=kills, seed=0, appends=int(not distributed))
+    outcome = killing.run(
+        distributed,
+        jobs=8,
+        kills=kills,
+        seed=0,
+        appends=int(not distributed),
+        measurements=int(distributed),
+    )
     assert outcome.faults == []
     assert outcome.jobs["succeeded"] >= 7
 

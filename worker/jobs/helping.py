@@ -7,7 +7,7 @@ from tggan.model.marginals.exact import exact_marginals
 from tggan.model.preparation.sharded import prepare_shards
 from tggan.model.privacy.accounting.shortfall import NothingKeptError
 from tggan.model.privacy.measurement import measure
-from tggan.store.backend.files import storage_errors
+from tggan.store.backend.outages import storage_errors
 from tggan.store.queue import helpers
 from tggan.store.records import datasets, models
 from tggan.store.records.measurements import MeasurementSpec

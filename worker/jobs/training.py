@@ -15,7 +15,7 @@ from tggan.model.preparation.sharded import prepare_shards
 from tggan.model.synthesizer import Synthesizer
 from tggan.model.uncertainty.drawing import with_exact_volumes
 from tggan.store.backend import documents
-from tggan.store.backend.files import storage_errors
+from tggan.store.backend.outages import storage_errors
 from tggan.store.queue import answers
 from tggan.store.records import datasets, models, reports
 from tggan.store.tables import Json, ModelRow

@@ -26,6 +26,7 @@ SHARED_MODULES = (
     "tggan.worker.runtime.process",
     "tggan.worker.jobs.training",
     "tggan.worker.jobs.measuring",
+    "tggan.worker.jobs.helping",
     "tggan.worker.jobs.sizing",
     "tggan.model.engines.ties",
 )
