@@ -25,6 +25,7 @@ from benchmarks.harness.service import Tggan, answer
 from benchmarks.harness.weeks import weekly_files
 
 MOST_GIGABYTES, MOST_CPU_FOR_EACH_WEEK = 2.5, 1.2
+LOOK_SECONDS = 0.5
 UPLOAD, PRIVATE = "Upload", "Private training"
 
 
@@ -70,7 +71,7 @@ class Steps:
 
     @contextmanager
     def _measured(self, name: str) -> Iterator[None]:
-        with measuring.measured(self.tggan) as usage:
+        with measuring.measured(self.tggan, LOOK_SECONDS) as usage:
             yield
         step = self.costs[name]
         step.cpu += usage.service_cpu
@@ -81,9 +82,15 @@ class Steps:
         while not (job := answer(self.owner.get(f"/v1/jobs/{job_id}")))["finished_at"]:
             held = sum(map(_bytes_in_unnamed_files, self.tggan.processes()))
             self.scratch_bytes = max(self.scratch_bytes, held)
-            time.sleep(0.5)
+            time.sleep(4 * LOOK_SECONDS)
         if job["status"] != "succeeded":
             raise SystemExit(f"A {job['kind']} job ended as {job['status']}: {job['error']}")
+
+
+def _peak_gigabytes(process: psutil.Process) -> float:
+    """By the kernel's count, which misses no moment between two looks."""
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return 1024 * int(status.partition("VmHWM:")[2].split()[0]) / 1e9
 
 
 def _bytes_in_unnamed_files(process: psutil.Process) -> int:
@@ -102,7 +109,7 @@ def main(people: int, weeks: int, without_privacy: bool) -> None:
     columns, totals, largest, path = {}, [], 0.0, "/v1/datasets"
     with tempfile.TemporaryDirectory() as folder, measuring.running() as tggan:
         steps = Steps(tggan)
-        for week, file in enumerate(weekly_files(Path(folder, "trips.csv"), people, weeks), 1):
+        for week, file in enumerate(weekly_files(Path(folder, "trips.parquet"), people, weeks), 1):
             dataset = steps.upload(file, path)
             path = dataset["links"]["files"]
             if week in (1, weeks):
@@ -112,6 +119,7 @@ def main(people: int, weeks: int, without_privacy: bool) -> None:
                 columns[f"{dataset['edges']:,} trips"] = steps.column()
                 totals.append(steps.costs[UPLOAD].cpu + steps.costs[PRIVATE].cpu)
                 largest = max(largest, *(each.gigabytes for each in steps.costs.values()))
+                largest = max(largest, *map(_peak_gigabytes, tggan.processes()))
                 steps.costs = defaultdict(Step, {UPLOAD: steps.costs[UPLOAD]})
     first, last = columns.values()
     click.echo(f"| Step | {' | '.join(columns)} |\n|---|---|---|")

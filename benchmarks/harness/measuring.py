@@ -17,6 +17,7 @@ import psutil
 from benchmarks.harness.service import Tggan, answer, eventually
 
 MEGABYTE = 1e6
+LOOK_SECONDS = 0.1  # between two looks at the memory
 BUSY_SHARE = 0.1
 CLOCK_NOISE = 0.025  # the CPU time of a process is counted in hundredths of a second
 
@@ -120,7 +121,7 @@ class Peak:
 
 
 @contextmanager
-def peak_memory(tggan: Tggan | None) -> Iterator[Peak]:
+def peak_memory(tggan: Tggan | None, look_seconds: float = LOOK_SECONDS) -> Iterator[Peak]:
     peak, over, caller = Peak(), threading.Event(), psutil.Process()
     most: defaultdict[psutil.Process, float] = defaultdict(float)
     cpu: defaultdict[psutil.Process, float] = defaultdict(float)
@@ -142,7 +143,7 @@ def peak_memory(tggan: Tggan | None) -> Iterator[Peak]:
         pause = 0.01  # often at first, for commands that end soon
         while not over.wait(pause):
             sample()
-            pause = min(1.3 * pause, 0.1)
+            pause = min(1.3 * pause, look_seconds)
         peak.watching = time.thread_time()
 
     sample()
@@ -175,7 +176,7 @@ class Usage:
 
 
 @contextmanager
-def measured(tggan: Tggan | None = None) -> Iterator[Usage]:
+def measured(tggan: Tggan | None = None, look_seconds: float = LOOK_SECONDS) -> Iterator[Usage]:
     """The cost of a block to the service, if there is one, and to its caller."""
 
     def service_cpu() -> float:
@@ -186,7 +187,7 @@ def measured(tggan: Tggan | None = None) -> Iterator[Usage]:
         return time.process_time() + commands.ru_utime + commands.ru_stime
 
     cost = Usage()
-    with peak_memory(tggan) as cost.peak:
+    with peak_memory(tggan, look_seconds) as cost.peak:
         served, called, began = service_cpu(), caller_cpu(), time.perf_counter()
         yield cost
         cost.seconds = time.perf_counter() - began
