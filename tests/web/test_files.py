@@ -33,6 +33,8 @@ def test_files_are_added_and_removed(visit, city, tmp_path):
     confirm(page, "Remove")
     expect(files).to_contain_text("Their rows are removed.")
     assert city.service.dataset("a")["edges"] == (trips[200:]["card_id"] != person).sum()
+    page.get_by_role("link", name="Activity").click()
+    expect(page.get_by_role("row", name="Dataset file removed").first).to_contain_text("File a")
 
 
 def test_a_refusal_offers_a_budget_for_each_year_and_a_training_gets_its_dates(visit, city):

@@ -1,3 +1,5 @@
+import re
+
 import polars as pl
 import pytest
 from playwright.sync_api import Error, expect
@@ -104,6 +106,8 @@ def test_a_refused_download_says_why_and_a_preview_obeys_the_conditions(visit, c
 
     field(page, "Last date").fill("2030-01-01")
     page.get_by_text("More options").click()
+    field(page, "Samples").fill("2.5")
+    expect(page.locator("input:invalid")).to_have_attribute("name", "samples")
     field(region(page, "Synthetic data"), "pass_type").select_option("student")
     press(page, "Preview")
     expect(page.get_by_role("cell", name="student")).to_have_count(8)
@@ -203,7 +207,7 @@ def test_the_page_needs_no_key_and_serves_only_its_own_files(city):
     assert city.anonymous.get("/web/%2e%2e/__init__.py").status_code == 404
 
 
-def test_coordinates_under_any_names_are_chosen_with_menus_and_train_privately(visit, city):
+def test_coordinates_under_any_names_become_a_private_model_with_a_map(visit, city, consumer):
     names = {"a": "start_lat", "b": "end_lat", "c": "start_lon", "d": "end_lon", "e": "start_time"}
     page = visit()
     drop(page, "scooters.csv", scooter_trips(400).select(**names).write_csv())
@@ -218,6 +222,18 @@ def test_coordinates_under_any_names_are_chosen_with_menus_and_train_privately(v
     expect(region(page, "Train a model")).to_contain_text("once you confirm")
     options = city.service.dataset("scooters")["options"]
     assert (options["source"], options["target"], options["time"]) == ("a,c", "b,d", "e")
+
+    press(page, "Train")
+    field(page, "planning").check()
+    press(page, "Release")
+    assert city.service.model("scooters")["released_to"] == []
+    page.get_by_label("I confirm that it protects only one row").check()
+    press(page, "Release")
+    expect(page.get_by_text("Released to planning.")).to_be_visible()
+    guest = visit(consumer, f"models/{city.service.model('scooters').id}")
+    counts = region(guest, "Counts with error bars")
+    expect(counts.get_by_role("img", name="Largest flows")).to_contain_text(" km")
+    expect(counts.get_by_role("cell").first).to_have_text(re.compile(r"47\.\d{3}, 8\.\d{3}"))
 
 
 def test_a_period_of_plain_times_is_shown_with_few_decimals(visit):

@@ -6,7 +6,7 @@ import { form } from "./actions.js";
 import { barChart, figure, range, whole } from "./charts.js";
 import { card, table } from "./display.js";
 import { fields, more, select, tick } from "./fields.js";
-import { flowMap } from "./map.js";
+import { flowMap, nodeNames } from "./map.js";
 import { save } from "./saving.js";
 import { patiently } from "./watching.js";
 import { count } from "./words.js";
@@ -33,7 +33,7 @@ export function countsCard(page, model) {
 }
 
 async function glance(page, model) {
-  const { counts_by: known, mapped, columns } = model.description;
+  const { counts_by: known, mapped } = model.description;
   const counts = (by, query) =>
     patiently(page.signal, () =>
       get(model.links.counts, { by, format: "json", preview: true, ...query }),
@@ -50,8 +50,8 @@ async function glance(page, model) {
   ]);
   const chart = (title, about, rows, ...axis) =>
     rows.length > 1 && figure(title, about, (width) => barChart(width, rows, ...axis));
-  const cells = (row) => [row.source, row.target, whole(row.count), range(row)];
-  const ofCells = columns.some((column) => column.role === "source_point");
+  const name = nodeNames(nodes);
+  const cells = (row) => [name(row.source), name(row.target), whole(row.count), range(row)];
   const moving = flows.filter(({ properties: row }) => row.source !== row.target);
   return [
     h("p", h("strong", whole(total.count)), ` edges in all (${range(total)}).`),
@@ -59,7 +59,7 @@ async function glance(page, model) {
       figure(
         "Largest flows",
         "Lines are flows, which bend to their right, and circles are departures. The solid core is the low end of the range, and the pale rim the high end.",
-        (width) => flowMap(width, moving, nodes, !ofCells),
+        (width) => flowMap(width, moving, nodes, name),
       ),
     h(
       "div.pair",

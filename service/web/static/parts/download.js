@@ -22,7 +22,7 @@ export function downloadCard(page, model) {
   const bound = (label, name, value) =>
     input(label, { name, type: TIME_INPUTS[axis], value: axis === "plain" ? null : value });
   const number = (label, name, placeholder, hint) =>
-    input(label, { name, type: "number", step: "any", placeholder }, hint);
+    input(label, { name, type: "number", step: name === "scale" ? "any" : 1, placeholder }, hint);
   const url = ({ format, ...query }) =>
     format === "graphs"
       ? address(model.links.graphs, query)

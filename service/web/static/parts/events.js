@@ -23,8 +23,8 @@ const JOBS = {
 /** The parts of a row's details, given the event's details and a function that names an id. */
 const DETAILS = {
   "dataset.uploaded": ({ population }) => [`population ${population}`],
-  "dataset.file_added": ({ file }) => [file],
-  "dataset.file_removed": ({ file }) => [file],
+  "dataset.file_added": ({ file }) => [`file ${file}`],
+  "dataset.file_removed": ({ file }) => [`file ${file}`],
   "dataset.nodes_uploaded": (details) => [details.public ? "public" : "not public"],
   "model.training_requested": ({ dataset_id, epsilon, start, end }, name) => [
     `from ${name(dataset_id)}`,

@@ -63,7 +63,8 @@ export async function optionsOf(path) {
       return select(sentence(name), attributes, [...automatic, ...choices], description);
     }
     const type = ["number", "integer"].includes(kind.type) ? "number" : "text";
-    const attributes = { name, value, type, step: "any", placeholder: preset };
+    const step = kind.type === "integer" ? 1 : "any";
+    const attributes = { name, value, type, step, placeholder: preset };
     return input(sentence(name), attributes, description);
   };
 }

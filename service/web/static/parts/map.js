@@ -7,12 +7,21 @@ const [TALLEST, MARGIN, LINE] = [520, 28, 14];
 const [THICKEST, LARGEST] = [9, 13];
 const [MOST_NAMES, LONGEST_NAME] = [12, 24];
 const KM_IN_A_DEGREE = 111.2;
+const H3_CELL = /^8[0-9a-f]{14}$/;
+
+/** A function that names a node. A cell of the grid goes by its latitude and longitude. */
+export function nodeNames(nodes) {
+  const centre = ({ coordinates }) => coordinates.toReversed().map((each) => each.toFixed(3));
+  const cells = nodes.filter(({ properties }) => H3_CELL.test(properties.source));
+  const names = new Map(cells.map((cell) => [cell.properties.source, centre(cell.geometry)]));
+  return (node) => names.get(node)?.join(", ") ?? String(node);
+}
 
 /**
  * `flows` and `nodes` are GeoJSON features, largest first. The solid core of each is its `low`, and
- * the pale rim its `high`. With `named`, the busiest nodes show their names.
+ * the pale rim its `high`. `name` gives what a node is called.
  */
-export function flowMap(width, flows, nodes, named) {
+export function flowMap(width, flows, nodes, name) {
   const height = Math.min(width, TALLEST);
   const ends = flows.flatMap((flow) => flow.geometry.coordinates);
   const framed = ends.length ? ends : nodes.map((node) => node.geometry.coordinates);
@@ -29,16 +38,16 @@ export function flowMap(width, flows, nodes, named) {
     const d = `M${x1} ${y1}Q${bend} ${x2} ${y2}`;
     const stroke = (end) =>
       svg(`path.${end}`, { d, "stroke-width": (row[end] / widest) * THICKEST });
-    return svg("g.flow", tip(`${row.source} to ${row.target}`, row), both(stroke));
+    return svg("g.flow", tip(`${name(row.source)} to ${name(row.target)}`, row), both(stroke));
   };
   const dots = nodes.map(({ geometry, properties }) => [project(geometry.coordinates), properties]);
   const dot = ([[cx, cy], row]) => {
     const disc = (end) => svg(`circle.${end}`, { cx, cy, r: radius(row[end]) });
-    return svg("g.node", tip(`From ${row.source}`, row), both(disc));
+    return svg("g.node", tip(`From ${name(row.source)}`, row), both(disc));
   };
   const labels = dots
-    .slice(0, named ? MOST_NAMES : 0)
-    .map(([[x, y], row]) => ({ x, y: y - radius(row.high) - 3, text: String(row.source) }));
+    .slice(0, MOST_NAMES)
+    .map(([[x, y], row]) => ({ x, y: y - radius(row.high) - 3, text: name(row.source) }));
   const parts = [
     svg("rect.ground", { width, height, rx: 8 }),
     flows.toReversed().map(line),

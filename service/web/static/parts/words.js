@@ -2,8 +2,10 @@
 
 export const count = (number) => number?.toLocaleString("en");
 
-export const moment = (time) =>
-  time && new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+/** Its spaces do not break, so a table keeps it on one line. */
+export const moment = (time) => time && MOMENT.format(new Date(time)).replaceAll(" ", "\u00a0");
 
 /** A date loses its clock, and a plain number its fifth and later significant decimals. */
 const rough = (time) => String(time).replace(/T.*|(\.0*\d{4})\d+$/, "$1");

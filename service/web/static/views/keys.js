@@ -31,7 +31,7 @@ export async function keys({ me }) {
       badge(sentence(key.role), key.role === "owner" ? "warn" : ""),
       moment(key.created_at),
       key.expired
-        ? badge(`Expired ${moment(key.expires)}`, "bad")
+        ? [badge("Expired", "bad"), " ", moment(key.expires)]
         : (moment(key.expires) ?? "Never"),
       key.id === me.id ? h("span.faint", "Your key") : revoke(key),
     ];
