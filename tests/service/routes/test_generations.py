@@ -62,7 +62,7 @@ def test_an_unfinished_result_points_to_its_job_and_deleting_it_stops_the_work(t
         "model_id": real_model["id"],
         "start": "2030-01-01",
         "end": "2030-12-31",
-        "scale": 500,
+        "scale": 20,
     }
     generation = answer(tggan.owner.post("/v1/generations", json=request), 202)
     assert generation["typical_windows"] == 365
@@ -120,7 +120,7 @@ def test_the_end_of_a_consumers_access_stops_their_work_and_not_the_owners(
     request = {"model_id": private_model["id"], "samples": 1}
     kept = answer(owner.post("/v1/generations", json=request), 202)
     year = {"model_id": private_model["id"], "start": "2030-01-01", "end": "2030-12-31"}
-    made = answer(consumer.post("/v1/generations", json=year | {"scale": 500}), 202)
+    made = answer(consumer.post("/v1/generations", json=year | {"scale": 20}), 202)
     release, name = private_model["links"]["release"], answer(consumer.get("/v1/keys/me"))["name"]
     if ending == "released to another":
         answer(owner.post(release, json={"to": [tggan.new_key()[0]]}))
