@@ -68,6 +68,9 @@ class Slots:
         self._what, self._limit, self._setting = what, limit, setting
         self._open: Counter[str] = Counter()
 
+    def count(self, key_id: str) -> int:
+        return self._open[key_id]
+
     @contextmanager
     def hold(self, key_id: str) -> Iterator[None]:
         if self._open[key_id] >= self._limit:

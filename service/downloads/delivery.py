@@ -22,6 +22,7 @@ from tggan.store.records import generations, models
 from tggan.store.records.events import Action, record
 from tggan.store.tables import GenerationRow, KeyRow, ModelRow
 
+MOST_POLLS = 200  # a second, by all of a key's streams that are waiting for workers
 HEADERS = {
     "Tggan-Seed": "The seed that was used. Send it as `seed` to get the same bytes again.",
     "Tggan-Model": "The id of the model, which name@latest may not always mean.",
@@ -45,7 +46,7 @@ def stream(
     headers = _file_headers(model, plan.seed, format)
     if note := typical_note(plan):
         headers |= {"Tggan-Typical-Windows": str(plan.typical_windows), "Tggan-Note": note}
-    pieces = _pieces(service.store, caller, model, plan, format, action)
+    pieces = _pieces(service, caller, model, plan, format, action)
     check = partial(find_model, caller=caller, reference=model.id)
     return DownloadResponse(service, caller, pieces, check, MEDIA_TYPES[format], headers)
 
@@ -77,8 +78,10 @@ def _file_headers(model: ModelRow, seed: int, format: Format) -> dict[str, str]:
 
 
 async def _pieces(
-    store: Store, caller: KeyRow, model: ModelRow, plan: Plan, format: Format, action: Action
+    service: Service, caller: KeyRow, model: ModelRow, plan: Plan, format: Format, action: Action
 ) -> AsyncGenerator[bytes]:
+    store = service.store
+
     def begin() -> Stream:
         with store.write() as db:
             record(db, caller.name, action, model.id, **generations.event_details(plan, format))
@@ -90,7 +93,7 @@ async def _pieces(
         while not source.done:
             piece = await to_thread.run_sync(source.poll)
             if piece is None:
-                await anyio.sleep(source.pause)
+                await anyio.sleep(max(source.pause, service.streams.count(caller.id) / MOST_POLLS))
             else:
                 yield piece
     finally:

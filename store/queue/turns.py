@@ -28,12 +28,18 @@ _job_key = func.coalesce(JobRow.key_id, NO_KEY)
 _lane = case(
     (GenerationRow.stored, "stored"), (GenerationRow.issued > 0, "streams"), else_="first rows"
 )
-_WAITING = union(
-    chunks.OPEN.with_only_columns(_key, _lane, literal(False)),
-    chunks.ABANDONED.with_only_columns(_key, _lane, literal(False)).join_from(
+_lane_begun = case(
+    (GenerationRow.stored, "stored"), (ChunkRow.number > 0, "streams"), else_="first rows"
+)
+_LANES = union(
+    chunks.OPEN.with_only_columns(_key, _lane, literal("chunk")),
+    chunks.ABANDONED.with_only_columns(_key, _lane, literal("chunk")).join_from(
         ChunkRow, GenerationRow
     ),
-    leases.waiting("generate").with_only_columns(_job_key, literal("stored"), literal(True)),
+    leases.waiting("generate").with_only_columns(_job_key, literal("stored"), literal("job")),
+    select(_key, _lane_begun, literal("served"))
+    .join_from(ChunkRow, GenerationRow)
+    .where(ChunkRow.lease_until > 0),
 )
 _SHARES = select(ShareRow.name, ShareRow.seconds).where(
     ShareRow.name.in_(bindparam("names", expanding=True))
@@ -85,18 +91,19 @@ def claim(
 
     There is a turn with no work if it is that of `joining`.
     """
-    found = db.connection().execute(_WAITING).all()
-    waiting = {Turn(key, lane) for key, lane, _ in found} | ({joining.turn} if joining else set())
-    with_jobs = {Turn(key, lane) for key, lane, is_job in found if is_job}
+    found: dict[str, set[Turn]] = {"chunk": set(), "job": set(), "served": set()}
+    for key, lane, state in db.connection().execute(_LANES):
+        found[state].add(Turn(key, lane))
+    waiting = found["chunk"] | found["job"] | ({joining.turn} if joining else set())
     shares = _Shares(db, waiting)
     if last:
         shares.charge(*last)
     turn: Turn | None = None
     work: JobRow | chunks.Claim | None = None
-    for due in sorted(waiting, key=shares.rank):
+    for due in sorted(waiting, key=lambda each: shares.rank(each, each in found["served"])):
         own = joining is not None and due == joining.turn
         if not own:
-            work = _job(db, worker_id, due, joining) if due in with_jobs else None
+            work = _job(db, worker_id, due, joining) if due in found["job"] else None
             work = work or chunks.claim(db, worker_id, (_key == due.key) & (_lane == due.lane))
         if own or work:
             turn = due
@@ -131,9 +138,10 @@ class _Shares:
     def charge(self, turn: Turn, seconds: float) -> None:
         self._more = dict.fromkeys(turn.shares, min(seconds, LONGEST_CHARGE_SECONDS))
 
-    def rank(self, turn: Turn) -> tuple[float, str, float, int]:
+    def rank(self, turn: Turn, served: bool) -> tuple[float, str, bool, float, int]:
+        """A lane that a worker is serving comes last, so that long chunks do not hold them all."""
         of_key, of_lane = (self._start(*pair) for pair in turn.shares.items())
-        return of_key, turn.key, of_lane, LANES.index(turn.lane)
+        return of_key, turn.key, served, of_lane, LANES.index(turn.lane)
 
     def begin(self, turn: Turn) -> None:
         for name, clock in turn.shares.items():

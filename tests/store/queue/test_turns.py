@@ -47,7 +47,9 @@ class Claimer:
         taken = []
         for _ in range(count):
             with self.store.write() as db:
-                turn, _ = turns.claim(db, "tester", self.last)
+                turn, work = turns.claim(db, "tester", self.last)
+                if isinstance(work, chunks.Claim):
+                    work.chunk.file, work.chunk.lease_until = work.file, None
             self.last = turn, self.seconds(turn)
             taken.append(turn)
         return taken
@@ -70,6 +72,15 @@ def test_keys_share_seconds_and_not_chunks(store, model):
         add_stored(store, model, key=key, **MANY)
     slow_a = Claimer(store, lambda turn: 1.0 if turn.key == "a" else 0.25)
     assert slow_a.keys(15) == "abbbb" * 3
+
+
+def test_a_keys_long_chunks_leave_a_worker_to_its_short_ones(store, model):
+    add_stored(store, model, key="a", **MANY)
+    for _ in range(4):
+        open_stream(store, model, key="a", samples=1)
+    with store.write() as db:
+        chunks.claim(db, "busy", GenerationRow.stored)
+    assert [turn.lane for turn in Claimer(store).take(5)] == ["first rows"] * 4 + ["stored"]
 
 
 def test_a_newcomer_goes_first_but_cannot_claim_the_time_that_it_was_away(store, model):
