@@ -1,6 +1,6 @@
 """How much longer one key's requests take while another key floods the service.
 
-    python -m benchmarks.fairness [--distributed] [--edges 1000 1000000] [--workers 2]
+    python -m benchmarks.fairness [--distributed] [--edges 1000 500000] [--workers 2]
 
 The other key keeps 12 loops of `?samples=1` and 40 stored results going. Each figure is the median
 of a few requests, from the call to the last byte of a stream, or to a stored result's success.
@@ -99,7 +99,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--distributed", action="store_true", help="on Postgres, Celery and S3")
-    parser.add_argument("--edges", type=int, nargs="+", default=[1000, 1_000_000])
+    parser.add_argument("--edges", type=int, nargs="+", default=[1000, 500_000])
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--repeats", type=int, default=5)
     args = parser.parse_args()

@@ -41,6 +41,7 @@ def test_coordinates_with_no_id_are_private_by_row_and_never_not_personal(tggan,
         io.BytesIO(consumer.get(model["links"]["edges"], params={"format": "parquet"}).content)
     )
     assert typed.columns == list(trips[0])
+    answer(consumer.post("/v1/generations", json={"model_id": model["id"], "samples": 1}), 202)
     report = f"/v1/models/{model['id']}/report"
     eventually(lambda: owner.get(report).is_success)
     page = owner.get(report, params={"format": "html"}).text
