@@ -90,7 +90,7 @@ def measure(
         people_last=request.unit not in ("row", "sample"),
     )
     schema = vote_rules(curator, shares["rule"], schema, travel, chains)
-    schema, travel = select_attributes(curator, shares["attributes"], schema, travel, chains)
+    schema, travel = select_attributes(curator, shares["attributes"], schema, travel, chains, edges)
     if places is not None:
         places = survey_places(tally, schema, places, travel.beside(_ordered))
     trips = travel.then(lambda shard: shard.trips)

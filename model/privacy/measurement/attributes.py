@@ -26,11 +26,16 @@ Coder = Callable[[pl.Series], Ints]  # gives a column's codes: -1 where a value 
 
 
 def select_attributes(
-    curator: Curator, share: float, schema: Schema, shards: Shards[Travel], chains: bool
+    curator: Curator,
+    share: float,
+    schema: Schema,
+    shards: Shards[Travel],
+    chains: bool,
+    edges: float,
 ) -> tuple[Schema, Shards[Travel]]:
     """With the attributes, and the trips with their codes and rules.
 
-    `chains` says whether a sample may have several rows.
+    `chains` says whether a sample may have several rows. `edges` is a noisy count.
     """
     columns = schema.layout.having("attribute")
     sums = _vote_sum(curator, SUMS_SHARE * share, schema.layout, shards)
@@ -42,7 +47,7 @@ def select_attributes(
             coders[key] = lambda cells: np.zeros(len(cells), np.int64)
             continue
         attribute, coders[key] = _select_values(
-            curator, (1 - CHANGES_SHARE) * share, column, shards
+            curator, (1 - CHANGES_SHARE) * share, column, shards, edges
         )
         changes = 2
         if chains:
@@ -59,11 +64,11 @@ def _coded(shard: Travel, coders: dict[str, Coder], rules: Durations | None) -> 
 
 
 def _select_values(
-    curator: Curator, share: float, column: Column, shards: Shards[Travel]
+    curator: Curator, share: float, column: Column, shards: Shards[Travel], edges: float
 ) -> tuple[Attribute, Coder]:
     key = column.key
     if column.numeric:
-        return select_numbers(curator, share, key, shards)
+        return select_numbers(curator, share, key, shards, edges)
 
     def proposed(shard: Travel) -> tuple[Ints, pl.DataFrame]:
         # In the file's order: how one unit's samples are ordered can depend on others' rows.

@@ -16,6 +16,7 @@ from tggan.model.privacy.measurement.curator import Curator
 from tggan.model.privacy.measurement.trips import Travel
 
 MOST_COMMON = 4  # values that a unit proposes
+MOST_PROPOSING = 1_000_000  # rows, about: the totals have a key for each number that any proposes
 MOST_DECIMALS, EXTREME = 6, 1e12
 STEPS = [Fraction(each) for each in ("100", "10", "5", "1", ".5", ".25", ".1", ".05")] + [
     Fraction(1, 10**power) for power in range(2, MOST_DECIMALS + 1)
@@ -26,9 +27,12 @@ ZOOM_CELLS = 12
 
 
 def select_numbers(
-    curator: Curator, share: float, key: str, shards: Shards[Travel]
+    curator: Curator, share: float, key: str, shards: Shards[Travel], edges: float
 ) -> tuple[Attribute, Callable[[pl.Series], Ints]]:
-    """The attribute, and what gives a column's codes: -1 where a value may not be named."""
+    """The attribute, and what gives a column's codes: -1 where a value may not be named.
+
+    `edges` is a noisy count.
+    """
     step = _vote_step(curator, 0.15 * share, key, shards)
 
     def in_steps(column: pl.Series) -> tuple[Ints, Mask]:
@@ -38,7 +42,8 @@ def select_numbers(
     def proposed(shard: Travel) -> tuple[Ints, pl.DataFrame]:
         steps, known = in_steps(shard.given.rows[key])
         keys = pl.DataFrame({"steps": steps}).select(pl.when(pl.Series(known)).then("steps"))
-        return shard.given.unit, keys
+        among = shard.sampled(MOST_PROPOSING / edges)
+        return shard.given.unit[among], keys.filter(among)
 
     found, _ = curator.select(f"values of {key}", 0.35 * share, shards, proposed, MOST_COMMON)
     selected, common = found["steps"], found["steps"].drop_nulls().to_numpy()

@@ -7,6 +7,7 @@ import numpy as np
 from tggan.model.core.arrays import Ints, Mask, places_in_runs
 from tggan.model.core.attributes import codes_of
 from tggan.model.core.dataset import ENDS, UnitRows
+from tggan.model.core.hashing import combine, uniform
 from tggan.model.core.ordering import firsts_of_runs, order_by
 from tggan.model.core.schema import INSTANT_SHARE, Durations, Schema
 from tggan.model.core.shards import Shards
@@ -24,6 +25,14 @@ class Travel:
     given: UnitRows  # in the file's order
     trips: Trips
     rows: Ints  # of each trip
+
+    def sampled(self, share: float) -> Mask:
+        """About this share of the given rows, by a hash of each one's own trip."""
+        trips, among = self.trips, np.ones(len(self.rows), bool)
+        if share < 1:
+            keys = combine(trips.window, trips.tick, trips.source, trips.target, trips.duration)
+            among[self.rows] = uniform(keys) < share
+        return among
 
 
 def are_named(shard: UnitRows, nodes: list[str]) -> Mask:

@@ -12,7 +12,7 @@ from tests.model.privacy.riders import Seeded
 from tests.model.privacy.uploads import trips, written
 from tggan.model.privacy.accounting.cost import Cost
 from tggan.model.privacy.accounting.request import PrivateRequest
-from tggan.model.privacy.measurement import layout, measure
+from tggan.model.privacy.measurement import layout, measure, numbers
 from tggan.model.simulation.scooters import scooter_trips
 
 RIDES = pl.read_csv(
@@ -70,6 +70,7 @@ def test_shards_give_every_sum_and_so_the_tables_of_the_whole(
     tmp_path, monkeypatch, rows, unit, steps
 ):
     monkeypatch.setattr(layout, "MOST_COMPARED", 120)
+    monkeypatch.setattr(numbers, "MOST_PROPOSING", 400)
     half, request = len(rows) // 2, PrivateRequest(unit, 3.0, 1e-6, audit=True)
     stored = with_file(first_file(tmp_path, rows[: half + 50], unit=unit), rows[half:]).stored
     shards, whole, apart = stored.sharded(len(rows) // 2), Recording(), Recording()

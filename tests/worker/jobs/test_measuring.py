@@ -123,8 +123,8 @@ def test_kept_answers_to_other_questions_are_never_used_and_stay_spent(sqlite, d
     assert (states(sqlite), draws["head count"]) == (["spent", "measuring"], 2)
 
 
-def test_a_helper_takes_shards_until_it_is_lost_and_changes_no_table(tmp_path, database_url, draws):
-    with opened(tmp_path, database_url=database_url, shard_rows=500) as store:
+def test_a_helper_takes_shards_until_it_is_lost_and_changes_no_table(tmp_path, postgres, draws):
+    with opened(tmp_path, database_url=postgres.new_database(), shard_rows=500) as store:
         trips, helper, seen = add_trips(store, people=250), Worker(store, "helper"), []
         model = add_model(store, trips, PRIVATE)
         with store.write() as db:
