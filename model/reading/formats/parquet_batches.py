@@ -42,7 +42,7 @@ def batches(
     with path.open("rb") as file:
         for page in pages(file, metadata, leaves):
             limits.check_unpacked(unpacked := unpacked + page.size, packed)
-            largest[page.column] = max(largest[page.column], page.size)
+            largest[page.column] = max(largest[page.column], page.size * page.shared)
             delta_text |= {page.column} if page.delta_text else set()
     # As dictionaries, a long text that every row repeats is held once.
     as_dictionaries = [leaf for leaf in leaves if leaf not in delta_text]
@@ -50,7 +50,8 @@ def batches(
         kinds, widest = file.schema_arrow.types, 1
         for place, its in used.items():
             if _is_text(kinds[place]):
-                widest += largest[its[0]]  # no cell is longer than its page
+                # No cell is longer than its page. Those of other pages are counted already.
+                widest += largest[its[0]]
             elif pa.types.is_fixed_size_binary(kinds[place]):
                 widest += kinds[place].byte_width
         most_rows = BATCH_CELLS // max(len(kinds), 1)

@@ -10,9 +10,9 @@ from typing import Any, BinaryIO, NamedTuple
 
 import pyarrow.parquet as pq
 
-_UNPACKED, _PACKED, _DATA, _DATA_V2 = 2, 3, 5, 8  # of a PageHeader
+_UNPACKED, _PACKED, _DATA, _DICTIONARY, _DATA_V2 = 2, 3, 5, 7, 8  # of a PageHeader
 _VALUES, _ENCODING, _ENCODING_V2 = 1, 2, 4  # of its part on data
-_DELTA_TEXT = (6, 7)  # DELTA_LENGTH_BYTE_ARRAY and DELTA_BYTE_ARRAY
+_DELTA_LENGTHS, _DELTA_PREFIXES = 6, 7  # DELTA_LENGTH_BYTE_ARRAY and DELTA_BYTE_ARRAY
 _BOOLEANS, _INTEGERS, _BINARY, _STRUCT = (1, 2), (4, 5, 6), 8, 12
 _DEEPEST = 4
 
@@ -21,6 +21,7 @@ class Page(NamedTuple):
     column: int
     size: int  # unpacked
     delta_text: bool
+    shared: bool  # whether many cells can repeat its bytes
 
 
 def pages(file: BinaryIO, metadata: pq.FileMetaData, columns: list[int]) -> Iterator[Page]:
@@ -44,7 +45,8 @@ def pages(file: BinaryIO, metadata: pq.FileMetaData, columns: list[int]) -> Iter
                 left -= end - at
                 if size < 0 or end < file.tell() or left < 0:
                     raise ValueError("The pages do not fit the file.")
-                yield Page(column, size, encoding in _DELTA_TEXT)
+                shared = _DICTIONARY in header or encoding == _DELTA_PREFIXES
+                yield Page(column, size, encoding in (_DELTA_LENGTHS, _DELTA_PREFIXES), shared)
                 at = end
 
 

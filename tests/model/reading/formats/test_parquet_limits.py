@@ -72,6 +72,21 @@ def test_long_cells_within_the_limit_come_whole_in_small_batches(save, kind):
     assert all((each["3"] == LONG).all() for each in batches)
 
 
+def test_text_that_cannot_grow_is_not_read_a_few_rows_at_a_time(save, monkeypatch):
+    """DuckDB writes version 2 like this, in pages of megabytes."""
+    sizes, measured = [], parquet_batches._measured
+
+    def counted(read, packed):
+        return measured((sizes.append(len(each)) or each for each in read), packed)
+
+    monkeypatch.setattr(parquet_batches, "_measured", counted)
+    notes = pa.array([f"{row:050}" for row in range(ROWS)])
+    encoding = {"notes": "DELTA_LENGTH_BYTE_ARRAY"}
+    content = trips(notes, use_dictionary=False, column_encoding=encoding)
+    (batch,) = read_parquet(save(content), len(content)).batches
+    assert (sizes, batch["3"].to_list()) == ([ROWS], notes.to_pylist())
+
+
 @pytest.mark.parametrize("value", [[LONG], {"text": LONG}, {"path": [1.0] * 100}])
 def test_nested_columns_are_never_unpacked(upload, value):
     content = bytearray(trips(repeated(value)))
