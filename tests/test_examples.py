@@ -1,7 +1,7 @@
 """Runs the `bash` and `python` blocks of the README and the docs against a real service.
 
-The blocks of one page and language run in order, in one process. A block that is fenced as `sh` or
-`py` is only shown.
+The blocks of one page and language run in order, in one process. Blocks fenced as `sh` do not run
+here, but `store/test_backup.py` runs those of backup and restore.
 """
 
 import os

@@ -1,1 +1,1 @@
-"""The two engines and their shared parts. They import only torch and numpy."""
+"""The engines that learn from samples, and their shared parts. They import only numpy and torch."""

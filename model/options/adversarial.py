@@ -40,7 +40,9 @@ class AdversarialOptions(Options):
         None, "How a real walk's first edge is drawn; linear and exponential favour early ones."
     )
     next_edge: NextEdge | None = option(
-        None, "time follows the sample's order; adjacent leaves from where the last edge arrived."
+        None,
+        "time follows the sample's order; adjacent leaves from where the last edge arrived, and "
+        "implies ending=flag.",
     )
     time_decay: float | None = option(
         None, "How strongly an adjacent walk favours sooner edges, per window.", ge=0, le=10
@@ -78,7 +80,9 @@ class AdversarialOptions(Options):
         None, "How a time is drawn; deep is the deep temporal random sampler."
     )
     time_constraint: TimeConstraint | None = option(
-        None, "How a time is kept within the budget. The bins decoder needs none."
+        None,
+        "How a time is kept within the budget. The bins decoder needs none. Given alone, it "
+        "implies time_decoder=deep.",
     )
     temperature: float | None = option(None, "The Gumbel temperature at first.", ge=0.1, le=100)
     cooling: float | None = option(
@@ -109,7 +113,9 @@ class AdversarialOptions(Options):
     )
 
     stop_measure: StopMeasure | None = option(
-        None, "The measure whose MMD stops training; all is the mean of them all."
+        None,
+        "The measure whose MMD stops training; node_degree is each node's edges, and all is the "
+        "mean of them all.",
     )
     check_every: int | None = option(None, "Steps between two checks of the MMD.", ge=1, le=10**6)
     patience: int | None = option(

@@ -17,7 +17,7 @@ class ForecastOptions(Options):
         "hybrid",
         "hybrid learns a correction to recency and neighbourhood scores, and forecasts the next "
         "snapshot best; events scores any edge at any time, and takes new edges without training "
-        "again; ae, rnn and aernn are dyngraph2vec as published.",
+        "again, and has no options of snapshots; ae, rnn and aernn are dyngraph2vec as published.",
     )
     lookback: int = option(
         2, "How many of the latest snapshots the forecaster sees one by one.", ge=1, le=32

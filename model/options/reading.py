@@ -47,8 +47,8 @@ class ReadOptions(Options):
     )
     cell_metres: float | None = option(
         None,
-        "For coordinates, about how wide the grid's cells are. By default they are finer where "
-        "many go, and coarser where few do.",
+        "For coordinates, about how wide the grid's cells are: the nearest of 20, 50, 130, 350, "
+        "920, 2400, 6500, 17000 and 45000. By default they are finer where many go.",
         ge=10,
         le=50_000,
     )
@@ -107,7 +107,7 @@ class ReadOptions(Options):
         None, "What separates cells: one character, 'tab' or 'space'.", max_length=5
     )
     encoding: str | None = option(None, "The text's encoding, such as cp1252.", max_length=40)
-    sheet: str | None = option(None, "The sheet of a workbook, or the file in a zip, by name.")
+    sheet: str | None = option(None, "The sheet of a workbook, array in JSON or file in a zip.")
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Durations and edge attributes, added to the edges that either engine generates."""
+"""Durations and edge attributes, added to the edges that an engine generates."""
 
 from tggan.model.engines.attributes.model import AttributeModel
 

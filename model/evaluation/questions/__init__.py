@@ -1,4 +1,8 @@
-"""Put a planner's questions to the whole real data and to a whole synthetic download."""
+"""Put a planner's questions to the whole real data and to a whole synthetic download.
+
+Each module's probes define the errors, and `core/questions.py` has their limits. Numbers are cut at
+their real deciles. Relations cover the first eight attributes, and list the one that fares worst.
+"""
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass

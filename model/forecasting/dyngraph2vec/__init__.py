@@ -1,4 +1,15 @@
-"""dyngraph2vec as published: a network that reconstructs the next snapshot from the last few."""
+"""dyngraph2vec as published: a network that reconstructs the next snapshot from the last few.
+
+The loss is squared error, with links weighted by `BETA`. Nodes with no outgoing link in the
+lookback share one embedding. To keep training sparse and short, it departs from the paper:
+
+- Each step scores the batch's own neighbours and 1,024 drawn nodes, which is an unbiased estimate
+  of the loss.
+- The weights start as a network that copies the last snapshot.
+- A node's weights have one step size for the row, no momentum and no decay.
+- Where most links last, recent snapshots are drawn more often.
+- `rnn` has a dense decoder, since an LSTM over all nodes needs memory in their square.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass

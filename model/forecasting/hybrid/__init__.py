@@ -3,6 +3,9 @@
 The chance of a link is a product: that its source is active, that it then repeats a link (or makes
 a new one), and that it then picks this target. No weight belongs to a node, so a node that first
 appears after training is forecast as well as any other.
+
+A known link starts from its decayed counts. More history can only raise it, and all else moves its
+log odds by a bounded amount, so it stays near plain counts when the graph's habits change.
 """
 
 import math

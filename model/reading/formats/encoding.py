@@ -1,4 +1,9 @@
-"""Detect a text file's encoding, and convert it to UTF-8 with plain line ends."""
+"""Detect a text file's encoding, and convert it to UTF-8 with plain line ends.
+
+The first 16 MiB decide, as in a browser in Western Europe: a byte-order mark, then UTF-8, then
+Windows' code page for the script, which for Latin letters is cp1252. Nothing in a file states its
+code page, so text that is not Unicode gets a note that names the one used.
+"""
 
 import codecs
 from pathlib import Path
