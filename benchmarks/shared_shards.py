@@ -1,12 +1,13 @@
 """One large private measurement on one worker and then on two, on Postgres, Redis and S3.
 
-python -m benchmarks.shared_shards [--people 980000] [--weeks 2]
+python -m benchmarks.shared_shards [--people 1240000] [--weeks 2]
 
 A measurement lasts from the start of its job until its tables are stored. The fit is left out,
-since it reads no rows and runs on one worker.
+since it reads no rows and runs on one worker. It exits with 1 if it misses its target.
 """
 
 import json
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -22,9 +23,11 @@ from benchmarks.harness.weeks import weekly_files
 from tggan.store.tables import ChargeRow, JobRow, MeasurementRow
 from tggan.worker.runtime import pool
 
+LEAST_SPEED_UP = 1.7
+
 
 @click.command()
-@click.option("--people", default=980_000, show_default=True)
+@click.option("--people", default=1_240_000, show_default=True)
 @click.option("--weeks", default=2, show_default=True)
 @click.option("--shard-rows", type=int, help="By default that of the service.")
 def main(people: int, weeks: int, shard_rows: int | None) -> None:
@@ -42,7 +45,9 @@ def main(people: int, weeks: int, shard_rows: int | None) -> None:
             both = [*eventually(first), psutil.Process(eventually(lambda: second.process).pid)]
             two = _measure(installation, dataset["id"], 3.001, both)  # other tables, as good
     figures = {"trips": dataset["edges"], "one_worker": one, "two_workers": two}
-    click.echo(json.dumps(figures | {"speed_up": round(one["seconds"] / two["seconds"], 2)}))
+    speed_up = one["seconds"] / two["seconds"]
+    click.echo(json.dumps(figures | {"speed_up": round(speed_up, 2)}))
+    sys.exit(speed_up < LEAST_SPEED_UP)
 
 
 def _measure(

@@ -1,6 +1,6 @@
 """What each step costs on a large simulated city: with one week's file, and then with ten.
 
-python -m benchmarks.sizing [--people 1240000] [--weeks 10]
+python -m benchmarks.sizing [--people 1240000] [--weeks 10] [--counts] [--without-privacy]
 
 It prints the table of docs/benchmarks.md, and exits with 1 if it misses a target.
 """
@@ -25,7 +25,8 @@ from benchmarks.harness.service import Tggan, answer
 from benchmarks.harness.weeks import weekly_files
 
 MOST_GIGABYTES, MOST_CPU_FOR_EACH_WEEK = 2.5, 1.2
-LOOK_SECONDS = 0.5
+LOOK_SECONDS, UPLOAD_LOOK_SECONDS = 0.5, 0.1  # a reader's process ends with its upload
+DRAWN_TRIPS, VOLUME_ERROR = 100_000, 0.05
 UPLOAD, PRIVATE = "Upload", "Private training"
 
 
@@ -36,53 +37,57 @@ class Step:
 
 
 class Steps:
-    def __init__(self, tggan: Tggan) -> None:
-        self.tggan, self.owner = tggan, tggan.owner
+    def __init__(self, tggan: Tggan, counts: bool) -> None:
+        self.tggan, self.owner, self.counts = tggan, tggan.owner, counts
         self.owner.timeout = httpx.Timeout(None)
         self.costs: defaultdict[str, Step] = defaultdict(Step)
         self.scratch_bytes = 0
 
     def upload(self, file: Path, path: str) -> Any:
-        with self._measured(UPLOAD), file.open("rb") as content:
+        with self._measured(UPLOAD, UPLOAD_LOOK_SECONDS), file.open("rb") as content:
             return answer(self.owner.post(path, content=content))
 
     def train(self, dataset: Any, name: str, **request: object) -> None:
-        """And make its report and its counts."""
+        """And wait for its report, and check that the model stands for all the trips."""
         with self._measured(name):
             request |= {"dataset_id": dataset["id"]}
             model = answer(self.owner.post("/v1/models", json=request))
             self._finish(model["job_id"])
         with self._measured(f"{name}: report"):
             self._finish(answer(self.owner.get("/v1/jobs?kind=report"))["items"][0]["id"])
-        with self._measured(f"{name}: counts"):
-            counts = f"{model['links']['self']}/counts?by=hour"
-            while self.owner.get(counts).status_code != 200:
-                self._finish(answer(self.owner.get("/v1/jobs?kind=count"))["items"][0]["id"])
-        total = sum(row["count"] for row in self.owner.get(f"{counts}&format=json").json())
-        click.echo(f"{name}: the model has {total:,.0f} of {dataset['edges']:,} trips.", err=True)
+        path, scale = model["links"]["self"], DRAWN_TRIPS / dataset["edges"]
+        if self.counts:
+            with self._measured(f"{name}: counts"):
+                while self.owner.get(f"{path}/counts?by=hour").status_code != 200:
+                    self._finish(answer(self.owner.get("/v1/jobs?kind=count"))["items"][0]["id"])
+        drawn = self.owner.get(f"{path}/edges", params={"scale": scale}).raise_for_status()
+        share = drawn.text.count("\n") / DRAWN_TRIPS
+        click.echo(f"{name}: the model has {share:.1%} of {dataset['edges']:,} trips.", err=True)
+        if abs(share - 1) > VOLUME_ERROR:
+            raise SystemExit("A shard was lost, or counted twice.")
 
     def column(self) -> dict[str, str]:
         files = (self.tggan.home / "files" / "datasets").rglob("*")
         return {
             **{name: f"{c.cpu:.0f} CPU s, {c.gigabytes:.1f} GB" for name, c in self.costs.items()},
-            "Stored rows": f"{sum(each.stat().st_size for each in files) / 1e9:.1f} GB",
-            "A worker's local disk": f"{self.scratch_bytes / 1e9:.1f} GB",
+            "Stored rows": f"{sum(each.stat().st_size for each in files) / 1e9:.2f} GB",
+            "A worker's local disk": f"{self.scratch_bytes / 1e9:.2f} GB",
         }
 
     @contextmanager
-    def _measured(self, name: str) -> Iterator[None]:
-        with measuring.measured(self.tggan, LOOK_SECONDS) as usage:
+    def _measured(self, name: str, look_seconds: float = LOOK_SECONDS) -> Iterator[None]:
+        with measuring.measured(self.tggan, look_seconds) as usage:
             yield
         step = self.costs[name]
         step.cpu += usage.service_cpu
         step.gigabytes = max(step.gigabytes, usage.peak.largest / 1000)
-        click.echo(f"{name}: {step}", err=True)
+        click.echo(f"{name}: {step}, after {usage.seconds:.0f} s", err=True)
 
     def _finish(self, job_id: str) -> None:
         while not (job := answer(self.owner.get(f"/v1/jobs/{job_id}")))["finished_at"]:
             held = sum(map(_bytes_in_unnamed_files, self.tggan.processes()))
             self.scratch_bytes = max(self.scratch_bytes, held)
-            time.sleep(4 * LOOK_SECONDS)
+            time.sleep(LOOK_SECONDS)
         if job["status"] != "succeeded":
             raise SystemExit(f"A {job['kind']} job ended as {job['status']}: {job['error']}")
 
@@ -104,11 +109,15 @@ def _bytes_in_unnamed_files(process: psutil.Process) -> int:
 @click.command()
 @click.option("--people", default=1_240_000, show_default=True)
 @click.option("--weeks", default=10, show_default=True, type=click.IntRange(2))
+@click.option("--shard-rows", type=int, help="By default that of the service.")
+@click.option("--counts", is_flag=True, help="Also make each model's counts.")
 @click.option("--without-privacy", is_flag=True, help="Also train with epsilon null.")
-def main(people: int, weeks: int, without_privacy: bool) -> None:
+def main(
+    people: int, weeks: int, shard_rows: int | None, counts: bool, without_privacy: bool
+) -> None:
     columns, totals, largest, path = {}, [], 0.0, "/v1/datasets"
-    with tempfile.TemporaryDirectory() as folder, measuring.running() as tggan:
-        steps = Steps(tggan)
+    with tempfile.TemporaryDirectory() as folder, measuring.running(shard_rows=shard_rows) as tggan:
+        steps = Steps(tggan, counts)
         for week, file in enumerate(weekly_files(Path(folder, "trips.parquet"), people, weeks), 1):
             dataset = steps.upload(file, path)
             path = dataset["links"]["files"]
