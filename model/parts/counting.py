@@ -19,6 +19,7 @@ from tggan.model.reading.summary import count_duplicates
 from tggan.model.reading.votes.own_cells import OWN_TIME, own_times
 
 _IDS = ("sample", "person")
+MOST_COUNTED = 10_000_000  # distinct keys; of more, the count has a standard error of 0.03%
 
 
 @dataclass(frozen=True)
@@ -101,10 +102,19 @@ def _among(keys: pl.Series, others: pl.Series) -> Mask:
 
 
 def _distinct(stored: StoredDataset, name: str) -> int:
-    seen: Keys = np.zeros(0, np.uint64)
+    """In bounded memory: keys are hashes, so the lowest ones show how many there are."""
+    lowest: Keys = np.zeros(0, np.uint64)
     for part in stored.parts:
-        seen = _unique(np.concatenate([seen, stored.keys(part, name)]))
-    return len(seen)
+        keys = stored.keys(part, name)
+        if len(stored.parts) == 1:
+            return len(keys)
+        if len(lowest) > MOST_COUNTED:
+            keys = keys[: np.searchsorted(keys, lowest[-1])]
+        lowest = _unique(np.concatenate([lowest, keys]))[: MOST_COUNTED + 1]
+    if len(lowest) <= MOST_COUNTED:
+        return len(lowest)
+    estimate = max(MOST_COUNTED * 2**64 // int(lowest[-1]), len(lowest))
+    return min(estimate, sum(part.added.edges for part in stored.parts))
 
 
 def _unique(keys: Keys) -> Keys:

@@ -15,7 +15,7 @@ from tests.model.parts.drafts import first_file, loaded, sent, summary, with_fil
 from tggan.model.core.pseudonyms import id_keys, row_keys
 from tggan.model.errors import InputError
 from tggan.model.options.reading import ReadOptions
-from tggan.model.parts import writing
+from tggan.model.parts import counting, writing
 from tggan.model.parts.description import FORMAT, Description
 from tggan.model.privacy.measurement.units import held_out, unit_of_rows
 from tggan.model.reading import limits, read
@@ -226,6 +226,16 @@ def test_stored_keys_never_change(tmp_path):
     dataset = loaded(first_file(tmp_path, pl.DataFrame([row, row]), person="card_id"))
     assert id_keys(dataset, "person").tolist() == [10330020732620305669] * 2
     assert row_keys(dataset).tolist() == [9402800821816899866, 3902481274264985266]
+
+
+def test_people_past_what_memory_counts_are_estimated_from_their_lowest_keys(tmp_path, monkeypatch):
+    rows = trips().with_columns(card_id=pl.format("c{}", pl.int_range(pl.len()) // 2))
+    people = rows["card_id"].n_unique()
+    draft = with_file(first_file(tmp_path, rows[:700], person="card_id"), rows[400:])
+    monkeypatch.setattr(counting, "MOST_COUNTED", people)
+    assert summary(draft).people == people
+    monkeypatch.setattr(counting, "MOST_COUNTED", 200)
+    assert people != summary(draft).people == pytest.approx(people, rel=0.15)
 
 
 def test_a_dataset_past_its_limit_is_refused(tmp_path, monkeypatch):
