@@ -125,7 +125,7 @@ def load(store: Store, row: DatasetRow | ModelRow) -> Dataset:
 
 
 def sharded(store: Store, model: ModelRow, rounds: Rounds, most_rows: int) -> Shards[Dataset]:
-    """What a model learns from. One long graph without privacy is one shard."""
+    """What a model learns from. Without privacy, no shard splits a person or one long graph."""
     rows = _stored(store, model)
     return rows.sharded(_shard_rows(rows, model, most_rows), rounds, store.settings.scratch())
 
@@ -139,10 +139,14 @@ def sample(store: Store, model: ModelRow) -> tuple[Dataset, float]:
 
 
 def _shard_rows(rows: StoredDataset, model: ModelRow, most_rows: int) -> int:
-    if model.privacy is not None or rows.layout.having("person", "sample"):
+    ids = rows.layout.having("person", "sample")
+    splits_people = len(ids) == 2 and rows.description.options.unit == "sample"
+    if model.privacy is not None or (ids and not splits_people):
         return most_rows
-    fix = "Give start and end, or upload with a person or sample column."
-    limits.check(rows.edges, limits.GRAPH_ROWS, "This one graph has more than {} edges", fix)
+    what, fix = "This one graph has more than {} edges", "with a person or sample column"
+    if splits_people:
+        what, fix = "There are more than {} rows to follow people through", "with unit=person"
+    limits.check(rows.edges, limits.GRAPH_ROWS, what, f"Give start and end, or upload {fix}.")
     return limits.DATASET_ROWS
 
 

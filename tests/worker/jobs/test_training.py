@@ -1,22 +1,26 @@
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 import pytest
 from sqlalchemy import select, update
 
 from tests.stores import QUICK, add_model, add_trips, drain, files_in, fresh, opened
 from tggan.model.core.progress import Progress
+from tggan.model.core.shards import Rounds
 from tggan.model.core.stored import from_json
 from tggan.model.engines import run
 from tggan.model.evaluation.report import Report
 from tggan.model.options.likelihood import LikelihoodOptions
 from tggan.model.options.marginals import MarginalsOptions
 from tggan.model.options.privacy import PrivacyOptions
+from tggan.model.options.reading import ReadOptions
 from tggan.model.options.training import TrainingOptions
+from tggan.model.simulation.city import simulate_city
 from tggan.store.errors import ConflictError, LeaseLostError
 from tggan.store.queue import jobs, leases
-from tggan.store.records import models, reports
-from tggan.store.tables import AnswerRow, ChargeRow, ModelRow, ReportRow
+from tggan.store.records import datasets, models, reports
+from tggan.store.tables import AnswerRow, ChargeRow, ModelRow, ReportRow, new_id
 from tggan.worker.jobs import sizing
 from tggan.worker.jobs.attempt import Attempt
 from tggan.worker.runtime.worker import Worker
@@ -153,3 +157,17 @@ def test_a_network_learns_from_one_shard_and_its_model_stands_for_all(tmp_path):
             assert not db.scalars(select(AnswerRow)).all()
         assert np.dot(volumes.length, volumes.samples) == edges == report.real_edges
         assert report.compared.real.edges <= 300 < edges
+
+
+@pytest.mark.parametrize("unit", ["person", "sample"])
+def test_without_privacy_no_person_is_split_among_shards(tmp_path, unit):
+    day = pl.format("{} {}", "card_id", pl.col("started_at").str.head(10))
+    simulate_city(people=60, days=5, stops=8).with_columns(tour=day).write_csv(tmp_path / "t.csv")
+    with opened(tmp_path / "home") as store:
+        options = ReadOptions(person="card_id", sample="tour", unit=unit)
+        saved = datasets.save_file(store, tmp_path / "t.csv", "t", options, new_id("dataset"))
+        with store.write() as db:
+            trips = datasets.add(db, saved, "t", "owner")
+        shards = datasets.sharded(store, add_model(store, trips), Rounds(), 100)
+        people = shards.each(lambda shard: shard.rows["person"].n_unique())
+        assert sum(people) == trips.summary["people"]
