@@ -36,4 +36,6 @@ def upgrade() -> None:
             ["job_id"], ["jobs.id"], name=op.f("fk_helpers_job_id"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("job_id", name=op.f("pk_helpers")),
+        # Its exact sums must reach no write-ahead log, and so no archive or replica.
+        prefixes=["UNLOGGED"] * (op.get_bind().dialect.name == "postgresql"),
     )

@@ -1,7 +1,8 @@
 """Jobs that sum some of a training's shards in each round, on workers that would be idle.
 
 A helper's row says which shards are its own, and holds their exact sums for the present round.
-Those are as secret as rows, so the row goes when either job ends.
+Those are as secret as rows, so the row goes when either job ends, and Postgres does not log it.
+A crash of Postgres therefore dismisses every helper.
 """
 
 from collections.abc import Sequence

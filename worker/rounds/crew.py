@@ -10,11 +10,11 @@ from tggan.store.backend.database import Database
 from tggan.store.logs import get_logger
 from tggan.store.queue import helpers
 from tggan.worker.jobs.attempt import Attempt
-from tggan.worker.rounds.waiting import polls, reading, summed, task, writing
+from tggan.worker.rounds.waiting import among, polls, reading, summed, task, writing
 
 HIRING_SECONDS = 1.0  # between looks for idle workers
 JOINING_SECONDS = 2.0  # that the first round waits for them, since it prepares every shard
-SHARD_SECONDS = 60.0  # for each of a helper's shards, after which it counts as stuck
+SHARD_SECONDS = 60.0  # for a helper's shard, or a million of its rows; then it counts as stuck
 
 log = get_logger(__name__)
 
@@ -33,6 +33,7 @@ class Crew:
         if shards == 1:
             return summed(attempt, sums, [0])
         self._share_out(shards)
+        step = among(step, shards)
 
         def parts() -> Iterator[Sums]:
             for job_id, own in self._plan.items():
@@ -81,7 +82,8 @@ class Crew:
 
     def _sent(self, job_id: str, number: int, step: str, shards: list[int]) -> bytes | None:
         attempt, wanted = self._attempt, task(number, shards)
-        for _ in polls(attempt, SHARD_SECONDS * len(shards)):
+        millions = max(attempt.store.settings.shard_rows / 1e6, 1)
+        for _ in polls(attempt, SHARD_SECONDS * millions * len(shards)):
             row = reading(attempt, lambda db: helpers.while_ready(db, job_id))
             if row is None:
                 return None

@@ -10,7 +10,16 @@ from tggan.store.backend.database import Database
 from tggan.store.queue import answers, helpers
 from tggan.store.tables import AnswerRow, HelperRow
 from tggan.worker.jobs.attempt import Attempt
-from tggan.worker.rounds.waiting import DivergedError, named, polls, reading, summed, task, writing
+from tggan.worker.rounds.waiting import (
+    DivergedError,
+    among,
+    named,
+    polls,
+    reading,
+    summed,
+    task,
+    writing,
+)
 
 
 class NotNeededError(Exception):
@@ -36,9 +45,12 @@ class Follower(Rounds):
             )
             if found.ready_attempt != job.attempt:
                 writing(attempt, partial(change, ready_attempt=job.attempt))
+            elif max(found.shards, default=0) >= shards:
+                raise DivergedError
             elif found.shards and found.summed != wanted:
                 content = totals.to_bytes(summed(attempt, sums, found.shards))
-                writing(attempt, partial(change, summed=wanted, step=step, sums=content))
+                asked = among(step, shards)
+                writing(attempt, partial(change, summed=wanted, step=asked, sums=content))
         assert isinstance(found, AnswerRow)
         if found.step != step:
             raise DivergedError

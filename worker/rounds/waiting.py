@@ -25,6 +25,11 @@ def named(step: str) -> str:
     return f"format {FORMAT}: {step}"
 
 
+def among(step: str, shards: int) -> str:
+    """Shards that were cut in two ways would count some units twice, beyond their bound."""
+    return f"{step} in {shards} shards"
+
+
 def task(number: int, shards: list[int]) -> str:
     return f"round {number}: {shards}"
 

@@ -10,9 +10,11 @@ import pytest
 from tests.model.parts.drafts import first_file, with_file
 from tests.model.privacy.riders import Seeded
 from tests.model.privacy.uploads import trips, written
+from tggan.model.core.shards import Rounds
 from tggan.model.privacy.accounting.cost import Cost
 from tggan.model.privacy.accounting.request import PrivateRequest
 from tggan.model.privacy.measurement import layout, measure, numbers
+from tggan.model.reading.limits import DATASET_ROWS
 from tggan.model.simulation.scooters import scooter_trips
 
 RIDES = pl.read_csv(
@@ -82,3 +84,24 @@ def test_shards_give_every_sum_and_so_the_tables_of_the_whole(
     assert steps <= whole.sums.keys()
     assert apart.sums == whole.sums
     assert tables[0].to_bytes() == tables[1].to_bytes()
+
+
+@pytest.mark.parametrize("unit", ["person", "row"])
+def test_no_total_overflows_at_the_limit_of_a_dataset(tmp_path, unit):
+    copies = DATASET_ROWS // len(RIDES)
+
+    class Copied(Rounds):
+        def answer(self, step, shards, sums, release):
+            return release({name: times(each) for name, each in sums(0).items()})
+
+    def times(table):
+        if isinstance(table, pl.DataFrame):
+            assert int(table["weight"].to_numpy().max(initial=0)) * copies < 2**63
+            return table.with_columns(pl.col("weight") * copies)
+        assert int(np.abs(table).max(initial=0)) * copies < 2**63
+        return table * copies
+
+    stored = first_file(tmp_path, RIDES.select(pl.nth(0, 1, 2, 3, 4)), unit=unit).stored
+    request = PrivateRequest(unit, 3.0, 1e-10)
+    tables = measure(stored.sharded(len(RIDES), Copied()), request, Seeded(request.cost))
+    assert tables.marginals.volume.sum() == pytest.approx(DATASET_ROWS, rel=0.01)

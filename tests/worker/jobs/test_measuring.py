@@ -2,14 +2,17 @@
 
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 import pytest
-from sqlalchemy import func, select, update
+from sqlalchemy import func, select, text, update
 
 from tests.model.privacy.riders import Seeded
 from tests.stores import QUICK, add_model, add_trips, fresh, opened, until
+from tggan.model.core.shards import Shards
 from tggan.model.errors import InputError
 from tggan.model.options.privacy import PrivacyOptions
 from tggan.model.options.reading import ReadOptions
@@ -17,12 +20,16 @@ from tggan.model.privacy import measurement
 from tggan.model.privacy.accounting.cost import Cost
 from tggan.model.simulation.city import simulate_city
 from tggan.store.errors import LeaseLostError
-from tggan.store.queue import jobs, leases, workers
+from tggan.store.queue import answers, jobs, leases, workers
 from tggan.store.records import datasets, ledger
 from tggan.store.records.measurements import MeasurementSpec
 from tggan.store.tables import AnswerRow, HelperRow, JobRow, new_id
 from tggan.worker.jobs import measuring
 from tggan.worker.jobs.attempt import Attempt
+from tggan.worker.rounds import crew
+from tggan.worker.rounds.following import Follower, NotNeededError
+from tggan.worker.rounds.leading import Leader
+from tggan.worker.rounds.waiting import DivergedError
 from tggan.worker.runtime.worker import Worker
 
 PRIVATE = replace(QUICK, privacy=PrivacyOptions(6.0))
@@ -134,6 +141,8 @@ def test_a_helper_takes_shards_until_it_is_lost_and_changes_no_table(tmp_path, p
             with store.write() as db:
                 row = db.scalars(select(HelperRow)).one()
                 seen.append((row.shards, row.step))
+                logged = "SELECT relpersistence FROM pg_class WHERE oid = 'helpers'::regclass"
+                assert db.scalar(text(logged)) == "u"
                 leases.requeue_all(db, helper.id, "Killed.")
                 workers.unregister(db, helper.id)
 
@@ -154,6 +163,41 @@ def test_a_helper_takes_shards_until_it_is_lost_and_changes_no_table(tmp_path, p
         alone = measurement.measure(datasets.load(store, trips), MeasurementSpec.of(model).request)
         assert shared.to_bytes() == alone.to_bytes()
         assert fresh(store, model.job).attempt == 1
+
+
+@pytest.mark.parametrize(("cut", "takes"), [(4, {2, 3}), (5, set()), (3, set())])
+def test_a_helper_that_cuts_the_shards_in_another_way_counts_no_row(
+    sqlite, monkeypatch, cut, takes
+):
+    monkeypatch.setattr(crew, "JOINING_SECONDS", 600)
+    trips, by_leader = add_trips(sqlite, people=20), set()
+    model = add_model(sqlite, trips)
+    with sqlite.write() as db:
+        leader = Leader(Attempt(sqlite, leases.claim(db, "train", "leader", model.job_id)))
+        workers.register(db, "helper", "train", seconds=600)
+        answers.open_series(db, "series", trips.id)
+
+    def counted(rounds, count, made):
+        rows = np.array_split(np.arange(60), count)
+        shards = Shards(count, lambda at: made(at) or rows[at], lambda: rows[0][:0], rounds)
+        return shards.total("rows", lambda own: np.bincount(own, minlength=60))
+
+    def claim():
+        with sqlite.write() as db:
+            return rows_in(sqlite, HelperRow) and leases.claim(db, "train", "helper")
+
+    def help_once():
+        attempt = Attempt(sqlite, until(claim))
+        with suppress(NotNeededError, DivergedError):
+            counted(Follower(attempt, "series"), cut, lambda _: None)
+        with attempt.finish():
+            pass
+
+    with ThreadPoolExecutor(1) as thread, leader.leading("series"):
+        helping = thread.submit(help_once)
+        assert counted(leader, 4, by_leader.add).tolist() == [1] * 60
+    helping.result()
+    assert by_leader == {0, 1, 2, 3} - takes
 
 
 def test_a_dataset_that_cannot_be_read_is_not_charged(sqlite):
