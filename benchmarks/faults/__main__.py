@@ -1,4 +1,7 @@
-"""python -m benchmarks.faults [--jobs 200] [--kills 50] [--seed 0] [--only PART]"""
+"""python -m benchmarks.faults [--jobs 200] [--kills 50] [--seed 0] [--only PART]
+
+`--appends` and `--measurements` are further kills, while files are added and shards are summed.
+"""
 
 import json
 import sys
@@ -14,14 +17,19 @@ PARTS = ("distributed", "embedded", "full-disk")
 @click.command()
 @click.option("--jobs", default=200, show_default=True)
 @click.option("--kills", default=50, show_default=True)
+@click.option("--appends", default=7, show_default=True)
+@click.option("--measurements", default=12, show_default=True)
 @click.option("--seed", default=0, show_default=True)
 @click.option("--only", type=click.Choice(PARTS))
-def main(jobs: int, kills: int, seed: int, only: str | None) -> None:
+def main(
+    jobs: int, kills: int, appends: int, measurements: int, seed: int, only: str | None
+) -> None:
     """Exits with 1 if it finds any fault."""
     sound = True
     for part in [only] if only else PARTS:
         if part != "full-disk":
-            outcome = asdict(killing.run(part == "distributed", jobs, kills, seed))
+            found = killing.run(part == "distributed", jobs, kills, seed, appends, measurements)
+            outcome = asdict(found)
         elif full_disk.possible():
             outcome = {"faults": full_disk.run()}
         else:

@@ -34,7 +34,7 @@ class Outcome:
 
 
 def run(
-    distributed: bool, jobs: int, kills: int, seed: int, appends: int = 7, measurements: int = 12
+    distributed: bool, jobs: int, kills: int, seed: int, appends: int, measurements: int
 ) -> Outcome:
     """There are also so many kills while files are added, and amid measurements with a helper."""
     rng = random.Random(seed)
