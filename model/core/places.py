@@ -22,6 +22,7 @@ class Detours:
     cuts: list[float]  # in logs
     shares: list[list[float]]  # of empty cells, of zeros, and of each bin between the cuts
     speeds: list[float]  # the cuts between the groups, in logs
+    paces: list[float]  # the deciles of the column for each hour, in logs
     decimals: int
 
 

@@ -97,6 +97,18 @@ def test_distance_duration_and_the_distance_column_agree(made):
     assert made["distance_m"].dtype == pl.Int64
 
 
+def test_a_wanderers_detour_is_not_given_to_a_trip_that_has_no_time_for_it(dataset_of):
+    wanders = pl.int_range(pl.len()) % 12 == 0
+    trips = TRIPS.head(1500).with_columns(
+        end_lat=pl.when(wanders).then(pl.col("start_lat") + 0.0006).otherwise("end_lat"),
+        end_lon=pl.when(wanders).then("start_lon").otherwise("end_lon"),
+    )
+    made = download(train(*prepare(dataset_of(trips)), *QUICK))
+    real, drawn = (each["distance_m"].to_numpy() / hours(each) for each in (trips, made))
+    assert np.quantile(drawn, 0.99) < 2 * real.max()
+    assert made["distance_m"].mean() == pytest.approx(trips["distance_m"].mean(), rel=0.15)
+
+
 def test_a_vehicle_starts_where_it_was_left_as_often_as_in_the_data(made):
     stays = pl.col("start_lat") == pl.col("end_lat").shift().over("vehicle_id")
     assert made.sort("start_time").select(stays.mean()).item() == pytest.approx(STAYS, abs=0.07)
