@@ -85,14 +85,14 @@ def coordinate_notes(layout: Layout, options: ReadOptions) -> list[str]:
         unit = "sample" if layout.having("sample") else "row"
         notes.append(
             f"Coordinates are personal, so training is private by {unit}, and a release needs your "
-            "confirmation of that. If a column says whose trip it is, add it as person."
+            "confirmation of that. If a column says whose trip it is, add person=COLUMN."
         )
     personal = layout.having("person") and not layout.person_is_vehicle
     personal = personal and options.unit in (None, "person")
     if layout.having(*_STATION) and not personal:
         notes.append(
             "A model that names stations is released only if it protects people. To release one "
-            "without them, add attributes with the other columns that you need, or none."
+            "without them, add attributes=none, or name there the other columns that you need."
         )
     narrow = options.cell_metres and grid.nearest_resolution(options.cell_metres) > grid.FLOOR
     if narrow and not personal:

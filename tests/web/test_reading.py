@@ -9,7 +9,10 @@ from scipy.spatial.distance import pdist
 
 from tests.web.acting import assert_it_fits, confirm, drop, field, press, region
 
-FOR_PROGRAMS = re.compile(r"/v1/|curl|\b[a-z_]+=\S|to the call|\": (null|true)|Leave [a-z]{3,} out")
+FOR_PROGRAMS = re.compile(
+    r"/v1/|curl|\b[a-z_]+=\S|to the call|\": (null|true)|Leave [a-z]{3,} out"
+    r"|\(add \w+\)|add it as|add attributes|to by\b"
+)
 EXPLAIN = "async (all) => all.map((await import('/web/messages.js')).explain)"
 
 
@@ -26,7 +29,7 @@ def refusals_in(folder):
     for path in folder.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text())):
             called = ast.unparse(node.func) if isinstance(node, ast.Call) and node.args else ""
-            if called.endswith(("Error", "refusal", "notes.append")):
+            if called.endswith(("Error", "refusal", "notes.append", "unsettled.append")):
                 yield spelled(node.args[0])
 
 

@@ -98,7 +98,7 @@ def rule(candidate: Candidate) -> Ruling:
         reason = (
             f"It may not be released. {caveat} Even a station that one traveller visits daily can "
             f"be named in column {quoted(stations[0].name)}. To leave the stations out, upload "
-            "with attributes set to the other columns that you need, or to none, and train again."
+            "with attributes=none, or name there the other columns that you need, and train again."
         )
         return Ruling("no", reason, unit, protects)
     reason = f"{caveat} It may be released once you confirm that this is enough."

@@ -86,7 +86,7 @@ class Doubt:
         if self.kind == "rider_ids":
             return (
                 f"If it holds travellers' ids, upload with {call(person=self.column)}. If not, "
-                "upload with person set to the column that does, or with person=none."
+                "upload with person=COLUMN, the one that does, or with person=none."
             )
         if self.kind == "addresses_as_nodes":
             return (

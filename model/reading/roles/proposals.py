@@ -82,7 +82,7 @@ def unclear_roles_error(table: Table, roles: Roles) -> ReadError:
     taps = " For taps or check-ins, name place and person instead." * (len(nodes) == 2)
     if len(nodes) == 2 and sum(_is_measured(table, column) for column in free) >= 4:
         taps = " For coordinates, give source=LAT,LON&target=LAT,LON, in WGS 84 degrees."
-    person = " If a column says whose edge it is, add it as person." * (
+    person = " If a column says whose edge it is, add person=COLUMN." * (
         roles.person is None and len(table.names) > 3
     )
     fix = f"If this is right, add {call(**proposal)} to" if complete else "Name it in"

@@ -30,6 +30,8 @@ const OF_CALLS = [
   [/Only an owner key can make this call/g, "This is for owners only"],
   [/Leave engine out/g, "Choose “auto” under Engine"],
   [/Leave (unit|bipartite) out/g, (_, name) => `Choose “Automatic” under ${sentence(name)}`],
+  [/\(add ([a-z_]+)\)/g, (_, name) => `(see ${sentence(name)})`],
+  [/Add source, target or both to by/g, "Tick source, target or both under Count by"],
   [/Name it in the call/g, "Choose it under Columns"],
   [/ to the call\b/g, ""],
   [/; with curl,.*?(?=\.(\s|$))/g, ""],
