@@ -9,6 +9,7 @@ from scipy.special import ndtr
 from tggan.model.core.arrays import Floats, Mask
 
 SURE = 4.5  # standard deviations that noise alone hardly ever reaches
+BOUNDING = 2**0.5  # a table's error over its noise, since a bound's bias is about as large
 MINORITY = 0.1
 FAINT = 2.0
 BLUR = 0.8  # in bins
@@ -28,12 +29,12 @@ class Noisy:
         clear = self.values > max(SURE * self.sigma, MINORITY * self.values.max())
         return int(np.flatnonzero(clear)[-1] if clear.any() else self.values.argmax())
 
-    def extent(self) -> int:
+    def extent(self, sure: float = SURE) -> int:
         """How many cells of a histogram come before its empty tail.
 
         Noise far out in a tail does great harm, so a faint cell counts only next to a clear one.
         """
-        clear = (self.values > SURE * self.sigma) | (self.values == self.values.max())
+        clear = (self.values > sure * self.sigma) | (self.values == self.values.max())
         end = int(np.flatnonzero(clear)[-1]) + 1
         return end + int(np.r_[self.values[end:] > FAINT * self.sigma, False].argmin())
 
@@ -86,12 +87,16 @@ class Noisy:
         counts = counts + max(FAINT * self.sigma, 1e-6) * overall / overall.sum()
         return np.asarray(counts / counts.sum(-1, keepdims=True))
 
+    def clear_cells(self) -> int:
+        """As `extent`, but a cell also counts if it stands out together with its neighbours."""
+        around = np.convolve(self.values, np.ones(3))[1:-1] / np.sqrt(3)
+        return max(self.extent(), 1 + int(np.flatnonzero(around > 4 * self.sigma).max(initial=0)))
+
     def tapered(self) -> "Noisy":
         """A histogram whose tail falls steadily from where it is lost in the noise."""
         if not self.sigma:
             return self
-        around = np.convolve(self.values, np.ones(3))[1:-1] / np.sqrt(3)
-        end = max(self.extent(), 1 + int(np.flatnonzero(around > 4 * self.sigma).max(initial=0)))
+        end = self.clear_cells()
         counts, steps = self.cleaned((0,)), np.arange(1, len(self.values) - end + 1)
         tail = np.minimum(counts[end:], counts[end - 1] * TAPER ** (steps**1.5))
         return Noisy(np.r_[self.values[:end], tail], self.sigma)

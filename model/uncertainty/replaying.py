@@ -12,7 +12,7 @@ from tggan.model.core.samples import Samples
 from tggan.model.core.schema import Schema
 from tggan.model.core.shards import Shards
 from tggan.model.marginals.exact import trips_of
-from tggan.model.marginals.noisy import Noisy
+from tggan.model.marginals.noisy import BOUNDING, Noisy
 from tggan.model.marginals.survey import survey
 from tggan.model.marginals.survey.counter import Marginals
 from tggan.model.privacy.accounting.cost import Cost
@@ -21,7 +21,6 @@ from tggan.model.privacy.measurement.curator import WHOLE, Curator
 from tggan.model.privacy.measurement.octaves import Octaves
 from tggan.model.privacy.measurement.units import AUDITED_EVERY
 from tggan.model.privacy.tables import Tables
-from tggan.model.uncertainty.spreads import BOUNDING
 
 SURVEY_STARTS = "date"  # the step with which the schema is settled
 
@@ -81,8 +80,8 @@ class Replay:
         rows = np.bincount(rows)
         noise = self._scaled(found.costs["edges"]).noise
         octaves = Octaves(sum_by(np.log2(rows[rows > 0]).astype(np.int64), None))
-        most = octaves.exceeded_by(noise / 2)
-        error = math.hypot(noise * most, (rows - most).clip(0).sum()) / rows.sum()
+        most, added = octaves.bound_of_total(noise)
+        error = math.hypot(noise * most, added, (rows - most).clip(0).sum() - added) / rows.sum()
         held_out = (1 / self._held_in - 1) * self._scale * (rows @ rows) / rows.sum() ** 2
         return float(error**2 + held_out + (found.left_out or 0) ** 2)
 

@@ -18,12 +18,11 @@ from tggan.model.marginals.estimation.flows import (
 )
 from tggan.model.marginals.fitting.raking import LEADING, USUAL_SPREAD, choice_of
 from tggan.model.marginals.model import TripModel
+from tggan.model.marginals.noisy import BOUNDING
 from tggan.model.marginals.sampling.flows import Flows
 from tggan.model.marginals.survey.counter import Marginals
 from tggan.model.marginals.trips import Trips
 
-# Bounds are chosen so that their bias is about as large as the noise.
-BOUNDING = 2**0.5
 UNGUIDED = 1.0  # the prior's spread, for a table that no other one says anything about
 PAIR_SPREAD = (1 / PAIR_TRUST + 1 / DIRECTION_TRUST) ** 0.5
 TAILS = ("tail", "far_tail", "loop duration")

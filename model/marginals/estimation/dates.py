@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.ndimage import binary_closing, binary_propagation, gaussian_filter1d
+from scipy.special import logsumexp
 
 from tggan.model.core.arrays import Floats, Ints, Mask
 from tggan.model.core.timeline import DAY, WEEK, Timeline
@@ -11,6 +12,7 @@ ADJOINING = 3.3  # standard deviations that extend a stretch: there are few plac
 APART = 5.5  # and that start one, which could be anywhere
 MOST_STRETCHES = 200
 MONTH_ODDS = 3.0  # in logs: a period ends with a month, against on one given other day
+LEVELS = np.geomspace(0.15, 1, 8)  # of such a day against the mean: New Year's Day is quiet
 LEVEL_ERROR = 0.07  # the smoothed level is averaged until its noise is about this share of it
 TRUST = 12.0
 WEEKEND = [5, 6]
@@ -124,12 +126,13 @@ def _to_whole_months(
     Returns the stretches, and the first and last days that are settled in this way.
     """
     busy, settled, scores = busy.copy(), np.zeros_like(busy), dates.values / dates.sigma
-    quiet = max(scores[busy].mean(), 0) / 2  # as the turn of a year is
-    if not timeline.calendar or timeline.length != DAY or busy.sum() < 28 or quiet > SURE:
+    if not timeline.calendar or timeline.length != DAY or busy.sum() < 28:
         return busy, settled
     month = (timeline.time(windows) // DAY).astype("datetime64[D]").astype("datetime64[M]")
     # That a day has edges, in logs. One that stands out alone is never dropped.
-    evidence = np.where(scores > SURE, np.inf, quiet * (scores - quiet / 2))
+    levels = max(scores[busy].mean(), 0) * LEVELS[:, None]
+    evidence = logsumexp(levels * (scores - levels / 2), 0, 1 / len(LEVELS))
+    evidence[scores > SURE] = np.inf
     for order in (slice(None), slice(None, None, -1)):
         found = np.flatnonzero(busy[order])[0]
         turns = np.r_[0, np.flatnonzero(np.diff(month[order])) + 1]

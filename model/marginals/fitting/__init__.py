@@ -33,6 +33,7 @@ FEWEST_TRIPS, MOST_TRIPS, TRIPS_FOR_EACH = 12_000, 400_000, 2  # in a round
 MOST_SEAT_WINDOWS, FEWEST_SEATS = 4e6, 300
 ATTRIBUTE_ROUNDS = 12
 VARIANTS, MOST_COPIES_TO_BALANCE = 4, 1.5
+POLISHING, PLACES = (0.9, 0.5), ("source", "target")
 HIDDEN, MOST_HIDDEN = 1.15, 1.5  # seats for each person who is seen: at first, and ever
 
 # Takes the round, the number of rounds and how far the simulation is off. False stops the fit.
@@ -104,6 +105,12 @@ class _Calibration:
             # In a population of many copies, chance evens out by itself.
             variants = VARIANTS if balance and copies <= MOST_COPIES_TO_BALANCE else 1
             roster = self._final_roster(self.candidates, seats, variants)
+            # Those who are chosen differ from the candidates, but must keep their places.
+            for rate in POLISHING if variants > 1 else ():
+                lengths, trips, _ = self._simulate(roster)
+                self.raking.step(trips, self.volume.sum() / len(trips.tick), rate, PLACES)
+                self._set_lengths(lengths, trips, rate)
+            model = TripModel(self.factors, self.targets.flows, self.busy)
             lengths, trips, keys = self._simulate(roster)
             model.add_attributes(trips, keys)
         volumes = self._volumes(lengths, trips, model.whole_windows)

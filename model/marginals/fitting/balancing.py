@@ -12,7 +12,8 @@ from tggan.model.marginals.profiles import Profiles
 from tggan.model.marginals.trips import Trips
 
 SWEEPS, BATCHES = 2, 40
-OF_TRIPS = ("source", "target", "route")  # the last axes of the tables that are matched
+# The last axes of the tables that are matched.
+OF_TRIPS = ("source", "target", "route", "hour", "tail", "far_tail")
 
 
 def best_variants(targets: Targets, variants: list[Trips], seats: int, copies: float) -> Ints:

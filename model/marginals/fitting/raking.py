@@ -1,9 +1,11 @@
 """Move the factors until simulated trips match the tables, as far as their noise allows."""
 
+import math
+
 import numpy as np
 
-from tggan.model.core.arrays import Floats
-from tggan.model.marginals.noisy import Noisy
+from tggan.model.core.arrays import Floats, sum_by
+from tggan.model.marginals.noisy import BOUNDING, Noisy
 from tggan.model.marginals.sampling.factors import CLOCK, DURATION, LENGTH, STAY, Factors
 from tggan.model.marginals.trips import Codes, Trips
 
@@ -23,12 +25,12 @@ MAIN, FIRST_STEPS = (
 )
 SPREADS, USUAL_SPREAD = np.geomspace(0.03, 1.5, 12), 0.3  # of a factor's logarithm
 SLACK = 3.0  # simulated trips added to a cell, so that a rare one does not run away
-OVERSHOOT, FASTEST = 0.6, 2.5
+GAIN, OVERSHOOT, FASTEST = 0.6, 0.6, 1.6
 FARTHEST = 12.0  # in logs
 
 
 class Raking:
-    """Each table is matched as the shares of its last axis, given the others."""
+    """Each table is matched as the shares of its last axis, given the others. NaN is unknown."""
 
     def __init__(self, factors: Factors, targets: dict[str, Noisy]) -> None:
         self._factors, self._targets, self._steps = factors, targets, 0
@@ -36,40 +38,72 @@ class Raking:
         self._moved = {table: np.zeros(targets[table].values.shape) for table in targets}
         self._last, self._damped = dict(self._moved), dict.fromkeys(targets, 1.0)
 
-    def step(self, trips: Trips, scale: float, rate: float) -> dict[str, float]:
-        """`scale` is the real trips for each simulated one. Gives the share each one misplaces."""
-        misses, binning = {}, self._factors.binning
+    def step(
+        self, trips: Trips, scale: float, rate: float, but: tuple[str, ...] = ()
+    ) -> dict[str, float]:
+        """`scale` is the real trips for each simulated one. Gives the share each one misplaces.
+
+        The tables of the choices `but` stay as they are.
+        """
         # A noisy table of details waits, and so is left with only what the others cannot explain.
         late = self._steps >= FIRST_STEPS
-        tables = [t for t, seen in self._targets.items() if late or t in MAIN or not seen.sigma]
-        choices = [choice_of(table) for table in tables]
+        choices: dict[str, list[str]] = {}
+        for table, seen in sorted(self._targets.items(), key=lambda each: -_noise(each[1])):
+            if (late or table in MAIN or not seen.sigma) and choice_of(table) not in but:
+                choices.setdefault(choice_of(table), []).append(table)
+        misses: dict[str, float] = {}
         known: dict[str, Codes] = {}
-        for table in tables:
-            drawn = binning.count(table, trips, known=known) * scale
-            change, misses[table] = _change(self._targets[table], drawn, self._moved[table], scale)
-            fastest = 1.0 if self._targets[table].sigma else FASTEST
-            damping = _damping(self._last[table], change, drawn)
-            self._damped[table] = min(self._damped[table] * damping, fastest)
-            # Several tables pull on one choice at once.
-            gain = rate * self._damped[table] * choices.count(choice_of(table)) ** -0.7
-            self._last[table] = change
-            self._moved[table] = (self._moved[table] + gain * change).clip(-FARTHEST, FARTHEST)
-            self._factors.tables[table] = self._first[table] * np.exp(self._moved[table])
+        for tables in choices.values():
+            # Each table sees the trips as the ones before it have left them, and the surest last.
+            weights = None
+            for table in tables:
+                cells = self._factors.binning.cells(table, trips, known) + 1
+                shape = self._moved[table].shape
+                drawn = scale * sum_by(cells, weights, math.prod(shape) + 1)[1:].reshape(shape)
+                change, misses[table] = self._move(table, drawn, scale, rate, len(tables))
+                if table != tables[-1]:
+                    factors = np.r_[1, _within_rows(np.exp(change), drawn).ravel()][cells]
+                    weights = factors if weights is None else weights * factors
         self._steps += 1
         return misses
+
+    def _move(
+        self, table: str, drawn: Floats, scale: float, rate: float, tables: int
+    ) -> tuple[Floats, float]:
+        change, miss = _change(self._targets[table], drawn, self._moved[table], scale)
+        damping = _damping(self._last[table], change, drawn)
+        fastest = 1.0 if choice_of(table) in LENGTH else FASTEST  # long days respond steeply
+        self._damped[table] = min(self._damped[table] * damping, fastest)
+        # No weight shows what the other tables have done to a cell that was hardly drawn.
+        gain = np.where(drawn < SLACK * scale, GAIN / tables, GAIN * self._damped[table])
+        self._last[table], change = change, rate * gain * change
+        self._moved[table] = (self._moved[table] + change).clip(-FARTHEST, FARTHEST)
+        self._factors.tables[table] = self._first[table] * np.exp(self._moved[table])
+        return change, miss
+
+
+def _noise(table: Noisy) -> float:
+    return float(table.sigma * table.values.size**0.5)
+
+
+def _within_rows(factors: Floats, counts: Floats) -> Floats:
+    """Scaled so that they leave the sum of each row as it is."""
+    before, after = ((each + 1e-9).sum(-1, keepdims=True) for each in (counts, counts * factors))
+    return np.asarray(factors * before / after)
 
 
 def _change(target: Noisy, drawn: Floats, moved: Floats, scale: float) -> tuple[Floats, float]:
     """A Newton step towards the posterior mode of each factor's logarithm."""
-    sums = drawn.sum(-1, keepdims=True)
-    wanted = target.values.sum(-1, keepdims=True).clip(0)
+    counted = ~np.isnan(target.values)
+    values, drawn = np.where(counted, target.values, 0), drawn * counted
+    sums, wanted = drawn.sum(-1, keepdims=True), values.sum(-1, keepdims=True).clip(0)
     expected = drawn * wanted / sums.clip(1e-9)
-    miss = (target.values - expected) * (sums > 0)
+    miss = (values - expected) * (sums > 0)
     size = np.maximum(expected, expected + miss / 2).clip(0)
     trust, pull = 1.0, 0.0
-    if target.sigma:
-        spread = _spread(miss + size * moved, size, target.sigma**2 + scale * expected)
-        trust = size**2 / (size**2 + target.sigma**2 / spread**2)
+    if error := BOUNDING * target.sigma:
+        spread = _spread(miss + size * moved, size, error**2 + scale * expected)
+        trust = size**2 / (size**2 + error**2 / spread**2)
         pull = (1 - trust) * moved / (1 + moved**2 / (2 * spread**2 + 0.1))
     slack = SLACK * scale * wanted / sums.clip(1e-9) + 1e-9
     change = (trust * miss / (size + slack) - pull).clip(-2, 2)

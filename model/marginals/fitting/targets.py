@@ -6,6 +6,7 @@ from tggan.model.marginals.binning import SLOWNESS_CUTS, Binning
 from tggan.model.marginals.estimation import geography
 from tggan.model.marginals.estimation.flows import estimate_flows
 from tggan.model.marginals.estimation.nodes import CLUSTERING, balanced, node_shares, while_open
+from tggan.model.marginals.estimation.tails import longer_than, tail_shares
 from tggan.model.marginals.estimation.travel_times import by_cell
 from tggan.model.marginals.fitting.raking import LEADING
 from tggan.model.marginals.noisy import SURE, Noisy
@@ -16,7 +17,7 @@ from tggan.model.marginals.survey.counter import Marginals
 
 ORDERED = {*CLOCK, *DURATION, *STAY, "free"}
 MOVES = ("source_move", "target_move", "loop", "chained")
-TAILED = ("duration", "slowness")
+TAILED = ("duration", "fine_duration", "slowness")
 FINE = ("phase route", "parked wait", "source lateness", "pair lateness")
 STAYS_OVERNIGHT = 0.4  # the share of days that start where the last one ended, and it did not start
 IMPOSSIBLE = 2.5  # standard deviations
@@ -46,7 +47,7 @@ class Targets:
         # Its factors start even, and hours that are lost in the noise must not stay so.
         self.trips["rest_day hour"] = Noisy(tables["rest_day hour"].cleaned((1,)), 0)
         if "slowness" in tables:
-            self._add_slow_tail(binning, tables["slowness"])
+            self._add_slow_tail(binning, tables)
         self._add_nodes(binning, tables, self.flows)
         for name in ("distance", "route")[binning.distance.size == 0 :]:
             self.trips[name] = Noisy(by_cell(binning, name, self.flows), 0)
@@ -74,20 +75,14 @@ class Targets:
         weights = [1 / (each.sigma**2 * each.values.size + 1e-9) for each in self.people.values()]
         return max(float(np.average(sums, weights=weights)), 1)
 
-    def _add_slow_tail(self, binning: Binning, seen: Noisy) -> None:
-        """Rare long trips show better in the table of durations, which has less noise."""
-        durations = self.trips["loop duration"]
-        counts = _tail_shares(Noisy(durations.values[0], durations.sigma))
-        lows = np.exp(
-            np.median(binning.typical[self.flows.zones >= self.flows.zones.mean()]) + SLOWNESS_CUTS
-        )
-        below = np.interp(lows, binning.coarse_duration_cuts, np.cumsum(counts) - counts)
-        implied, target = np.diff(below, prepend=0, append=counts.sum()), self.trips["slowness"]
-        lost = (target.values != seen.values) & (np.r_[0, SLOWNESS_CUTS] >= 1)
+    def _add_slow_tail(self, binning: Binning, tables: dict[str, Noisy]) -> None:
+        """Rare long trips show better in the tables of durations, which have less noise."""
+        typical = np.median(binning.typical[self.flows.zones >= self.flows.zones.mean()])
+        longer = longer_than(binning, tables, np.exp(typical + SLOWNESS_CUTS))
+        implied = -np.diff(longer, prepend=1, append=0)
+        lost = np.isnan(self.trips["slowness"].values) & (np.r_[0, SLOWNESS_CUTS] >= 1)
         shares = self.factors.tables["slowness"]
         self.factors.tables["slowness"] = np.where(lost, implied + 1e-12, shares)
-        values = np.where(lost, implied * seen.cleaned().sum(), target.values)
-        self.trips["slowness"] = Noisy(values, seen.sigma)
 
     def _add_attribute(self, name: str, counts: np.ndarray) -> None:
         self.attributes[name] = Noisy(counts, 0)
@@ -143,28 +138,28 @@ def _first(name: str, table: Noisy) -> np.ndarray:
         extent = table.summed(0).extent()
         return table.shares() * (np.arange(table.values.shape[1]) < extent)
     if name == "slowness":
-        return _tail_shares(table)
+        return tail_shares(table)
     if name in LEADING:
         return table.shares(ordered) + 1e-12
     if name == "loop duration":
         loops = Noisy(table.values[1], table.sigma)
         loops = loops if loops.values.max() > SURE * loops.sigma else table.summed(0)
-        return np.stack([np.ones(len(loops.values)), _tail_shares(loops)])
+        return np.stack([np.ones(len(loops.values)), tail_shares(loops)])
     return np.ones(table.values.shape)
 
 
 def _without_far_noise(table: Noisy) -> Noisy:
-    """Fitted as it is, noise far out in a tail would make trips that last for days."""
+    """NaN far out in a tail. Fitted as it is, noise there would make trips that last for days."""
+    if not table.sigma:
+        return table
     rows = [Noisy(row, table.sigma) for row in table.values.reshape(-1, table.values.shape[-1])]
     # A row in which nothing stands out says nothing.
-    kept = [row.tapered().values * (row.values.max() > SURE * row.sigma) for row in rows]
+    kept = [
+        np.where(np.arange(len(row.values)) < row.clear_cells(), row.values, np.nan)
+        * (row.values.max() > SURE * row.sigma)
+        for row in rows
+    ]
     return Noisy(np.reshape(kept, table.values.shape), table.sigma)
-
-
-def _tail_shares(table: Noisy) -> np.ndarray:
-    tapered, cleaned = table.tapered().values, table.cleaned((0,))
-    counts = np.where(tapered == table.values, cleaned, tapered)
-    return np.asarray(counts / max(cleaned.sum(), 1e-9) + 1e-9 * 0.5 ** np.arange(len(counts)))
 
 
 def _related(table: Noisy) -> np.ndarray:

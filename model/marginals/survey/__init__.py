@@ -30,15 +30,15 @@ WEIGHTS = {  # with few units, and with many
     "overnight": (0.6, 0.15),
     "nodes": (4, 2),
     "loops": (4, 8),
-    "parts": (15, 24),
+    "parts": (13, 21),
     "balance": (5, 5),
     "stages": (6, 2),
     "periods": (1, 3),
     "flows": (13, 14),
     "travel times": (7, 4.5),
-    "durations": (8, 9),
+    "durations": (12, 12),
     "people": (22, 24),
-    "attributes": (9, 3),
+    "attributes": (11, 3.5),
 }
 UNMAPPED = {"flows": 2.5, "travel times": 3.0}  # they must then also show where the nodes lie
 FEW_NODES = 20

@@ -30,7 +30,9 @@ def count_attributes(survey: Survey) -> None:
         for rough, fine in _candidates(survey, number, order[:position], number in segments).items()
     }
     strengths = {
-        table: _dependence(survey.count(table, SCREENING_SHARE * share / len(candidates)))
+        table: _dependence(
+            survey.count_from_guess(table, SCREENING_SHARE * share / len(candidates))
+        )
         for table in candidates
     }
     left = (1 - VALUES_SHARE - SCREENING_SHARE) * share
@@ -40,7 +42,7 @@ def count_attributes(survey: Survey) -> None:
     nodes_share = NODES_SHARE * share * min(survey.binning.nodes / 30, 2.0) / max(len(placed), 1)
     for number in placed:
         for end in ("source", "target")[: 1 if survey.counter.noise else 2]:
-            survey.count(f"group:{number} {end}", nodes_share)
+            survey.count_from_guess(f"group:{number} {end}", nodes_share)
         left -= nodes_share
 
     related = sorted((t for t in candidates if strengths[t] > 0), key=lambda t: -strengths[t])
@@ -50,9 +52,11 @@ def count_attributes(survey: Survey) -> None:
     for table in related:
         own, fine = left * strengths[table] ** 0.5 / total, candidates[table]
         # Classes are as many as the noise allows, but hours and durations may be too fine.
-        if "class:" not in fine and np.prod(survey.binning.shape(fine)) > survey.cells(own) / FINE:
+        shape = survey.binning.shape(fine)
+        too_fine = "class:" not in fine and np.prod(shape) > survey.cells(own) / FINE
+        if too_fine or shape == survey.binning.shape(table):
             candidates[table] = fine = table
-        survey.count(fine, own)
+        survey.count_from_guess(fine, own)
     for table in candidates.keys() - {candidates[table] for table in related}:
         del survey.tables[table]
 

@@ -9,6 +9,7 @@ from tggan.model.core.arrays import Arrays, Floats, Ints, part_of, with_prefix
 from tggan.model.core.schema import Schema
 from tggan.model.marginals.binning import Binning
 from tggan.model.marginals.noisy import Noisy
+from tggan.model.marginals.survey.guessing import UNGUESSED, guess
 
 
 class Counter(Protocol):
@@ -86,6 +87,14 @@ class Survey:
         self.tables[table] = known.joined(noisy) if known else noisy
         return self.tables[table]
 
+    def count_from_guess(self, table: str, share: float) -> Noisy:
+        """A table that follows roughly from those of the clock, lengths, durations and values."""
+        if not self.counter.noise:
+            return self.count(table, share)
+        known = self.tables.get(table)
+        usual = guess(self.binning, self.tables, table, self.counter.trips)
+        return self.count(table, share, known.shrunk(usual, 1.0) if known else usual)
+
     def settle(self, **settings: Any) -> None:
         self.binning = replace(self.binning, **settings)
 
@@ -101,4 +110,4 @@ class Survey:
             k for k in range(1, len(tables) + 1) if k == 1 or sizes[k - 1] <= self.cells(share / k)
         )
         for table in tables[:kept]:
-            self.count(table, share / kept)
+            (self.count if table in UNGUESSED else self.count_from_guess)(table, share / kept)

@@ -17,7 +17,7 @@ TAILS = {"tail": [0, 0.35, 0.7], "far_tail": [1, 1.5, 2, 3]}
 
 def count_durations(survey: Survey, flows: Flows, places: Floats) -> None:
     share, lows = survey.shares["durations"], survey.binning.coarse_duration_cuts
-    by_loop = survey.count("loop duration", 0.35 * share).cleaned((1,))
+    by_loop = survey.count("loop duration", 0.25 * share).cleaned((1,))
     counts, even = by_loop.sum(0), DURATION_CLASSES
     survey.settle(duration_classes=_on_cuts(survey, _quantiles(counts, lows, even)))
     median = float(_quantiles(by_loop[0] if by_loop[0].any() else counts, lows, np.array(0.5)))
@@ -31,12 +31,12 @@ def count_durations(survey: Survey, flows: Flows, places: Floats) -> None:
         cuts = _on_cuts(survey, _on_limits(survey, cuts))
         survey.settle(**{table: cuts})
         below = np.interp(cuts, _edges(lows), np.r_[0, np.cumsum(counts)])
-        survey.count(table, 0.22 * share, np.diff(below, append=counts.sum()))
+        survey.count(table, 0.3 * share, np.diff(below, append=counts.sum()))
     if not survey.counter.noise:
         dense = survey.cells(share) > survey.binning.zones**2 / 2
         survey.count("pair lateness" if dense else "source lateness", share)
     finer = ["reach slowness", "rest_day slowness", "loop fine_duration"]
-    survey.count_affordable(["slowness", *finer], 0.21 * share)
+    survey.count_affordable(["slowness", *finer], 0.15 * share)
 
 
 def _distances(places: Floats) -> Floats:

@@ -37,7 +37,8 @@ RELATED = [
     "loops favourite",
     "joined resting",
 ]
-PEOPLE_FOR_RELATED = 30_000  # for each `Counter.noise`
+MOST_RELATED = ["start spread", "spread a_day", "favourite a_day", "resting a_day"]
+PEOPLE_FOR_MOST_RELATED, PEOPLE_FOR_RELATED = 4000, 30_000  # for each `Counter.noise`
 
 
 def count_people(survey: Survey) -> None:
@@ -50,6 +51,8 @@ def count_people(survey: Survey) -> None:
         weights["level pace"] = 0.3
     if plenty:
         weights |= dict.fromkeys(RELATED, 0.3)
+    elif counter.people > PEOPLE_FOR_MOST_RELATED * counter.noise:
+        weights |= dict.fromkeys(MOST_RELATED, 0.7)
     for number in Segments(binning).attributes:
         traits = ("level", "resting", "home", *(("start", "weeks", "loops") if plenty else ()))
         weights |= {f"group:{number} {trait}": 0.3 for trait in traits}

@@ -88,7 +88,7 @@ def count_days(survey: Survey) -> None:
     topics = {
         "lengths": ["rest_day length", "weekday trips"],
         "starts": ["first size hour", "first rest_day size hour"],
-        "stays": ["free stay", "rest_day free ahead span"],
+        "stays": ["free stay", "rest_day hour span", "rest_day free ahead span"],
         "pace": ["came ahead span", f"{after} stay"],
         "departures": ["came wait source_move", f"{after} span source_move"],
         "arrivals": ["left_from stage last target_move", "rest_day daytime left_from target_move"],

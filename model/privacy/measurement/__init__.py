@@ -68,15 +68,14 @@ def measure(
     if not (names := nodes.names):
         raise NothingKeptError("node", curator.spent)
 
-    # Hardly anyone reaches this bound, so that bounding does not shrink the volume.
-    most = activity.exceeded_by(curator.allowance.noise / math.sqrt(shares["edges"]) / 2)
+    most, beyond = activity.bound_of_total(curator.allowance.noise / math.sqrt(shares["edges"]))
     edges, noise = _count_rows(curator, shares, "edges", shards, lambda s: s.unit, most)
-    edges = max(edges, noise)
+    edges = max(edges + beyond, noise)
     bound = max(DROPPED_BOUND * activity.exceeded_by(activity.units.sum() / 5), 1)
     lost, noise = _count_rows(
         curator, shares, "dropped nodes", shards, lambda s: s.unit[~are_named(s, names)], bound
     )
-    left_out = min(lost / edges, 1) if lost > noise else 0.0
+    left_out = min(lost / edges, 1) if lost > 2 * noise else 0.0
     if other := (lost - noise) / edges > MOST_LEFT_OUT and places is None:
         nodes, users = with_other(nodes), np.r_[users, users.sum() * left_out / (2 - left_out)]
         left_out = 0

@@ -3,7 +3,7 @@
 This reads only noisy results, so a wrong guess here costs accuracy and never privacy.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -19,6 +19,7 @@ SCORES = ndtri(np.arange(0.5, 15) / 15) * 1.1
 # Before a vote, in logs: how far the guess is off, and how much units of one size differ.
 GUESS_ERROR, SPREAD, SPREAD_ERROR = 0.6, 0.3, 0.25
 ROWS, LEAST_KEPT = (50, 400), (0.25, 0.8)  # of all rows' weight, by the rows of a unit
+PEOPLE_REPEAT, VEHICLES_REPEAT = 0.02, 0.002  # first guesses at `repeats`
 TURN = 1.2  # radians for each unit of a logarithm, in a vote
 
 
@@ -28,12 +29,26 @@ class VectorLengths:
 
     activity: Octaves
     repeats: float  # the chance that two of a unit's rows fall in one cell
+    scatter: float  # the squared length of one row's vector
+    rare: float  # the length of a row in a cell where none is expected
     mean: float = 0.0
     spread: float = SPREAD
 
+    @classmethod
+    def guessed(cls, activity: Octaves, usual: Floats | None, cells: int, vehicles: bool) -> Self:
+        """`usual` is what a row is expected to add, if anything is known about that."""
+        repeats = VEHICLES_REPEAT if vehicles else PEOPLE_REPEAT
+        if usual is None:
+            return cls(activity, repeats + min(4 / cells, 0.9), 1.0, 1.0)
+        if not usual.any() or usual.min() < 0:
+            return cls(activity, repeats, 0.7, 0.0)
+        alike = float(usual @ usual)
+        scatter = max(float(usual.sum()) - alike, 0.02)
+        return cls(activity, repeats * (1 + 5 * alike), scatter, (1 + alike) ** 0.5)
+
     def ballots(self, rows: Ints, lengths: Floats) -> Ints:
         """(2,) the sum of each unit's ratio as a direction. Light units count for less."""
-        angle = (TURN * np.log((lengths + 1e-9) / self._guess(rows).clip(1))).clip(-2.6, 2.6)
+        angle = (TURN * np.log((lengths + 1e-9) / self._guess(rows.clip(1)))).clip(-2.6, 2.6)
         own = np.stack([np.cos(angle), np.sin(angle)]) * self._say(rows) * WHOLE * (1 - MARGIN)
         return np.asarray(own.astype(np.int64).sum(1))
 
@@ -46,7 +61,7 @@ class VectorLengths:
         variance = -2 * np.log(np.clip(size / voters, 0.2, 1)) / TURN**2
         trust = 1 / (1 + (2 * np.hypot(error, 0.03) / SPREAD_ERROR) ** 2)
         spread = np.sqrt(trust * variance + (1 - trust) * SPREAD**2)
-        return type(self)(self.activity, self.repeats, float(mean), float(spread))
+        return replace(self, mean=float(mean), spread=float(spread))
 
     def best_bound(self, noise: float, coherence: float) -> tuple[float, float]:
         """The bound, and the length for each row of a heavy unit.
@@ -65,7 +80,8 @@ class VectorLengths:
         # Units with many rows each differ in kind, as the bikes of two towns do, and are few.
         least = np.interp(np.log(units @ rows / units.sum()), np.log(ROWS), LEAST_KEPT)
         errors = np.where(kept < least, np.inf, (noise * bounds / kept) ** 2 + bias)
-        bound = float(bounds[errors.argmin()])
+        # A shorter one would scale down just the rare rows, which are what a table is counted for.
+        bound = max(float(bounds[errors.argmin()]), self.rare)
         most = max(float(np.interp(bound, usual, rows)), self._heavy)
         return bound, float(np.interp(most, rows, usual)) / most
 
@@ -82,4 +98,4 @@ class VectorLengths:
         return self.activity.quantiles(SIZES), np.diff(edges) * self.activity.units.sum()
 
     def _guess(self, rows: Ints | Floats) -> Floats:
-        return np.asarray(np.sqrt(rows * (1 + self.repeats * (rows - 1.0))))
+        return np.asarray(np.sqrt(self.scatter * rows * (1 + self.repeats * (rows - 1.0))))

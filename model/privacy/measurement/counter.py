@@ -21,18 +21,17 @@ from tggan.model.privacy.measurement.residuals import FULL_WEIGHT, Bound, OwnTab
 
 # These set only bounds and shares, so a wrong value costs accuracy and never privacy.
 ROUNDS = ((1.0,), (0.3, 0.7), (0.2, 0.25, 0.55))  # each with its part of a table's share
-HEAVY, MOST_CELLS_IN_ROUNDS = 100, 10_000
+HEAVY, FEW_CELLS, MOST_CELLS_IN_ROUNDS = 100, 200, 10_000
 TRUST = 3.0  # in an expectation, as the shape of a gamma prior
 BOUND_SHARE = 0.04
-REPEATS = 0.02  # a first guess at the chance that two of a unit's rows fall in one cell
 # By a table's last axis. Light units go to much the same places as heavy ones, but at other times,
 # and they take longer.
 COHERENCE = 0.2
 COHERENCES = {
     **dict.fromkeys(("source", "target"), 0.14),
-    **dict.fromkeys(("balance", "distance", "far_tail", "date"), 0.1),
+    **dict.fromkeys(("balance", "distance", "date"), 0.1),
     **dict.fromkeys(("heading", "pair", "route", "listed"), 0.02),
-    **dict.fromkeys(("duration", "tail"), 0.4),
+    **dict.fromkeys(("duration", "tail", "far_tail"), 0.4),
 }
 MOST_PAIRS = 8  # that a unit proposes
 
@@ -62,7 +61,7 @@ class NoisyCounter:
         own, shape = self._trips.beside(_own_counts, binning, table), binning.shape(table)
         # The more rows a unit has, the more a better expectation shortens its vector.
         heavy = self.trips > HEAVY * self.people and math.prod(shape) < MOST_CELLS_IN_ROUNDS
-        rounds = ROUNDS[heavy + (expected is None)]
+        rounds = ROUNDS[heavy + (expected is None or (heavy and math.prod(shape) < FEW_CELLS))]
         usual = np.zeros(shape) if expected is None else expected.reshape(shape)
         seen = self._measure(binning, table, rounds[0] * share, own, usual, expected is not None)
         for part in rounds[1:]:
@@ -120,10 +119,12 @@ class NoisyCounter:
         name = table if self._asked[table] == 1 else f"{table}, round {self._asked[table]}"
         share *= self._left
         usual = expected.ravel() / max(np.abs(expected).sum(), self.trips)
-        repeats = REPEATS + (
-            0.1 * float(usual @ usual) if usual.any() else min(4 / len(usual), 0.9)
+        lengths = VectorLengths.guessed(
+            self._activity,
+            usual if vote else None,
+            len(usual),
+            binning.schema.layout.person_is_vehicle,
         )
-        lengths = VectorLengths(self._activity, repeats)
         if vote and self.trips > 1.2 * self.people:
             ballots = self._curator.release(
                 f"bound of {name}",
@@ -147,7 +148,9 @@ class NoisyCounter:
         kept = np.clip(noisy.values[-1], LEAST_KEPT[0] / 2 * all_rows, all_rows)
         scale = self.trips * bound.row / bound.one / float(kept)
         counts = scale * noisy.values[:-1] + self.trips * bound.expected / bound.one
-        return Noisy(counts.reshape(expected.shape), scale * noisy.sigma)
+        # The noise in what was kept scales all residuals alike.
+        scaling = float(np.sqrt(np.mean(noisy.values[:-1] ** 2)) / kept)
+        return Noisy(counts.reshape(expected.shape), scale * noisy.sigma * math.hypot(1, scaling))
 
 
 def _own_counts(trips: Trips, binning: Binning, table: str, limit: float = 0) -> OwnTables:
