@@ -201,7 +201,7 @@ def test_windows_with_less_than_one_row_each_keep_their_total():
 
 def test_many_trips_a_day_fit_in_a_coarse_day():
     real = pl.concat(
-        commuters(600, [0]).with_columns(time=MONDAY + float(hour * HOUR)).head(600)
+        commuters(2000, [0]).with_columns(time=MONDAY + float(hour * HOUR)).head(2000)
         for hour in range(0, 24, 2)
     ).with_columns(end_time=pl.col("time") + HOUR)
     schema, samples = drawn(dataset_of(real))
