@@ -2,8 +2,10 @@
 
     python -m benchmarks.peer DATA REFEREE [--splits auth mibici] [--cap SECONDS] [--alone]
 
-Both learn from the real rows of the training file with their defaults, and both are then asked for
-the same number of samples. The first run installs the peer from PyPI, in its own environment.
+Both learn from the training file with their defaults, and both are then asked for the same number
+of samples. tggan's model is its default, private one on the splits that --private names, and on
+the others it learns from the real rows, as the peer always does. The first run installs the peer
+from PyPI, in its own environment.
 """
 
 import argparse
@@ -46,6 +48,9 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("referee", type=Path)
     parser.add_argument("--splits", nargs="+", default=SPLITS)
+    parser.add_argument(
+        "--private", nargs="*", default=["mibici"], help="splits with a person column (mibici)"
+    )
     parser.add_argument("--cap", type=float, help="the most seconds for each training of the peer")
     parser.add_argument("--environment", type=Path, default=Path(".peer"), help="the peer's")
     parser.add_argument("--alone", action="store_true", help="leaves the peer out")
@@ -60,8 +65,10 @@ def main() -> None:
         samples = max(TIMED_EDGES * sample.n_unique() // len(sample), FEWEST_TIMED_SAMPLES)
         with tempfile.TemporaryDirectory() as folder:
             out = Path(folder, "synthetic.csv")
-            mine = ours.run(train, out, samples)
-            side(f"`{name}`", "tggan", mine, score_file(args.referee, split, out))
+            private = name in args.private
+            mine = ours.run(train, out, samples, private)
+            label = "tggan, private" if private else "tggan"
+            side(f"`{name}`", label, mine, score_file(args.referee, split, out))
             if python is None:
                 continue
             peer = theirs.run(python, train, out, samples, args.cap)

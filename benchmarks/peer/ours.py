@@ -6,15 +6,17 @@ from pathlib import Path
 from benchmarks.harness import measuring
 from benchmarks.peer import Costs
 
-DOWNLOADS = 3
+DOWNLOADS = 5
 
 
-def run(train: Path, out: Path, samples: int) -> Costs:
+def run(train: Path, out: Path, samples: int, private: bool) -> Costs:
     """`out` gets as many samples as `train` has, and a download of `samples` is timed."""
     with measuring.running() as tggan:
         with measuring.measured(tggan) as training:
             dataset = measuring.upload(tggan, train)
-            model = tggan.train(dataset, options={}, epsilon=None, seed=0)
+            model = tggan.train(dataset, options={}, epsilon="auto" if private else None, seed=0)
+        if private and model["epsilon"] is None:
+            raise SystemExit(f"{train} has no person column. Leave it out of --private.")
         measuring.settle(tggan)
 
         def download(count: int, seed: int) -> bytes:
