@@ -134,15 +134,20 @@ class Synthesizer:
         return drawn.take(seeds.permutation(len(drawn.lengths)))
 
     def _draw(self, plan: Plan, numbers: Ints, seeds: np.random.Generator, seed: int) -> Samples:
-        schema, orders = self.schema, plan.orders(numbers)
+        schema = self.schema
         samples = schema.no_samples()
         if len(numbers) == 0:
             return samples
         if self.trips:
             plausible = plan.options.plausible
             trips = version_of(self.trips, self.spreads, plan.seed) if plausible else self.trips
-            samples = trips.draw(plan.slots(numbers, seed), orders, plan.conditions)
+            slots = plan.slots(numbers, seed)
+            if trips.roster:
+                samples = trips.of_people(slots, plan.conditions)
+            else:
+                samples = trips.anonymous(slots, plan.orders(numbers))
         if self.network:
+            orders = plan.orders(numbers)
             days, orders = samples, orders_for(samples, orders) if self.trips else orders
             samples = self.network.generate(orders, int(seeds.integers(2**63)))
             samples = with_owners(schema, samples, orders, days) if self.trips else samples

@@ -1,6 +1,7 @@
 """Encode attribute columns as integer codes, and decode them."""
 
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -59,8 +60,13 @@ def codes_of(column: pl.Series, names: list[str]) -> Ints:
 
 def texts(names: list[str] | list[str | None], codes: Ints) -> pl.Series:
     """The name of each code, as an Enum, so that no text is copied."""
+    return _as_enum(tuple(names))[codes]
+
+
+@lru_cache(maxsize=16)
+def _as_enum(names: tuple[str | None, ...]) -> pl.Series:
     known = pl.Series(names, dtype=pl.String)
-    return known.cast(pl.Enum(known.drop_nulls().unique(maintain_order=True))).gather(codes)
+    return known.cast(pl.Enum(known.drop_nulls().unique(maintain_order=True)))
 
 
 def decode(

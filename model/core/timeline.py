@@ -57,7 +57,7 @@ class Timeline:
 
     def weekday(self, window: Ints) -> Ints:
         """Of each window's first day, with Monday as 0."""
-        return ((self.time(window) - self.day_starts) // DAY + 3).astype(np.int64) % 7
+        return (np.floor(self.time(window) - self.day_starts).astype(np.int64) // DAY + 3) % 7
 
     def weekday_kind(self, window: Ints) -> Ints:
         """The weekday where windows differ by it, and otherwise 0."""
@@ -65,5 +65,9 @@ class Timeline:
 
     def kinds(self, window: Ints) -> Ints:
         """(windows, len(kind_sizes)): the weekday of short windows, and the hour of shorter."""
-        hour = (self.time(window) // HOUR).astype(np.int64) % 24
-        return np.stack([self.weekday(window), hour], 1)[:, : len(self.kind_sizes)]
+        kinds = np.empty((len(window), len(self.kind_sizes)), np.int64)
+        if self.kind_sizes:
+            kinds[:, 0] = self.weekday(window)
+        if len(self.kind_sizes) > 1:
+            kinds[:, 1] = self.time(window) // HOUR % 24
+        return kinds

@@ -17,7 +17,10 @@ from tggan.model.core.arrays import Floats, Ints, Mask
 from tggan.model.core.schema import Schema
 from tggan.model.marginals.trips import LOOP, SOURCE_MOVES, TARGET_MOVES, Codes, Trips
 
-FEW_CUTS = 30  # up to which comparing with each is faster than searching
+Known = dict[str, Codes]  # some trips' codes on the axes that they have been counted on
+
+# Comparing with each cut is faster than searching, unless they are many or the values few.
+FEW_CUTS, FEW_VALUES = 30, 500
 PHASE_HOURS = [0, 10, 12, 16]
 PHASES = len(PHASE_HOURS) + 1
 LONGEST = 1024  # trips in a sample
@@ -113,11 +116,11 @@ class Binning:
     def nodes(self) -> int:
         return len(self.schema.nodes.names)
 
-    @property
+    @cached_property
     def zones(self) -> int:
         return _count(self.zone)
 
-    @property
+    @cached_property
     def districts(self) -> int:
         return _count(self.district)
 
@@ -161,7 +164,7 @@ class Binning:
         return -(-np.arange(bins + 1) * self.ticks // bins)
 
     def rest_day(self, weekday: Codes) -> Codes:
-        return np.asarray(np.isin(np.arange(7), self.rest_days).view(np.int8)[weekday])
+        return np.asarray(self._rests.take(weekday))
 
     def typical_of(self, source: Codes, target: Codes) -> Floats:
         typical: Floats = self.typical[self.zone[source], self.zone[target]]
@@ -173,28 +176,29 @@ class Binning:
     def shape(self, table: str) -> tuple[int, ...]:
         return tuple(self.axis(name)[0] for name in table.split())
 
-    def cells(self, table: str, trips: Trips, known: dict[str, Codes] | None = None) -> Ints:
-        """Each trip's position in the flattened table, or -1 where it is not counted.
+    def codes(self, axis: str, trips: Trips, known: Known | None = None) -> Codes:
+        """`known` keeps them, for the next table of the same trips."""
+        known = {} if known is None else known
+        if axis not in known:
+            known[axis] = self.axis(axis)[1](trips)
+        return known[axis]
 
-        `known` keeps these trips' codes on each axis, for the next table.
-        """
-        cell, counted, known = (
-            np.zeros(1, np.int64),
-            np.ones(1, bool),
-            {} if known is None else known,
-        )
+    def cells(self, table: str, trips: Trips, known: Known | None = None) -> Ints:
+        """Each trip's position in the flattened table, or -1 where it is not counted."""
+        cell, left_out = np.zeros(1, np.int64), None
         for name in table.split():
-            size, code = self.axis(name)
-            codes = known[name] = known[name] if name in known else code(trips)
-            cell, counted = cell * size + codes, counted & (codes >= 0)
-        return cell if counted.all() else np.where(counted, cell, -1)
+            codes = self.codes(name, trips, known)
+            cell = cell * self.axis(name)[0] + codes
+            if codes.min(initial=0) < 0:
+                left_out = codes < 0 if left_out is None else left_out | (codes < 0)
+        return cell if left_out is None else cell | -left_out.view(np.int8)
 
     def count(
         self,
         table: str,
         trips: Trips,
         weights: Floats | None = None,
-        known: dict[str, Codes] | None = None,
+        known: Known | None = None,
     ) -> Floats:
         shape = self.shape(table)
         counts = np.bincount(self.cells(table, trips, known) + 1, weights, int(np.prod(shape)) + 1)
@@ -211,7 +215,15 @@ class Binning:
         kind, _, attribute = name.partition(":")
         if attribute:
             return self._attribute_axis(kind, int(attribute))
-        return (self._time_axes | self._sample_axes | self._node_axes | self._duration_axes)[name]
+        return self._axes[name]
+
+    @cached_property
+    def _axes(self) -> dict[str, tuple[int, Callable[[Trips], Codes]]]:
+        return self._time_axes | self._sample_axes | self._node_axes | self._duration_axes
+
+    @cached_property
+    def _rests(self) -> Codes:
+        return np.isin(np.arange(7), self.rest_days).view(np.int8)
 
     @cached_property
     def _time_axes(self) -> dict[str, tuple[int, Callable[[Trips], Codes]]]:
@@ -224,20 +236,17 @@ class Binning:
         def stay(trips: Trips) -> Codes:
             return _bin(trips.stay, self.stay_cuts[:-1])
 
-        def wait(trips: Trips) -> Codes:
-            cuts = self.stay_cuts[[0, *WAIT_CUTS]]
-            return _bin(trips.stay, cuts)
+        def part(trips: Trips) -> Codes:
+            return np.asarray(self.part.take(self.rest_day(trips.weekday) * 24 + clock(24)(trips)))
 
+        periods, wait_cuts = np.r_[self.period, -1], self.stay_cuts[[0, *WAIT_CUTS]]
         return {
             "date": (len(self.windows), date),
-            "period": (_count(self.period), lambda t: np.r_[self.period, -1][date(t)]),
+            "period": (_count(self.period), lambda t: periods.take(date(t))),
             "weekday": (7, lambda t: t.weekday),
             "rest_day": (2, lambda t: self.rest_day(t.weekday)),
-            "part": (
-                _count(self.part),
-                lambda t: self.part[self.rest_day(t.weekday), clock(24)(t)],
-            ),
-            "phase": (PHASES, lambda t: self.phase[self.cells("part", t)]),
+            "part": (_count(self.part), part),
+            "phase": (PHASES, lambda t: self.phase[part(t)]),
             "third": (3, lambda t: _bin(clock(24)(t), [0, 11, 16])),
             "daytime": (8, clock(8)),
             "hour": (24, clock(24)),
@@ -246,7 +255,7 @@ class Binning:
             "free": (8, lambda t: (t.free * 8 // self.ticks).clip(-1, 7)),
             "stay": (STAYS, stay),
             "span": ((STAYS + 1) // 2, lambda t: stay(t) // 2),
-            "wait": (len(WAIT_CUTS) + 1, wait),
+            "wait": (len(WAIT_CUTS) + 1, lambda t: _bin(t.stay, wait_cuts)),
         }
 
     @cached_property
@@ -256,9 +265,9 @@ class Binning:
             return np.where(trips.place == 0, 3, _bin(trips.source_move, [0, 1, SOURCE_MOVES - 1]))
 
         return {
-            "first": (1, lambda t: np.where(t.place == 0, 0, -1)),
-            "last": (2, lambda t: np.where(t.left == 0, 1, 0)),
-            "stage": (3, lambda t: t.place.clip(max=2)),
+            "first": (1, lambda t: -(t.place != 0).view(np.int8)),
+            "last": (2, lambda t: (t.left == 0).view(np.int8)),
+            "stage": (3, lambda t: np.minimum(t.place, 2)),
             "step": (6, lambda t: t.place.clip(max=5)),
             "ahead": (5, lambda t: _bin(t.left, [0, 1, 2, 4, 12])),
             "size": (5, lambda t: _bin(t.planned, [1, 2, 3, 4, 8])),
@@ -363,17 +372,21 @@ class Binning:
 
 def _bin(values: Codes, cuts: Any) -> Codes:
     """`cuts` are the bins' lowest values, so anything below the first has no bin."""
-    if len(cuts) > FEW_CUTS:
+    if len(cuts) > FEW_CUTS or values.size < FEW_VALUES:
         return np.searchsorted(cuts, values, side="right") - 1
     bins = np.full(np.shape(values), -1, np.int8)
     for cut in np.asarray(cuts).tolist():
-        bins += values >= cut
+        bins += (values >= cut).view(np.int8)
     return bins
 
 
 def _position(known: Ints, values: Ints) -> Ints:
+    if len(known) and (span := known[-1] - known[0] + 1) < values.size:
+        positions = np.full(span + 2, -1)
+        positions[known - known[0] + 1] = np.arange(len(known))
+        return np.asarray(positions.take(values - (known[0] - 1), mode="clip"))
     at = np.searchsorted(known, values)
-    return np.where(np.r_[known, np.iinfo(np.int64).min][at] == values, at, -1)
+    return np.where(np.append(known, np.iinfo(np.int64).min).take(at) == values, at, -1)
 
 
 def _count(codes: Ints) -> int:

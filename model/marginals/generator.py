@@ -42,10 +42,8 @@ class TripGenerator:
             model, Roster.from_arrays(roster) if roster else None, float(arrays["copies"][0])
         )
 
-    def draw(self, slots: Slots, orders: Orders, conditions: dict[str, list[int]]) -> Samples:
-        """One sample for each slot. Where people last, `unit` holds a key for each person."""
-        if self.roster:
-            return self._of_people(self.roster, slots, conditions)
+    def anonymous(self, slots: Slots, orders: Orders) -> Samples:
+        """One sample for each slot, where there is no roster."""
         schema, key = self.schema, combine(slots.seed, slots.window, slots.number)
         if self.model.whole_windows:
             return self._whole_windows(slots, orders.lengths)
@@ -57,14 +55,16 @@ class TripGenerator:
         self.model.add_attributes(trips, keys)
         return as_samples(schema, slots.window, lengths, trips)
 
-    def _of_people(self, roster: Roster, slots: Slots, conditions: dict[str, list[int]]) -> Samples:
-        schema = self.schema
+    def of_people(self, slots: Slots, conditions: dict[str, list[int]]) -> Samples:
+        """One sample for each slot. `unit` holds a key for each person."""
+        schema, roster = self.schema, self.roster
+        assert roster is not None
         wanted = [conditions.get(each.key) for each in schema.person_attributes]
         roster = roster.of_those_with(wanted) if any(wanted) else roster
         quotas, at = slots.quotas(self.copies, schema.timeline.weekday_kind(slots.window))
         repeats = bool(schema.layout.having("sample"))
         who = roster.travellers(quotas, slots.seed, repeats).take(at)
-        turn = places_in_runs(quotas.samples)[at] * repeats
+        turn = places_in_runs(quotas.samples)[at] if repeats else 0 * at
         lengths, trips, keys = self.model.of_people(roster, who, slots.window, slots.like, turn)
         last = np.cumsum(lengths) - 1
         late = np.flatnonzero(overruns(schema, trips.tick[last], trips.duration[last]))

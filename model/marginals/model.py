@@ -11,9 +11,11 @@ from tggan.model.core.hashing import Keys, combine, uniform
 from tggan.model.core.schema import Schema
 from tggan.model.marginals.binning import Binning
 from tggan.model.marginals.sampling.attributes import draw_attribute, drawing_order
-from tggan.model.marginals.sampling.days import STEP_KEY, Days, DaySampler, People
+from tggan.model.marginals.sampling.days import Days, DaySampler
 from tggan.model.marginals.sampling.factors import LENGTH, Factors
 from tggan.model.marginals.sampling.flows import Flows
+from tggan.model.marginals.sampling.habits import People
+from tggan.model.marginals.sampling.walk import STEP_KEY
 from tggan.model.marginals.trips import Codes, Trips
 from tggan.model.people.roster import Roster, Travellers
 
@@ -75,27 +77,27 @@ class TripModel:
     def _days(
         self, roster: Roster, who: Travellers, window: Ints, like: Ints, turn: Ints
     ) -> tuple[Days, People]:
-        _, first, person = np.unique(who.key, return_index=True, return_inverse=True)
+        examples, person = who.people()
         values = [np.full(len(window), -1)] * len(self.factors.binning.schema.attributes)
         for column, number in enumerate(self.factors.binning.schema.fixed_attributes):
             values[number] = roster.attributes[who.seat, column]
         days = Days(window, like, combine(who.key, window, turn), values, self._busy(like), person)
-        return days, people_of(roster, who.take(first))
+        return days, people_of(roster, who.take(examples))
 
     def _drawn(self, days: Days, people: People | None) -> tuple[Ints, Trips, Keys]:
         lengths, trips = self.sampler.draw(days, people)
         return lengths, trips, days.key.repeat(lengths) + STEP_KEY * trips.place.astype(np.uint64)
 
     def _busy(self, window: Ints) -> Floats:
-        return self.busy[np.searchsorted(self.factors.binning.windows, window)]
+        return self.busy.take(self.factors.binning.codes("date", Trips(window=window)))
 
 
 def people_of(roster: Roster, who: Travellers) -> People:
     """Each copy and generation has other homes, in the same district."""
-    habits = {name: each[who.seat] for name, each in roster.habits.items()}
+    habits = {name: each.take(who.seat) for name, each in roster.habits.items()}
     other = (who.copy != 0) | (who.generation != 0)
     shift = np.where(
         other, uniform(combine(who.copy, who.generation)), uniform(who.character) * HOME_SHIFT
     )
-    habits["home"] = (habits["home"] + shift) % 1
+    habits["home"] = np.modf(habits["home"] + shift)[0]
     return People(who.character, habits)

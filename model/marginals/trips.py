@@ -49,7 +49,7 @@ class Trips:
 
     def earlier(self, column: Codes, back: int = 1) -> Codes:
         """The value of an earlier trip in the same sample."""
-        return np.where(self.place >= back, np.roll(column, back), -1)
+        return np.asarray(np.roll(column, back) | -(self.place < back).view(np.int8))
 
     @cached_property
     def rows_of_units(self) -> Ints:
@@ -77,7 +77,7 @@ class Trips:
 
     @cached_property
     def stay(self) -> Ints:
-        return np.where(self.place > 0, (self.tick - self.free).clip(0), -1)
+        return np.asarray(np.maximum(self.tick - self.free, 0) | -(self.place == 0).view(np.int8))
 
     @cached_property
     def loop(self) -> Codes:
@@ -122,11 +122,12 @@ def next_free(rules: Durations | None, tick: Ints, duration: Ints) -> Ints:
     """The first tick at which the same unit's next trip can start."""
     if rules is None or rules.pause is None:
         return tick
-    return np.asarray(tick - (-duration.clip(0) - rules.pause) // rules.parts)
+    return np.asarray(tick - (-rules.pause - np.maximum(duration, 0)) // rules.parts)
 
 
 def first_equal(node: Codes, known: list[Codes]) -> Codes:
-    moves = np.full(len(node), len(known), np.int8)
-    for move, other in reversed(list(enumerate(known))):
-        np.copyto(moves, move, where=node == other)
+    moves, other_than = np.zeros(len(node), np.int8), np.ones(len(node), bool)
+    for other in known:
+        other_than &= node != other
+        moves += other_than.view(np.int8)
     return moves

@@ -10,14 +10,22 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from tggan.model.core.arrays import Arrays, Floats, Ints, Mask, part_of, places_in_runs, with_prefix
+from tggan.model.core.arrays import (
+    Arrays,
+    Floats,
+    Ints,
+    distinct,
+    part_of,
+    places_in_runs,
+    with_prefix,
+)
 from tggan.model.core.hashing import Keys, combine, uniform
 from tggan.model.people.slots import Quotas
 
 WEEK = 7  # windows over which a person's level of use stays the same
 UNLIKELY = 1e-12  # the relative rate of somebody who is away; they only fill an impossible quota
 FIRST_DAY = 30  # multiplies the rate: people join by travelling
-BATCH_CELLS = 2**17
+BATCH_CELLS = 2**15
 
 
 class Travellers(NamedTuple):
@@ -29,8 +37,18 @@ class Travellers(NamedTuple):
     key: Keys  # of the person, for their id and the chance in their days
     character: Keys  # for what they keep: places, pauses and busy weeks
 
-    def take(self, which: Ints | Mask) -> "Travellers":
-        return Travellers(*(each[which] for each in self))  # type: ignore[arg-type]
+    def take(self, which: Ints) -> "Travellers":
+        return Travellers(*(each.take(which) for each in self))  # type: ignore[arg-type]
+
+    def people(self) -> tuple[Ints, Ints]:
+        """A sample of each person, and each sample's person."""
+        person = distinct(self.copy)[1]
+        for part in (self.generation, self.seat):
+            span = part.max(initial=0) - part.min(initial=0) + 1
+            found, person = distinct(person * span + part)
+        examples = np.empty(len(found), np.int64)
+        examples[person] = np.arange(len(person))
+        return examples, person
 
 
 @dataclass(frozen=True)
@@ -92,8 +110,11 @@ class Roster:
         window, copy = (each.repeat(quotas.samples) for each in (quotas.window, quotas.copy))
         if not repeats:  # a quota beyond the roster's size is filled with other people
             copy = copy + (places_in_runs(quotas.samples) // len(self) << 40)
-        generation = ((window - self.joins[seat]) // self.cycle[seat]).astype(np.int64)
+        generation = self._generation(window, seat)
         return Travellers(seat, copy, generation, *self._keys(seed, copy, seat, generation))
+
+    def _generation(self, window: Ints, seat: Ints) -> Ints:
+        return np.floor((window - self.joins.take(seat)) / self.cycle.take(seat)).astype(np.int64)
 
     def _keys(self, seed: int, copy: Ints, seat: Ints, generation: Ints) -> tuple[Keys, Keys]:
         key = combine(combine(seed, copy) + (seat + (generation << 32)).view(np.uint64))
@@ -103,10 +124,9 @@ class Roster:
     def _choose(self, quotas: Quotas, seed: int, repeats: bool) -> Ints:
         """Seats, quota after quota."""
         window, seats = quotas.window[:, None], np.arange(len(self))
-        generation, since = np.divmod(window - self.joins, self.cycle)
-        person, character = self._keys(
-            seed, quotas.copy[:, None], seats, generation.astype(np.int64)
-        )
+        generation = self._generation(window, seats)
+        since = window - self.joins - generation * self.cycle
+        person, character = self._keys(seed, quotas.copy[:, None], seats, generation)
         weeks, pauses = (
             character + ((window + offset * length) / length).astype(np.int64).astype(np.uint64)
             for offset, length in ((0, WEEK), (self.rank, self.pause))
@@ -115,15 +135,18 @@ class Roster:
         level = (-np.log(uniform(weeks, 1))) ** self.burst.astype(np.float32)
         level[since < 1] = FIRST_DAY
         away = (since >= self.tenure) | ((uniform(pauses, 2) < self.paused) & (since >= 1))
-        rate = self.rates.T[quotas.weekday] * level * np.where(away, UNLIKELY, 1.0)
-        rate *= np.where(self.rank < quotas.seats[:, None], 1.0, UNLIKELY**2)
-        row, place = np.arange(len(rate)).repeat(quotas.samples), places_in_runs(quotas.samples)
+        rate = self.rates.T[quotas.weekday] * level * np.array([1, UNLIKELY]).take(away)
+        rate *= np.array([UNLIKELY**2, 1]).take(self.rank < quotas.seats[:, None])
         if repeats:
             # Systematic sampling, in which each gets their expected number of samples.
-            totals = np.cumsum(rate / rate.sum(1, keepdims=True))
-            offset = uniform(combine(seed, quotas.window, quotas.copy))
-            points = row + (place + offset[row]) / quotas.samples[row]
-            return (np.searchsorted(totals, points) - row * len(seats)).clip(0, len(seats) - 1)
+            totals, samples = np.cumsum(rate, axis=1), quotas.samples[:, None]
+            offset = uniform(combine(seed, quotas.window, quotas.copy))[:, None]
+            until = np.floor(totals / totals[:, -1:] * samples + (1 - offset)).astype(np.int64)
+            return np.tile(seats, len(rate)).repeat(np.diff(until, prepend=0).ravel())
+        row, place = np.arange(len(rate)).repeat(quotas.samples), places_in_runs(quotas.samples)
         # Each waits an exponential time, and the first to arrive travel.
         waits = -np.log(uniform(person + window.astype(np.uint64), 3)) / rate
-        return np.argsort(waits, axis=1)[row, place % len(seats)]
+        # With the seat in a wait's last bits, sorting does for `argsort` at a third of its cost.
+        bits = (1 << len(seats).bit_length()) - 1
+        in_order: Ints = np.sort(waits.view(np.int64) & ~bits | seats)
+        return in_order[row, place % len(seats)] & bits

@@ -58,9 +58,9 @@ def draw_attribute(factors: Factors, number: int, trips: Trips, keys: Keys) -> I
             np.arange(len(some)), len(some) * len(examples) // BATCH_CELLS + 1
         ):
             at = some[batch]
-            weights = by_last[drawn[last[batch]]]
+            weights = by_last.take(drawn[last[batch]], axis=0)
             for by_cell, rows in by_trip:
-                weights *= by_cell[rows[at]]
+                weights *= by_cell.take(rows[at], axis=0)
             drawn[at] = _draw_each(weights + 1e-20 * by_last[-1], share[at])
     members = GroupedDistributions(shares, classes, len(examples))
     values = members.draw(drawn[:-1].clip(0), uniform(keys, 41 + 2 * number))
@@ -75,9 +75,8 @@ def _in_turn(trips: Trips, per_sample: bool, independent: bool) -> list[tuple[In
     """The trips to draw together, and the trip before each, or -1."""
     if independent and not per_sample:
         return [(np.arange(len(trips.place)), np.full(len(trips.place), -1))]
-    steps = np.split(
-        np.argsort(trips.place, kind="stable"), np.bincount(trips.place.astype(int)).cumsum()[:-1]
-    )
+    place = trips.place.astype(np.int16)  # which numpy sorts by counting
+    steps = np.split(np.argsort(place, kind="stable"), np.bincount(place).cumsum()[:-1])
     first = (steps[0], np.full(len(steps[0]), -1))
     return [first] if per_sample else [first, *((some, some - 1) for some in steps[1:])]
 

@@ -1,5 +1,7 @@
 """Draw from many discrete distributions at once, by inverting their cumulative sums."""
 
+from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,9 @@ from tggan.model.core.arrays import Ints
 from tggan.model.marginals.trips import Codes
 
 Reals = NDArray[np.floating[Any]]
+FEW_CELLS = 20_000  # up to which comparing with whole rows takes less time than the search's calls
+# A guide table cuts the shares into this many steps. It pays where it is small beside the draws.
+GUIDE_STEPS, MOST_GUIDED_ROWS, DRAWS_FOR_EACH_ROW = 1024, 4096, 2
 
 
 class Distributions:
@@ -22,8 +27,8 @@ class Distributions:
         self._totals = totals.ravel()
 
     def row(self, *codes: Codes | int) -> Ints:
-        row = np.zeros(1, np.int64)
-        for size, code in zip(self.shape, codes, strict=True):
+        row = np.array(codes[0], np.int64, ndmin=1)
+        for size, code in zip(self.shape[1:], codes[1:], strict=True):
             row = row * size + code
         return row
 
@@ -33,8 +38,35 @@ class Distributions:
 
     def draw(self, row: Ints, share: Reals) -> Ints:
         """The choice at which each row's cumulative chance passes `share`."""
-        first = np.broadcast_to(row * self.width, share.shape)
-        at, width = first.copy(), self.width
+        rows = len(self._totals) // self.width
+        if rows > min(MOST_GUIDED_ROWS, share.size / DRAWS_FOR_EACH_ROW) or self._are_few(share):
+            return self._search(row, share)
+        step = (share * GUIDE_STEPS).astype(np.int64)
+        chosen = self._guide.take(row * (GUIDE_STEPS + 1) + step).astype(np.int64)
+        unsure = np.flatnonzero(chosen < 0)
+        chosen[unsure] = self._search(row[unsure] if len(row) > 1 else row, share[unsure])
+        return chosen
+
+    @cached_property
+    def _guide(self) -> Codes:
+        """The choice for each row and step of the share, or -1 where it changes in that step."""
+        totals = self._totals.reshape(-1, self.width)[:, :-1]
+        changes = np.fmin(totals * GUIDE_STEPS, GUIDE_STEPS).astype(np.int64)
+        runs = np.diff(changes, prepend=0, append=GUIDE_STEPS + 1)
+        choices = np.arange(self.width, dtype=np.min_scalar_type(-self.width))
+        guide = np.tile(choices, len(runs)).repeat(runs.ravel()).reshape(len(runs), -1)
+        np.put_along_axis(guide, changes, -1, axis=1)
+        return guide
+
+    def _are_few(self, share: Reals) -> bool:
+        return bool(share.size * self.width <= FEW_CELLS)
+
+    def _search(self, row: Ints, share: Reals) -> Ints:
+        if self._are_few(share):
+            totals = self._totals.reshape(-1, self.width)[row, :-1]
+            return np.asarray((totals <= share[..., None]).sum(-1))
+        first, width = row * self.width, self.width
+        at = first + np.zeros(share.shape, np.int64)
         while width > 1:
             half = width // 2
             at += (self._totals[half - 1 :].take(at) <= share) * half
@@ -60,16 +92,16 @@ class GroupedDistributions:
 
 def choose(weights: Reals, share: Reals) -> Ints:
     """weights: (choices, draws), which this overwrites. One choice for each column."""
-    for choice in range(1, len(weights)):
-        weights[choice] += weights[choice - 1]
+    for above, row in pairwise(weights):
+        row += above
     return np.asarray((weights[:-1] <= share * weights[-1]).sum(0, dtype=np.int8).astype(np.int64))
 
 
 def within(cuts: Ints, bins: Ints, share: Reals) -> Ints:
     """A whole number in each bin."""
-    return cuts[bins] + (share * np.diff(cuts)[bins]).astype(np.int64)
+    return cuts.take(bins) + (share * (cuts[1:] - cuts[:-1]).take(bins)).astype(np.int64)
 
 
 def as_share(score: Reals) -> Reals:
     """Of a standard normal score."""
-    return np.asarray(ndtr(score).clip(max=1 - 2**-24), np.float32)
+    return np.asarray(np.minimum(ndtr(score), 1 - 2**-24), np.float32)

@@ -50,7 +50,9 @@ class Neighbours:
             self._listed_share = np.bincount(source, listed, nodes + 1)
 
     def draw(self, kind: Codes | int, node: Codes, keys: Keys, stream: int) -> Ints:
-        drawn = self._zones.draw(self._zones.row(kind, self._zone[node]), uniform(keys, stream))
+        drawn = self._zones.draw(
+            self._zones.row(kind, self._zone.take(node)), uniform(keys, stream)
+        )
         if self._members is not None:
             group = kind * self._zones.width + drawn
             drawn = self._members.draw(group, uniform(keys, stream + 100)) % self._nodes

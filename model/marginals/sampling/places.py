@@ -10,6 +10,7 @@ import numpy as np
 
 from tggan.model.core.arrays import Ints
 from tggan.model.core.hashing import Keys, uniform
+from tggan.model.marginals.binning import Known
 from tggan.model.marginals.sampling.distributions import GroupedDistributions, Reals, choose
 from tggan.model.marginals.sampling.factors import Factors, along
 from tggan.model.marginals.sampling.flows import Flows, Neighbours
@@ -18,6 +19,7 @@ from tggan.model.marginals.trips import LOOP, SOURCE_MOVES, TARGET_MOVES, Codes,
 OWN_PLACES = 10  # the first two are home and work
 NEARBY = 0.15  # the chance that a new start near a node is in that node's own zone
 LAST_RESORT = 1e-9  # the weight of an offer that nothing else speaks for
+MOVES = {"source_move": SOURCE_MOVES, "target_move": TARGET_MOVES}
 
 
 class Habits(NamedTuple):
@@ -43,20 +45,18 @@ class Places:
         )
         between = (flows.zones * corrections).astype(np.float32)
         both_ways = between + between.T
-        self._affinity = np.pad(_affinity(flows.zones) * corrections, (0, 1)).astype(np.float32)
-        self._zone = np.r_[binning.zone, zones]
-
+        self._affinity = (_affinity(flows.zones) * corrections).astype(np.float32)
         self._pulls = {
             end: {
-                table.split()[0]: np.pad(factors.tables[table], ((0, 0), (0, 1))).astype(np.float32)
+                table.split()[0]: factors.tables[table].astype(np.float32)
                 for table in sorted(factors.ending_in(end), key=lambda name: name[:4] != "part")
             }
             for end in ("source", "target")
         }
-        leave, arrive = (self._pulls[end]["part"][:, :nodes] for end in ("source", "target"))
+        leave, arrive = (self._pulls[end]["part"] for end in ("source", "target"))
         sizes = flows.departures + flows.arrivals
         sends = 2 * flows.departures / sizes.clip(1e-12)
-        self._pulls["source"]["part"] *= np.r_[sends, 0].astype(np.float32)
+        self._pulls["source"]["part"] *= sends.astype(np.float32)
         nearby = both_ways + np.diag(NEARBY * both_ways.sum(1) + LAST_RESORT)
         listed = flows.listed / flows.departures[binning.listed // nodes].clip(1e-12)
         self._sources = Neighbours(binning, nearby, sizes, leave, None)
@@ -76,6 +76,20 @@ class Places:
         self._homes = GroupedDistributions(sizes * homely, district, binning.districts)
         self._others = Neighbours(binning, both_ways, sizes, np.stack([worklike, level]), listed)
         self._offers = 1 if len(self._pulls["source"]) == 1 else 2
+        self._moves = {
+            axis: {
+                table.removesuffix(axis): np.ascontiguousarray(
+                    factors.tables[table].reshape(-1, count).T, np.float32
+                )
+                for table in factors.ending_in(axis)
+            }
+            for axis, count in MOVES.items()
+        }
+        self._odds = {
+            table: (each[:, 1] / each[:, 0].clip(1e-9)).astype(np.float32)
+            for table in ("source chained", "source loop")
+            if (each := factors.tables.get(table)) is not None
+        }
 
     def own(self, district: Ints, share: Reals, keys: Keys) -> Codes:
         """(OWN_PLACES, people)"""
@@ -88,60 +102,66 @@ class Places:
                 places[slot] = self._others.draw(int(slot > 1), near, keys, 10 + slot)
         return places
 
-    def sources(self, trips: Trips, recalled: Codes, habits: Habits, keys: Keys) -> Ints:
-        """For a day's first trip, `recalled` holds at most where the last day ended, or -1."""
+    def sources(
+        self, trips: Trips, recalled: list[Ints], habits: Habits, keys: Keys, known: Known
+    ) -> Ints:
+        """For a day's first trip, `recalled` holds at most where the last day ended."""
         first, nodes = trips.place[0] == 0, self._binning.nodes
         home = habits.places[0] if len(habits.places) else np.full(len(keys), nodes)
-        near = home if first else recalled[0]
-        part = self._binning.axis("part")[1](trips)
+        near, part = home if first else recalled[0], self._binning.codes("part", trips, known)
         offers = [self._sources.draw(part, near, keys, 20 + each) for each in range(self._offers)]
-        nodes_, weights = self._weigh("source", trips, part, recalled, habits, offers)
+        nodes_, weights = self._weigh("source", trips, known, recalled, habits, offers)
         if not first:
-            moves = self._moves("source_move", SOURCE_MOVES, trips)
-            weights[: len(recalled)] *= moves[:-1]
+            moves = self._move_weights("source_move", trips, known)
+            weights[: len(recalled)] *= moves[: len(recalled)]
             weights[len(recalled) :] *= moves[-1]
-            weights[0] *= habits.chains * self._odds("source chained", recalled[0])
+            weights[0] *= habits.chains * self._odds_at("source chained", recalled[0])
         elif len(recalled):
             carried, *others = self._factors.tables["overnight"]
             weights[0] *= carried / (others[-1] + 1e-6)
         return _choose(nodes_, weights, uniform(keys, 4))
 
-    def targets(self, trips: Trips, recalled: Codes, habits: Habits, keys: Keys) -> Ints:
-        source, part = trips.source, self._binning.axis("part")[1](trips)
+    def targets(
+        self, trips: Trips, recalled: list[Ints], habits: Habits, keys: Keys, known: Known
+    ) -> Ints:
+        binning, source = self._binning, trips.source
+        part, recalled = binning.codes("part", trips, known), [source, *recalled]
         offers = [self._targets.draw(part, source, keys, 30 + each) for each in range(self._offers)]
-        recalled = np.vstack([source, recalled])
-        nodes, weights = self._weigh("target", trips, part, recalled, habits, offers)
-        known = slice(1, -len(offers))
-        row = self._zone[source] * len(self._affinity)
-        weights[known] *= self._affinity.take(row + self._zone[nodes[known]])
+        nodes, weights = self._weigh("target", trips, known, recalled, habits, offers)
+        zones = nodes[: -len(offers)]
+        zones = zones if binning.zones == binning.nodes else binning.zone.take(zones)
+        weights[1 : len(zones)] *= self._affinity.take(zones[0] * binning.zones + zones[1:])
         if "listing" in self._factors.tables:
             weights[1:] *= self._factors.weights(
                 ["listing"], Trips(source=source, target=nodes[1:])
             )
-        moves = self._moves("target_move", TARGET_MOVES, trips)
+        moves = self._move_weights("target_move", trips, known)
         weights[1 : len(recalled)] *= moves[1 : len(recalled)]
         weights[len(recalled) :] *= moves[-1]
         # A loop's odds do not depend on how many other places the person has.
         others = weights[1:].sum(0) + LAST_RESORT
-        odds = moves[LOOP] / moves[1:].sum(0) * habits.loops * self._odds("source loop", source)
-        weights[LOOP] = others * odds * self._binning.schema.loops
+        odds = moves[LOOP] / moves[1:].sum(0) * habits.loops * self._odds_at("source loop", source)
+        weights[LOOP] = others * odds * binning.schema.loops
         return _choose(nodes, weights, uniform(keys, 5))
 
     def _weigh(
         self,
         end: str,
         trips: Trips,
-        part: Codes,
-        recalled: Codes,
+        known: Known,
+        recalled: list[Ints],
         habits: Habits,
         offers: list[Ints],
     ) -> tuple[Codes, Reals]:
         """The candidates and their weights: (recalled + own places + offers, trips)."""
-        nodes = np.vstack([recalled, habits.places, *offers], dtype=np.int32)
-        nodes[: len(recalled)] %= self._binning.nodes + 1
-        own = slice(len(recalled), -len(offers))
-        weights = np.ones(nodes.shape, np.float32)
-        weights[own], weights[own.stop :] = habits.weights, habits.explore / len(offers)
+        own = slice(len(recalled), len(recalled) + len(habits.places))
+        nodes = np.empty((own.stop + len(offers), len(offers[0])), np.int32)
+        nodes[own] = habits.places
+        for slot, node in (*enumerate(recalled), *enumerate(offers, own.stop)):
+            nodes[slot] = node
+        weights = np.empty(nodes.shape, np.float32)
+        weights[: own.start], weights[own] = 1, habits.weights
+        weights[own.stop :] = habits.explore / len(offers)
         if len(habits.places):
             outbound = habits.commute if end == "source" else 1 / habits.commute
             weights[own.start] *= outbound
@@ -149,30 +169,32 @@ class Places:
         for context, pulls in self._pulls[end].items():
             # An offer was drawn with the pull of its part of the week.
             some = slice(0, own.stop) if context == "part" else slice(None)
-            codes = part if context == "part" else self._binning.axis(context)[1](trips)
-            weights[some] *= pulls.take(codes * pulls.shape[1] + nodes[some])
-        for slot in range(len(recalled)):
-            weights[slot + 1 :] *= nodes[slot + 1 :] != nodes[slot]
+            row = self._binning.codes(context, trips, known).astype(np.int32) * pulls.shape[1]
+            weights[some] *= pulls.take(row + nodes[some])
+        if recalled:
+            # A node that is recalled counts once, in its first slot.
+            fresh = nodes[1:] != nodes[0]
+            for slot in range(1, len(recalled)):
+                fresh[slot:] &= nodes[slot + 1 :] != nodes[slot]
+            weights[1:] *= fresh
         return nodes, weights
 
-    def _moves(self, axis: str, count: int, trips: Trips) -> Reals:
-        """(count, trips)"""
-        weights = np.ones((count, len(trips.tick)), np.float32)
-        for table in self._factors.ending_in(axis):
-            factors = self._factors.tables[table].reshape(-1, count).T.astype(np.float32)
-            row = self._binning.cells(table.removesuffix(axis), trips)
+    def _move_weights(self, axis: str, trips: Trips, known: Known) -> Reals:
+        """(moves, trips)"""
+        weights = np.ones((MOVES[axis], len(trips.tick)), np.float32)
+        for given, factors in self._moves[axis].items():
+            row = self._binning.cells(given, trips, known)
             if row.max() >= 0:
                 weights *= factors.take(row, axis=1)
         return weights
 
-    def _odds(self, table: str, node: Codes) -> Reals | float:
-        factors = self._factors.tables.get(table)
-        return 1.0 if factors is None else (factors[:, 1] / factors[:, 0].clip(1e-9))[node]
+    def _odds_at(self, table: str, node: Codes) -> Reals | float:
+        return self._odds[table].take(node) if table in self._odds else 1.0
 
 
 def _choose(nodes: Codes, weights: Reals, share: Reals) -> Ints:
     weights[-1] += LAST_RESORT
-    return nodes[choose(weights, share), np.arange(len(share))].astype(np.int64)
+    return nodes.take(choose(weights, share) * len(share) + np.arange(len(share))).astype(np.int64)
 
 
 def _affinity(flows: Reals) -> Reals:

@@ -45,7 +45,7 @@ class Lengths:
 class Starts:
     def __init__(self, factors: Factors, segments: Segments) -> None:
         binning, demand = factors.binning, factors.tables["part source"]
-        self._binning = binning
+        self._binning, self.workday = binning, np.array([binning.rest_day(np.arange(7)).argmin()])
         cuts = self._quarters = binning.clock_cuts(QUARTERS)
         middles, widths = _middles(cuts).clip(max=binning.ticks - 1), np.diff(cuts)
         clock, nobody = factors.ending_in(*CLOCK), [np.full(1, -1)] * len(binning.schema.attributes)
@@ -65,18 +65,20 @@ class Starts:
         anyone = Trips(
             weekday=weekday, tick=tick, place=np.ones(1), length=np.ones(1), values=nobody
         )
-        self._by_clock = factors.weights(clock, anyone) + 0 * (weekday + tick)
+        self._by_clock = factors.weights(clock, anyone) + 0 * (weekday + tick) + 1e-30
 
         # The choices are the short stays, the quarters of an hour, and running out of time.
         stays = binning.stay_cuts
         frees = _middles(binning.clock_cuts(HALF_HOURS)).clip(max=binning.ticks - 1)
+        self._lows = np.r_[stays[:SHORT_STAYS], cuts]
+        self._widths = np.r_[np.diff(stays)[:SHORT_STAYS], widths, 0]
         weekday, free, move, lasted, left, _ = along(
             np.arange(7), frees, MOVES, binning.lasted_cuts, AHEAD, [0]
         )
         short = _middles(stays)[:SHORT_STAYS] + 0 * free
         stay = np.concatenate([short, middles - free], axis=-1)
         bins = (np.searchsorted(stays, stay, side="right") - 1).clip(0, len(stays) - 2)
-        base = np.r_[np.diff(stays)[:SHORT_STAYS], widths] / np.diff(stays)[bins].clip(1)
+        base = self._widths[:-1] / np.diff(stays)[bins].clip(1)
         base[..., SHORT_STAYS:] *= stay[..., SHORT_STAYS:] >= stays[SHORT_STAYS]
         later = Trips(
             weekday=weekday,
@@ -105,7 +107,7 @@ class Starts:
         self, segment: Codes, trips: Trips, share: Reals, keys: Keys, at: Ints | None
     ) -> Ints:
         """`at` is the node where each waits, if that is known."""
-        size = np.searchsorted(SIZES, trips.length, side="right") - 1
+        size = self._binning.codes("size", trips)
         row = self._first.row(segment, trips.weekday, size)
         if at is not None:
             share = self._first_demand.share(row, self._demand_key(trips, at), share)
@@ -114,8 +116,8 @@ class Starts:
     def later(self, trips: Trips, share: Reals, keys: Keys, at: Ints | None) -> Ints:
         """A tick beyond the window ends the day. With no node to wait `at`, the stay is long."""
         binning = self._binning
-        codes = (binning.axis(name)[1](trips).clip(0) for name in ("came", "lasted", "ahead"))
-        half_hour = (trips.free * HALF_HOURS // binning.ticks).clip(max=HALF_HOURS - 1)
+        codes = (np.maximum(binning.codes(name, trips), 0) for name in ("came", "lasted", "ahead"))
+        half_hour = np.minimum(trips.free * HALF_HOURS // binning.ticks, HALF_HOURS - 1)
         row = self._later.row(trips.weekday, half_hour, *codes)
         if at is None:
             share = 1 - (1 - share) * (1 - self._later.below(row, SHORT_STAYS))
@@ -123,17 +125,16 @@ class Starts:
             share = self._turnover.share(row, at, share) if self._turnover else share
             share = self._later_demand.share(row, self._demand_key(trips, at), share)
         choice = self._later.draw(row, share)
-        lows = np.r_[binning.stay_cuts[:SHORT_STAYS], self._quarters]
-        widths = np.r_[np.diff(binning.stay_cuts)[:SHORT_STAYS], np.diff(self._quarters), 0]
-        tick = lows[choice] + (uniform(keys, 1) * widths[choice]).astype(np.int64)
+        widths = self._widths.take(choice)
+        tick = self._lows.take(choice) + (uniform(keys, 1) * widths).astype(np.int64)
         return np.asarray(
             np.where(choice < SHORT_STAYS, trips.free + tick, np.maximum(tick, trips.free + 1))
         )
 
     def pull(self, weekday: Codes, tick: Ints) -> Reals:
         """The factor that this time of day has for all trips."""
-        quarter = (tick * QUARTERS // self._binning.ticks).clip(0, QUARTERS - 1)
-        return np.asarray(self._by_clock[weekday, quarter] + 1e-30)
+        quarter = np.minimum(np.maximum(tick, 0) * QUARTERS // self._binning.ticks, QUARTERS - 1)
+        return np.asarray(self._by_clock.take(weekday * QUARTERS + quarter))
 
     def _demand_key(self, trips: Trips, node: Ints) -> Ints:
         return self._binning.rest_day(trips.weekday).astype(np.int64) * self._binning.nodes + node

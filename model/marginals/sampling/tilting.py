@@ -15,10 +15,10 @@ from tggan.model.marginals.trips import Codes
 class Tilt:
     def __init__(self, weights: Reals, classes: Codes, pulls: Reals) -> None:
         """weights: (..., choices). Their `classes` rise along them. pulls: (classes, keys)."""
-        count, rows = len(pulls), int(np.prod(weights.shape[:-1]))
-        classes = np.broadcast_to(classes.clip(0, count - 1), weights.shape).reshape(rows, -1)
-        cell = classes * rows + np.arange(rows)[:, None]
-        chances = np.bincount(cell.ravel(), weights.ravel(), count * rows).reshape(count, rows)
+        classes = classes.clip(0, len(pulls) - 1)
+        inside = ((classes == each).astype(weights.dtype) for each in range(len(pulls)))
+        sums = [np.einsum("...c,...c", weights, each).ravel() for each in inside]
+        chances = np.stack(sums, dtype=np.float64)
         self._chances = (chances / chances.sum(0).clip(1e-300)).astype(np.float32)
         self._pulls = (pulls + 1e-6).astype(np.float32)
 
@@ -31,7 +31,7 @@ class Tilt:
             passed = np.minimum(left, weight)
             plain += passed / pull
             left -= passed
-        return plain.clip(max=1 - 2**-20)
+        return np.minimum(plain, 1 - 2**-20)
 
 
 def by_part(binning: Binning, pulls: Reals, weights: Reals, weekday: Codes, tick: Ints) -> Tilt:

@@ -8,6 +8,7 @@ from tests.model.making import MONDAY, dataset_of, rows_of, train
 from tests.model.privacy.riders import tables_of
 from tggan.model.core.timeline import DAY, HOUR
 from tggan.model.generation import plan
+from tggan.model.marginals.sampling import days as sampler
 from tggan.model.options.training import TrainingOptions
 from tggan.model.synthesizer import Synthesizer
 from tggan.model.training import train_privately
@@ -116,6 +117,13 @@ def test_two_periods_have_the_same_people_as_both_together(private, scale, dates
     first, second = days(*dates[:2]), days(*dates[2:])
     assert first | second == days(dates[0], dates[3])
     assert {each[0] for each in first} & {each[0] for each in second}
+
+
+def test_days_are_the_same_whichever_others_are_drawn_beside_them(private, monkeypatch):
+    whole = rows_of(private)
+    monkeypatch.setattr(plan, "LARGEST_CHUNK_EDGES", 7000)
+    monkeypatch.setattr(sampler, "BATCH_DAYS", 300)
+    assert rows_of(private).equals(whole)
 
 
 def test_scale_multiplies_people_and_not_their_trips(private):

@@ -22,6 +22,17 @@ def styled(times, form, axis="calendar", timezone=None):
     return restyle(pl.DataFrame({"time": times}, {"time": pl.Float64}), layout)["t"]
 
 
+@pytest.mark.parametrize("decimals", [0, 3, None])
+@pytest.mark.parametrize(
+    "pattern", ["%Y-%m-%dT%H:%M:%S%:z", "%-d %B %Y %-I:%M:%S", "%Y年%m月%d日 %H時", "%q:%M"]
+)
+def test_many_times_are_spelled_as_a_few_are(pattern, decimals):
+    times = [1.7e9 + 12_345.25 * step for step in range(1500)]
+    form = TimeForm("text", pattern, decimals)
+    parts = [styled(times[at : at + 500], form, timezone="Europe/Paris") for at in (0, 500, 1000)]
+    assert styled(times, form, timezone="Europe/Paris").equals(pl.concat(parts))
+
+
 @given(
     st.lists(st.integers(-(10**9), 4 * 10**9), min_size=1),
     st.sampled_from(["%Y-%m-%d %H:%M:%S", "%a %b %d %I:%M %p %Y", "%H:%M %d/%m/%y", "%Y%m%d"]),
