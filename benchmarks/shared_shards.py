@@ -7,9 +7,11 @@ since it reads no rows and runs on one worker. It exits with 1 if it misses its 
 """
 
 import json
+import os
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +20,9 @@ import psutil
 from sqlalchemy import select
 
 from benchmarks.harness.installation import Installation, installed
-from benchmarks.harness.service import eventually
+from benchmarks.harness.service import eventually, workers_under
 from benchmarks.harness.weeks import weekly_files
+from tggan.store.queue import helpers
 from tggan.store.tables import ChargeRow, JobRow, MeasurementRow
 from tggan.worker.runtime import pool
 
@@ -33,17 +36,17 @@ LEAST_SPEED_UP = 1.7
 def main(people: int, weeks: int, shard_rows: int | None) -> None:
     with (
         tempfile.TemporaryDirectory() as folder,
-        installed(True, generators=1, shard_rows=shard_rows) as installation,
+        installed(
+            True, generators=1, shard_rows=shard_rows, worker_idle_seconds=1e6
+        ) as installation,
     ):
         path = "/v1/datasets"
         for file in weekly_files(Path(folder, "trips.parquet"), people, weeks):
             dataset = installation.owner.call("POST", path, content=file.read_bytes())
             path = dataset["links"]["files"]
-        first = installation.programs["train"].workers
-        one = _measure(installation, dataset["id"], 3.0, eventually(first))
-        with pool.running(installation.store, {"train": 1}) as (second,):
-            both = [*eventually(first), psutil.Process(eventually(lambda: second.process).pid)]
-            two = _measure(installation, dataset["id"], 3.001, both)  # other tables, as good
+        one = _measure(installation, dataset["id"], 3.0, workers=1)
+        with pool.running(installation.store, {"train": 1}):
+            two = _measure(installation, dataset["id"], 3.001, workers=2)  # other tables, as good
     figures = {"trips": dataset["edges"], "one_worker": one, "two_workers": two}
     speed_up = one["seconds"] / two["seconds"]
     click.echo(json.dumps(figures | {"speed_up": round(speed_up, 2)}))
@@ -51,15 +54,17 @@ def main(people: int, weeks: int, shard_rows: int | None) -> None:
 
 
 def _measure(
-    installation: Installation, dataset_id: str, epsilon: float, workers: list[psutil.Process]
+    installation: Installation, dataset_id: str, epsilon: float, workers: int
 ) -> dict[str, Any]:
-    def cpu() -> list[float]:
-        return [sum(worker.cpu_times()[:2]) for worker in workers]
-
-    before: list[float] = []
-    while not before or sum(cpu()) - sum(before) > 0.1:  # until they are idle
-        before = cpu()
+    def idle() -> dict[psutil.Process, float] | None:
+        earlier = _cpu_seconds()
         time.sleep(1)
+        now = _cpu_seconds()
+        with installation.store.read() as db:
+            ready = helpers.idle_workers(db) == len(now) == workers and now.keys() == earlier.keys()
+        return now if ready and sum(now.values()) - sum(earlier.values()) < 0.1 else None
+
+    before = eventually(idle, "the workers to be idle")
     owner, request = installation.owner, {"dataset_id": dataset_id, "epsilon": epsilon}
     job_id = owner.call("POST", "/v1/models", json=request)["job_id"]
     stored = select(MeasurementRow.created_at).join(ChargeRow).where(ChargeRow.job_id == job_id)
@@ -71,10 +76,18 @@ def _measure(
             break
         if job.finished_at:
             raise SystemExit(f"The training ended as {job.status}: {job.error}")
-    spent = [round(now - then, 1) for now, then in zip(cpu(), before, strict=True)]
+    spent = [round(now - before[worker], 1) for worker, now in _cpu_seconds().items()]
     owner.call("POST", f"/v1/jobs/{job_id}/cancel")
-    time.sleep(3)  # a worker that does not stop at once is replaced
     return {"seconds": round(measured_at - job.started_at, 1), "cpu_seconds": spent}
+
+
+def _cpu_seconds() -> dict[psutil.Process, float]:
+    """Of each training worker. One that does not stop at a cancel is replaced."""
+    spent = {}
+    for worker in workers_under(os.getpid(), ["train"]):
+        with suppress(psutil.NoSuchProcess):
+            spent[worker] = sum(worker.cpu_times()[:2])
+    return spent
 
 
 if __name__ == "__main__":
