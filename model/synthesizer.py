@@ -135,22 +135,9 @@ class Synthesizer:
 
     def _draw(self, plan: Plan, numbers: Ints, seeds: np.random.Generator, seed: int) -> Samples:
         schema = self.schema
-        samples = schema.no_samples()
         if len(numbers) == 0:
-            return samples
-        if self.trips:
-            plausible = plan.options.plausible
-            trips = version_of(self.trips, self.spreads, plan.seed) if plausible else self.trips
-            slots = plan.slots(numbers, seed)
-            if trips.roster:
-                samples = trips.of_people(slots, plan.conditions)
-            else:
-                samples = trips.anonymous(slots, plan.orders(numbers))
-        if self.network:
-            orders = plan.orders(numbers)
-            days, orders = samples, orders_for(samples, orders) if self.trips else orders
-            samples = self.network.generate(orders, int(seeds.integers(2**63)))
-            samples = with_owners(schema, samples, orders, days) if self.trips else samples
+            return schema.no_samples()
+        samples = self._from_engine(plan, numbers, seeds, seed)
         if not schema.layout.directed:
             samples = samples.undirected()
         if schema.sides:
@@ -161,6 +148,24 @@ class Synthesizer:
         if not schema.duplicates:
             kept &= ~samples.duplicates()
         return samples if kept.all() else samples.keep_edges(kept)
+
+    def _from_engine(
+        self, plan: Plan, numbers: Ints, seeds: np.random.Generator, seed: int
+    ) -> Samples:
+        trips, network = self.trips, self.network
+        if trips is None:
+            assert network is not None
+            return network.generate(plan.orders(numbers), int(seeds.integers(2**63)))
+        trips = version_of(trips, self.spreads, plan.seed) if plan.options.plausible else trips
+        slots = plan.slots(numbers, seed)
+        if network is None and trips.roster:
+            return trips.of_people(slots, plan.conditions)
+        if network is None:
+            return trips.anonymous(slots, plan.orders(numbers))
+        days, lengths = trips.openings(slots, plan.conditions)
+        orders = orders_for(days, lengths, plan.orders(numbers))
+        samples = network.generate(orders, int(seeds.integers(2**63)))
+        return with_owners(self.schema, samples, orders, days)
 
     @cached_property
     def _points(self) -> PointSampler | None:

@@ -6,13 +6,13 @@ from typing import Self
 import numpy as np
 
 from tggan.model.core.arrays import Arrays, Ints, part_of, places_in_runs, run_starts, with_prefix
-from tggan.model.core.hashing import combine
+from tggan.model.core.hashing import Keys, combine
 from tggan.model.core.samples import Orders, Samples
 from tggan.model.core.schema import Schema
 from tggan.model.marginals.model import TripModel
 from tggan.model.marginals.trips import Codes, Trips
 from tggan.model.people.overnight import fitted, overruns
-from tggan.model.people.roster import Roster
+from tggan.model.people.roster import Roster, Travellers
 from tggan.model.people.slots import Slots
 
 
@@ -57,14 +57,7 @@ class TripGenerator:
 
     def of_people(self, slots: Slots, conditions: dict[str, list[int]]) -> Samples:
         """One sample for each slot. `unit` holds a key for each person."""
-        schema, roster = self.schema, self.roster
-        assert roster is not None
-        wanted = [conditions.get(each.key) for each in schema.person_attributes]
-        roster = roster.of_those_with(wanted) if any(wanted) else roster
-        quotas, at = slots.quotas(self.copies, schema.timeline.weekday_kind(slots.window))
-        repeats = bool(schema.layout.having("sample"))
-        who = roster.travellers(quotas, slots.seed, repeats).take(at)
-        turn = places_in_runs(quotas.samples)[at] if repeats else 0 * at
+        schema, (roster, who, turn) = self.schema, self._travellers(slots, conditions)
         lengths, trips, keys = self.model.of_people(roster, who, slots.window, slots.like, turn)
         last = np.cumsum(lengths) - 1
         late = np.flatnonzero(overruns(schema, trips.tick[last], trips.duration[last]))
@@ -72,10 +65,34 @@ class TripGenerator:
             next_start = self.model.first_ticks(roster, who.take(late), slots.window[late] + 1)
             room = schema.timeline.stride + next_start - trips.tick[last[late]]
             trips.duration[last[late]] = fitted(schema, trips.duration[last[late]], room)
+        return self._owned(slots, who, lengths, trips, keys)
+
+    def openings(self, slots: Slots, conditions: dict[str, list[int]]) -> tuple[Samples, Ints]:
+        """As `of_people`, but a day may end after its first trip. Also their whole lengths."""
+        roster, who, turn = self._travellers(slots, conditions)
+        drawn = self.model.of_people(roster, who, slots.window, slots.like, turn, whole=False)
+        samples = self._owned(slots, who, *drawn)
+        return samples, drawn[1].planned[samples.starts]
+
+    def _travellers(
+        self, slots: Slots, conditions: dict[str, list[int]]
+    ) -> tuple[Roster, Travellers, Ints]:
+        """Those who meet the conditions, whose each slot is, and which of their turns it is."""
+        schema, roster = self.schema, self.roster
+        assert roster is not None
+        wanted = [conditions.get(each.key) for each in schema.person_attributes]
+        roster = roster.of_those_with(wanted) if any(wanted) else roster
+        quotas, at = slots.quotas(self.copies, schema.timeline.weekday_kind(slots.window))
+        repeats = bool(schema.layout.having("sample"))
+        who = roster.travellers(quotas, slots.seed, repeats).take(at)
+        return roster, who, places_in_runs(quotas.samples)[at] if repeats else 0 * at
+
+    def _owned(
+        self, slots: Slots, who: Travellers, lengths: Ints, trips: Trips, keys: Keys
+    ) -> Samples:
         self.model.add_attributes(trips, keys)
-        return replace(
-            as_samples(schema, slots.window, lengths, trips), unit=who.key.view(np.int64)
-        )
+        samples = as_samples(self.schema, slots.window, lengths, trips)
+        return replace(samples, unit=who.key.view(np.int64))
 
     def _whole_windows(self, slots: Slots, lengths: Ints) -> Samples:
         """Each edge is drawn alone, and a sample is all the edges of a window."""

@@ -53,10 +53,16 @@ class TripModel:
         return cls(factors, Flows(**part_of("flows", arrays)), arrays["busy"])
 
     def of_people(
-        self, roster: Roster, who: Travellers, window: Ints, like: Ints, turn: Ints
+        self,
+        roster: Roster,
+        who: Travellers,
+        window: Ints,
+        like: Ints,
+        turn: Ints,
+        whole: bool = True,
     ) -> tuple[Ints, Trips, Keys]:
         """`turn` tells apart a person's samples in one window. Returns as `anonymous` does."""
-        return self._drawn(*self._days(roster, who, window, like, turn))
+        return self._drawn(*self._days(roster, who, window, like, turn), whole)
 
     def first_ticks(self, roster: Roster, who: Travellers, window: Ints) -> Ints:
         """When each would start in that window, if they travel in it."""
@@ -67,7 +73,7 @@ class TripModel:
         self, window: Ints, like: Ints, key: Keys, values: list[Codes]
     ) -> tuple[Ints, Trips, Keys]:
         """The days' lengths, their trips with only the fixed attributes, and the trips' keys."""
-        return self._drawn(Days(window, like, key, values, self._busy(like)), None)
+        return self._drawn(Days(window, like, key, values, self._busy(like)), None, True)
 
     def add_attributes(self, trips: Trips, keys: Keys) -> None:
         binning = self.factors.binning
@@ -84,8 +90,8 @@ class TripModel:
         days = Days(window, like, combine(who.key, window, turn), values, self._busy(like), person)
         return days, people_of(roster, who.take(examples))
 
-    def _drawn(self, days: Days, people: People | None) -> tuple[Ints, Trips, Keys]:
-        lengths, trips = self.sampler.draw(days, people)
+    def _drawn(self, days: Days, people: People | None, whole: bool) -> tuple[Ints, Trips, Keys]:
+        lengths, trips = self.sampler.draw(days, people, whole)
         return lengths, trips, days.key.repeat(lengths) + STEP_KEY * trips.place.astype(np.uint64)
 
     def _busy(self, window: Ints) -> Floats:

@@ -38,15 +38,19 @@ class DaySampler:
         self._choices = Choices(binning, Starts(factors, segments), Places(factors, flows), times)
         self._carries = "overnight" in factors.tables
 
-    def draw(self, days: Days, people: People | None = None) -> tuple[Ints, Trips]:
-        """The lengths of the days, none of them 0, and their trips."""
+    def draw(self, days: Days, people: People | None, whole: bool) -> tuple[Ints, Trips]:
+        """The lengths of the days, none of them 0, and their trips.
+
+        Unless they are wanted `whole`, days on whose end no other depends get only a first trip.
+        """
         plans, habits = self._plans(days, people)
-        planned = plans["planned"]
+        planned = plans["planned"] if whole or self._carries else np.ones_like(days.window)
         lengths, starts = planned.copy(), run_starts(planned)
         drawn = Drawn(*np.zeros((4, planned.sum()), np.int64))
         for some, before in self._batches(days, people, planned):
             last = None if before is None else drawn.take(starts[before] + lengths[before] - 1)
-            lengths[some] = self._walk(plans, habits, days, some, last).draw(drawn, starts[some])
+            walk = self._walk(plans, habits, days, some, last)
+            lengths[some] = walk.draw(planned[some], drawn, starts[some])
         day = np.arange(len(lengths)).repeat(lengths)
         place = np.arange(len(day)) - run_starts(lengths).take(day)
         if len(day) < len(drawn.tick):

@@ -56,12 +56,12 @@ class Walk:
     def first_ticks(self) -> Ints:
         return self._timed(0, self._days["key"]).tick
 
-    def draw(self, into: Drawn, starts: Ints) -> Ints:
-        """Writes each day's trips from its start on, and gives their numbers.
+    def draw(self, lengths: Ints, into: Drawn, starts: Ints) -> Ints:
+        """Writes each day's trips from its start on, up to its length, and gives their numbers.
 
         A day that runs out of time may write all that were planned, of which the rest are void.
         """
-        lengths, ticks = self._days["planned"].copy(), self._choices.binning.ticks
+        lengths, ticks = lengths.copy(), self._choices.binning.ticks
         live = len(lengths)
         for place in range(lengths.max(initial=0)):
             going = lengths[:live] > place
