@@ -63,6 +63,7 @@ def familiarity(
     if count < len(group) - 1:
         groups = columns(group, groups)
     for each in histories:
-        counts = each.inside.new_zeros(2, count + 1, groups.shape[1])
-        for counter in counts.scatter_add_(1, groups.mT, some(each.inside).mT)[:, :count]:
+        # Counting along the last dimension and then transposing takes a third of the time.
+        counts = each.inside.new_zeros(2, groups.shape[1], count + 1)
+        for counter in counts.scatter_add_(2, groups, some(each.inside)).mT[:, :count].contiguous():
             yield from (counter.sign(), counter.log1p())
