@@ -81,9 +81,9 @@ class DaySampler:
         intensity, variety = (habits.pop(name).take(person) for name in ("intensity", "variety"))
         score = intensity + variety * normal(days.key)
         # The first start must not depend on the date's volume, which the day before does not know.
-        usual_length, planned = (
-            self._lengths.draw(segment, weekday, each) for each in (score, score + days.busy)
-        )
+        usual_length = planned = self._lengths.draw(segment, weekday, score)
+        if ((shifted := score + days.busy.astype(np.float32)) != score).any():
+            planned = self._lengths.draw(segment, weekday, shifted)
         plans = {"key": days.key, "window": days.like, "weekday": weekday, "segment": segment}
         return plans | {"person": person, "usual_length": usual_length, "planned": planned}, habits
 
