@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 from tggan.client.access import DEFAULT_URL
+from tggan.model.simulation.city import simulate_city
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^( *)```(bash|python)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
@@ -39,6 +40,8 @@ def test_the_readme_has_examples_to_run():
 def test_the_examples_run(page, city, tmp_path):
     for file in (city.trips, city.stops):
         shutil.copy(file, tmp_path)
+    if page.name == "research.md":  # it trains a network to the end, which a few people make quick
+        simulate_city(people=30).write_csv(tmp_path / city.trips.name)
     env = os.environ | {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         "TGGAN_URL": city.url,

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from benchmarks.faults.users import TINY
+from benchmarks.faults.users import MARGINALS
 from benchmarks.harness.installation import TGGAN, Caller, Program, clean_environment, connect
 from benchmarks.harness.servers import free_port
 from tggan.model.simulation.city import simulate_city
@@ -46,7 +46,7 @@ def run() -> list[str]:
 def _fill_and_free(owner: Caller, disk: Path) -> Iterator[str]:
     trips = simulate_city(people=200, days=6, stops=8).write_csv()
     dataset = owner.call("POST", "/v1/datasets", content=trips)
-    training = {"dataset_id": dataset["id"], "epsilon": None, **TINY}
+    training = {"dataset_id": dataset["id"], "epsilon": None, **MARGINALS}
     model = owner.call("POST", "/v1/models", json=training)
     owner.finish(model["job_id"])
     edges = f"/v1/models/{model['id']}/edges?seed=1&format=json"

@@ -7,12 +7,13 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from threading import Event
+from typing import Any
 
 import psutil
 from sqlalchemy import func, select
 
 from benchmarks.faults import invariants
-from benchmarks.faults.users import MIX, Users
+from benchmarks.faults.users import MIX, NETWORK, Users
 from benchmarks.harness.installation import Installation, attempts, installed
 from tggan.store import health
 from tggan.store.tables import AnswerRow, ChargeRow, HelperRow, JobRow, MeasurementRow
@@ -34,7 +35,13 @@ class Outcome:
 
 
 def run(
-    distributed: bool, jobs: int, kills: int, seed: int, appends: int, measurements: int
+    distributed: bool,
+    jobs: int,
+    kills: int,
+    seed: int,
+    appends: int,
+    measurements: int,
+    training: dict[str, Any] = NETWORK,
 ) -> Outcome:
     """There are also so many kills while files are added, and amid measurements with a helper."""
     rng = random.Random(seed)
@@ -43,7 +50,7 @@ def run(
     with installed(
         distributed, 1, trainers=2, lease_seconds=5, shard_rows=SHARD_ROWS
     ) as installation:
-        users = Users(installation.owner)
+        users = Users(installation.owner, training)
         targets = ["worker", *installation.servers, *installation.programs, "worker"]
         victims = _shuffled(rng, (targets * kills)[:kills])
         with ThreadPoolExecutor(USERS) as threads:

@@ -11,15 +11,16 @@ import httpx
 from benchmarks.harness.installation import Caller, attempts
 from tggan.model.simulation.city import simulate_city
 
-TINY = {"options": {"width": 8, "max_steps": 60}}
+NETWORK = {"options": {"width": 8, "max_steps": 60}}
+MARGINALS = {"engine": "marginals"}
 SAMPLES = 60_000  # a few chunks, so that a kill can land inside a download
 SEEDS = (1, 2)
 MIX = {"store": 11, "train": 3, "train_privately": 3, "cancel": 2, "forecast": 1}
 
 
 class Users:
-    def __init__(self, owner: Caller) -> None:
-        self.owner = owner
+    def __init__(self, owner: Caller, training: dict[str, Any]) -> None:
+        self.owner, self._training = owner, training
         self.uploads: dict[str, int] = {}  # acknowledged datasets, and their edges
         self.endings: dict[str, Any] = {}  # each accepted job, as it was first seen to have ended
         self.faults: list[str] = []
@@ -82,7 +83,7 @@ class Users:
         return dataset
 
     def _train(self, dataset_id: str, **privacy: float | None) -> Any:
-        request = {"dataset_id": dataset_id, **TINY, **privacy}
+        request = {"dataset_id": dataset_id, **self._training, **privacy}
         return self._wait(self.owner.call("POST", "/v1/models", json=request)["job_id"])
 
     def _start_generation(self, seed: int) -> Any:

@@ -3,13 +3,16 @@
 import pytest
 
 from benchmarks.faults import full_disk, killing
+from benchmarks.faults.users import MARGINALS, NETWORK
 
 
 @pytest.mark.parametrize(
-    ("distributed", "kills"), [(True, 6), (False, 3)], ids=["celery", "embedded"]
+    ("distributed", "kills", "training"),
+    [(True, 6, NETWORK), (False, 3, MARGINALS)],
+    ids=["celery", "embedded"],
 )
 @pytest.mark.timeout(600)
-def test_nothing_is_lost_or_done_twice_while_every_part_is_killed(distributed, kills):
+def test_nothing_is_lost_or_done_twice_while_every_part_is_killed(distributed, kills, training):
     outcome = killing.run(
         distributed,
         jobs=8,
@@ -17,6 +20,7 @@ def test_nothing_is_lost_or_done_twice_while_every_part_is_killed(distributed, k
         seed=0,
         appends=int(not distributed),
         measurements=int(distributed),
+        training=training,
     )
     assert outcome.faults == []
     assert outcome.jobs["succeeded"] >= 7

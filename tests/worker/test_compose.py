@@ -89,7 +89,7 @@ def test_its_commands_make_a_working_service(tmp_path, postgres):
 
         trips = simulate_city(people=60, days=5, stops=8).write_csv()
         dataset = owner.call("POST", "/v1/datasets", content=trips)
-        request = {"dataset_id": dataset["id"], "epsilon": None, "options": {"max_steps": 3}}
+        request = {"dataset_id": dataset["id"], "epsilon": None, "engine": "marginals"}
         model = owner.call("POST", "/v1/models", json=request)
         assert owner.wait(model["job_id"])["status"] == "succeeded"
         edges = owner.call("GET", f"/v1/models/{model['id']}/edges?samples=7&format=json")

@@ -25,6 +25,7 @@ from tests.stores import (
     until,
 )
 from tggan.model.options.adversarial import AdversarialOptions
+from tggan.model.options.marginals import MarginalsOptions
 from tggan.model.options.training import TrainingOptions
 from tggan.store.queue import jobs, workers
 from tggan.store.records import generations
@@ -36,6 +37,9 @@ SLOW = replace(
     QUICK,
     training=TrainingOptions(engine="adversarial"),
     options=AdversarialOptions(max_steps=10**6),
+)
+NO_NETWORK = replace(
+    QUICK, training=TrainingOptions("marginals"), options=MarginalsOptions(max_steps=2)
 )
 
 
@@ -52,7 +56,7 @@ def gone(process):
 def test_a_job_that_always_kills_its_worker_fails_and_the_queue_moves_on(tmp_path):
     with opened(tmp_path, max_attempts=2) as store:
         dataset = add_trips(store)
-        poison, following = add_model(store, dataset, SLOW), add_model(store, dataset)
+        poison, following = (add_model(store, dataset, spec) for spec in (SLOW, NO_NETWORK))
         with pool.running(store, {"train": 1}) as (child,):
             for attempt in (1, 2):
                 until(lambda: fresh(store, poison.job).attempt == attempt)  # noqa: B023
@@ -84,7 +88,7 @@ def test_an_idle_worker_makes_way_for_a_fresh_one_and_the_queue_is_never_without
         return child.worker_id != worker_id
 
     with opened(tmp_path, worker_idle_seconds=0.2) as store:
-        model = trained(store, replace(QUICK, training=TrainingOptions("marginals"), options=None))
+        model = trained(store, NO_NETWORK)
         with pool.running(store, {"generate": 1}) as (child,):
             first = child.worker_id
             edges = read_stream(open_stream(store, model))
@@ -167,7 +171,7 @@ def test_a_worker_that_starts_before_postgres_waits_for_it(tmp_path):
 def test_celery_workers_share_a_request_on_postgres_and_s3(tmp_path, postgres, storage_url):
     urls = {"database_url": postgres.new_database(), "storage_url": storage_url}
     with Redis() as redis, opened(tmp_path, broker_url=redis.url, **urls) as store:
-        model = trained(store)
+        model = trained(store, NO_NETWORK)
         alone = read_stream(open_stream(store, model, samples=80_000), Worker(store, "tester"))
         assert redis.waiting("generate") > 0
         with pool.running(store, {"generate": 2}):
