@@ -19,7 +19,7 @@ from tggan.store.queue import jobs
 from tggan.store.queue.streams import Stream
 from tggan.store.records import datasets, generations, models
 from tggan.store.settings import Settings
-from tggan.store.tables import UNFINISHED, new_id
+from tggan.store.tables import UNFINISHED, KeyRow, new_id
 from tggan.worker.runtime.in_process import LocalRunner
 from tggan.worker.runtime.worker import Worker
 
@@ -48,6 +48,15 @@ def store(tmp_path, database_url):
     """An empty store, on each database."""
     with opened(tmp_path / "home", database_url=database_url) as store:
         yield store
+
+
+def expire(service, key_id):
+    """Move a key's expiry into the past, so that no test races the clock."""
+    settings = settings_at(service.home, database_url=service.settings.get("database_url"))
+    with closing(Store(settings)) as store, store.write() as db:
+        key = db.find(KeyRow, key_id)
+        assert key.expires_at > db.now()
+        key.expires_at = db.now() - 1
 
 
 def write_trips(path, people=60):

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.harness.service import Tggan, eventually
+from tests.stores import expire
 from tests.web.acting import confirm, field, press, region
 from tggan.client import ProblemError
 
@@ -61,10 +62,11 @@ def test_the_page_waits_when_its_key_calls_too_often(open_page, tmp_path):
 
 def test_an_expired_key_says_so_and_blocks_no_release(visit, city):
     city.service.create_key("lasting")
-    city.service.create_key("brief", expires=datetime.now(UTC) + timedelta(seconds=2))
+    brief = city.service.create_key("brief", expires=datetime.now(UTC) + timedelta(days=1))
     city.model.release(["brief", "lasting"])
     page = visit(place="models", width=360)
-    eventually(lambda: city.model.refresh()["released_to"] == ["lasting"])
+    expire(city, brief["id"])
+    assert city.model.refresh()["released_to"] == ["lasting"]
     page.get_by_role("link", name="Keys").click()
     expect(page.get_by_role("row", name="brief")).to_contain_text("Expired")
     assert page.locator(".scroll").evaluate("list => list.scrollWidth <= list.clientWidth")

@@ -5,6 +5,7 @@ import pytest
 
 from benchmarks.harness.service import answer, eventually
 from tests.service.data import files, items, problem
+from tests.stores import expire
 
 
 def test_the_first_owner_key_is_for_its_user_alone(idle):
@@ -30,8 +31,12 @@ def test_a_key_is_shown_once_and_kept_nowhere(idle):
 
 def test_a_key_expires(idle):
     _, lasting = idle.new_key(expires=f"{datetime.now(UTC) + timedelta(days=2):%Y-%m-%d}")
-    _, brief = idle.new_key(expires=(datetime.now(UTC) + timedelta(seconds=3)).isoformat())
-    eventually(lambda: brief.get("/v1/keys/me").status_code == 401, "the key to expire")
+    end = (datetime.now(UTC) + timedelta(hours=1)).replace(microsecond=0)
+    _, brief = idle.new_key(expires=end.isoformat())
+    key = answer(brief.get("/v1/keys/me"))
+    assert datetime.fromisoformat(key["expires"]) == end
+    expire(idle, key["id"])
+    problem(brief.get("/v1/keys/me"), 401)
     assert lasting.get("/v1/keys/me").is_success
 
 
