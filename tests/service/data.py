@@ -6,6 +6,7 @@ from functools import cache
 from io import BytesIO
 
 import polars as pl
+import pytest
 
 from tggan.model.simulation.city import simulate_city, simulate_stops
 
@@ -14,6 +15,9 @@ LONER, LONERS_STOP, NOTE = "card-of-a-loner", "Zzyzx", "a private remark"
 STOPS = simulate_stops(6).write_csv() + f"{LONERS_STOP},0.5,0.5,far\n"
 ODD_NODES = ["=1+1", "-12", "007", "Dworzec Główny"]
 TINY = "source,target,time\n" + "".join(f"a,b,{time}\nb,c,{time}\n" for time in range(1, 9))
+
+# For a test in which the kind of database plays no part.
+one_database = pytest.mark.parametrize("database", ["sqlite"], indirect=True)
 
 
 @cache

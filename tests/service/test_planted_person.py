@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 import polars as pl
 
 from benchmarks.harness.service import answer
-from tests.service.data import table
+from tests.service.data import one_database, table
 from tggan.model.simulation.city import simulate_city
 
 CARD, STOP, STREET, PASS, DATE = (
@@ -38,6 +38,7 @@ def planted_city():
     return city, pl.concat([planted.select(city.columns), city])
 
 
+@one_database
 def test_a_planted_person_leaves_no_trace(tggan):
     city, trips = planted_city()
     population = f"riders-{secrets.token_hex(4)}"

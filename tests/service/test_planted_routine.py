@@ -6,7 +6,7 @@ from datetime import timedelta
 import polars as pl
 
 from benchmarks.harness.service import answer, eventually
-from tests.service.data import table
+from tests.service.data import one_database, table
 from tggan.model.evaluation.evaluate import evaluate_files
 from tggan.model.options.reading import ReadOptions
 from tggan.model.simulation.city import FIRST_DAY, simulate_city, simulate_stops
@@ -38,6 +38,7 @@ def most_legs(trips):
     return alike.group_by("card_id").agg(pl.col("hour").n_unique())["hour"].max() or 0
 
 
+@one_database
 def test_a_unique_routine_leaves_no_trace_in_a_private_model(tggan):
     dataset = tggan.upload(planted_city().write_csv(), population=f"riders-{secrets.token_hex(4)}")
     nodes = dataset["links"]["nodes"]

@@ -6,7 +6,16 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from benchmarks.harness.service import answer
-from tests.service.data import LONERS_STOP, TINY, city_csv, files, items, problem, table
+from tests.service.data import (
+    LONERS_STOP,
+    TINY,
+    city_csv,
+    files,
+    items,
+    one_database,
+    problem,
+    table,
+)
 
 FEW_PEOPLE = "card_id,origin,destination,time\n" + "".join(
     f"{card},a,b,2024-05-06 08:0{card}\n" for card in range(9)
@@ -31,6 +40,7 @@ def test_people_train_privately_unless_epsilon_is_null(private_model, real_model
         ({"epsilon": "null"}, "real_rows"),
     ],
 )
+@one_database
 def test_so_they_do_in_the_query_of_an_upload(idle, query, learns_from):
     assert idle.upload(city_csv(), train=True, dry_run=True, **query)["learns_from"] == learns_from
 
@@ -117,6 +127,7 @@ def test_a_model_of_no_people_is_released_only_on_that_basis(tggan, messages_mod
     assert len(table(consumer.get(messages_model["links"]["edges"])))
 
 
+@one_database
 def test_leaving_the_riders_ids_out_does_not_make_their_trips_impersonal(tggan):
     model = tggan.train(tggan.upload(FEW_PEOPLE, person="none"))
     name, consumer = tggan.new_key()

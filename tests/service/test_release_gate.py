@@ -3,12 +3,10 @@
 import random
 import secrets
 
-import pytest
-
 from benchmarks.harness.service import answer
-from tests.service.data import TINY, items, problem, table
+from tests.service.data import TINY, items, one_database, problem, table
 
-pytestmark = pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+pytestmark = one_database
 
 BRIEF = {"max_steps": 2}
 STOPS = "stop,lat,lon\n" + "".join(f"Stop {s},52.5{n},13.4\n" for n, s in enumerate("ABCDEF"))

@@ -13,7 +13,7 @@ from schemathesis.specs.openapi.checks import (
 )
 
 from benchmarks.harness.service import answer, eventually
-from tests.service.data import TINY
+from tests.service.data import TINY, one_database
 
 CHECKS = [
     not_a_server_error,
@@ -29,6 +29,7 @@ def document(idle):
     return answer(idle.anonymous.get("/openapi.json"))
 
 
+@one_database
 def test_every_call_has_a_description_and_an_example(document):
     for path, operations in document["paths"].items():
         for method, operation in operations.items():
@@ -51,6 +52,7 @@ def test_the_examples_of_bodies_are_valid_requests(idle, document):
                 )
 
 
+@one_database
 def test_an_upload_takes_the_defaults_that_the_docs_page_fills_in(idle, document):
     parameters = document["paths"]["/v1/datasets"]["post"]["parameters"]
     defaults = {p["name"]: p["schema"]["default"] for p in parameters if "default" in p["schema"]}

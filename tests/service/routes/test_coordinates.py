@@ -8,13 +8,14 @@ import pytest
 import shapely
 
 from benchmarks.harness.service import answer, eventually
+from tests.service.data import one_database
 from tggan.model.errors import InputError
 from tggan.model.privacy.release.gate import Candidate, check_release
 from tggan.model.reading import read
 from tggan.model.simulation.scooters import scooter_trips
 
 
-@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+@one_database
 def test_coordinates_with_no_id_are_private_by_row_and_never_not_personal(tggan, owner):
     trips = [
         {
@@ -49,7 +50,7 @@ def test_coordinates_with_no_id_are_private_by_row_and_never_not_personal(tggan,
     assert "Synthetic: map of flows" in page
 
 
-@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+@one_database
 def test_a_stored_dataset_takes_further_files_and_zones(idle):
     trips = scooter_trips(50, days=2).sort("start_time")
     dataset = idle.upload(trips.head(150).write_csv())
@@ -62,7 +63,7 @@ def test_a_stored_dataset_takes_further_files_and_zones(idle):
     assert (dataset["edges"], dataset["nodes_public"]) == (len(trips), True)
 
 
-@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+@one_database
 def test_stations_names_are_released_only_where_people_are_protected(idle):
     dock = pl.when(pl.col("distance_m") % 2 == 0).then(pl.lit("Quay"))
     file = scooter_trips(600, 1, 2).with_columns(start_station=dock, end_station=dock).write_csv()

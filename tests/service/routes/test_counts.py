@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from benchmarks.harness.service import answer
-from tests.service.data import LONERS_STOP, ODD_NODES, city_trips, problem, table
+from tests.service.data import LONERS_STOP, ODD_NODES, city_trips, one_database, problem, table
 
 
 def counts(client, model, **query):
@@ -26,6 +26,7 @@ def real_counts(*by):
 
 
 @pytest.mark.parametrize("name", ["private_model", "real_model"])
+@one_database
 def test_most_intervals_hold_the_real_count(owner, name, request):
     model, held = request.getfixturevalue(name), []
     for by in (["source", "hour"], ["source", "target"], ["date", "pass_type"]):
@@ -50,6 +51,7 @@ def test_a_consumer_reads_the_same_counts_in_each_format_for_free(owner, consume
     assert answer(owner.get("/v1/populations/default"))["spent"] == spent["spent"]
 
 
+@one_database
 def test_dates_and_conditions_select_parts_of_the_total(owner, private_model):
     total = counts(owner, private_model)["count"].item()
     by = counts(owner, private_model, by="date,weekday,pass_type")
@@ -63,6 +65,7 @@ def test_dates_and_conditions_select_parts_of_the_total(owner, private_model):
     assert part["low"].item() < expected < part["high"].item()
 
 
+@one_database
 def test_geojson_has_longitude_first_and_no_geometry_where_it_is_unknown(owner, real_model):
     nodes = {
         row["node"]: row for row in answer(owner.get(real_model["links"]["nodes"], params=JSON))
@@ -95,10 +98,12 @@ def test_a_graph_has_counts_too_and_its_names_stay_text(owner, messages_model):
         ({"where": "colour:red"}, "where", "It has none"),
     ],
 )
+@one_database
 def test_a_request_that_has_no_answer_is_refused(owner, messages_model, query, field, fix):
     assert fix in problem(owner.get(messages_model["links"]["counts"], params=query), 422, field)
 
 
+@one_database
 def test_plausible_versions_differ_by_more_than_seeds_do(consumer, private_model):
     def sizes(**query):
         path = private_model["links"]["edges"]

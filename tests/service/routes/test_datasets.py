@@ -4,7 +4,7 @@ import socket
 import pytest
 
 from benchmarks.harness.service import answer, eventually
-from tests.service.data import TINY, city_trips, files, items, problem
+from tests.service.data import TINY, city_trips, files, items, one_database, problem
 
 FORM = {"Content-Type": "application/x-www-form-urlencoded"}
 
@@ -40,6 +40,7 @@ def test_an_upload_says_how_it_was_understood(city):
     ],
     ids=["curl", "gzip", "chunked", "multipart"],
 )
+@one_database
 def test_a_file_is_the_same_however_it_is_sent(idle, sent):
     response = idle.owner.post("/v1/datasets", **sent)
     dataset = answer(response, 201)
@@ -66,12 +67,14 @@ def test_a_dataset_takes_the_name_of_its_file_but_no_path(idle):
         ({"content": TINY * 30_000}, 413, None, "TGGAN_MAX_UPLOAD_BYTES"),
     ],
 )
+@one_database
 def test_a_refused_upload_names_the_fix_and_leaves_nothing(idle, sent, status, field, hint):
     before = leftovers(idle)
     assert hint in problem(idle.owner.post("/v1/datasets", **sent), status, field)
     assert leftovers(idle) == before
 
 
+@one_database
 def test_a_multipart_body_that_is_cut_short_is_not_taken_as_a_shorter_file(idle):
     body = f'--x\r\nContent-Disposition: form-data; name="file"\r\n\r\n{TINY}'
     headers = {"Content-Type": "multipart/form-data; boundary=x"}
@@ -79,6 +82,7 @@ def test_a_multipart_body_that_is_cut_short_is_not_taken_as_a_shorter_file(idle)
     assert "cut short" in problem(response, 400, "file")
 
 
+@one_database
 def test_a_body_of_unstated_length_is_limited_too(idle):
     pieces = (TINY.encode() * 1000 for _ in range(30))
     problem(idle.owner.post("/v1/datasets", content=pieces), 413)
@@ -111,6 +115,7 @@ def test_so_does_one_whose_sender_leaves_while_it_is_read(idle):
     assert (leftovers(idle), items(idle.owner, "/v1/datasets")) == (before, datasets)
 
 
+@one_database
 def test_attributes_may_be_repeated_or_separated_by_commas(idle):
     file = "source,target,time,mode,fare,line\na,b,1,bus,2,x\nb,c,2,tram,3,y\n"
     for attributes in ("mode,line", ["mode", "line"]):
@@ -134,6 +139,7 @@ def test_a_dry_run_reads_the_file_and_stores_nothing(idle):
     assert (leftovers(idle), items(idle.owner, "/v1/events")) == (before, events)
 
 
+@one_database
 def test_a_refused_file_comes_with_its_columns_and_the_option_that_settles_it(idle):
     renamed = TINY.replace("source,target", "x,y")
     refusal = answer(idle.owner.post("/v1/datasets", content=renamed), 422)

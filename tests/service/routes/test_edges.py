@@ -8,7 +8,16 @@ import pytest
 
 from benchmarks.harness.service import answer, eventually
 from tests.model.engines.ties.graphs import ratings
-from tests.service.data import COLUMNS, NOTE, ODD_NODES, city_trips, files, problem, table
+from tests.service.data import (
+    COLUMNS,
+    NOTE,
+    ODD_NODES,
+    city_trips,
+    files,
+    one_database,
+    problem,
+    table,
+)
 
 ENDLESS = {"samples": 10**9}
 
@@ -35,6 +44,7 @@ def test_by_default_there_are_about_as_many_edges_as_real_ones_in_the_same_colum
     assert response.headers["content-disposition"].startswith('attachment; filename="real-1-')
 
 
+@one_database
 def test_every_format_holds_the_same_rows(edges):
     query = {"seed": 1, "samples": 6000}
     rows = table(edges(**query))
@@ -60,15 +70,18 @@ def test_every_format_holds_the_same_rows(edges):
         ("application/x-parquet", "application/vnd.apache.parquet"),
     ],
 )
+@one_database
 def test_accept_chooses_the_format(edges, accept, media_type):
     assert edges(accept, samples=1).headers["content-type"].startswith(media_type)
 
 
+@one_database
 def test_an_accept_that_nothing_fits_is_refused_unless_a_format_is_given(edges):
     problem(edges("image/png"), 406, "format")
     assert edges("image/png", format="csv", samples=1).is_success
 
 
+@one_database
 def test_graphs_load_in_networkx(owner, real_model):
     path, query = real_model["links"]["graphs"], {"seed": 1, "samples": 20}
     lines = [json.loads(line) for line in owner.get(path, params=query).text.splitlines()]
@@ -96,6 +109,7 @@ def test_dates_outside_the_training_period_are_said_to_be_typical(edges):
     assert "typical" in outside.headers["tggan-note"]
 
 
+@one_database
 def test_scale_multiplies_the_samples(edges):
     once, thrice = (
         table(edges(start="2024-05-07", end="2024-05-07", scale=n, seed=1)) for n in (1, 3)
@@ -103,6 +117,7 @@ def test_scale_multiplies_the_samples(edges):
     assert thrice["card_id"].n_unique() == pytest.approx(3 * once["card_id"].n_unique(), abs=3)
 
 
+@one_database
 def test_only_a_graph_of_ties_takes_another_number_of_nodes(tggan, owner, edges):
     model = tggan.train(tggan.upload(ratings(nodes=30, edges=300).write_csv(), name="ratings"))
     grown = table(owner.get(model["links"]["edges"], params={"node_count": 300}))
@@ -136,6 +151,7 @@ def test_a_bad_request_is_refused_before_the_first_byte(edges, query, field):
     problem(edges(**query), 422, field)
 
 
+@one_database
 def test_csv_makes_a_formula_inert_and_json_keeps_it(owner, messages_model):
     path = messages_model["links"]["edges"]
     assert {edge["source"] for edge in answer(owner.get(f"{path}?format=json"))} == set(ODD_NODES)

@@ -3,7 +3,7 @@ from contextlib import closing
 import pytest
 
 from benchmarks.harness.service import answer, eventually
-from tests.service.data import files, items, problem
+from tests.service.data import files, items, one_database, problem
 from tests.stores import settings_at
 from tggan.store.backend.database import Store
 from tggan.store.tables import GenerationRow
@@ -73,6 +73,7 @@ def test_an_unfinished_result_points_to_its_job_and_deleting_it_stops_the_work(t
 
 
 @pytest.mark.parametrize("format", ["csv", "json", "parquet", "numeric", "graphs"])
+@one_database
 def test_a_results_size_is_known_roughly_before_it_is_made(tggan, private_model, format):
     with closing(Store(settings_at(tggan.home, database_url=tggan.settings["database_url"]))) as s:
         request = {"model_id": private_model["id"], "samples": 3000, "format": format}

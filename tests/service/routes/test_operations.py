@@ -9,7 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks.harness.servers import Postgres
 from benchmarks.harness.service import Tggan, answer, eventually
-from tests.service.data import TINY, problem, table
+from tests.service.data import TINY, one_database, problem, table
 from tggan.client import Client
 
 NO_WORKERS = {"train_workers": 0, "generate_workers": 0}
@@ -59,6 +59,7 @@ def test_a_database_that_is_down_gives_503_until_it_is_back(tmp_path):
         assert answer(tggan.owner.get(dataset["links"]["self"]))["edges"] == 16
 
 
+@one_database
 def test_streams_are_limited_and_a_client_that_stalls_loses_its_place(
     tggan, second_api, real_model
 ):
@@ -74,6 +75,7 @@ def test_streams_are_limited_and_a_client_that_stalls_loses_its_place(
         assert writer.recv(12) == b"HTTP/1.1 408"
 
 
+@one_database
 def test_a_key_that_calls_too_often_is_told_to_wait_and_the_client_does(tggan, second_api):
     secret = answer(tggan.owner.post("/v1/keys", json={"name": "eager", "role": "consumer"}))["key"]
     eager = second_api.client(secret)
@@ -126,6 +128,7 @@ def test_a_request_is_logged_under_its_id(idle, given, kept):
     assert (line["route"], line["status"]) == ("/v1/jobs/{id}", 404)
 
 
+@one_database
 def test_the_docs_page_fetches_nothing_from_elsewhere(idle):
     addresses = re.findall(r'(?:src|href)="([^"]+)"', idle.anonymous.get("/docs").text)
     assert addresses
@@ -134,6 +137,7 @@ def test_the_docs_page_fetches_nothing_from_elsewhere(idle):
         assert idle.anonymous.get(address).is_success
 
 
+@one_database
 def test_a_port_in_use_is_explained(idle):
     command = [sys.executable, "-m", "tggan.cli", "serve", "--port", str(idle.port)]
     ended = subprocess.run(command, env=idle.environment(), capture_output=True, text=True)
