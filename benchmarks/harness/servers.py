@@ -202,7 +202,8 @@ class ObjectStorage(Server):
             program("weed"),
             *("server", "-s3", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1"),
             *("-master.telemetry=false", "-master.peers=none", "-master.volumeSizeLimitMB=256"),
-            *("-volume.max=100", "-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock"),
+            *("-volume.max=100", "-volume.minFreeSpace=0"),
+            *("-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock"),
             *(f"-{name}={port}" for name, port in self._ports.items()),
         ]
 

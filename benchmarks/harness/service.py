@@ -20,6 +20,7 @@ Found = TypeVar("Found")
 
 QUICK = {"max_steps": 30}
 TIMEOUT_SECONDS = 240
+TLS = httpx.create_ssl_context(trust_env=False)  # or each client loads the certificates anew
 
 
 def eventually(check: Callable[[], Found | None], what: str = "it") -> Found:
@@ -106,7 +107,7 @@ class Tggan:
     def client(self, key: str | None) -> httpx.Client:
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         client = httpx.Client(
-            base_url=self.url, headers=headers, timeout=TIMEOUT_SECONDS, trust_env=False
+            base_url=self.url, headers=headers, timeout=TIMEOUT_SECONDS, trust_env=False, verify=TLS
         )
         return self._clients.enter_context(client)
 
