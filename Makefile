@@ -4,7 +4,12 @@ BIN := .venv/bin
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 CPU_TORCH := $(shell grep '^torch==' constraints.txt)+cpu
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
+PROJECT := -c constraints.txt -e '.[dev]'
+# With USE_UV=true, uv is tried first. It is several times as quick, but reads none of pip's settings.
+WITH_UV := $(INSTALL) uv==0.14.0 && $(BIN)/uv pip install --quiet --python $(BIN)/python $(PROJECT)
 CREATE := micromamba create --quiet --yes --channel conda-forge --prefix
+# One more than two cores, since tests often wait for a server. tests/scheduling.py groups them.
+TEST_PROCESSES ?= 3
 FOLDERS := model store worker service client cli migrations
 
 .PHONY: demo test lint lock servers
@@ -13,7 +18,7 @@ demo: .venv/installed
 	$(BIN)/tggan demo
 
 test: .venv/installed
-	$(BIN)/pytest -n 2 --dist worksteal
+	$(BIN)/pytest -n $(TEST_PROCESSES) --dist loadgroup --no-loadscope-reorder
 
 # mypy cannot follow the folders' mapping into the tggan namespace, so it reads them through a link.
 lint: .venv/installed
@@ -33,7 +38,7 @@ $(SERVERS)/bin/old-sqlite3: | $(SERVERS)/bin/postgres
 	ln -sf ../old-sqlite/bin/sqlite3 $@
 
 lock: .venv/installed
-	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt
+	$(BIN)/pip freeze --exclude-editable --exclude uv | sed 's/+cpu$$//' > constraints.txt
 
 # On Linux, PyPI's torch brings gigabytes of CUDA. With no GPU, its CPU build comes first: from
 # pip's own sources if they have it, or else from PyTorch's index.
@@ -44,6 +49,6 @@ lock: .venv/installed
 		|| $(INSTALL) --no-deps --retries 1 --index-url $(TORCH_INDEX) $(CPU_TORCH) \
 		|| echo "The CPU build of torch is out of reach, so PyPI's larger one follows."; \
 	fi
-	$(INSTALL) -c constraints.txt -e '.[dev]'
+	$(if $(USE_UV),$(WITH_UV) ||) $(INSTALL) $(PROJECT)
 	mkdir -p .venv/typing && ln -sfn ../.. .venv/typing/tggan
 	touch $@

@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, settings
 
 from benchmarks.harness.servers import ObjectStorage, Postgres, Redis
 
-pytest_plugins = ["tests.city"]
+pytest_plugins = ["tests.city", "tests.scheduling"]
 
 # Tests run side by side, and so do the workers that they start.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
