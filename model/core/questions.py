@@ -16,6 +16,7 @@ BEST_FIRST: tuple[Grade, ...] = ("good", "too_little_data", "fair", "poor")
 BY_CHANCE, BEYOND_CHANCE = 1.6, 2.0
 MOST_EXCUSED = 1.5  # times a question's `good`, by chance
 NEGLIGIBLE = 0.02  # an error that changes no decision
+QUIET_DATE = 0.05  # of the usual volume; a quieter date's error is relative to this much
 
 # Uses and titles take the data's own words: edges, nodes, people, person, window and attribute.
 USES = {

@@ -28,6 +28,7 @@ class Findings:
     audit_key: int | None  # says who was held out; it never leaves the tables
     left_out: float | None = None  # the share of the rows, for touching a dropped node, if known
     other: bool = False  # whether the last node stands for all dropped ones
+    total_noise: float | None = None  # of the number of rows, as a share of it, if known
 
 
 @dataclass(frozen=True)

@@ -10,5 +10,8 @@ For a private model this reads only the model and its noisy tables, so it costs 
 4. Added to that are the error of the total, the trips of dropped nodes, and a prior for the
    relations that no table shows.
 
+The statement's errors come from versions too, and from `misfit`, which holds a draw against the
+noisy tables.
+
 For a model without privacy, step 3 uses the real rows.
 """

@@ -23,6 +23,9 @@ from tggan.model.privacy.measurement.units import AUDITED_EVERY
 from tggan.model.privacy.tables import Tables
 
 SURVEY_STARTS = "date"  # the step with which the schema is settled
+# In standard deviations of a total's noise: the rows beyond its bound that the activity's octaves
+# show roughly, and at most, those of an octave that is lost in their noise.
+BEYOND_BOUND, HIDDEN = 0.5, 2.0
 
 
 class _SeededCurator(Curator):
@@ -74,16 +77,22 @@ class Replay:
         found = survey(counter, self._schema, real.binning.windows, real.users, self._chains)
         return aligned(found, self._schema)
 
-    def volume_variance(self, samples: Samples) -> float:
-        """Of the total, over its square: noise, the rows beyond its bound, and those left out."""
+    def total_spread(self, samples: Samples) -> float:
+        """The total's standard error over the total: noise, the bound, and those held out."""
         found, rows = self._tables.findings, trips_of(self._schema, samples, self._chains).unit
-        rows = np.bincount(rows)
-        noise = self._scaled(found.costs["edges"]).noise
-        octaves = Octaves(sum_by(np.log2(rows[rows > 0]).astype(np.int64), None))
-        most, added = octaves.bound_of_total(noise)
-        error = math.hypot(noise * most, added, (rows - most).clip(0).sum() - added) / rows.sum()
+        rows, units = np.bincount(rows), found.costs["edges"].noise
+        total = self._tables.marginals.volume.sum() * self._held_in / (1 - (found.left_out or 0))
+        if found.total_noise is None:  # release 0.1.0 did not keep it
+            octaves = Octaves(sum_by(np.log2(rows[rows > 0]).astype(np.int64), None))
+            most = octaves.bound_of_total(self._scaled(found.costs["edges"]).noise)[0]
+        else:
+            most = found.total_noise * total / units
+        # A bound at the top of its octave shows that to be crowded, so the next is hardly empty.
+        # The hours of a day limit a vehicle, which has no such tail.
+        crowded = (2 ** (math.log2(most + 1) % 1) - 1) ** 4 * (found.request.unit != "vehicle")
+        error = units * most / total * math.hypot(1, BEYOND_BOUND, HIDDEN * crowded)
         held_out = (1 / self._held_in - 1) * self._scale * (rows @ rows) / rows.sum() ** 2
-        return float(error**2 + held_out + (found.left_out or 0) ** 2)
+        return math.sqrt(error**2 + held_out)
 
     def _scaled(self, cost: Cost) -> Cost:
         """Fewer units need less noise to be measured as well."""

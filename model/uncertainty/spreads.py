@@ -36,7 +36,13 @@ class FlowVariances:
 
 def window_spreads(marginals: Marginals, windows: Ints) -> Floats:
     volume = np.interp(windows, marginals.binning.windows, marginals.volume)
-    return _posterior(volume, marginals.tables["date"].sigma, dates.TRUST**-0.5)
+    seen = marginals.tables["date"]
+    return _posterior(volume, seen.sigma, UNGUIDED if dates.is_faint(seen) else dates.TRUST**-0.5)
+
+
+def date_variance(marginals: Marginals) -> Variance:
+    volume = marginals.volume
+    return Variance.fitted(volume, volume * window_spreads(marginals, marginals.binning.windows))
 
 
 def flow_variances(marginals: Marginals, flows: Flows | None) -> FlowVariances:

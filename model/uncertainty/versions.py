@@ -1,5 +1,6 @@
 """Give a trained model the spreads within which its plausible versions differ."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -15,13 +16,13 @@ from tggan.model.uncertainty.replaying import Replay, aligned
 
 
 def with_versions(
-    model: Synthesizer, tables: Tables, drawer: Drawer, drawn: Samples | None = None
+    model: Synthesizer, tables: Tables, drawer: Drawer, drawn: Samples
 ) -> Synthesizer:
-    """For a private model. `drawn` saves a draw."""
+    """For a private model, of which `drawn` is one of the drawer's draws."""
     schema, marginals = model.schema, aligned(tables.marginals, model.schema)
-    drawn = drawer.draw(model) if drawn is None else drawn
+    left_out = tables.findings.left_out or 0
     volumes = VolumeSpreads(
-        Replay(tables, schema, drawer.scale).volume_variance(drawn) ** 0.5,
+        math.hypot(Replay(tables, schema, drawer.scale).total_spread(drawn), left_out),
         spreads.window_spreads(marginals, np.unique(schema.volumes.window)).tolist(),
     )
     if model.trips:

@@ -1,14 +1,12 @@
 """The end of a private training: what consumers are told of the model's errors."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 from tggan.model.core.progress import Watcher
-from tggan.model.evaluation.expected import expectations
+from tggan.model.evaluation.expected import assessed
 from tggan.model.privacy.describing import guarantee_of
 from tggan.model.privacy.tables import Tables
 from tggan.model.synthesizer import Synthesizer
-from tggan.model.uncertainty.drawing import Drawer
-from tggan.model.uncertainty.versions import with_versions
 from tggan.store.errors import LeaseLostError
 from tggan.store.logs import get_logger
 from tggan.store.tables import Json
@@ -20,8 +18,7 @@ def with_errors(model: Synthesizer, tables: Tables, watcher: Watcher) -> tuple[S
     """The model and its guarantee. The budget is spent, so a failure here must not lose them."""
     guarantee = guarantee_of(tables)
     try:
-        model = with_versions(model, tables, Drawer(model, watcher))
-        guarantee = replace(guarantee, expected=expectations(model, guarantee))
+        model, guarantee = assessed(model, tables, watcher)
     except LeaseLostError:
         raise
     except Exception:

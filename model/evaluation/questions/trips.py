@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from tggan.model.core.dataset import ENDS
+from tggan.model.core.questions import QUIET_DATE
 from tggan.model.evaluation.comparison import Comparison
 from tggan.model.evaluation.fidelity.aspects import FOLLOWS_HOW
 from tggan.model.evaluation.questions.errors import (
@@ -26,7 +27,6 @@ from tggan.model.evaluation.questions.errors import (
 LONG_FROM = (0.9, 0.97, 0.99)  # quantiles of the real durations
 FEWEST_TIMED = 20  # real trips of a pair, for a median
 FEWEST_OBSERVED = 100
-QUIET_DATE = 0.05  # of the usual volume; a quieter date's error is relative to this much
 STANDARD_ERRORS = 3
 
 HOUR, WEEKEND, LASTED = pl.col("hour"), pl.col("weekend"), pl.col("lasted")

@@ -71,6 +71,7 @@ def measure(
     most, beyond = activity.bound_of_total(curator.allowance.noise / math.sqrt(shares["edges"]))
     edges, noise = _count_rows(curator, shares, "edges", shards, lambda s: s.unit, most)
     edges = max(edges + beyond, noise)
+    total_noise = noise / edges
     bound = max(DROPPED_BOUND * activity.exceeded_by(activity.units.sum() / 5), 1)
     lost, noise = _count_rows(
         curator, shares, "dropped nodes", shards, lambda s: s.unit[~are_named(s, names)], bound
@@ -102,6 +103,7 @@ def measure(
         audit_key=audit_key,
         left_out=float(left_out),
         other=bool(other),
+        total_noise=total_noise,
     )
     return Tables(findings, marginals)
 

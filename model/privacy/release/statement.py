@@ -31,7 +31,7 @@ NO_LIMIT_FOR_LIFE = (
     "A person's loss over many years. The budget limits each calendar year of their trips alone."
 )
 ALWAYS_FIT = (
-    "Counts by node, pair, hour and date, as far as their error bars allow.",
+    "Any count, if it is read together with its error bar.",
     "Building and testing software against the owner's columns.",
 )
 MOSTLY_NOISE = 2  # standard deviations
@@ -59,7 +59,11 @@ class Statement:
     basis: Basis = option(MISSING, "The ground on which the model is released.")
     summary: str = option(MISSING, "The guarantee, in words.")
     not_protected: tuple[str, ...] = option(MISSING, "What the guarantee does not cover.")
-    fit_for: tuple[str, ...] = option(MISSING, "Questions that the data can answer.")
+    fit_for: tuple[str, ...] = option(
+        MISSING,
+        "Questions that the data can answer, each with the error to expect: for a table, the share "
+        "of the edges in the wrong group, and otherwise a relative error.",
+    )
     not_fit_for: tuple[str, ...] = option(MISSING, "Questions that it cannot.")
     unit: Unit | None = option(None, "What is protected.")
     unit_column: str | None = option(None, "The column that holds its ids, if one does.")
@@ -144,7 +148,7 @@ def _by_the_year(population: PopulationTotal) -> tuple[str, ...]:
 def _expected(guarantee: Guarantee, fit: bool) -> Iterator[str]:
     for each in guarantee.expected:
         size = "under 1%" if each.error < 0.01 else f"about {min(each.error, 1):.0%}"
-        where = f" ({each.question[0].lower()}{each.question[1:]})" if each.question else ""
+        where = f" in “{each.question}”" if each.question else ""
         if each.fit == fit:
             yield f"{each.use}: expect an error of {size}{where}."
 

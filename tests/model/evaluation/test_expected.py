@@ -1,37 +1,71 @@
 """What a statement calls fit follows from the model's errors."""
 
 from dataclasses import replace
+from functools import cache
 
-from tests.model.privacy.riders import commuters, dataset_of, tables_of
-from tggan.model.core.progress import Watcher
-from tggan.model.evaluation.expected import expectations
+import polars as pl
+
+from tests.model.privacy.riders import MONDAY, commuters, dataset_of, tables_of
+from tggan.model.core.timeline import DAY
+from tggan.model.evaluation.evaluate import evaluate_model
+from tggan.model.evaluation.expected import assessed
 from tggan.model.options.marginals import MarginalsOptions
 from tggan.model.options.training import TrainingOptions
-from tggan.model.privacy.describing import guarantee_of
 from tggan.model.privacy.release.protection import Protection
 from tggan.model.privacy.release.statement import PopulationTotal, private_statement
 from tggan.model.training import train_privately
-from tggan.model.uncertainty.drawing import Drawer
-from tggan.model.uncertainty.versions import with_versions
 
-BUSY = "How busy each of the stops is"
+BUSY, DATES = "How busy each of the stops is", "Busy and quiet dates"
+
+
+def trained(rows):
+    dataset = dataset_of(rows)
+    tables = tables_of(dataset, epsilon=8)
+    settings = TrainingOptions("marginals", seed=0), MarginalsOptions(max_steps=1)
+    return dataset, tables, train_privately(tables.marginals, *settings)
+
+
+@cache
+def usual():
+    return trained(commuters(3000, range(2)))
+
+
+def lines(dataset, tables, model, use=""):
+    """Of those that are fit, and of those that are not."""
+    guarantee = assessed(model, tables)[1]
+    protection = Protection.of(guarantee.unit, dataset.layout, dataset.options)
+    statement = private_statement(guarantee, protection, PopulationTotal("riders", 8))
+    parts = statement.fit_for, statement.not_fit_for
+    return [[line for line in part if line.startswith(use)] for part in parts]
 
 
 def test_busy_stops_are_fit_until_some_are_dropped():
-    dataset = dataset_of(commuters(3000, range(2)))
-    tables = tables_of(dataset, epsilon=8)
-    settings = TrainingOptions("marginals", seed=0), MarginalsOptions(max_steps=1)
-    model = train_privately(tables.marginals, *settings)
-    model, guarantee = with_versions(model, tables, Drawer(model, Watcher())), guarantee_of(tables)
-
-    def lines(dropped):
-        known = replace(guarantee, accuracy=replace(guarantee.accuracy, dropped_share=dropped))
-        known = replace(known, expected=expectations(model, known))
-        protection = Protection.of(known.unit, dataset.layout, dataset.options)
-        statement = private_statement(known, protection, PopulationTotal("riders", 8))
-        parts = statement.fit_for, statement.not_fit_for
-        return [[line for line in part if line.startswith(BUSY)] for part in parts]
-
-    (fit,), not_fit = lines(0)
+    dataset, tables, model = usual()
+    (fit,), not_fit = lines(dataset, tables, model, BUSY)
     assert ("expect an error of" in fit, not_fit) == (True, [])
-    assert lines(0.05) == [[], [f"{BUSY}: expect an error of about 50% (missing stops)."]]
+
+    dropped = replace(tables, findings=replace(tables.findings, left_out=0.05))
+    wanted = f"{BUSY}: expect an error of about 50% in “Missing stops”."
+    assert lines(dataset, dropped, model, BUSY) == [[], [wanted]]
+
+
+def test_what_the_model_cannot_learn_is_not_fit_though_its_versions_agree():
+    """Everyone keeps to one pair and two hours, and the fit is cut short."""
+    dataset, tables, model = usual()
+    verdict = evaluate_model(dataset, model, private=True).verdict
+    fit = {line.partition(": expect")[0] for line in lines(dataset, tables, model)[0]}
+
+    assert "Regularity: each person's own stops and times" in verdict.not_good_for
+    assert {BUSY, DATES} <= fit
+    assert not fit & {*verdict.not_good_for}
+
+
+def test_dates_are_not_fit_where_a_quiet_one_may_be_lost_in_the_noise():
+    holiday = (pl.col("time") - MONDAY) // DAY == 1
+    dataset, tables, model = trained(commuters(1000, range(9)).filter(~holiday))
+    seen = tables.marginals.tables
+    noisier = replace(tables.marginals, tables=seen | {"date": replace(seen["date"], sigma=60)})
+
+    fit, (not_fit,) = lines(dataset, replace(tables, marginals=noisier), model, DATES)
+
+    assert (fit, "furthest off" in not_fit) == ([], True)

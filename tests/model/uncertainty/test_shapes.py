@@ -6,6 +6,7 @@ import pytest
 from tests.model.privacy.riders import commuters, dataset_of, tables_of
 from tggan.model.counts.grouping import groupings
 from tggan.model.counts.table import counts
+from tggan.model.evaluation.expected import assessed
 from tggan.model.options.counts import CountsOptions
 from tggan.model.options.marginals import MarginalsOptions
 from tggan.model.options.ties import TiesOptions
@@ -47,6 +48,7 @@ def test_a_private_model_has_an_interval_for_each_group(rows, unit, axis):
     settings = TrainingOptions("marginals", seed=0), MarginalsOptions(max_steps=1)
     model = train_privately(tables.marginals, *settings)
     check(model.schema, size_privately(model, tables), len(rows))
+    assert all(0 <= each.error < 100 for each in assessed(model, tables)[1].expected)
 
 
 def test_so_has_one_long_graph_without_privacy():

@@ -131,7 +131,7 @@ def test_progress_shows_time_left_never_falls_and_stops_at_a_cancel(store):
 
 
 def test_a_fault_in_sizing_errors_does_not_lose_a_charged_training(store, monkeypatch):
-    monkeypatch.setattr(sizing, "with_versions", lambda *_: 1 / 0)
+    monkeypatch.setattr(sizing, "assessed", lambda *_: 1 / 0)
     spec = replace(
         QUICK,
         training=TrainingOptions("marginals"),
