@@ -1,0 +1,1 @@
+"""Whether the intervals, the plausible versions and "fit for" are true."""
