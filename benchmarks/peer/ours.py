@@ -6,7 +6,7 @@ from pathlib import Path
 from benchmarks.harness import measuring
 from benchmarks.peer import Costs
 
-DOWNLOADS = 5
+FEWEST_DOWNLOADS, LEAST_SECONDS = 3, 5.0  # of CPU time, which is counted in hundredths of a second
 
 
 def run(train: Path, out: Path, samples: int, private: bool) -> Costs:
@@ -24,10 +24,11 @@ def run(train: Path, out: Path, samples: int, private: bool) -> Costs:
             return tggan.owner.get(model["links"]["edges"], params=query).raise_for_status().content
 
         out.write_bytes(download(dataset["samples"], 0))
-        rates, megabytes = [], training.peak.total
-        for seed in range(DOWNLOADS):
+        rates: list[float] = []
+        megabytes, spent = training.peak.total, 0.0
+        while len(rates) < FEWEST_DOWNLOADS or spent < LEAST_SECONDS:
             with measuring.measured(tggan) as cost:
-                edges = download(samples, seed).count(b"\n") - 1
+                edges = download(samples, len(rates)).count(b"\n") - 1
             rates.append(edges / cost.cpu)
-            megabytes = max(megabytes, cost.peak.total)
+            megabytes, spent = max(megabytes, cost.peak.total), spent + cost.cpu
     return Costs(training.cpu, statistics.median(rates), megabytes)
