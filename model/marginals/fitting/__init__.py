@@ -33,7 +33,8 @@ FEWEST_TRIPS, MOST_TRIPS, TRIPS_FOR_EACH = 12_000, 400_000, 2  # in a round
 MOST_SEAT_WINDOWS, FEWEST_SEATS = 4e6, 300
 ATTRIBUTE_ROUNDS = 12
 VARIANTS, MOST_COPIES_TO_BALANCE = 4, 1.5
-POLISHING, PLACES = (0.9, 0.5), ("source", "target")
+POLISHING, PLACES = (1.0, 0.8, 0.4), ("source", "target")
+MOMENTUM = 0.6  # of the traits' means and covariances, while they keep moving one way
 HIDDEN, MOST_HIDDEN = 1.15, 1.5  # seats for each person who is seen: at first, and ever
 
 # Takes the round, the number of rounds and how far the simulation is off. False stops the fit.
@@ -69,6 +70,7 @@ class _Calibration:
         total = self.volume.sum()
         self.scale = total / np.clip(TRIPS_FOR_EACH * total, FEWEST_TRIPS, MOST_TRIPS)
         self._rake_attributes(schema.fixed_attributes, None)
+        self._momentum = np.zeros(1)
         self.candidates = self._first_candidates() if schema.people_last else None
         self._set_lengths(*self._simulate(None, 0.1)[:2])
 
@@ -105,10 +107,11 @@ class _Calibration:
             # In a population of many copies, chance evens out by itself.
             variants = VARIANTS if balance and copies <= MOST_COPIES_TO_BALANCE else 1
             roster = self._final_roster(self.candidates, seats, variants)
-            # Those who are chosen differ from the candidates, but must keep their places.
-            for rate in POLISHING if variants > 1 else ():
+            # Those who are chosen differ from the candidates, but riders must keep their places.
+            kept = () if self.roaming else PLACES
+            for rate in POLISHING[not self.roaming :] if variants > 1 else ():
                 lengths, trips, _ = self._simulate(roster)
-                self.raking.step(trips, self.volume.sum() / len(trips.tick), rate, PLACES)
+                self.raking.step(trips, self.volume.sum() / len(trips.tick), rate, kept)
                 self._set_lengths(lengths, trips, rate)
             model = TripModel(self.factors, self.targets.flows, self.busy)
             lengths, trips, keys = self._simulate(roster)
@@ -230,6 +233,11 @@ class _Calibration:
         seen = max(others / weights.mean(), 1)
         self.scale *= (self.targets.head_count / seen / self.scale) ** rate
         self.candidates = candidates.bred(weights, self._seats(size), self.rng)
+        # People who are far from the prior, as strict commuters are, would take too many rounds.
+        response = candidates.response(weights)
+        steady = response * self._momentum > 0
+        self._momentum = MOMENTUM * (response + self._momentum * steady)
+        self.candidates = self.candidates.moved(rate * self._momentum * steady)
         self.scale *= count / len(self.candidates)
 
     def _seats(self, size: float) -> int:

@@ -1,6 +1,6 @@
 """People's hidden traits: a wide prior over them, and the profiles that they stand for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -38,6 +38,15 @@ LOADINGS = {
     **{f"weekday {day}": (0, 0) for day in range(7)},
 }
 NAMES = list(LOADINGS)
+RELATIVE = (
+    "phase",
+    "rate",
+    "resting",
+    "out",
+    "pace",
+    "weekday",
+)  # only their differences have an effect
+RIDGE = 0.3
 KEPT_PHASE = 0.3  # in a copy, of where in their tenure the period falls
 MUTATION = 0.3  # of a trait's spread, in the copies of a person
 
@@ -89,6 +98,22 @@ class Candidates:
         )
         return bred
 
+    def response(self, weights: Floats) -> Floats:
+        """How far resampling by weight would move the traits: (1 + traits, traits).
+
+        The first row is for their means, and the others are for their covariances.
+        """
+        centred, extra = self.traits - self.traits.mean(0), weights / weights.sum() - 1 / len(self)
+        means = extra @ centred * [not name.startswith(RELATIVE) for name in NAMES]
+        free = np.array([name != "phase" for name in NAMES])
+        return np.vstack([means, (centred.T * extra) @ centred * np.outer(free, free)])
+
+    def moved(self, response: Floats) -> Self:
+        centred = self.traits - self.traits.mean(0)
+        covariance = centred.T @ centred / len(self) + RIDGE * np.eye(len(NAMES))
+        moves = response[0] + centred @ np.linalg.solve(covariance, response[1:]) / 2
+        return replace(self, traits=self.traits + moves)
+
     def trait(self, name: str) -> Floats:
         return self.traits[:, NAMES.index(name)]
 
@@ -124,7 +149,7 @@ class Candidates:
             "loops": np.exp(1.3 * trait("loops")),
             "chains": np.exp(0.8 * trait("chains")),
             "pace": standard(trait("pace")),
-            "steady": 0.9 * expit(0.8 + 0.8 * trait("steady")),
+            "steady": 0.9 * expit(0.8 + 0.8 * trait("steady")) * min(trait("pace").std(), 1),
             "home": spread * GOLDEN % 1,
         }
         return Roster(

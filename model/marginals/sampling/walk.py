@@ -153,7 +153,10 @@ class Walk:
 
     def _place(self, trips: Trips, keys: Keys) -> None:
         days, recalled, (_, _, places, times) = self._days, self._recalled, self._choices
-        commute = np.where(trips.tick < days["midday"], days["commute"], 1 / days["commute"])
+        outbound = trips.tick < days["midday"]
+        if not recalled:  # however late it starts, a day of several trips starts from home
+            outbound |= trips.left > 0
+        commute = np.where(outbound, days["commute"], 1 / days["commute"])
         habits = Habits(
             days["places"], days["weights"], days["explore"], commute, days["loops"], days["chains"]
         )

@@ -13,6 +13,7 @@ GROUPS, FEWEST_CLASSES, MOST_CLASSES = 4, 8, 64
 VALUES_SHARE, SCREENING_SHARE, NODES_SHARE = 0.15, 0.25, 0.2  # the related tables get the rest
 MOST_RELATED = 3  # for each attribute, under noise
 FINE = 3  # a rare value needs more trips in a cell than most tables do
+WEAK = 0.04  # a relation that misplaces more of the trips than this can bear more noise
 RELATED = 3.0  # standard deviations of the chi-squared statistic
 
 
@@ -53,7 +54,8 @@ def count_attributes(survey: Survey) -> None:
         own, fine = left * strengths[table] ** 0.5 / total, candidates[table]
         # Classes are as many as the noise allows, but hours and durations may be too fine.
         shape = survey.binning.shape(fine)
-        too_fine = "class:" not in fine and np.prod(shape) > survey.cells(own) / FINE
+        cells = survey.cells(own) * max(strengths[table] / WEAK, 1) / FINE
+        too_fine = "class:" not in fine and np.prod(shape) > cells
         if too_fine or shape == survey.binning.shape(table):
             candidates[table] = fine = table
         survey.count_from_guess(fine, own)
