@@ -22,8 +22,9 @@ STEPS = [Fraction(each) for each in ("100", "10", "5", "1", ".5", ".25", ".1", "
     Fraction(1, 10**power) for power in range(2, MOST_DECIMALS + 1)
 ]
 POWERS = np.unique(np.ceil(10 ** (np.arange(37) / 2)))  # cuts in steps, two in a decade
-RANGES, ZOOMS = 48, 2
-ZOOM_CELLS = 12
+ZOOMS, ZOOM_CELLS, RANGES_IN_A_CELL = 2, (3, 12), 4
+# In standard deviations: a cell that holds numbers, and the usual one, which must stand well above.
+LIKELY, UNITS_IN_A_CELL = 3.0, 7.0
 
 
 def select_numbers(
@@ -110,11 +111,15 @@ def _find_ranges(
         seen = curator.count(name, share / (ZOOMS + 1), steps, cells, (len(cuts) - 1,))
         if zoom == 0 and seen.values.max() < SURE * seen.sigma:
             return np.asarray(cuts[:0])
-        first, end = len(cuts) - 1 - Noisy(seen.values[::-1], seen.sigma).extent(), seen.extent()
+        # Most of the first cells are empty, and one that noise kept would spoil the range.
+        sure = LIKELY if zoom else SURE
+        first = len(cuts) - 1 - Noisy(seen.values[::-1], seen.sigma).extent(sure)
+        end = seen.extent(sure)
         # Half of the new cuts go where the numbers are, and half spread evenly over the cells.
         counts = seen.values[first:end].clip(0)
         below = np.r_[0, np.cumsum(counts + counts.mean() + 1e-9)]
-        levels = np.linspace(0, below[-1], 1 + (RANGES if zoom == ZOOMS else ZOOM_CELLS))
+        parts = int(np.clip(counts.sum() / seen.sigma / UNITS_IN_A_CELL, *ZOOM_CELLS))
+        levels = np.linspace(0, below[-1], 1 + parts * (RANGES_IN_A_CELL if zoom == ZOOMS else 1))
         cuts = np.unique(np.rint(np.interp(levels, below, cuts[first : end + 1])).astype(np.int64))
     return np.asarray(cuts)
 
