@@ -1,4 +1,8 @@
-"""Group nodes into zones and districts, and pairs into classes of distance."""
+"""Group nodes into zones and districts, and pairs into classes of distance.
+
+Flows are counted between zones. Each node is its own zone up to `MOST_ZONES` nodes; beyond that,
+the busiest pairs of nodes are counted as well.
+"""
 
 import numpy as np
 from scipy.spatial.distance import cdist

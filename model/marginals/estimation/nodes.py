@@ -1,4 +1,7 @@
-"""Estimate each node's volume, and how it divides among times, periods or kinds of people."""
+"""Estimate each node's volume, and how it divides among times, periods or kinds of people.
+
+Where a node's counts are faint, its profile leans on those of its neighbours.
+"""
 
 import numpy as np
 from scipy.spatial import KDTree

@@ -1,6 +1,7 @@
 """Choose tables in rounds and ask a counter for them, each as finely as its noise allows.
 
 Nothing here sees a row. So whatever it decides follows from public settings and earlier answers.
+There is a module for each topic, and `WEIGHTS` divides the allowance among them.
 """
 
 from dataclasses import replace

@@ -1,18 +1,25 @@
 """Count how long trips take: overall, between each pair of nodes, and in the tail."""
 
+import math
+from dataclasses import replace
+
 import numpy as np
 
 from tggan.model.core.arrays import Floats, Ints
 from tggan.model.marginals.estimation import geography, travel_times
+from tggan.model.marginals.noisy import Noisy
 from tggan.model.marginals.sampling.flows import Flows
 from tggan.model.marginals.survey.counter import Survey
 
 DURATION_CLASSES = np.arange(1, 8) / 8  # the quantiles at which they are cut
 FARE_LIMITS = np.array([0.5, 1, 1.5, 2, 4])  # in half hours
-# Rare long trips would drown in the noise that common ones need, so they are counted apart. A cut
-# at 0 is the first of two quantiles, and one at 1 the second, on a scale of logarithms.
-TAIL_QUANTILES = np.array([0.8, 0.96])
-TAILS = {"tail": [0, 0.35, 0.7], "far_tail": [1, 1.5, 2, 3]}
+# For each cut, the share of the trips that should be longer, and its part of the topic's share.
+TAILS = {
+    "tail": ((0.1, 0.17), (0.03, 0.18)),
+    "far_tail": ((0.01, 0.15), (0.003, 0.06), (0.001, 0.04)),
+}
+BEFORE_TAIL = np.array([0.35, 0.18])  # likewise, of two cuts that the coarse table shows well
+STEPS, POWERS = (1.15, 4), (0.5, 6)  # of one cut over the last, and of the tail's fall
 
 
 def count_durations(survey: Survey, flows: Flows, places: Floats) -> None:
@@ -25,18 +32,42 @@ def count_durations(survey: Survey, flows: Flows, places: Floats) -> None:
         survey.binning, flows, _distances(places), max(median - 0.5, 0)
     )
     _refine_travel_times(survey, flows, places)
-    near, far = _quantiles(counts, lows, TAIL_QUANTILES) + 1e-9
-    for table, powers in TAILS.items():
-        cuts = near * np.clip(far / near, 1.3, 5) ** np.array(powers)
-        cuts = _on_cuts(survey, _on_limits(survey, cuts))
-        survey.settle(**{table: cuts})
-        below = np.interp(cuts, _edges(lows), np.r_[0, np.cumsum(counts)])
-        survey.count(table, 0.3 * share, np.diff(below, append=counts.sum()))
+    _count_tails(survey, _quantiles(counts, lows, 1 - BEFORE_TAIL))
     if not survey.counter.noise:
         dense = survey.cells(share) > survey.binning.zones**2 / 2
         survey.count("pair lateness" if dense else "source lateness", share)
     finer = ["reach slowness", "rest_day slowness", "loop fine_duration"]
     survey.count_affordable(["slowness", *finer], 0.15 * share)
+
+
+def _count_tails(survey: Survey, quantiles: Floats) -> None:
+    """Rare long trips would drown in the noise that common ones need, so each cut is counted apart.
+
+    The last two counts show where the next cut belongs, if the tail falls as a power.
+    """
+    trips = survey.counter.trips
+    known = list(zip(quantiles + np.array([0.5, 0.6]), BEFORE_TAIL, strict=True))
+    for table, rounds in TAILS.items():
+        cuts, longer, sigmas = [0], [trips], []
+        for wanted, part in rounds:
+            (before, more), (last, left) = known[-2:]
+            power = np.clip(np.log(more / left) / np.log(last / before), *POWERS)
+            aim = last * np.clip((left / wanted) ** (1 / power), *STEPS)
+            cut = _on_cuts(survey, _on_limits(survey, np.array([aim])))[-1:]
+            if cut[0] <= last:
+                continue
+            expected = trips * left * (last / cut) ** power
+            share, binning = (
+                part * survey.shares["durations"],
+                replace(survey.binning, **{table: cut}),
+            )
+            seen = survey.counter.count(binning, table, share, expected)
+            known.append((cut[0], max(seen.shrunk(expected, 1)[0] / trips, 1e-9)))
+            cuts, longer, sigmas = [*cuts, *cut], [*longer, *seen.values], [*sigmas, seen.sigma]
+        if sigmas:
+            survey.settle(**{table: np.array(cuts)})
+            sigma = math.prod(sigmas) ** (1 / len(sigmas))
+            survey.tables[table] = Noisy(-np.diff(longer, append=0), sigma)
 
 
 def _distances(places: Floats) -> Floats:

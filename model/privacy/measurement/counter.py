@@ -24,6 +24,9 @@ ROUNDS = ((1.0,), (0.3, 0.7), (0.2, 0.25, 0.55))  # each with its part of a tabl
 HEAVY, FEW_CELLS, MOST_CELLS_IN_ROUNDS = 100, 200, 10_000
 TRUST = 3.0  # in an expectation, as the shape of a gamma prior
 BOUND_SHARE = 0.04
+# A few units make most of the long trips. If a bound b cuts off the share SKEW / b, as in a Pareto
+# tail, then noise and bias together are least at b = sqrt(SKEW * trips / noise).
+TAILS, SKEW = ("tail", "far_tail"), 0.3
 # By a table's last axis. Light units go to much the same places as heavy ones, but at other times,
 # and they take longer.
 COHERENCE = 0.2
@@ -31,7 +34,8 @@ COHERENCES = {
     **dict.fromkeys(("source", "target"), 0.14),
     **dict.fromkeys(("balance", "distance", "date"), 0.1),
     **dict.fromkeys(("heading", "pair", "route", "listed"), 0.02),
-    **dict.fromkeys(("duration", "tail", "far_tail"), 0.4),
+    "duration": 0.4,
+    **dict.fromkeys(TAILS, 0.8),
 }
 MOST_PAIRS = 8  # that a unit proposes
 
@@ -61,7 +65,8 @@ class NoisyCounter:
         own, shape = self._trips.beside(_own_counts, binning, table), binning.shape(table)
         # The more rows a unit has, the more a better expectation shortens its vector.
         heavy = self.trips > HEAVY * self.people and math.prod(shape) < MOST_CELLS_IN_ROUNDS
-        rounds = ROUNDS[heavy + (expected is None or (heavy and math.prod(shape) < FEW_CELLS))]
+        vague = expected is None or table in TAILS
+        rounds = ROUNDS[heavy + (vague or (heavy and math.prod(shape) < FEW_CELLS))]
         usual = np.zeros(shape) if expected is None else expected.reshape(shape)
         seen = self._measure(binning, table, rounds[0] * share, own, usual, expected is not None)
         for part in rounds[1:]:
@@ -139,6 +144,8 @@ class NoisyCounter:
         )
         coherence = COHERENCES.get(table.split()[-1], COHERENCE)
         length, slope = lengths.best_bound(noise, coherence)
+        if table in TAILS:
+            length = max(length, math.sqrt(SKEW * expected.sum() * self._held_in / noise))
         bound = Bound.of(length, slope, usual)
         noisy = self._curator.release(
             name, share, own, lambda each: each.sums(bound), binning.digest
@@ -146,10 +153,12 @@ class NoisyCounter:
         # The rows that were kept stand for all. Noise cannot make them more than there are.
         all_rows = self.trips * self._held_in * FULL_WEIGHT * bound.row / WHOLE
         kept = np.clip(noisy.values[-1], LEAST_KEPT[0] / 2 * all_rows, all_rows)
-        scale = self.trips * bound.row / bound.one / float(kept)
-        counts = scale * noisy.values[:-1] + self.trips * bound.expected / bound.one
         # The noise in what was kept scales all residuals alike.
         scaling = float(np.sqrt(np.mean(noisy.values[:-1] ** 2)) / kept)
+        if table in TAILS:  # its bound keeps nearly all
+            kept, scaling = all_rows, 0.0
+        scale = self.trips * bound.row / bound.one / float(kept)
+        counts = scale * noisy.values[:-1] + self.trips * bound.expected / bound.one
         return Noisy(counts.reshape(expected.shape), scale * noisy.sigma * math.hypot(1, scaling))
 
 

@@ -21,6 +21,7 @@ from tggan.model.core.timeline import DAY, HOUR
 from tggan.model.errors import InputError
 from tggan.model.generation.rows import to_rows
 from tggan.model.marginals.estimation import geography
+from tggan.model.marginals.estimation.tails import longer_than
 from tggan.model.privacy.measurement import held_out_rows
 from tggan.model.privacy.tables import Tables
 
@@ -65,6 +66,19 @@ def test_long_routes_take_longer():
     minutes = (pl.col("end_time") - pl.col("time")).median() / 60
     medians = [rows.filter(each).select(minutes).item() for each in (far, ~far)]
     assert medians == pytest.approx([30, 10], rel=0.15)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_rare_long_trips_are_counted_though_heavy_riders_make_many_fairly_long_ones(seed):
+    real, rng = commuters(3000, range(20)), np.random.default_rng(0)
+    pace = rng.normal(6.4, 0.4, 3000)[real["person"]]
+    seconds = np.exp(pace + rng.normal(0, 0.1, len(real))).clip(max=1790)
+    seconds = np.where(rng.random(len(real)) < 0.01, rng.uniform(2400, 3000, len(real)), seconds)
+    real = real.with_columns(end_time=pl.col("time") + seconds.round())
+    marginals = tables_of(dataset_of(real), seed=seed).marginals
+    binning = marginals.binning
+    longer = longer_than(binning, marginals.tables, np.array([binning.half_hour]))
+    assert longer[0] == pytest.approx((seconds >= 1800).mean(), rel=0.15)
 
 
 def test_one_way_flows_keep_their_direction():
@@ -146,6 +160,13 @@ def test_attributes_keep_their_shares_their_ranges_and_their_constancy():
     assert share(rows, pl.col("fare") == 2.5) == pytest.approx(0.5, abs=0.05)
     others = rows.filter(pl.col("fare") != 2.5)["fare"]
     assert (others.median(), fare.decimals) == (pytest.approx(25, abs=3), 2)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_number_that_few_people_share_keeps_its_spread(seed):
+    real = commuters(1200).with_columns(fare=18.0 + pl.col("person") % 52)
+    (ages,) = tables_of(dataset_of(real), seed=seed).marginals.binning.schema.attributes
+    assert (ages.values[0], (ages.highs or ages.values)[-1]) == pytest.approx((18, 69), abs=10)
 
 
 def test_an_attribute_with_no_common_value_stays_empty():
