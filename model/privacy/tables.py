@@ -1,6 +1,6 @@
 """A stored measurement: public settings and noisy results, and never a row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -35,6 +35,9 @@ class Findings:
 class Tables:
     findings: Findings
     marginals: Marginals
+
+    def without_audit_key(self) -> Self:
+        return replace(self, findings=replace(self.findings, audit_key=None))
 
     def to_bytes(self) -> bytes:
         arrays: Arrays = {

@@ -35,6 +35,7 @@ from tggan.store.tables import (
 )
 
 WEIGHTS, SCHEMA = "weights.safetensors", "schema.json"
+TABLES = "tables.safetensors"  # a private model's noisy ones, which outlast its dataset
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from tggan.model.core.samples import Samples
 from tggan.model.core.schema import Schema
 from tggan.model.errors import InputError
 from tggan.model.preparation import encode, prepare
+from tggan.model.privacy.tables import Tables
 from tggan.model.uncertainty.drawing import STAGE
 from tggan.model.uncertainty.exact import size_exactly
 from tggan.model.uncertainty.private import size_privately
@@ -26,13 +27,20 @@ def count(attempt: Attempt) -> None:
     if model.privacy is None:
         real, share = _real(store, model, synthesizer.schema)
         tally = size_exactly(synthesizer, real, attempt, share)
-    elif tables := measuring.stored(store, model):
-        tally = size_privately(synthesizer, tables, attempt)
-    else:  # never the real rows
-        tally = size_exactly(synthesizer, None, attempt)
+    else:
+        tally = size_privately(synthesizer, _tables(store, model, folder), attempt)
     store.files.put(tallies.file(folder), tally.to_bytes())
     with attempt.finish():
         pass
+
+
+def _tables(store: Store, model: ModelRow, folder: str) -> Tables:
+    """Release 0.1.0 kept them only with the dataset."""
+    with suppress(FileNotFoundError):
+        return Tables.from_bytes(store.files.get(f"{folder}/{models.TABLES}"))
+    if tables := measuring.stored(store, model):
+        return tables
+    raise InputError("This model's noisy tables went with its dataset, so its errors are unknown.")
 
 
 def _real(

@@ -27,8 +27,8 @@ def train(attempt: Attempt) -> None:
     store = attempt.store
     with store.read() as db:
         model = models.get(db, attempt.job.subject_id)
-    synthesizer, guarantee = _trained(attempt, model)
     folder = f"models/{model.id}/{attempt.job.attempt}"
+    synthesizer, guarantee = _trained(attempt, model, folder)
     store.files.put(f"{folder}/{models.WEIGHTS}", synthesizer.to_bytes())
     store.files.put(f"{folder}/{models.SCHEMA}", to_json(synthesizer.schema))
     with attempt.finish() as db:
@@ -39,7 +39,7 @@ def train(attempt: Attempt) -> None:
         reports.add(db, model.id, {})
 
 
-def _trained(attempt: Attempt, model: ModelRow) -> tuple[Synthesizer, Json | None]:
+def _trained(attempt: Attempt, model: ModelRow, folder: str) -> tuple[Synthesizer, Json | None]:
     """The model, and the guarantee that comes with it."""
     settings = documents.load(TrainingOptions, model.training)
     options = documents.load(ENGINE_OPTIONS[settings.engine], model.options)
@@ -50,7 +50,9 @@ def _trained(attempt: Attempt, model: ModelRow) -> tuple[Synthesizer, Json | Non
         with storage_errors():
             tables = measured(attempt, model)
         fitted = training.train_privately(tables.marginals, settings, options, attempt)
-        return with_errors(fitted, tables, attempt)
+        sized = with_errors(fitted, tables, attempt)
+        attempt.store.files.put(f"{folder}/{models.TABLES}", tables.without_audit_key().to_bytes())
+        return sized
     attempt.report(Progress(0.0, "preparing"))
     with storage_errors():
         schema, samples, exact = _prepared(attempt, model, settings, options)

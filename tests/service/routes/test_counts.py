@@ -3,8 +3,16 @@ from io import BytesIO
 import polars as pl
 import pytest
 
-from benchmarks.harness.service import answer
-from tests.service.data import LONERS_STOP, ODD_NODES, city_trips, one_database, problem, table
+from benchmarks.harness.service import answer, eventually
+from tests.service.data import (
+    LONERS_STOP,
+    ODD_NODES,
+    city_csv,
+    city_trips,
+    one_database,
+    problem,
+    table,
+)
 
 
 def counts(client, model, **query):
@@ -115,3 +123,14 @@ def test_plausible_versions_differ_by_more_than_seeds_do(consumer, private_model
     seeds, versions = sizes(), sizes(plausible=True)
     assert versions.row(0) == versions.row(-1)
     assert sum(versions.std().row(0)) > 1.3 * sum(seeds.std().row(0))
+
+
+@one_database
+def test_a_private_models_intervals_are_the_same_after_its_dataset_is_deleted(tggan, owner):
+    dataset = tggan.upload(city_csv(), name="brief", population="brief")
+    first, second = (tggan.train(dataset, seed=1) for _ in range(2))
+    before = counts(owner, first, by="source")
+    for path in (first["links"]["report"], second["links"]["report"]):
+        eventually(lambda path=path: owner.get(path).status_code == 200, "the report")
+    answer(owner.delete(dataset["links"]["self"]), 204)
+    assert counts(owner, second, by="source").equals(before)
