@@ -135,7 +135,7 @@ def generation_fields(options: GenerationOptions | CountsOptions) -> dict[str, A
         fields["by"] = ",".join(by)
     if isinstance(where := fields.get("where"), Mapping):
         fields["where"] = [
-            f"{column}:{value}"
+            f"{column}:{'' if value is None else value}"
             for column, values in where.items()
             for value in (values if isinstance(values, list | tuple | set) else [values])
         ]

@@ -76,6 +76,10 @@ def test_a_condition_takes_several_values(city):
     assert set(trips.to_polars()["pass_type"]) == {"student", "single"}
 
 
+def test_a_condition_of_none_is_the_empty_cell():
+    assert options.generation_fields({"where": {"plan": [None, 0]}})["where"] == ["plan:", "plan:0"]
+
+
 def test_a_stored_result_is_not_saved_under_the_name_of_another_format(city, tmp_path):
     result = city.model.store(samples=3)
     with pytest.raises(UsageError, match=r"End the name with \.csv"):
