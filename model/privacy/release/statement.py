@@ -31,7 +31,7 @@ NO_LIMIT_FOR_LIFE = (
     "A person's loss over many years. The budget limits each calendar year of their trips alone."
 )
 ALWAYS_FIT = (
-    "Any count, if it is read together with its error bar.",
+    "Counts that are read with their error bars. Those by attributes hold less often.",
     "Building and testing software against the owner's columns.",
 )
 MOSTLY_NOISE = 2  # standard deviations
@@ -171,10 +171,10 @@ def _not_fit_for(unit: Unit, accuracy: Accuracy) -> tuple[str, ...]:
         *(["Chains of trips. Each row was counted on its own."] if unit == "row" else []),
         f"Rare nodes, dates and attribute values. Those that few {plural} share are left out, and "
         f"{accuracy.nodes:,} nodes remain.{_dropped(accuracy)}",
-        "Flows on one date. Dates differ in their volume and kind of day, and no more. One "
+        "Flows on one date. Dates differ in their volume and kind of day, and little more. One "
         f"{window}'s total of about {_about(accuracy.volume)} trips has noise of about "
         f"{_about(accuracy.volume_noise)}, before smoothing.",
-        f"The heaviest travellers. Each of the {plural} counts only up to a bound.",
+        f"The heaviest travellers. Each {unit} counts only up to a bound.",
     )
 
 
