@@ -28,7 +28,7 @@ from tggan.model.privacy.release.guarantee import Expectation, Guarantee
 from tggan.model.privacy.tables import Tables
 from tggan.model.synthesizer import Synthesizer
 from tggan.model.uncertainty.drawing import Drawer
-from tggan.model.uncertainty.misfit import MEAN_ERROR, misfits
+from tggan.model.uncertainty.misfit import MEAN_ERROR, misfits, share_errors
 from tggan.model.uncertainty.replaying import aligned
 from tggan.model.uncertainty.versions import with_versions
 
@@ -68,13 +68,19 @@ def assessed(
     if model.network:  # whose versions lack its own error
         return model, guarantee
     trips = trips_of(model.schema, drawn, guarantee.unit != "row")
-    seen = misfits(aligned(tables.marginals, model.schema), trips)
+    marginals = aligned(tables.marginals, model.schema)
+    names = {column.key: column.name for column in model.schema.layout.columns}
+    seen = misfits(marginals, trips) | {
+        QUESTIONS["attribute"].title.format(attribute=names[key]): error
+        for key, error in share_errors(marginals, trips)
+    }
     return model, replace(guarantee, expected=_expectations(model, guarantee, seen))
 
 
 def _expectations(
     model: Synthesizer, guarantee: Guarantee, seen: dict[str, float]
 ) -> tuple[Expectation, ...]:
+    """`seen` has the misfits by a question's name or, for one attribute's, by its title."""
     schema, drawn = model.schema, _rows(model, 0)
     answers = [
         answer
@@ -85,7 +91,8 @@ def _expectations(
     for _, alike in groupby(sorted(answers, key=_order), key=_order):
         answer, *others = alike
         mean = float(np.sqrt(np.mean([each.error**2 for each in (answer, *others)])))
-        error = _error(answer.name, mean, seen.get(answer.name, 0), schema, guarantee)
+        misfit = seen.get(answer.title, seen.get(answer.name, 0))
+        error = _error(answer.name, mean, misfit, schema, guarantee)
         errors.setdefault(answer.use, []).append((answer, error))
     return tuple(_expectation(use, each) for use, each in errors.items())
 

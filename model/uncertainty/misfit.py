@@ -56,6 +56,15 @@ def misfits(marginals: Marginals, trips: Trips) -> dict[str, float]:
     return dict(sorted(found))  # which keeps each question's largest
 
 
+def share_errors(marginals: Marginals, trips: Trips) -> Iterator[tuple[str, float]]:
+    """By key, for the attributes of people. Versions keep those, so the table's error counts."""
+    binning = marginals.binning
+    for number, attribute in enumerate(binning.schema.attributes):
+        if attribute.per_person and (name := f"value:{number}") in marginals.tables:
+            table = marginals.tables[name]
+            yield attribute.key, _distance(table, binning.count(name, trips), BOUNDING)
+
+
 def _of_dates(marginals: Marginals) -> Iterator[tuple[str, float]]:
     """A holiday may be lost in the noise, and then looks like a closed day."""
     timeline, seen = marginals.binning.schema.timeline, marginals.tables["date"]

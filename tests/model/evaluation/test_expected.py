@@ -69,3 +69,17 @@ def test_dates_are_not_fit_where_a_quiet_one_may_be_lost_in_the_noise():
     fit, (not_fit,) = lines(dataset, replace(tables, marginals=noisier), model, DATES)
 
     assert (fit, "furthest off" in not_fit) == ([], True)
+
+
+def test_the_spread_of_peoples_attribute_is_fit_only_while_its_table_has_little_noise():
+    """Plausible versions keep each person's attributes, and so agree on its shares."""
+    kind = (pl.col("person") % 2).cast(pl.String).alias("pass")
+    rows = commuters(3000, range(2)).with_columns(kind)
+    dataset, tables, model = trained(rows)
+    seen = tables.marginals.tables
+    noisy = replace(seen["value:0"], sigma=len(rows) / 20)
+    noisier = replace(tables.marginals, tables=seen | {"value:0": noisy})
+
+    for marginals, wanted in ((tables.marginals, [1, 0]), (noisier, [0, 1])):
+        found = lines(dataset, replace(tables, marginals=marginals), model, "The spread of")
+        assert list(map(len, found)) == wanted
