@@ -144,7 +144,7 @@ class Synthesizer:
             samples = on_their_sides(samples, schema.sides, seeds)
         kept = plan.wanted(samples)
         if not schema.loops:
-            kept &= samples.source != samples.target
+            kept &= (samples.source != samples.target) | schema.may_loop(samples.source)
         if not schema.duplicates:
             kept &= ~samples.duplicates()
         return samples if kept.all() else samples.keep_edges(kept)

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from tggan.model.core.arrays import Floats
+from tggan.model.core.arrays import Floats, Ints, Mask
 from tggan.model.core.layout import Layout
 from tggan.model.core.places import Places
 from tggan.model.core.samples import Orders, Samples
@@ -131,6 +131,8 @@ class Schema:
     # In ticks since the origin: where the data's days start and stop, if windows are longer.
     period: tuple[int, int] | None = None
     loops: bool = True  # whether an edge may end where it starts
+    # Whether the last node stands for all dropped ones, so that an edge between two of them loops.
+    other_loops: bool = field(default=False, kw_only=True)
     duplicates: bool = True  # whether a sample may hold the same edge twice at one time
     ties: bool = True  # whether two edges of a sample may start at one time
     sides: list[bool] | None = None  # which nodes are targets, where no source is ever one
@@ -173,6 +175,9 @@ class Schema:
         """Whether times have a time of day, and not only a date."""
         on_midnights = self.timeline.step % DAY == 0 and self.timeline.origin % DAY == 0
         return self.timeline.calendar and not on_midnights
+
+    def may_loop(self, node: Ints) -> Mask:
+        return np.asarray(self.loops | (self.other_loops & (node == len(self.nodes.names) - 1)))
 
     def no_samples(self) -> Samples:
         """None at all, with every column in its shape."""

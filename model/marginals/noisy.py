@@ -24,9 +24,9 @@ class Noisy:
     values: Floats
     sigma: float
 
-    def last_voted(self) -> int:
+    def last_voted(self, minority: float = MINORITY) -> int:
         """Of a vote on ordered choices, the last one that more than a small minority needs."""
-        clear = self.values > max(SURE * self.sigma, MINORITY * self.values.max())
+        clear = self.values > max(SURE * self.sigma, minority * self.values.max())
         return int(np.flatnonzero(clear)[-1] if clear.any() else self.values.argmax())
 
     def extent(self, sure: float = SURE) -> int:

@@ -54,7 +54,8 @@ def _shape(
     schema: Schema, settings: AdversarialSettings, cuts: BinLimits, longest: int
 ) -> DataShape:
     nodes, clock = len(schema.nodes.names), _clock(schema, settings)
-    return DataShape(nodes, schema.loops, schema.context_sizes, clock, cuts, longest)
+    loops = schema.loops or schema.other_loops
+    return DataShape(nodes, loops, schema.context_sizes, clock, cuts, longest)
 
 
 def _clock(schema: Schema, settings: AdversarialSettings) -> TimeScale:

@@ -78,7 +78,8 @@ class WalkNetwork(nn.Module):
 
         self.before_target = Layer(width + SOURCE_FEATURES, width)
         self.of_source = GroupEmbedding(traits, width)
-        self.target = head("target", schema.loops, TARGET_TABLES, hints=6, singles=2, histories=2)
+        loops = schema.loops or schema.other_loops
+        self.target = head("target", loops, TARGET_TABLES, hints=6, singles=2, histories=2)
 
     def log_prob(
         self, walks: WalkTable, steps: Steps, sources: CountFeatures, targets: CountFeatures

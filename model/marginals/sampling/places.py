@@ -141,7 +141,7 @@ class Places:
         # A loop's odds do not depend on how many other places the person has.
         others = weights[1:].sum(0) + LAST_RESORT
         odds = moves[LOOP] / moves[1:].sum(0) * habits.loops * self._odds_at("source loop", source)
-        weights[LOOP] = others * odds * binning.schema.loops
+        weights[LOOP] = others * odds * binning.schema.may_loop(source)
         return _choose(nodes, weights, uniform(keys, 5))
 
     def _weigh(

@@ -87,6 +87,7 @@ def measure(
         timeline,
         nodes,
         Volumes([], [], [], []),
+        other_loops=bool(other),
         people_last=request.unit not in ("row", "sample"),
     )
     schema = vote_rules(curator, shares["rule"], schema, travel, chains)

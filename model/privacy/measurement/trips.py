@@ -1,6 +1,7 @@
 """Each unit's rows as trips in samples, and votes on the rules that they follow."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -78,8 +79,12 @@ def vote_rules(
     curator: Curator, share: float, schema: Schema, shards: Shards[Travel], chains: bool
 ) -> Schema:
     """Whether edges loop, tie, overlap or last no time. Without `chains`, each row is a sample."""
-    loops = curator.vote("loops", share, shards, _loops, 2).last_voted() == 1
-    schema = replace(schema, loops=loops or len(schema.nodes.names) == 1)
+    nodes = len(schema.nodes.names)
+    # Only a small minority of rows loop, so this vote also takes the shares of those on chains.
+    votes = curator.vote(
+        "loops", share * (1 if chains else 3), shards, partial(_loops, nodes - schema.other_loops), 2
+    )
+    schema = replace(schema, loops=votes.last_voted(minority=0) == 1 or nodes == 1)
     if schema.layout.having("end_time"):
         lasting, pause = curator.count("instants", share, shards, _lasting, (2,)).cleaned(), None
         if chains:
@@ -93,8 +98,8 @@ def vote_rules(
     return schema
 
 
-def _loops(shard: Travel) -> tuple[Ints, Ints]:
-    return shard.trips.unit, shard.trips.loop
+def _loops(named: int, shard: Travel) -> tuple[Ints, Ints]:
+    return shard.trips.unit, shard.trips.loop * (shard.trips.source < named)
 
 
 def _lasting(shard: Travel) -> tuple[Ints, Ints]:

@@ -106,13 +106,25 @@ def test_a_kept_stop_has_its_own_volume_and_the_dropped_ones_are_shown():
     assert guarantee.accuracy.dropped_share == pytest.approx(1 - 0.4**2, abs=0.05)
 
 
-def test_rows_that_are_protected_alone_keep_their_round_trips():
+def test_trips_between_dropped_stops_give_no_kept_stop_a_round_trip():
+    rng, person = np.random.default_rng(0), np.arange(2000).repeat(3)
+    source = rng.integers(4, size=6000)
+    shared = np.stack([source, (source + rng.integers(1, 4, 6000)) % 4]).astype(str)
+    own = np.char.add([["home "], ["work "]], person.astype(str))
+    real = table(rng, person, *np.where(rng.random((2, 6000)) < 0.6, own, shared), 6 + source)
+    loops = generate(private(real)[0]).filter(pl.col("source") == pl.col("target"))
+    assert set(loops["source"]) == {"other"}
+    assert len(loops) / len(real) == pytest.approx(0.6**2, abs=0.06)
+
+
+@pytest.mark.parametrize("share", [0.2, 0.06])
+def test_rows_that_are_protected_alone_keep_their_round_trips(share):
     rng = np.random.default_rng(0)
     source, other = rng.integers(8, size=4000), rng.integers(1, 8, 4000)
-    target = (source + other * (rng.random(4000) > 0.2)) % 8
+    target = (source + other * (rng.random(4000) > share)) % 8
     real = table(rng, np.arange(4000), source, target, rng.uniform(6, 21, 4000)).drop("person")
     made = generate(private(real, "row")[0])
-    assert (made["source"] == made["target"]).mean() == pytest.approx(0.2, abs=0.03)
+    assert (made["source"] == made["target"]).mean() == pytest.approx(share, rel=0.15)
 
 
 def test_thousands_of_places_keep_their_visitors():
