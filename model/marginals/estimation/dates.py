@@ -42,7 +42,8 @@ def window_shares(dates: Noisy, timeline: Timeline, windows: Ints, total: float)
 
     # At the end of a stretch, a faint window more likely lies outside the period.
     faint = (seen < SURE * sigma) & (seen < expected / 2) & ~month_ends
-    empty = binary_propagation(~busy, mask=faint | ~busy) | _closed(seen, expected, sigma)
+    closed = _closures(seen, expected, sigma) & ~(month_ends & (seen > sigma))
+    empty = binary_propagation(~busy, mask=faint | ~busy) | closed
     counts = dates.shrunk(expected, TRUST) * (rhythm > 0) * ~empty
     counts = np.where(seen > SURE * sigma, np.maximum(counts, seen - sigma), counts)
     counts = counts if counts.any() else busy.astype(np.float64)
@@ -157,11 +158,22 @@ def _rhythm(seen: Noisy, phase: Ints, cycle: int) -> Floats:
     overall, there = max(seen.values.mean(), 1e-3 * seen.sigma), np.unique(phase)
     spread = max(np.mean((means - overall)[there] ** 2 - errors[there] ** 2), (0.1 * overall) ** 2)
     believed = overall + (means - overall) * spread / (spread + errors**2)
-    return np.asarray(believed.clip(0.02 * overall) / overall * ~_closed(means, overall, errors))
+    return np.asarray(believed.clip(0.02 * overall) / overall * ~_closed(means, overall, errors, 3))
 
 
-def _closed(seen: Floats, expected: Floats | float, sigma: Floats | float) -> Mask:
-    """No more than noise, and far below what was expected."""
-    return np.asarray(
-        (seen < ADJOINING * sigma) & (seen < expected / 4) & (seen < expected - 3 * sigma)
-    )
+def _closures(seen: Floats, expected: Floats, sigma: float) -> Mask:
+    """The windows that are closed, alone or as a run. Among so many, that must be beyond doubt."""
+    faint = (seen < ADJOINING * sigma) & (seen < expected / 2)
+    run = np.cumsum(~faint)
+    total, usual, size = (np.bincount(run, each * faint)[run] for each in (seen, expected, 1))
+    together = faint & _closed(total, usual, sigma * np.sqrt(size), SURE)
+    return np.asarray(together | _closed(seen, expected, sigma, SURE))
+
+
+def _closed(seen: Floats, expected: Floats | float, sigma: Floats | float, below: float) -> Mask:
+    """No more than noise, and `below` standard deviations under what was expected.
+
+    A count under zero is noise, and tells a closed day from a quiet one no better than zero does.
+    """
+    most = np.minimum(np.minimum(ADJOINING * sigma, expected / 4), expected - below * sigma)
+    return np.asarray(seen.clip(0) < most)

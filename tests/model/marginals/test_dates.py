@@ -15,14 +15,32 @@ WINDOWS = np.arange(19_000, 20_500)
 NEW_YEAR = int(np.datetime64("2023-01-01").astype(int)) - WINDOWS[0]
 
 
-def ends_found(days, first, seeds):
+def days_found(days, first, seeds):
     """`days` are counts in standard deviations of the noise, from `first` days into the year."""
     counts = np.zeros(len(WINDOWS))
     counts[NEW_YEAR + first :][: len(days)] = days
     for seed in range(seeds):
         noisy = Noisy(np.random.default_rng(seed).normal(counts), 1.0)
-        found = np.flatnonzero(window_shares(noisy, TIMELINE, WINDOWS, counts.sum())) - NEW_YEAR
-        yield found[0], found[-1]
+        yield np.flatnonzero(window_shares(noisy, TIMELINE, WINDOWS, counts.sum())) - NEW_YEAR
+
+
+def ends_found(days, first, seeds):
+    return ((found[0], found[-1]) for found in days_found(days, first, seeds))
+
+
+def test_noise_alone_closes_no_day_of_a_year():
+    days = np.where(np.arange(365) % 30 == 15, 1.0, 2.5)
+    assert all(np.isin(range(14, 351), found).all() for found in days_found(days, 0, 10))
+
+
+@pytest.mark.parametrize(("usual", "closed"), [(12, [40]), (7, [40, 41, 42, 43])])
+def test_closed_days_stay_closed(usual, closed):
+    days = np.where(np.isin(range(90), closed), 0, usual)
+    assert sum(not np.isin(closed, found).any() for found in days_found(days, 0, 20)) >= 16
+
+
+def test_months_keep_a_quiet_first_day():
+    assert sum(first == 0 for first, _ in ends_found(np.r_[2.5, [12] * 89], 0, 20)) >= 18
 
 
 def test_a_year_keeps_its_quiet_holidays_that_the_noise_drowns():
