@@ -128,6 +128,7 @@ def _has_many_days(schema: Schema, samples: Samples) -> bool:
     days = schema.timeline.calendar and schema.timeline.length <= DAY
     if schema.places is not None:
         return days and not schema.layout.having("sample")
+    days &= schema.timeline.length == DAY  # tables give all windows of a day the same course
     people = samples.unit.max() + 1 if schema.people_last and samples.unit is not None else 0
     return days and not schema.layout.having("sample") and bool(people >= FEWEST_PEOPLE)
 

@@ -160,3 +160,12 @@ def test_a_few_very_long_days_leave_the_hours_of_the_others():
     made = generate(train(real, steps=8, engine="marginals"))
     late = [(each["time"].dt.hour() >= 21).mean() for each in (real, made)]
     assert late[1] == pytest.approx(late[0], abs=0.025)
+
+
+def test_without_privacy_windows_under_a_day_keep_their_own_hours():
+    rng, person = np.random.default_rng(0), np.arange(300).repeat(10)
+    early = rng.random(3000) < 0.5
+    ends = np.where(early, [["home"], ["work"]], [["work"], ["home"]])
+    real = table(rng, person, *ends, np.where(early, 7, 17) + rng.random(3000))
+    made = generate(train(real, engine="auto", window="6h"))
+    assert made["time"].dt.hour().is_in([7, 17]).mean() > 0.9
