@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from tggan.model.core.arrays import Floats, Mask
-from tggan.model.marginals.noisy import Noisy
+from tggan.model.marginals.noisy import BOUNDING, SURE, Noisy
 
 POWERS, TRUSTS = np.array([0.6, 0.8, 1, 1.25, 1.5, 2]), np.array([1, 2, 4, 8, 16, 32.0])
 NEIGHBOURS = (4, 20)  # the sizes of the neighbourhoods that a node may resemble
@@ -39,9 +39,10 @@ def total(tables: list[Noisy]) -> Noisy:
 
 def never(one: Noisy, other: Noisy) -> Mask:
     """The nodes that `one` shows no trace of, though they are busy in `other`."""
+    error = BOUNDING * np.hypot(one.sigma, other.sigma)
     return np.asarray(
         (one.values <= 2.5 * one.sigma)
-        & (other.values >= np.maximum(8 * np.hypot(one.sigma, other.sigma), FEWEST_MISSED))
+        & (other.values >= max(SURE * error, FEWEST_MISSED))
         & (one.values <= other.values / 8)
     )
 

@@ -21,6 +21,7 @@ TAILED = ("duration", "fine_duration", "slowness")
 FINE = ("phase route", "parked wait", "source lateness", "pair lateness")
 STAYS_OVERNIGHT = 0.4  # the share of days that start where the last one ended, and it did not start
 IMPOSSIBLE = 2.5  # standard deviations
+UNSEEN = 1e-7  # the factor of a cell that looks impossible
 
 
 class Targets:
@@ -87,7 +88,7 @@ class Targets:
     def _add_attribute(self, name: str, counts: np.ndarray) -> None:
         self.attributes[name] = Noisy(counts, 0)
         possible = (counts > 0) | (counts.sum(-1, keepdims=True) == 0)
-        self.factors.tables[name] = np.where(possible, 1, 1e-7)
+        self.factors.tables[name] = np.where(possible, 1, UNSEEN)
 
     def _add_nodes(self, binning: Binning, tables: dict[str, Noisy], flows: Flows) -> None:
         places = geography.known_places(binning.schema.nodes)
@@ -112,6 +113,8 @@ class Targets:
             kind, _, end = name.partition(" ")
             if end in sizes and kind != "part":
                 counts[name] = node_shares([table], [sizes[end]], places)[0]
+                if kind == "stage":  # a round has no other order, though noise fills its cells
+                    counts[name] = counts[name] * (_related(table) > 0)
                 if kind == "period":
                     counts[name] = while_open(table, counts[name])
                     if f"{kind} target" not in tables:
@@ -128,6 +131,8 @@ class Targets:
             pulls = (each + 2) / (usual + 2)
             if kind == "period":
                 pulls *= while_open(Noisy(each, 0), np.ones_like(each))
+            elif kind == "stage":
+                pulls *= np.where(each > 0, 1, UNSEEN)
             self.factors.tables[name] = pulls
 
 

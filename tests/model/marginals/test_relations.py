@@ -7,6 +7,8 @@ import pytest
 from tests.model.making import MONDAY, dataset_of, generate, train
 from tests.model.privacy.riders import tables_of
 from tggan.model.errors import InputError
+from tggan.model.marginals.estimation.nodes import never
+from tggan.model.marginals.noisy import Noisy
 from tggan.model.options.training import TrainingOptions
 from tggan.model.privacy.describing import guarantee_of
 from tggan.model.training import train_privately
@@ -93,6 +95,11 @@ def test_a_station_fills_in_the_morning_and_a_depot_never_sends():
     assert "depot" not in made["source"]
 
 
+def test_a_node_that_is_clearly_one_way_never_sends():
+    leaving, arriving = np.array([[60.0, 60, 700], [1200, 400, 1200]])
+    assert never(Noisy(leaving, 110), Noisy(arriving, 110)).tolist() == [True, False, False]
+
+
 def test_a_kept_stop_has_its_own_volume_and_the_dropped_ones_are_shown():
     rng, person = np.random.default_rng(0), np.arange(2000).repeat(3)
     shared, own = rng.choice(list("ABC"), (2, 6000)), np.char.add("home ", person.astype(str))
@@ -137,9 +144,10 @@ def test_thousands_of_places_keep_their_visitors():
     assert made.group_by("person").agg(pl.col("source").n_unique())["source"].median() <= 5
 
 
-def test_a_round_of_stops_keeps_its_order():
-    rng, person, leg = np.random.default_rng(0), np.arange(1500).repeat(3), np.tile([0, 1, 2], 1500)
-    hour = person % 14 * 24 + np.sort(rng.uniform(6, 20, (1500, 3))).ravel()
+@pytest.mark.parametrize("people", [1500, 400])
+def test_a_round_of_stops_keeps_its_order(people):
+    rng, (person, leg) = np.random.default_rng(0), np.divmod(np.arange(3 * people), 3)
+    hour = person % 14 * 24 + np.sort(rng.uniform(6, 20, (people, 3))).ravel()
     stops = pl.Series(list("ABCA"))
     real = pl.DataFrame({"person": person, "source": stops[leg], "target": stops[leg + 1]})
     made = generate(
