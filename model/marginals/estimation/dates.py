@@ -4,7 +4,7 @@ import numpy as np
 from scipy.ndimage import binary_closing, binary_propagation, gaussian_filter1d
 from scipy.special import logsumexp
 
-from tggan.model.core.arrays import Floats, Ints, Mask
+from tggan.model.core.arrays import Floats, Ints, Mask, sum_by
 from tggan.model.core.timeline import DAY, WEEK, Timeline
 from tggan.model.marginals.noisy import SURE, Noisy
 
@@ -165,7 +165,7 @@ def _closures(seen: Floats, expected: Floats, sigma: float) -> Mask:
     """The windows that are closed, alone or as a run. Among so many, that must be beyond doubt."""
     faint = (seen < ADJOINING * sigma) & (seen < expected / 2)
     run = np.cumsum(~faint)
-    total, usual, size = (np.bincount(run, each * faint)[run] for each in (seen, expected, 1))
+    total, usual, size = (sum_by(run, each * faint)[run] for each in (seen, expected, 1.0))
     together = faint & _closed(total, usual, sigma * np.sqrt(size), SURE)
     return np.asarray(together | _closed(seen, expected, sigma, SURE))
 

@@ -82,7 +82,11 @@ def vote_rules(
     nodes = len(schema.nodes.names)
     # Only a small minority of rows loop, so this vote also takes the shares of those on chains.
     votes = curator.vote(
-        "loops", share * (1 if chains else 3), shards, partial(_loops, nodes - schema.other_loops), 2
+        "loops",
+        share * (1 if chains else 3),
+        shards,
+        partial(_loops, nodes - schema.other_loops),
+        2,
     )
     schema = replace(schema, loops=votes.last_voted(minority=0) == 1 or nodes == 1)
     if schema.layout.having("end_time"):
