@@ -26,7 +26,6 @@ def node_volumes(tables: Tables, users: Floats) -> tuple[Floats, Floats]:
     if not arriving:
         return (node_totals(leaving, users),) * 2
     seen = total(leaving), total(arriving)
-    sends, receives = ~never(*seen), ~never(*seen[::-1])
     if not seen[0].sigma:
         return seen[0].values, seen[1].values
     both = node_totals([seen[0].joined(seen[1])], users)
@@ -36,10 +35,15 @@ def node_volumes(tables: Tables, users: Floats) -> tuple[Floats, Floats]:
         net = Noisy(tables["balance"].values[1], tables["balance"].sigma)
         net = net.joined(Noisy(-surplus, noise**0.5))
         surplus, noise = -net.values, net.sigma**2
+    mine = seen[1].sigma ** 2 / (seen[0].sigma ** 2 + seen[1].sigma ** 2)
+    pooled = seen[0].joined(seen[1]).values + np.outer([1 - mine, -mine], surplus)
+    sends, receives = (
+        ~never(Noisy(own, table.sigma), Noisy(sign * surplus, noise**0.5))
+        for own, table, sign in zip(pooled, seen, (-1, 1), strict=True)
+    )
     spread = max(np.sum(surplus**2 - noise) / np.sum(both**2), 0.01) * both**2
     clear = surplus**2 > 16 * noise
     surplus = surplus * np.where(clear, 1, spread / (spread + noise))
-    mine = seen[1].sigma ** 2 / (seen[0].sigma ** 2 + seen[1].sigma ** 2)
     departures, arrivals = both + (1 - mine) * surplus, both - mine * surplus
     return departures.clip(both / 20) * sends, arrivals.clip(both / 20) * receives
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from tggan.model.core.arrays import Floats, Mask
-from tggan.model.marginals.noisy import BOUNDING, SURE, Noisy
+from tggan.model.marginals.noisy import SURE, Noisy
 
 POWERS, TRUSTS = np.array([0.6, 0.8, 1, 1.25, 1.5, 2]), np.array([1, 2, 4, 8, 16, 32.0])
 NEIGHBOURS = (4, 20)  # the sizes of the neighbourhoods that a node may resemble
@@ -37,13 +37,11 @@ def total(tables: list[Noisy]) -> Noisy:
     return first
 
 
-def never(one: Noisy, other: Noisy) -> Mask:
-    """The nodes that `one` shows no trace of, though they are busy in `other`."""
-    error = BOUNDING * np.hypot(one.sigma, other.sigma)
+def never(one_way: Noisy, surplus: Noisy) -> Mask:
+    """The nodes that show no trace of trips `one_way`, and have a clear surplus the other way."""
     return np.asarray(
-        (one.values <= 2.5 * one.sigma)
-        & (other.values >= max(SURE * error, FEWEST_MISSED))
-        & (one.values <= other.values / 8)
+        (one_way.values <= np.minimum(2.5 * one_way.sigma, surplus.values / 5))
+        & (surplus.values >= max(SURE * surplus.sigma, FEWEST_MISSED))
     )
 
 

@@ -48,7 +48,7 @@ def _count_tails(survey: Survey, quantiles: Floats) -> None:
     trips = survey.counter.trips
     known = list(zip(quantiles + np.array([0.5, 0.6]), BEFORE_TAIL, strict=True))
     for table, rounds in TAILS.items():
-        cuts, longer, sigmas = [0], [trips], []
+        cuts, longer, sigmas = [0], [trips], list[float]()
         for wanted, part in rounds:
             (before, more), (last, left) = known[-2:]
             power = np.clip(np.log(more / left) / np.log(last / before), *POWERS)
@@ -57,11 +57,8 @@ def _count_tails(survey: Survey, quantiles: Floats) -> None:
             if cut[0] <= last:
                 continue
             expected = trips * left * (last / cut) ** power
-            share, binning = (
-                part * survey.shares["durations"],
-                replace(survey.binning, **{table: cut}),
-            )
-            seen = survey.counter.count(binning, table, share, expected)
+            beyond = replace(survey.binning, tail=cut, far_tail=cut)  # a table of one cell
+            seen = survey.counter.count(beyond, table, part * survey.shares["durations"], expected)
             known.append((cut[0], max(seen.shrunk(expected, 1)[0] / trips, 1e-9)))
             cuts, longer, sigmas = [*cuts, *cut], [*longer, *seen.values], [*sigmas, seen.sigma]
         if sigmas:

@@ -7,7 +7,7 @@ import pytest
 from tests.model.making import MONDAY, dataset_of, generate, train
 from tests.model.privacy.riders import tables_of
 from tggan.model.errors import InputError
-from tggan.model.marginals.estimation.nodes import never
+from tggan.model.marginals.estimation.flows import node_volumes
 from tggan.model.marginals.noisy import Noisy
 from tggan.model.options.training import TrainingOptions
 from tggan.model.privacy.describing import guarantee_of
@@ -96,8 +96,10 @@ def test_a_station_fills_in_the_morning_and_a_depot_never_sends():
 
 
 def test_a_node_that_is_clearly_one_way_never_sends():
-    leaving, arriving = np.array([[60.0, 60, 700], [1200, 400, 1200]])
-    assert never(Noisy(leaving, 110), Noisy(arriving, 110)).tolist() == [True, False, False]
+    leaving, arriving = np.array([[100.0, 60, 700, 5000], [900, 400, 1600, 5000]])
+    tables = {"source": Noisy(leaving, 200), "target": Noisy(arriving, 200)}
+    tables["balance"] = Noisy(np.stack([0 * leaving, arriving - leaving]), 100)
+    assert (node_volumes(tables, leaving + arriving)[0] > 0).tolist() == [False, True, True, True]
 
 
 def test_a_kept_stop_has_its_own_volume_and_the_dropped_ones_are_shown():
