@@ -44,9 +44,7 @@ def train(
 
 def generate(model: Synthesizer, options: GenerationOptions) -> pl.DataFrame:
     """All chunks, in the upload's columns."""
-    plan = Plan(model.schema, options)
-    rows = pl.concat(model.rows(plan, chunk) for chunk in range(plan.chunks))
-    return restyle(rows, model.schema.layout)
+    return restyle(model.all_rows(Plan(model.schema, options)), model.schema.layout)
 
 
 def score(referee: Path, split: Path, synthetic: pl.DataFrame) -> dict[str, Any]:

@@ -16,10 +16,10 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from benchmarks.harness.cities import CITIES, Set
 from benchmarks.harness.service import Tggan, answer, eventually
 from benchmarks.splits import score_file
 
@@ -28,23 +28,7 @@ Figures = dict[str, float | None]
 SPLIT = "mibici_split"
 ROLES = ("person", "source", "target", "time", "end_time")
 REFEREES = ("volume", "trips", "trip_auc", "riders", "rider_auc", "new_pairs")
-
-
-@dataclass(frozen=True)
-class Set:
-    trips: str
-    stops: str | None = None
-    attribute: str | None = None  # for the referee, which takes one
-
-
-SETS = {
-    "mibici_2016": Set("raw/mibici_2016.csv.gz", "raw/mibici_2016_stations.csv"),
-    "mibici_2026_06": Set(
-        "raw/mibici_2026_06.csv.gz", "raw/mibici_2026_stations.csv", "rider_type"
-    ),
-    "bayarea_2014": Set("raw/bayarea_2014.csv.gz", "raw/bayarea_stations.csv", "subscription_type"),
-    SPLIT: Set("splits/mibici/train.csv.gz"),
-}
+SETS = CITIES | {SPLIT: Set("splits/mibici/train.csv.gz")}
 
 
 def trained(tggan: Tggan, trips: Path, stops: Path | None, epsilon: float | None) -> Any:

@@ -98,6 +98,10 @@ class Synthesizer:
             rows = rows.with_columns(**self._points.columns(samples.in_one_block(len(names)), rng))
         return with_block_names(rows, names, samples) if plan.options.node_count else rows
 
+    def all_rows(self, plan: Plan, label: str = "") -> pl.DataFrame:
+        """Every chunk at once, in memory."""
+        return pl.concat(self.rows(plan, chunk, label) for chunk in range(plan.chunks))
+
     def samples(self, plan: Plan, chunk: int) -> Samples:
         numbers, rng = plan.chunk(chunk), np.random.default_rng([plan.seed, chunk])
         drawn = self._draw(plan, np.arange(numbers.start, numbers.stop), rng, plan.seed)

@@ -59,7 +59,7 @@ def versions_of(model: Synthesizer) -> list[pl.DataFrame]:
     plans = (
         Plan(model.schema, GenerationOptions(seed, plausible=True)) for seed in range(VERSIONS)
     )
-    return [pl.concat(model.rows(plan, chunk) for chunk in range(plan.chunks)) for plan in plans]
+    return [model.all_rows(plan) for plan in plans]
 
 
 def score_versions(real: pl.DataFrame, versions: list[pl.DataFrame], by: str) -> float:

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from benchmarks.harness.cities import CITIES, Set
 from tggan.model.core.dataset import Dataset
 from tggan.model.core.stored import from_json, to_json
 from tggan.model.evaluation.evaluate import evaluate_model
 from tggan.model.evaluation.report import Report
 from tggan.model.evaluation.verdict import Origin
+from tggan.model.options.privacy import PrivacyOptions
 from tggan.model.options.reading import ReadOptions
 from tggan.model.options.training import TrainingOptions
 from tggan.model.privacy.accounting.request import PrivateRequest, default_unit
@@ -20,14 +22,11 @@ from tggan.model.reading import read, read_nodes
 from tggan.model.synthesizer import Synthesizer
 from tggan.model.training import train_privately
 
-DELTA = 1e-6
-# Each has its trips and its stop table. Graphs of people train privately only if that is forced.
+# Graphs of people train privately only if that is forced.
 SETS = {
-    "mibici_2016": ("raw/mibici_2016.csv.gz", "raw/mibici_2016_stations.csv"),
-    "bayarea_2014": ("raw/bayarea_2014.csv.gz", "raw/bayarea_stations.csv"),
-    "mibici_2026_06": ("raw/mibici_2026_06.csv.gz", "raw/mibici_2026_stations.csv"),
-    "singapore": ("raw/singapore_dockless.csv.gz", None),
-    **{name: (f"splits/{name}/train.csv.gz", None) for name in ("mibici", "bayarea", "auth")},
+    **CITIES,
+    "singapore": Set("raw/singapore_dockless.csv.gz"),
+    **{name: Set(f"splits/{name}/train.csv.gz") for name in ("mibici", "bayarea", "auth")},
 }
 
 
@@ -39,7 +38,7 @@ class Training:
 
 
 def dataset_of(data: Path, name: str, with_stops: bool) -> Dataset:
-    trips, stops = SETS[name]
+    trips, stops = SETS[name].trips, SETS[name].stops
     dataset = read(data / trips, ReadOptions())[0]
     return read_nodes(data / stops, dataset, True) if stops and with_stops else dataset
 
@@ -53,7 +52,7 @@ def trained(dataset: Dataset, epsilon: float, seed: int, kept: Path) -> Training
             (kept / name).write_bytes(make())
         return (kept / name).read_bytes()
 
-    request = PrivateRequest(default_unit(dataset.layout), epsilon, DELTA)
+    request = PrivateRequest(default_unit(dataset.layout), epsilon, PrivacyOptions().delta)
     tables = Tables.from_bytes(once("tables", lambda: measure(dataset, request).to_bytes()))
     fit = partial(train_privately, tables.marginals, TrainingOptions(seed=seed))
     model = Synthesizer.from_bytes(once("model", lambda: fit().to_bytes()))

@@ -1,5 +1,6 @@
 """Array types, and helpers that numpy lacks."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,11 @@ def places_in_runs(lengths: Ints) -> Ints:
 def sum_by(group: NDArray[Any], values: NDArray[Any] | None, groups: int = 0) -> Floats:
     """Of each group's values, or else its size."""
     return np.bincount(group, values, groups).astype(np.float64, copy=False)
+
+
+def sum_by_cell(cells: NDArray[Any], values: NDArray[Any] | None, shape: tuple[int, ...]) -> Floats:
+    """As `sum_by`, into a table. `cells` are positions in its flattened form, or -1 for none."""
+    return sum_by(cells + 1, values, math.prod(shape) + 1)[1:].reshape(shape)
 
 
 def distinct(values: Ints) -> tuple[Ints, Ints]:

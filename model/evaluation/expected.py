@@ -101,8 +101,7 @@ def _rows(model: Synthesizer, seed: int) -> pl.DataFrame:
     """A plain draw for seed 0, and a plausible version for any other."""
     edges = max(Plan(model.schema, GenerationOptions(0)).edges, 1)
     options = GenerationOptions(seed, scale=min(MOST_REAL / edges, 1), plausible=seed > 0)
-    plan = Plan(model.schema, options)
-    return pl.concat(model.rows(plan, chunk) for chunk in range(plan.chunks))
+    return model.all_rows(Plan(model.schema, options))
 
 
 def _answers(

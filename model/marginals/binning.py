@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tggan.model.core.arrays import Floats, Ints, Mask
+from tggan.model.core.arrays import Floats, Ints, Mask, sum_by_cell
 from tggan.model.core.schema import Schema
 from tggan.model.marginals.trips import LOOP, SOURCE_MOVES, TARGET_MOVES, Codes, Trips
 
@@ -23,6 +23,7 @@ Known = dict[str, Codes]  # some trips' codes on the axes that they have been co
 FEW_CUTS, FEW_VALUES = 30, 500
 PHASE_HOURS = [0, 10, 12, 16]
 PHASES = len(PHASE_HOURS) + 1
+TAILS = ("tail", "far_tail")  # the axes, and the tables, of rare long trips
 LONGEST = 1024  # trips in a sample
 LENGTH_CUTS = np.array([1, 2, 3, 4, 5, 7, 10, 15, 24, 40, 64, 128, 256, 512, LONGEST + 1])
 # As shares of the window. In a day: 1, 2, 4, 7, 10, 15, 20, 30, 45, 60 and 90 minutes, then hours.
@@ -200,9 +201,7 @@ class Binning:
         weights: Floats | None = None,
         known: Known | None = None,
     ) -> Floats:
-        shape = self.shape(table)
-        counts = np.bincount(self.cells(table, trips, known) + 1, weights, int(np.prod(shape)) + 1)
-        return counts[1:].reshape(shape).astype(float)
+        return sum_by_cell(self.cells(table, trips, known), weights, self.shape(table))
 
     def delays(self, trips: Trips, limit: float) -> Floats:
         """How much longer than typical each trip lasts, in logs, as a share of `limit`."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from tggan.model.core.arrays import Floats, Ints, sum_by
+from tggan.model.core.arrays import Floats, Ints, sum_by, sum_by_cell
 from tggan.model.core.samples import Samples
 from tggan.model.core.schema import Schema
 from tggan.model.core.shards import Shards
@@ -91,18 +91,14 @@ class ExactCounter:
     def balance(self, binning: Binning, share: float, expected: Floats) -> Noisy:
         def sums(own: Trips) -> Floats:
             cells, values = (each.ravel() for each in binning.balance(own))
-            return sum_by(cells + 1, values, expected.size + 1)[1:].reshape(expected.shape)
+            return sum_by_cell(cells, values, expected.shape)
 
         return self._table(binning, "balance", sums)
 
     def count_people(self, binning: Binning, shares: dict[str, float]) -> dict[str, Noisy]:
         def sums(own: Trips) -> Sums:
-            profiles, tables = Profiles(binning, own), {}
-            for name in shares:
-                shape = profiles.shape(name)
-                counts = np.bincount(profiles.cells(name) + 1, minlength=np.prod(shape) + 1)
-                tables[name] = counts[1:].reshape(shape)
-            return tables
+            profiles = Profiles(binning, own)
+            return {name: profiles.count(name) for name in shares}
 
         found = self._trips.ask(f"people {binning.digest}", sums)
         return {name: Noisy(found[name] * self._scale, 0) for name in shares}

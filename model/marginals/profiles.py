@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tggan.model.core.arrays import Floats, Ints, run_starts
+from tggan.model.core.arrays import Floats, Ints, run_starts, sum_by_cell
 from tggan.model.marginals.binning import Binning
 from tggan.model.marginals.trips import Codes, Trips
 
@@ -69,6 +69,9 @@ class Profiles:
         codes = [self._axes[name][1] for name in table.removeprefix(PREFIX).split()]
         cells = np.ravel_multi_index(codes, self.shape(table), mode="clip")
         return np.where(np.min(codes, axis=0) < 0, -1, cells)
+
+    def count(self, table: str) -> Floats:
+        return sum_by_cell(self.cells(table), None, self.shape(table))
 
     def _add_calendar(self, binning: Binning, window: Ints, owner: Ints, days: Ints) -> None:
         first, last = binning.windows[[0, -1]]

@@ -103,11 +103,11 @@ def _among(keys: pl.Series, others: pl.Series) -> Mask:
 
 def _distinct(stored: StoredDataset, name: str) -> int:
     """In bounded memory: keys are hashes, so the lowest ones show how many there are."""
+    if len(stored.parts) == 1:
+        return len(stored.keys(stored.parts[0], name))
     lowest: Keys = np.zeros(0, np.uint64)
     for part in stored.parts:
         keys = stored.keys(part, name)
-        if len(stored.parts) == 1:
-            return len(keys)
         if len(lowest) > MOST_COUNTED:
             keys = keys[: np.searchsorted(keys, lowest[-1])]
         lowest = _unique(np.concatenate([lowest, keys]))[: MOST_COUNTED + 1]

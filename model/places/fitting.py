@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tggan.model.core.arrays import Floats, Ints, sum_by
+from tggan.model.core.arrays import Floats, Ints, sum_by, sum_by_cell
 from tggan.model.core.places import Places
 from tggan.model.core.samples import Samples
 from tggan.model.core.schema import Schema
@@ -39,8 +39,8 @@ def fit_places(schema: Schema, places: Places, chunks: list[Samples], seed: int)
             {RETURNS: whole.returns(points)} if RETURNS in targets else {}
         )
         for name, target in targets.items():
-            counts = sum_by(cells[name].ravel() + 1, None, target.values.size + 1)[1:]
-            change = _change(target, counts.reshape(target.values.shape), name == "gaps")
+            counts = sum_by_cell(cells[name].ravel(), None, target.values.shape)
+            change = _change(target, counts, name == "gaps")
             factors[name] = (factors[name] + rate * GAINS[name] * change).clip(-FARTHEST, FARTHEST)
         counts = sum_by(np.concatenate([each.place.ravel() for each in drawn]), None, len(node))
         wanted = weights * (sum_by(node, counts) / sum_by(node, weights))[node]

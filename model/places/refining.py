@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from tggan.model.core import cells as grid
-from tggan.model.core.arrays import Floats, Ints, sum_by
+from tggan.model.core.arrays import Floats, Ints, sum_by_cell
 from tggan.model.core.dataset import UnitRows
 from tggan.model.core.shards import Shards
 from tggan.model.places.tally import Tally
@@ -46,7 +46,7 @@ def choose_cells(
         kept = counts.discoveries(FALSE_DISTRICTS if first else FALSE_CELLS)
         finer, found = finer[kept], counts.values[kept]
         parent = position_in(cells, grid.parents(finer, int(grid.resolutions(split[0]))))
-        within = sum_by(parent + 1, found, len(cells) + 1)[1:]
+        within = sum_by_cell(parent, found, cells.shape)
         # Where the clear children hold little of a cell, its trips are spread thinly over it.
         replaced = within > (0 if first or fixed else seen / 2)
         kept = np.r_[replaced, True][parent]

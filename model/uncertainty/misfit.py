@@ -11,6 +11,7 @@ import numpy as np
 from tggan.model.core.arrays import Floats, sum_by
 from tggan.model.core.questions import QUIET_DATE
 from tggan.model.core.timeline import DAY
+from tggan.model.marginals.binning import TAILS
 from tggan.model.marginals.estimation.dates import is_faint
 from tggan.model.marginals.noisy import BOUNDING, FAINT, SURE, Noisy
 from tggan.model.marginals.profiles import PREFIX, Profiles
@@ -95,7 +96,7 @@ def _of_trips(marginals: Marginals, trips: Trips) -> Iterator[tuple[str, float]]
             yield "durations", _distance(*_last_axis(table, binning.count(name, trips)))
         elif name == MOVES:
             yield "chains", _distance(*_as_chains(table, binning.count(name, trips)))
-        elif name in ("tail", "far_tail"):
+        elif name in TAILS:
             tails += _tail_errors(table, binning.count(name, trips))
         elif "group:" in name or "class:" in name:
             for question in (each for each, axes in RELATIONS.items() if axes & {*name.split()}):
@@ -111,9 +112,7 @@ def _of_people(marginals: Marginals, trips: Trips) -> Iterator[tuple[str, float]
         return
     profiles = Profiles(marginals.binning, trips)
     for name in names:
-        table = marginals.tables[PREFIX + name]
-        drawn = sum_by(profiles.cells(name) + 1, None, table.values.size + 1)[1:]
-        table, drawn = _last_axis(table, drawn.reshape(table.values.shape))
+        table, drawn = _last_axis(marginals.tables[PREFIX + name], profiles.count(name))
         shares = table.shares()
         alike = float(shares @ shares)  # the chance that two people share a bin
         seen = _distance(table, drawn) * math.sqrt(DECILES * alike)

@@ -9,6 +9,7 @@ import numpy as np
 
 from tggan.model.core.arrays import Arrays, Floats, Ints, with_prefix
 from tggan.model.core.variance import Variance
+from tggan.model.marginals.binning import TAILS
 from tggan.model.marginals.estimation import dates, nodes
 from tggan.model.marginals.estimation.flows import (
     DIRECTION_TRUST,
@@ -25,7 +26,7 @@ from tggan.model.marginals.trips import Trips
 
 UNGUIDED = 1.0  # the prior's spread, for a table that no other one says anything about
 PAIR_SPREAD = (1 / PAIR_TRUST + 1 / DIRECTION_TRUST) ** 0.5
-TAILS = ("tail", "far_tail", "loop duration")
+WITH_TAILS = (*TAILS, "loop duration")
 
 
 @dataclass(frozen=True)
@@ -65,12 +66,14 @@ def model_spreads(marginals: Marginals, model: TripModel, trips: Trips) -> Array
         if name in tables and tables[name].values.shape == factor.shape and name != "route"
     ]
     # Tables that bear on one choice each tell about the same error, and so share it.
-    choices, factors = [choice_of(name) for name in measured if name not in TAILS], {}
+    choices, factors = [choice_of(name) for name in measured if name not in WITH_TAILS], {}
     for name in measured:
-        unguided = name in (*LEADING, *TAILS) or name.startswith("value:")
+        unguided = name in (*LEADING, *WITH_TAILS) or name.startswith("value:")
         counts = marginals.binning.count(name, trips) * scale
         spread = _posterior(counts, tables[name].sigma, UNGUIDED if unguided else USUAL_SPREAD)
-        factors[name] = spread / (1 if name in TAILS else choices.count(choice_of(name))) ** 0.5
+        factors[name] = (
+            spread / (1 if name in WITH_TAILS else choices.count(choice_of(name))) ** 0.5
+        )
     spreads = with_prefix("factors", factors) | _flow_spreads(marginals, model.flows)
     return {name: each.astype(np.float32) for name, each in spreads.items()}
 

@@ -49,7 +49,7 @@ def train(table, steps=150, engine="likelihood", **options):
 
 def rows_of(model, label="", **options):
     plan = Plan(model.schema, GenerationOptions(**{"seed": 0} | options))
-    return pl.concat(model.rows(plan, chunk, label) for chunk in range(plan.chunks))
+    return model.all_rows(plan, label)
 
 
 def generate(model, **options):

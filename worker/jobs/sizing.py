@@ -16,11 +16,11 @@ log = get_logger(__name__)
 
 def with_errors(model: Synthesizer, tables: Tables, watcher: Watcher) -> tuple[Synthesizer, Json]:
     """The model and its guarantee. The budget is spent, so a failure here must not lose them."""
-    guarantee = guarantee_of(tables)
     try:
         model, guarantee = assessed(model, tables, watcher)
     except LeaseLostError:
         raise
     except Exception:
         log.exception("a model's errors could not be sized")
+        guarantee = guarantee_of(tables)
     return model, asdict(guarantee)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tggan.model.core.arrays import Floats
-from tggan.model.marginals.binning import Binning
+from tggan.model.marginals.binning import TAILS, Binning
 from tggan.model.marginals.noisy import Noisy
 
 # Beyond the last cut that was counted, durations over it and the shares of its trips that are left.
@@ -22,7 +22,7 @@ def longer_than(binning: Binning, tables: dict[str, Noisy], durations: Floats) -
     """Each table takes over from its first cut on. Between cuts, the share falls as a power."""
     counts = tail_shares(tables["loop duration"].summed(0))
     cuts, shares = binning.coarse_duration_cuts, _from_each_on(counts)
-    for name in (name for name in ("tail", "far_tail") if name in tables):
+    for name in (name for name in TAILS if name in tables):
         own, seen = getattr(binning, name)[1:], tables[name]
         if len(own):
             earlier, left = cuts < own[0], _from_each_on(_falling(seen))

@@ -96,10 +96,7 @@ class _Calibration:
         self._set_lengths(lengths, trips, 0)
         fixed = len(self.binning.schema.fixed_attributes)
         self._rake_attributes(drawing_order(self.binning)[fixed:], (trips, keys))
-        model = TripModel(self.factors, self.targets.flows, self.busy)
-        if not self.candidates:
-            model.add_attributes(trips, keys)
-        else:
+        if self.candidates:
             # One copy is the whole population where that is small enough to hold.
             people = len(self.candidates) * self.scale
             seats = max(round(min(people, len(self.candidates))), 1)
@@ -113,9 +110,9 @@ class _Calibration:
                 lengths, trips, _ = self._simulate(roster)
                 self.raking.step(trips, self.volume.sum() / len(trips.tick), rate, kept)
                 self._set_lengths(lengths, trips, rate)
-            model = TripModel(self.factors, self.targets.flows, self.busy)
             lengths, trips, keys = self._simulate(roster)
-            model.add_attributes(trips, keys)
+        model = TripModel(self.factors, self.targets.flows, self.busy)
+        model.add_attributes(trips, keys)
         volumes = self._volumes(lengths, trips, model.whole_windows)
         generator = TripGenerator(model, roster, copies)
         # As it will be loaded, so that it draws the same.

@@ -7,13 +7,14 @@ import numpy as np
 from scipy import sparse
 
 from tggan.model.core.arrays import Floats, Ints
+from tggan.model.marginals.binning import TAILS
 from tggan.model.marginals.fitting.targets import Targets
 from tggan.model.marginals.profiles import Profiles
 from tggan.model.marginals.trips import Trips
 
 SWEEPS, BATCHES = 2, 40
 # The last axes of the tables that are matched.
-OF_TRIPS = ("source", "target", "route", "hour", "tail", "far_tail")
+OF_TRIPS = ("source", "target", "route", "hour", *TAILS)
 
 
 def best_variants(targets: Targets, variants: list[Trips], seats: int, copies: float) -> Ints:

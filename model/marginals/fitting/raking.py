@@ -1,13 +1,12 @@
 """Move the factors until simulated trips match the tables, as far as their noise allows."""
 
-import math
-
 import numpy as np
 
-from tggan.model.core.arrays import Floats, sum_by
+from tggan.model.core.arrays import Floats, sum_by_cell
+from tggan.model.marginals.binning import TAILS, Known
 from tggan.model.marginals.noisy import BOUNDING, Noisy
 from tggan.model.marginals.sampling.factors import CLOCK, DURATION, LENGTH, STAY, Factors
-from tggan.model.marginals.trips import Codes, Trips
+from tggan.model.marginals.trips import Trips
 
 # The factors of these start at their own shares, and the others at 1, or the product would count
 # twice.
@@ -20,7 +19,7 @@ LEADING = (
     "slowness",
 )
 MAIN, FIRST_STEPS = (
-    (*LEADING, "rest_day hour", "loop duration", "tail", "far_tail", "source loop", "overnight"),
+    (*LEADING, "rest_day hour", "loop duration", *TAILS, "source loop", "overnight"),
     4,
 )
 SPREADS, USUAL_SPREAD = np.geomspace(0.03, 1.5, 12), 0.3  # of a factor's logarithm
@@ -52,17 +51,16 @@ class Raking:
             if (late or table in MAIN or not seen.sigma) and choice_of(table) not in but:
                 choices.setdefault(choice_of(table), []).append(table)
         misses: dict[str, float] = {}
-        known: dict[str, Codes] = {}
+        known: Known = {}
         for tables in choices.values():
             # Each table sees the trips as the ones before it have left them, and the surest last.
             weights = None
             for table in tables:
-                cells = self._factors.binning.cells(table, trips, known) + 1
-                shape = self._moved[table].shape
-                drawn = scale * sum_by(cells, weights, math.prod(shape) + 1)[1:].reshape(shape)
+                cells = self._factors.binning.cells(table, trips, known)
+                drawn = scale * sum_by_cell(cells, weights, self._moved[table].shape)
                 change, misses[table] = self._move(table, drawn, scale, rate, len(tables))
                 if table != tables[-1]:
-                    factors = np.r_[1, _within_rows(np.exp(change), drawn).ravel()][cells]
+                    factors = np.append(_within_rows(np.exp(change), drawn), 1)[cells]
                     weights = factors if weights is None else weights * factors
         self._steps += 1
         return misses

@@ -52,7 +52,7 @@ class DaySampler:
             walk = self._walk(plans, habits, days, some, last)
             lengths[some] = walk.draw(planned[some], drawn, starts[some])
         day = np.arange(len(lengths)).repeat(lengths)
-        place = np.arange(len(day)) - run_starts(lengths).take(day)
+        place = places_in_runs(lengths)
         if len(day) < len(drawn.tick):
             drawn = drawn.take(starts.take(day) + place)
         return lengths, Trips(

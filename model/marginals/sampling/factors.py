@@ -10,22 +10,14 @@ from itertools import product
 import numpy as np
 
 from tggan.model.core.arrays import Ints
-from tggan.model.marginals.binning import Binning
+from tggan.model.marginals.binning import TAILS, Binning
 from tggan.model.marginals.sampling.distributions import Reals
 from tggan.model.marginals.trips import Codes, Trips
 
 LENGTH = ("length", "trips")
 CLOCK = ("daytime", "hour", "half", "quarter")
 STAY = ("stay", "span")
-DURATION = (
-    "duration",
-    "fine_duration",
-    "duration_class",
-    "duration_group",
-    "tail",
-    "far_tail",
-    "slowness",
-)
+DURATION = ("duration", "fine_duration", "duration_class", "duration_group", *TAILS, "slowness")
 MOST_SEGMENTS = 24
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from tggan.model.core.arrays import Arrays, Ints
 from tggan.model.core.hashing import Keys, normal, uniform
-from tggan.model.marginals.binning import Binning
+from tggan.model.marginals.binning import Binning, Known
 from tggan.model.marginals.sampling.distributions import as_share
 from tggan.model.marginals.sampling.places import Habits, Places
 from tggan.model.marginals.sampling.schedule import Starts, TravelTimes
@@ -161,7 +161,7 @@ class Walk:
             days["places"], days["weights"], days["explore"], commute, days["loops"], days["chains"]
         )
         origins = [self._before.target] if self._before and not recalled else recalled
-        known: dict[str, Codes] = {}
+        known: Known = {}
         trips.source = places.sources(trips, origins, habits, keys, known)
         all_recalled = [*recalled, *[NONE] * (RECALLED - len(recalled))]
         trips.source_move = first_equal(trips.source, all_recalled)

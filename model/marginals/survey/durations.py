@@ -14,7 +14,7 @@ from tggan.model.marginals.survey.counter import Survey
 DURATION_CLASSES = np.arange(1, 8) / 8  # the quantiles at which they are cut
 FARE_LIMITS = np.array([0.5, 1, 1.5, 2, 4])  # in half hours
 # For each cut, the share of the trips that should be longer, and its part of the topic's share.
-TAILS = {
+TAIL_CUTS = {
     "tail": ((0.1, 0.17), (0.03, 0.18)),
     "far_tail": ((0.01, 0.15), (0.003, 0.06), (0.001, 0.04)),
 }
@@ -47,7 +47,7 @@ def _count_tails(survey: Survey, quantiles: Floats) -> None:
     """
     trips = survey.counter.trips
     known = list(zip(quantiles + np.array([0.5, 0.6]), BEFORE_TAIL, strict=True))
-    for table, rounds in TAILS.items():
+    for table, rounds in TAIL_CUTS.items():
         cuts, longer, sigmas = [0], [trips], list[float]()
         for wanted, part in rounds:
             (before, more), (last, left) = known[-2:]

@@ -10,7 +10,7 @@ from tggan.model.core.arrays import Floats, Ints
 from tggan.model.core.ordering import order_by
 from tggan.model.core.shards import Shards
 from tggan.model.core.totals import Sums
-from tggan.model.marginals.binning import Binning
+from tggan.model.marginals.binning import TAILS, Binning
 from tggan.model.marginals.noisy import Noisy
 from tggan.model.marginals.profiles import Profiles
 from tggan.model.marginals.trips import Trips
@@ -26,7 +26,7 @@ TRUST = 3.0  # in an expectation, as the shape of a gamma prior
 BOUND_SHARE = 0.04
 # A few units make most of the long trips. If a bound b cuts off the share SKEW / b, as in a Pareto
 # tail, then noise and bias together are least at b = sqrt(SKEW * trips / noise).
-TAILS, SKEW = ("tail", "far_tail"), 0.3
+SKEW = 0.3
 # By a table's last axis. Light units go to much the same places as heavy ones, but at other times,
 # and they take longer.
 COHERENCE = 0.2

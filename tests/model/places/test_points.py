@@ -55,8 +55,7 @@ def dataset_of(tmp_path_factory):
 
 def download(model):
     model = Synthesizer.from_bytes(model.to_bytes())
-    plan = Plan(model.schema, GenerationOptions(0))
-    rows = pl.concat(model.rows(plan, chunk) for chunk in range(plan.chunks))
+    rows = model.all_rows(Plan(model.schema, GenerationOptions(0)))
     return restyle(rows, model.schema.layout).with_columns(pl.col("^.*_time$").str.to_datetime())
 
 
