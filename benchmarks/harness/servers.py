@@ -9,6 +9,7 @@ import socket
 import subprocess
 import tempfile
 import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -22,6 +23,9 @@ import pytest
 import redis as redis_client
 
 SEARCH_PATH = f"{Path(__file__).parents[2] / '.servers' / 'bin'}{os.pathsep}{os.environ['PATH']}"
+PORTS = range(12_000, 32_000)
+MOST_CLAIMS = 100
+_claims: deque[socket.socket] = deque()
 
 
 def program(name: str) -> str:
@@ -34,12 +38,21 @@ def program(name: str) -> str:
 
 
 def free_port() -> int:
-    """Below the range of outgoing connections, which could take it while its server restarts."""
+    """Below the range of outgoing connections, which could take it while its server restarts.
+
+    Nothing listens there yet, so the UDP port of that number is held as a claim: this process and
+    those beside it then pass it over.
+    """
+    while len(_claims) >= MOST_CLAIMS:
+        _claims.popleft().close()
+    claim = socket.socket(type=socket.SOCK_DGRAM)
     while True:
-        port = random.SystemRandom().randrange(12_000, 32_000)
+        address = "127.0.0.1", random.SystemRandom().choice(PORTS)
         with socket.socket() as probe, suppress(OSError):
-            probe.bind(("127.0.0.1", port))
-            return port
+            probe.bind(address)
+            claim.bind(address)
+            _claims.append(claim)
+            return address[1]
 
 
 def kill_tree(process: subprocess.Popen) -> None:
