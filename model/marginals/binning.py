@@ -36,6 +36,7 @@ WAIT_CUTS = [5, 10, 14, 17]  # bins of stays: 7 and 45 minutes, 3 and 6 hours
 # Durations are cut in twelfths of an octave from half an hour of a day. That puts the usual limits
 # of a fare, 15, 20, 30, 45 and 60 minutes, on a cut.
 HALF_HOUR, STEPS = 1 / 48, np.arange(-132, 85)
+ROUGH_STEPS = np.array([-84, -60, -40, -24, -12, 0, 12, 24])  # from 15 seconds to 2 hours
 # The logarithm of a duration over its pair's typical one.
 SLOWNESS_CUTS = np.array(
     [
@@ -138,6 +139,10 @@ class Binning:
     @cached_property
     def coarse_duration_cuts(self) -> Ints:
         return self._on_steps(STEPS[:-1:4])
+
+    @cached_property
+    def rough_duration_cuts(self) -> Ints:
+        return np.delete(self._on_steps(ROUGH_STEPS), 1)
 
     @cached_property
     def morning(self) -> Mask:
@@ -265,6 +270,7 @@ class Binning:
 
         return {
             "first": (1, lambda t: -(t.place != 0).view(np.int8)),
+            "later": (1, lambda t: -(t.place == 0).view(np.int8)),
             "last": (2, lambda t: (t.left == 0).view(np.int8)),
             "stage": (3, lambda t: np.minimum(t.place, 2)),
             "step": (6, lambda t: t.place.clip(max=5)),
@@ -296,6 +302,7 @@ class Binning:
 
         return {
             "loop": (2, lambda t: t.loop),
+            "looped": (1, lambda t: t.loop - 1),
             "chained": (2, lambda t: np.where(t.place > 0, t.source_move == 0, -1)),
             "source": (self.nodes, lambda t: t.source),
             "target": (self.nodes, lambda t: t.target),
@@ -325,9 +332,11 @@ class Binning:
         return {
             "duration": by(self.coarse_duration_cuts),
             "fine_duration": by(self.duration_cuts[:-1]),
+            "rough_duration": by(self.rough_duration_cuts),
             "duration_class": by(self.duration_classes),
             "duration_group": by(self.duration_classes[::2]),
             "tail": by(self.tail),
+            "long": by(self.tail[1:]),
             "far_tail": by(self.far_tail),
             "slowness": (len(SLOWNESS_CUTS) + 1, slowness),
             "lateness": (len(LATENESS_BINS), lambda t: _bin(slowness(t), LATENESS_BINS)),

@@ -34,7 +34,7 @@ class Profiles:
         self._cut("trips", rows, HALF_OCTAVES)
         self._cut("level", rows, binning.levels)
         self._cut("a_day", rows / days, [1.001, 1.3, 1.6, 1.9, 2.2, 2.6, 3.2, 4.5, 8, 16])
-        self._add_calendar(binning, trips.window[firsts], owner, days)
+        self._add_calendar(binning, trips.window[firsts], owner, days, trips.length[firsts])
         resting = np.bincount(person, binning.rest_day(trips.weekday))
         self._cut("resting", resting / rows, RARE_SHARES)
 
@@ -73,7 +73,9 @@ class Profiles:
     def count(self, table: str) -> Floats:
         return sum_by_cell(self.cells(table), None, self.shape(table))
 
-    def _add_calendar(self, binning: Binning, window: Ints, owner: Ints, days: Ints) -> None:
+    def _add_calendar(
+        self, binning: Binning, window: Ints, owner: Ints, days: Ints, lengths: Codes
+    ) -> None:
         first, last = binning.windows[[0, -1]]
         starts, span = run_starts(days), last - first + 1
         self._cut("joined", window[starts] - first, np.unique(np.ceil(EARLY * span)))
@@ -89,6 +91,9 @@ class Profiles:
         new_week[starts] = True
         weeks = np.unique(np.ceil(np.arange(1, 10) / 9.01 * span / 7)) + 1
         self._cut("weeks", np.bincount(owner, new_week), weeks)
+        week, busiest = np.cumsum(new_week) - 1, np.zeros(len(days))
+        np.maximum.at(busiest, owner[new_week], np.bincount(week, lengths))
+        self._cut("busiest_week", busiest, HALF_OCTAVES[:13])
 
     def _cut(self, name: str, values: Floats | Ints, cuts: Any) -> None:
         self._axes[name] = len(cuts) + 1, np.searchsorted(cuts, values, side="right")

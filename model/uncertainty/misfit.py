@@ -38,7 +38,7 @@ TRAITS = {
 }
 RELATIONS = {
     "attribute_by_hour": {"hour", "daytime", "third"},
-    "attribute_by_duration": {"duration", "duration_group", "duration_class"},
+    "attribute_by_duration": {"duration", "duration_group", "duration_class", "long"},
 }
 OF_THE_PERIOD = ("weekdays", "dates", "lengths", "chains", "weekly_caps", "active", "retention")
 MEAN_ERROR = (2 / math.pi) ** 0.5  # of a standard normal distribution

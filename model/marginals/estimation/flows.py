@@ -11,7 +11,7 @@ from tggan.model.marginals.sampling.flows import Flows
 
 PAIR_TRUST, DIRECTION_TRUST = 3.0, 2.0
 # Trips of the smooth model that are added to each exact count, since one rider alone makes as many.
-UNSEEN = 6.0
+UNSEEN = 15.0
 RAKINGS = 6
 
 Tables = dict[str, Noisy]

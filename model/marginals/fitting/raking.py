@@ -19,7 +19,15 @@ LEADING = (
     "slowness",
 )
 MAIN, FIRST_STEPS = (
-    (*LEADING, "rest_day hour", "loop duration", *TAILS, "source loop", "overnight"),
+    (
+        *LEADING,
+        "rest_day hour",
+        "later ahead daytime",
+        "loop duration",
+        *TAILS,
+        "source loop",
+        "overnight",
+    ),
     4,
 )
 SPREADS, USUAL_SPREAD = np.geomspace(0.03, 1.5, 12), 0.3  # of a factor's logarithm

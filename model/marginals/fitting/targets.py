@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tggan.model.core.arrays import sum_by
 from tggan.model.marginals.binning import SLOWNESS_CUTS, Binning
 from tggan.model.marginals.estimation import geography
 from tggan.model.marginals.estimation.flows import estimate_flows
@@ -20,7 +21,9 @@ MOVES = ("source_move", "target_move", "loop", "chained")
 TAILED = ("duration", "fine_duration", "slowness")
 FINE = ("phase route", "parked wait", "source lateness", "pair lateness")
 STAYS_OVERNIGHT = 0.4  # the share of days that start where the last one ended, and it did not start
-IMPOSSIBLE = 2.5  # standard deviations
+LONGER_DAYS = 0.25  # the trips in a bin of lengths that is lost in the noise, over the last's
+LOOP_TRUST = 4.0  # in the rough table's shape
+IMPOSSIBLE = 3.0  # standard deviations
 UNSEEN = 1e-7  # the factor of a cell that looks impossible
 
 
@@ -47,6 +50,8 @@ class Targets:
                 self._add_attribute(name, _related(table))
         # Its factors start even, and hours that are lost in the noise must not stay so.
         self.trips["rest_day hour"] = Noisy(tables["rest_day hour"].cleaned((1,)), 0)
+        if "looped rough_duration" in tables:
+            self._add_round_trips(binning, tables)
         if "slowness" in tables:
             self._add_slow_tail(binning, tables)
         self._add_nodes(binning, tables, self.flows)
@@ -75,6 +80,24 @@ class Targets:
         sums = [table.values.sum() for table in self.people.values()]
         weights = [1 / (each.sigma**2 * each.values.size + 1e-9) for each in self.people.values()]
         return max(float(np.average(sums, weights=weights)), 1)
+
+    def _add_round_trips(self, binning: Binning, tables: dict[str, Noisy]) -> None:
+        """Their own rough table has less noise than their row among all durations."""
+        seen, rough = tables["loop duration"], tables["looped rough_duration"]
+        cuts = binning.coarse_duration_cuts
+        wide = np.searchsorted(binning.rough_duration_cuts, cuts, side="right") - 1
+        # Each rough bin is divided evenly, but for the last, which has no end.
+        tail = -np.diff(longer_than(binning, tables, cuts + 0.5), append=0)
+        even = np.where(wide == wide.max(), tail.clip(1e-30), 1)
+        totals = Noisy(rough.values[0], rough.sigma).cleaned((0,)) + 1e-3 * rough.sigma
+        counts = even * (totals / sum_by(wide, even))[wide]
+        counts = Noisy(seen.values[1], seen.sigma).shrunk(counts, LOOP_TRUST)
+        counts *= (totals / sum_by(wide, counts))[wide]
+        # Noise far out must not give more long round trips than there are long trips.
+        most = np.where(cuts < binning.half_hour, np.inf, tail * self.flows.departures.sum())
+        counts = np.minimum(counts, most.clip(0)) + 1e-12
+        self.factors.tables["loop duration"][1] = counts / counts.sum()
+        self.trips["loop duration"].values[1] = counts
 
     def _add_slow_tail(self, binning: Binning, tables: dict[str, Noisy]) -> None:
         """Rare long trips show better in the tables of durations, which have less noise."""
@@ -140,10 +163,18 @@ def _first(name: str, table: Noisy) -> np.ndarray:
     ordered = tuple(number for number, axis in enumerate(name.split()) if axis in ORDERED)
     if name == "rest_day length":
         # Noise in a bin of long days would add many trips to a few people.
-        extent = table.summed(0).extent()
-        return table.shares() * (np.arange(table.values.shape[1]) < extent)
+        last, shares = table.summed(0).extent() - 1, table.shares()
+        beyond = np.arange(1, shares.shape[1] - last)
+        shares[:, last + 1 :] = shares[:, [last]] * LONGER_DAYS**beyond**1.5 * bool(table.sigma)
+        return shares
     if name == "slowness":
         return tail_shares(table)
+    if name in LEADING and name.endswith(MOVES) and table.sigma:
+        # Faint cells are many, and together they hold most of the loops.
+        rows = Noisy(table.values.sum(-1), table.sigma * table.values.shape[-1] ** 0.5).cleaned()
+        overall = table.cleaned().reshape(-1, table.values.shape[-1]).sum(0) + 1e-3 * table.sigma
+        counts = table.shrunk((rows[..., None] + table.sigma) * overall / overall.sum(), 1.0)
+        return np.asarray(counts / counts.sum(-1, keepdims=True))
     if name in LEADING:
         return table.shares(ordered) + 1e-12
     if name == "loop duration":

@@ -25,6 +25,7 @@ LOADINGS = {
     "variety": (-0.4, -0.4),
     "out": (-0.1, -0.4),
     "back": (0, 0.3),
+    "only_back": (0, 0),
     "punctual": (0.1, 0.7),
     "jitter": (0, -0.6),
     "explore": (-0.1, -0.6),
@@ -47,6 +48,7 @@ RELATIVE = (
     "weekday",
 )  # only their differences have an effect
 RIDGE = 0.3
+LONGEST_TENURE, HIGHEST_RATE = 1e6, 6.0  # in windows, and against a usual person's
 KEPT_PHASE = 0.3  # in a copy, of where in their tenure the period falls
 MUTATION = 0.3  # of a trait's spread, in the copies of a person
 
@@ -121,11 +123,15 @@ class Candidates:
         trait, (first, last) = self.trait, binning.windows[[0, -1]]
         span = last - first + 1
         # Somebody who is there at a random time of their tenure, at some time in the period.
-        tenure = np.exp(np.log(max(span, 30)) + 1.0 + 2.0 * trait("tenure")).clip(1, 1e6)
+        tenure = np.exp(np.log(max(span, 30)) + 1.0 + 2.0 * trait("tenure")).clip(1, LONGEST_TENURE)
         joins = first - tenure + ndtr(trait("phase")) * (tenure + span - 1) + 0.5
         weekdays = np.exp(0.35 * self.traits[:, -7:])
         resting = np.exp(1.6 * trait("resting"))[:, None] ** binning.rest_day(np.arange(7))
-        rate = np.exp(1.6 * trait("rate"))
+        rate, varying = np.exp(1.6 * trait("rate")), span > 1
+        if not varying:  # one window shows no calendar, so everyone is there throughout
+            joins, tenure = np.full(len(self), first - 1.0), np.full(len(self), LONGEST_TENURE)
+        if binning.schema.layout.having("sample"):  # a day's one sample no longer limits the rate
+            rate = 1 / (1 / rate + 1 / HIGHEST_RATE)
         # Ranks and homes are spread evenly over each district's people, by level of use.
         spread = np.empty(len(self))
         spread[np.lexsort((rate, self.district))] = np.arange(len(self))
@@ -140,6 +146,7 @@ class Candidates:
             "early": standard(trait("out")),
             "regular": 0.9 * expit(0.3 + trait("punctual")),
             "back": ndtr(trait("back")).clip(max=0.9999),
+            "only_back": expit(-0.7 + 1.2 * trait("only_back")),
             "punctual": expit(0.6 + 2.2 * trait("punctual")),
             "jitter": np.exp(-4.7 + 1.2 * trait("jitter")).clip(max=0.06),
             "explore": expit(-1.9 + 1.5 * trait("explore")),
@@ -157,8 +164,8 @@ class Candidates:
             tenure=tenure,
             cycle=tenure + span,
             rates=rate[:, None] * weekdays * resting,
-            burst=0.45 * np.exp(0.6 * trait("burst")).clip(max=3),
-            paused=expit(-2.2 + 1.4 * trait("paused")),
+            burst=0.45 * np.exp(0.6 * trait("burst")).clip(max=3) * varying,
+            paused=expit(-2.2 + 1.4 * trait("paused")) * varying,
             pause=np.exp(2.7 + 0.7 * trait("pause")).clip(2),
             rank=spread * 2**0.5 % 1,
             character=rng.integers(2**63, size=len(self)),

@@ -54,7 +54,11 @@ class Starts:
             np.arange(len(segments)), np.arange(7), SIZES, middles
         )
         first = Trips(
-            weekday=weekday, place=np.zeros(1), length=length, tick=tick, values=segments.values(4)
+            weekday=weekday,
+            place=np.zeros(1),
+            left=length - 1,
+            tick=tick,
+            values=segments.values(4),
         )
         weights = factors.weights(clock, first) * widths.astype(np.float32)
         weights = weights + 0 * (segment + weekday + length)
@@ -63,7 +67,7 @@ class Starts:
 
         weekday, tick = along(np.arange(7), middles)
         anyone = Trips(
-            weekday=weekday, tick=tick, place=np.ones(1), length=np.ones(1), values=nobody
+            weekday=weekday, tick=tick, place=np.ones(1), left=np.full(1, -1), values=nobody
         )
         self._by_clock = factors.weights(clock, anyone) + 0 * (weekday + tick) + 1e-30
 

@@ -135,7 +135,9 @@ class Walk:
         open_ = luck < days["punctual"]
         if trips.place[0] == 0:
             # Some ride only one way on a day.
-            usual = out + ((trips.left == 0) & (uniform(keys, 7) < 0.3)) * (back - out)
+            usual = out + ((trips.left == 0) & (uniform(keys, 7) < days["only_back"])) * (
+                back - out
+            )
         else:
             usual, close = back, np.abs(tick - back) < ON_TIME * binning.ticks
             open_ &= starts.is_long(tick - trips.free) & (close | (trips.left == 0))

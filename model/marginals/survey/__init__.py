@@ -21,10 +21,11 @@ WEIGHTS = {  # with few units, and with many
     "dates": (10, 3),
     "clock": (4, 2),
     "weekdays": (5, 5),
-    "lengths": (2.5, 1),
+    "lengths": (2.5, 1.8),
     "starts": (1.2, 0.6),
     "stays": (3, 1.5),
-    "pace": (1, 1),
+    "room": (0.8, 0.6),
+    "pace": (0.6, 0.6),
     "departures": (1.2, 0.6),
     "arrivals": (2, 1),
     "returns": (0.7, 0.6),
@@ -37,11 +38,13 @@ WEIGHTS = {  # with few units, and with many
     "periods": (1, 3),
     "flows": (13, 14),
     "travel times": (7, 4.5),
-    "durations": (12, 12),
+    "durations": (11, 11),
+    "round trips": (1, 1),
     "people": (22, 24),
     "attributes": (11, 3.5),
 }
 UNMAPPED = {"flows": 2.5, "travel times": 3.0}  # they must then also show where the nodes lie
+OF_CHAINS = ("lengths", "starts", "stays", "room", "pace", "departures", "returns")
 FEW_NODES = 20
 USUAL_ROWS = 50  # of a unit; the residuals of one with more count as those of several
 VEHICLES_SHARE = 0.15  # of what people get: vehicles differ in little but their use
@@ -84,6 +87,8 @@ def _shares(counter: Counter, schema: Schema, chains: bool) -> dict[str, float]:
         weights["weekdays"] = 0
     if schema.durations is None:
         weights["travel times"] = weights["durations"] = 0
+    if schema.durations is None or not schema.loops:
+        weights["round trips"] = 0
     if known_places(schema.nodes) is None:
         weights = {name: weight * UNMAPPED.get(name, 1) for name, weight in weights.items()}
     if schema.places is None:
@@ -97,7 +102,7 @@ def _shares(counter: Counter, schema: Schema, chains: bool) -> dict[str, float]:
     if not chains or len(schema.nodes.names) > FEW_NODES:
         weights["stages"] = 0
     if not chains:
-        weights |= dict.fromkeys(("lengths", "starts", "stays", "pace", "departures", "returns"), 0)
+        weights |= dict.fromkeys(OF_CHAINS, 0)
     weights["attributes"] *= sum(not each.sum_of for each in schema.attributes) ** 1.25
     # A few nodes need little.
     for topic in ("nodes", "parts", "balance", "periods", "flows", "travel times"):

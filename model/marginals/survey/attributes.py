@@ -12,6 +12,7 @@ from tggan.model.marginals.survey.counter import Survey
 GROUPS, FEWEST_CLASSES, MOST_CLASSES = 4, 8, 64
 VALUES_SHARE, SCREENING_SHARE, NODES_SHARE = 0.15, 0.25, 0.2  # the related tables get the rest
 MOST_RELATED = 3  # for each attribute, under noise
+LONG_SHARE = 0.3  # of what a relation with durations gets
 FINE = 3  # a rare value needs more trips in a cell than most tables do
 WEAK = 0.04  # a relation that misplaces more of the trips than this can bear more noise
 RELATED = 3.0  # standard deviations of the chi-squared statistic
@@ -52,6 +53,10 @@ def count_attributes(survey: Survey) -> None:
     total = sum(strengths[table] ** 0.5 for table in related)
     for table in related:
         own, fine = left * strengths[table] ** 0.5 / total, candidates[table]
+        if fine.startswith("duration_class") and len(survey.binning.tail) > 1:
+            # Whose the few long trips are would drown among all trips.
+            survey.count_from_guess(f"long {table.split()[-1]}", LONG_SHARE * own)
+            own *= 1 - LONG_SHARE
         # Classes are as many as the noise allows, but hours and durations may be too fine.
         shape = survey.binning.shape(fine)
         cells = survey.cells(own) * max(strengths[table] / WEAK, 1) / FINE
@@ -80,9 +85,9 @@ def _candidates(survey: Survey, number: int, earlier: list[int], segment: bool) 
         tables[f"last_{group} {group}"] = f"last_{own} {own}"
         tables[f"stage {group}"] = f"step {own}"
     if lasts:
-        numeric = schema.attributes[number].is_number
+        finest = not (schema.attributes[number].is_number or survey.counter.noise)
         tables[f"duration_group {group}"] = (
-            f"duration_class {own}" if numeric else f"duration {group}"
+            f"duration {group}" if finest else f"duration_class {own}"
         )
     if not survey.counter.noise:
         tables[f"loop {group}"] = f"loop {own}"

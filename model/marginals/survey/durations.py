@@ -25,6 +25,9 @@ STEPS, POWERS = (1.15, 4), (0.5, 6)  # of one cut over the last, and of the tail
 def count_durations(survey: Survey, flows: Flows, places: Floats) -> None:
     share, lows = survey.shares["durations"], survey.binning.coarse_duration_cuts
     by_loop = survey.count("loop duration", 0.25 * share).cleaned((1,))
+    if survey.shares["round trips"] and survey.counter.noise:
+        # They are few, and unlike the others: false starts and outings.
+        survey.count("looped rough_duration", survey.shares["round trips"])
     counts, even = by_loop.sum(0), DURATION_CLASSES
     survey.settle(duration_classes=_on_cuts(survey, _quantiles(counts, lows, even)))
     median = float(_quantiles(by_loop[0] if by_loop[0].any() else counts, lows, np.array(0.5)))
@@ -53,6 +56,8 @@ def _count_tails(survey: Survey, quantiles: Floats) -> None:
             (before, more), (last, left) = known[-2:]
             power = np.clip(np.log(more / left) / np.log(last / before), *POWERS)
             aim = last * np.clip((left / wanted) ** (1 / power), *STEPS)
+            if last * STEPS[0] < survey.binning.half_hour < aim:  # the sharpest fall of all
+                aim = survey.binning.half_hour
             cut = _on_cuts(survey, _on_limits(survey, np.array([aim])))[-1:]
             if cut[0] <= last:
                 continue

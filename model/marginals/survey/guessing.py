@@ -12,9 +12,10 @@ from tggan.model.marginals.noisy import Noisy
 from tggan.model.marginals.sampling.distributions import within
 from tggan.model.marginals.trips import Trips
 
-UNGUESSED = ("rest_day length", "overnight")
+UNGUESSED = ("rest_day length",)
 TRIPS = 8000
 CHAINED, LOOPS = 0.75, 0.05  # shares of the trips
+CHAINED_OVERNIGHT = 0.4  # between what riders and vehicles do
 SLOWNESS = 0.2  # the scale of a logistic distribution, in logs
 UNSEEN = 0.02  # the share of a guess that is spread over all cells
 
@@ -44,7 +45,8 @@ def _made_up(binning: Binning, tables: dict[str, Noisy]) -> Trips:
 
     sizes = tables["source"].values if "source" in tables else np.ones(binning.nodes)
     target = drawn(sizes)
-    source = np.where(rng.random(TRIPS) < CHAINED, np.roll(target, 1), drawn(sizes))
+    chained = rng.random(TRIPS) < np.where(np.diff(day, prepend=-1), CHAINED_OVERNIGHT, CHAINED)
+    source = np.where(chained, np.roll(target, 1), drawn(sizes))
     duration = np.full(TRIPS, 0 if binning.schema.durations else -1)
     if "loop duration" in tables:
         cuts = np.r_[binning.coarse_duration_cuts, binning.duration_cuts[-1]]

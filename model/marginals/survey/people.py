@@ -46,7 +46,8 @@ def count_people(survey: Survey) -> None:
     plenty = counter.people > PEOPLE_FOR_RELATED * counter.noise and counter.people > 1000
     levels = np.arange(1, 7) / 7 if plenty else np.array([0.2, 0.45, 0.75])
     survey.settle(levels=np.unique(np.ceil(counter.activity(levels)).clip(2)).astype(np.int64))
-    weights = {"trips": 1.2} | {f"level {trait}": weight for trait, weight in TRAITS.items()}
+    weights = {"trips": 1.2, "busiest_week": 1.0}
+    weights |= {f"level {trait}": weight for trait, weight in TRAITS.items()}
     if len(binning.typical):
         weights["level pace"] = 0.3
     if plenty:

@@ -20,6 +20,7 @@ SCORES = ndtri(np.arange(0.5, 15) / 15) * 1.1
 GUESS_ERROR, SPREAD, SPREAD_ERROR = 0.6, 0.3, 0.25
 ROWS, LEAST_KEPT = (50, 400), (0.25, 0.8)  # of all rows' weight, by the rows of a unit
 PEOPLE_REPEAT, VEHICLES_REPEAT = 0.02, 0.002  # first guesses at `repeats`
+KEPT_ERROR = 0.15  # in that share, since the lengths are not quite lognormal
 TURN = 1.2  # radians for each unit of a logarithm, in a vote
 
 
@@ -33,6 +34,7 @@ class VectorLengths:
     rare: float  # the length of a row in a cell where none is expected
     mean: float = 0.0
     spread: float = SPREAD
+    error: float = GUESS_ERROR  # of the mean
 
     @classmethod
     def guessed(cls, activity: Octaves, usual: Floats | None, cells: int, vehicles: bool) -> Self:
@@ -61,7 +63,16 @@ class VectorLengths:
         variance = -2 * np.log(np.clip(size / voters, 0.2, 1)) / TURN**2
         trust = 1 / (1 + (2 * np.hypot(error, 0.03) / SPREAD_ERROR) ** 2)
         spread = np.sqrt(trust * variance + (1 - trust) * SPREAD**2)
-        return replace(self, mean=float(mean), spread=float(spread))
+        error = (error**-2 + GUESS_ERROR**-2) ** -0.5 if error else 0
+        return replace(self, mean=float(mean), spread=float(spread), error=error)
+
+    def kept(self, bound: float) -> Noisy:
+        """The share of all rows' weight that should be left under a bound."""
+        rows, units = self._units()
+        means = self.mean + self.error * SCORES[:, None, None]
+        lengths = self._guess(rows) * np.exp(means + self.spread * SCORES[:, None])
+        kept = (bound / lengths).clip(max=1).mean(1) @ (units * rows) / (units @ rows)
+        return Noisy(kept.mean(), float(np.hypot(kept.std(), KEPT_ERROR)))
 
     def best_bound(self, noise: float, coherence: float) -> tuple[float, float]:
         """The bound, and the length for each row of a heavy unit.

@@ -28,14 +28,15 @@ BOUND_SHARE = 0.04
 # tail, then noise and bias together are least at b = sqrt(SKEW * trips / noise).
 SKEW = 0.3
 # By a table's last axis. Light units go to much the same places as heavy ones, but at other times,
-# and they take longer.
+# in shorter days, and they take longer.
 COHERENCE = 0.2
 COHERENCES = {
     **dict.fromkeys(("source", "target"), 0.14),
     **dict.fromkeys(("balance", "distance", "date"), 0.1),
     **dict.fromkeys(("heading", "pair", "route", "listed"), 0.02),
-    "duration": 0.4,
-    **dict.fromkeys(TAILS, 0.8),
+    **dict.fromkeys(("duration", "overnight", "span"), 0.4),
+    **dict.fromkeys(("length", "trips", "source_move", "target_move"), 0.6),
+    **dict.fromkeys((*TAILS, "rough_duration"), 0.8),
 }
 MOST_PAIRS = 8  # that a unit proposes
 
@@ -152,12 +153,14 @@ class NoisyCounter:
         )
         # The rows that were kept stand for all. Noise cannot make them more than there are.
         all_rows = self.trips * self._held_in * FULL_WEIGHT * bound.row / WHOLE
-        kept = np.clip(noisy.values[-1], LEAST_KEPT[0] / 2 * all_rows, all_rows)
-        # The noise in what was kept scales all residuals alike.
-        scaling = float(np.sqrt(np.mean(noisy.values[:-1] ** 2)) / kept)
+        seen = Noisy(noisy.values[-1] / all_rows, noisy.sigma / all_rows)
+        seen = seen.joined(lengths.kept(length))
+        kept = float(np.clip(seen.values, LEAST_KEPT[0] / 2, 1))
+        # The error in what was kept scales all residuals alike.
+        scaling = float(np.sqrt(np.mean(noisy.values[:-1] ** 2))) * seen.sigma / kept / noisy.sigma
         if table in TAILS:  # its bound keeps nearly all
-            kept, scaling = all_rows, 0.0
-        scale = self.trips * bound.row / bound.one / float(kept)
+            kept, scaling = 1.0, 0.0
+        scale = self.trips * bound.row / bound.one / (kept * all_rows)
         counts = scale * noisy.values[:-1] + self.trips * bound.expected / bound.one
         return Noisy(counts.reshape(expected.shape), scale * noisy.sigma * math.hypot(1, scaling))
 

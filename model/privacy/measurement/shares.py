@@ -22,7 +22,7 @@ SHARES = {  # with few units, and with many
     "docking": (0.02, 0.003),
     "dropped nodes": (0.008, 0.002),
     "activity": (0.035, 0.005),
-    "edges": (0.06, 0.02),
+    "edges": (0.06, 0.026),
     "rule": (0.006, 0.0003),  # each vote on what an edge may do
     "attributes": (0.07, 0.003),
 }

@@ -286,3 +286,41 @@ def test_an_audit_keeps_a_tenth_of_whole_people_out_of_the_tables():
     assert tables.marginals.volume.sum() == pytest.approx((~kept_out).sum() / 0.9, rel=0.01)
     another = replace(tables.findings, audit_key=tables.findings.audit_key ^ 1)
     assert (held_out_rows(dataset, another) != kept_out).any()
+
+
+def test_false_starts_are_kept_though_round_trips_are_few():
+    real, rng = commuters(1500, range(10)), np.random.default_rng(0)
+    real = real.with_columns(pl.col("time") + rng.integers(60, size=len(real)))
+    false_start = pl.Series(rng.random(len(real)) < 0.02)
+    seconds = np.where(
+        false_start, rng.uniform(1, 60, len(real)), rng.lognormal(6.4, 0.5, len(real))
+    )
+    real = real.with_columns(
+        target=pl.when(false_start).then("source").otherwise("target"),
+        end_time=pl.col("time") + seconds.round(),
+    )
+    rows = rows_of(*drawn(dataset_of(real), epsilon=1.5))
+    loops, brief = pl.col("source") == pl.col("target"), pl.col("end_time") - pl.col("time") <= 60
+    assert share(rows.filter(loops), brief) > 0.8
+    assert share(rows.filter(~loops), brief) < 0.005
+
+
+def test_the_few_long_trips_are_those_of_the_right_kind():
+    real, rng = commuters(1000, range(20)), np.random.default_rng(0)
+    casual = rng.random(len(real)) < 0.15
+    seconds = rng.lognormal(np.where(casual, 7.1, 6.2), np.where(casual, 1.0, 0.4))
+    kind = pl.Series(np.where(casual, "casual", "member"))
+    real = real.with_columns(kind.alias("pass"), end_time=pl.col("time") + seconds.round())
+    rows = rows_of(*drawn(dataset_of(real), epsilon=1.5))
+    long = rows.filter(pl.col("end_time") - pl.col("time") > 1800)
+    assert share(long, pl.col("pass") == "casual") > 0.85
+
+
+def test_samples_with_no_dates_give_nobody_far_more_than_the_heaviest_user_has():
+    rng = np.random.default_rng(0)
+    person = np.arange(1500).repeat(rng.lognormal(1.5, 1.2, 1500).clip(1, 40).astype(int))
+    ends = rng.choice(list("ABCDEF"), (2, len(person)))
+    columns = {"person": person, "sample": np.arange(len(person)), "source": ends[0]}
+    real = pl.DataFrame(columns | {"target": ends[1], "time": rng.random(len(person)).round(3)})
+    samples = drawn(dataset_of(real, axis="plain"), epsilon=8.0)[1]
+    assert np.quantile(np.bincount(samples.unit), 0.998) < 2 * 40

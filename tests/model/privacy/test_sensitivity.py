@@ -181,6 +181,11 @@ def test_so_it_is_for_a_heavy_person_in_each_kind_of_flow_table(monkeypatch, den
         for person in rng.integers(0, 60, 3000).clip(max=30)
     ]
     rows = frame(drawn)  # all in one sample, which they share
+    late = pl.Series(rng.random(len(rows)) < 0.2)  # so that an attribute goes with long trips
+    rows = rows.with_columns(
+        pl.col("end_time") + late * rng.exponential(3000, len(rows)).round(),
+        pl.when(late).then(pl.lit("month")).otherwise("pass").alias("pass"),
+    )
     listed = {"node": list(map(str, range(50))), "lat": rng.random(50), "lon": rng.random(50)}
 
     def as_dataset(rows):
