@@ -11,7 +11,8 @@ from tggan.model.marginals.sampling.flows import Flows
 
 PAIR_TRUST, DIRECTION_TRUST = 3.0, 2.0
 # Trips of the smooth model that are added to each exact count, since one rider alone makes as many.
-UNSEEN = 15.0
+# A vehicle's trips are those of many riders.
+UNSEEN, UNSEEN_OF_VEHICLES = 15.0, 2.0
 RAKINGS = 6
 
 Tables = dict[str, Noisy]
@@ -81,11 +82,14 @@ def estimate_flows(
         ),
         effort,
     )
-    both_ways = gravity.flows if pairs is None else _towards(pairs, gravity.flows, PAIR_TRUST)
+    unseen = UNSEEN_OF_VEHICLES if binning.schema.layout.person_is_vehicle else UNSEEN
+    both_ways = gravity.flows
+    if pairs is not None:
+        both_ways = _towards(pairs, both_ways, PAIR_TRUST, unseen)
     flows = _raked(both_ways, out, into)
     if "route" in tables:
         routes = Noisy(tables["route"].values.reshape(flows.shape), tables["route"].sigma)
-        flows = _raked(_towards(routes, flows, DIRECTION_TRUST), out, into) * (flows > 0)
+        flows = _raked(_towards(routes, flows, DIRECTION_TRUST, unseen), out, into) * (flows > 0)
     return Flows(flows, departures, arrivals, listed), gravity
 
 
@@ -102,10 +106,10 @@ def both_ways_table(binning: Binning, tables: Tables) -> Noisy | None:
     return found[0].joined(found[1]) if len(found) > 1 else found[0]
 
 
-def _towards(seen: Noisy, smooth: Floats, trust: float) -> Floats:
+def _towards(seen: Noisy, smooth: Floats, trust: float, unseen: float) -> Floats:
     if seen.sigma:
         return seen.shrunk(smooth, trust) * (smooth > 0)
-    return (seen.values + UNSEEN) * smooth / (smooth + UNSEEN)
+    return (seen.values + unseen) * smooth / (smooth + unseen)
 
 
 def _raked(flows: Floats, out: Floats, into: Floats) -> Floats:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tggan.model.core.arrays import sum_by
-from tggan.model.marginals.binning import SLOWNESS_CUTS, Binning
+from tggan.model.marginals.binning import PHASES, SLOWNESS_CUTS, Binning
 from tggan.model.marginals.estimation import geography
 from tggan.model.marginals.estimation.flows import estimate_flows
 from tggan.model.marginals.estimation.nodes import CLUSTERING, balanced, node_shares, while_open
@@ -19,7 +19,7 @@ from tggan.model.marginals.survey.counter import Marginals
 ORDERED = {*CLOCK, *DURATION, *STAY, "free"}
 MOVES = ("source_move", "target_move", "loop", "chained")
 TAILED = ("duration", "fine_duration", "slowness")
-FINE = ("phase route", "parked wait", "source lateness", "pair lateness")
+FINE = ("phase route", "freed parked wait", "source lateness", "pair lateness")
 STAYS_OVERNIGHT = 0.4  # the share of days that start where the last one ended, and it did not start
 LONGER_DAYS = 0.25  # the trips in a bin of lengths that is lost in the noise, over the last's
 LOOP_TRUST = 4.0  # in the rough table's shape
@@ -151,6 +151,10 @@ class Targets:
                 continue
             self.trips[name] = Noisy(each, 0)
             usual = np.outer(each.sum(1), each.sum(0)) / each.sum()
+            if kind == "turn":  # the table of parts has the rest
+                turns = each.reshape(2, PHASES, -1)
+                firsts = turns.sum(2, keepdims=True) / turns.sum((0, 2))[:, None].clip(1)
+                usual = (firsts * turns.sum(0)).reshape(each.shape)
             pulls = (each + 2) / (usual + 2)
             if kind == "period":
                 pulls *= while_open(Noisy(each, 0), np.ones_like(each))

@@ -4,7 +4,7 @@ import numpy as np
 
 from tggan.model.core.arrays import Ints
 from tggan.model.core.hashing import Keys, normal, uniform
-from tggan.model.marginals.binning import LENGTH_CUTS, LONGEST
+from tggan.model.marginals.binning import LENGTH_CUTS, LONGEST, PHASES
 from tggan.model.marginals.sampling.distributions import Distributions, Reals, as_share, within
 from tggan.model.marginals.sampling.factors import (
     CLOCK,
@@ -44,7 +44,9 @@ class Lengths:
 
 class Starts:
     def __init__(self, factors: Factors, segments: Segments) -> None:
-        binning, demand = factors.binning, factors.tables["part source"]
+        binning = factors.binning
+        turns = factors.tables.get("turn source", np.ones((2 * PHASES, 1)))
+        demand = factors.tables["part source"] * turns.reshape(2, PHASES, -1)[:, binning.phase]
         self._binning, self.workday = binning, np.array([binning.rest_day(np.arange(7)).argmin()])
         cuts = self._quarters = binning.clock_cuts(QUARTERS)
         middles, widths = _middles(cuts).clip(max=binning.ticks - 1), np.diff(cuts)
@@ -63,7 +65,7 @@ class Starts:
         weights = factors.weights(clock, first) * widths.astype(np.float32)
         weights = weights + 0 * (segment + weekday + length)
         self._first = Distributions(weights)
-        self._first_demand = by_part(binning, demand, weights, weekday, tick)
+        self._first_demand = by_part(binning, demand[0], weights, weekday, tick)
 
         weekday, tick = along(np.arange(7), middles)
         anyone = Trips(
@@ -101,11 +103,11 @@ class Starts:
         by_stay = factors.weights(factors.ending_in(*STAY), later)
         weights = by_clock * (by_stay + 0 * (move + lasted + left).astype(np.float32))
         self._later = Distributions(np.pad(weights, [(0, 0)] * 5 + [(0, 1)]))
-        self._later_demand = by_part(binning, demand, weights, weekday, later.tick)
+        self._later_demand = by_part(binning, demand[1], weights, weekday, later.tick)
         self._turnover = None
-        if "parked wait" in factors.tables:
-            waits = binning.cells("wait", later)
-            self._turnover = Tilt(weights, waits, factors.tables["parked wait"].T)
+        if (waits := factors.tables.get("freed parked wait")) is not None:
+            pulls = waits.reshape(-1, waits.shape[-1]).T
+            self._turnover = Tilt(weights, binning.cells("wait", later), pulls)
 
     def first(
         self, segment: Codes, trips: Trips, share: Reals, keys: Keys, at: Ints | None
@@ -126,7 +128,9 @@ class Starts:
         if at is None:
             share = 1 - (1 - share) * (1 - self._later.below(row, SHORT_STAYS))
         else:
-            share = self._turnover.share(row, at, share) if self._turnover else share
+            if self._turnover:
+                freed = binning.codes("freed", trips).astype(np.int64)
+                share = self._turnover.share(row, freed * binning.nodes + at, share)
             share = self._later_demand.share(row, self._demand_key(trips, at), share)
         choice = self._later.draw(row, share)
         widths = self._widths.take(choice)

@@ -109,7 +109,10 @@ def _count_periods(survey: Survey, sizes: Floats) -> None:
     if not dates.sigma:
         survey.count("period target", share)
         survey.count("source chained", share)
-        survey.count("parked wait", share)
+        if survey.shares["starts"] and 2 * PHASES <= affordable:
+            # Where vehicles turn over fast, one that stood overnight leaves early.
+            survey.count("turn source", share)
+        survey.count("freed parked wait", share)
 
 
 def _count_pairs(survey: Survey, users: Floats, places: Floats | None) -> tuple[Flows, Floats]:
