@@ -33,6 +33,7 @@ FEWEST_TRIPS, MOST_TRIPS, TRIPS_FOR_EACH = 12_000, 400_000, 2  # in a round
 MOST_SEAT_WINDOWS, FEWEST_SEATS = 4e6, 300
 ATTRIBUTE_ROUNDS = 12
 VARIANTS, MOST_COPIES_TO_BALANCE = 4, 1.5
+DRAWS = 3  # of each variant, so that it is chosen for its habits and not for its luck
 POLISHING, PLACES = (1.0, 0.8, 0.4), ("source", "target")
 MOMENTUM = 0.6  # of the traits' means and covariances, while they keep moving one way
 HIDDEN, MOST_HIDDEN = 1.15, 1.5  # seats for each person who is seen: at first, and ever
@@ -128,8 +129,8 @@ class _Calibration:
         ]
         if variants == 1:
             return rosters[0]
-        trips = [self._simulate(each)[1] for each in rosters]
-        return Roster.mixed(rosters, best_variants(self.targets, trips, seats, self.scale))
+        draws = ((self._simulate(each)[1] for _ in range(DRAWS)) for each in rosters)
+        return Roster.mixed(rosters, best_variants(self.targets, draws, seats, self.scale))
 
     def _volumes(self, lengths: Ints, trips: Trips, whole_windows: bool) -> Volumes:
         schema, windows = self.binning.schema, self.binning.windows

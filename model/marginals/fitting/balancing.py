@@ -3,11 +3,13 @@
 A few thousand people drawn at random miss a node's total about as far as the noise does.
 """
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 from scipy import sparse
 
 from tggan.model.core.arrays import Floats, Ints
-from tggan.model.marginals.binning import TAILS
+from tggan.model.marginals.binning import TAILS, Known
 from tggan.model.marginals.fitting.targets import Targets
 from tggan.model.marginals.profiles import Profiles
 from tggan.model.marginals.trips import Trips
@@ -17,37 +19,43 @@ SWEEPS, BATCHES = 2, 40
 OF_TRIPS = ("source", "target", "route", "hour", *TAILS)
 
 
-def best_variants(targets: Targets, variants: list[Trips], seats: int, copies: float) -> Ints:
-    """Each variant is the trips of a whole roster. Gives the variant to take for each seat."""
-    binning, tables, wanted = targets.factors.binning, [], []
-    profiles = [Profiles(binning, trips) for trips in variants]
-
-    def stacked(entries: list[tuple[Ints, Ints]], cells: int) -> Floats:
-        """Add a table of (variants * seats, cells), and give its mean over the variants."""
-        row = np.concatenate(
-            [n * seats + seat[cell >= 0] for n, (seat, cell) in enumerate(entries)]
-        )
-        column = np.concatenate([cell[cell >= 0] for _, cell in entries])
-        shape = len(variants) * seats, cells
-        tables.append(sparse.csr_array((np.ones(len(row), np.float32), (row, column)), shape))
-        return np.asarray(tables[-1].sum(0) / len(variants))
-
+def best_variants(
+    targets: Targets, variants: Iterable[Iterable[Trips]], seats: int, copies: float
+) -> Ints:
+    """Each variant is a few draws of a whole roster. Gives the variant to take for each seat."""
+    binning, wanted = targets.factors.binning, []
     totals = {name: t.values for name, t in targets.trips.items() if name.split()[-1] in OF_TRIPS}
     for name in (f"value:{number}" for number in binning.schema.fixed_attributes):
         totals[name] = targets.factors.tables[name].astype(float)
-    for name, counts in totals.items():
-        usual = stacked(
-            [(trips.unit, binning.cells(name, trips)) for trips in variants], counts.size
-        )
+
+    def counted(trips: Trips) -> Iterator[sparse.csr_array]:
+        """Tables of (seats, cells)."""
+        profiles, known = Profiles(binning, trips), Known()
+        for name, counts in totals.items():
+            yield _by_seat(trips.unit, binning.cells(name, trips, known), (seats, counts.size))
+        for name, table in targets.people.items():
+            yield _by_seat(profiles.unit, profiles.cells(name), (seats, table.values.size))
+
+    means = [
+        [sum(each) / len(each) for each in zip(*(list(counted(t)) for t in draws), strict=True)]
+        for draws in variants
+    ]
+    tables = [sparse.vstack(each, "csr") for each in zip(*means, strict=True)]
+    usuals = (table.sum(0) / len(means) for table in tables)
+    for counts, usual in zip(totals.values(), usuals, strict=False):
         wanted.append(counts.ravel() * usual.sum() / max(counts.sum(), 1e-9))
-    for name, table in targets.people.items():
-        usual = stacked([(each.unit, each.cells(name)) for each in profiles], table.values.size)
+    for table, usual in zip(targets.people.values(), usuals, strict=True):
         trust = (usual + 1e-9) / (usual + 1e-9 + 2 * (table.sigma / copies) ** 2)
         wanted.append(usual + trust * (table.values.ravel() / copies - usual))
     variances: list[Floats] = [table.power(2).sum(0) for table in tables]
     weight = np.concatenate([(each + each.mean() + 1) ** -0.5 for each in variances])
     counts = sparse.hstack(tables, "csr") @ sparse.diags_array(weight)
     return _descend(counts, np.concatenate(wanted) * weight, seats)
+
+
+def _by_seat(seat: Ints, cell: Ints, shape: tuple[int, int]) -> sparse.csr_array:
+    entries = seat[cell >= 0], cell[cell >= 0]
+    return sparse.csr_array((np.ones(len(entries[0]), np.float32), entries), shape)
 
 
 def _descend(counts: sparse.csr_array, wanted: Floats, seats: int) -> Ints:

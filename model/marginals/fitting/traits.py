@@ -26,6 +26,7 @@ LOADINGS = {
     "out": (-0.1, -0.4),
     "back": (0, 0.3),
     "only_back": (0, 0),
+    "regular": (0, 0.5),
     "punctual": (0.1, 0.7),
     "jitter": (0, -0.6),
     "explore": (-0.1, -0.6),
@@ -48,7 +49,7 @@ RELATIVE = (
     "weekday",
 )  # only their differences have an effect
 RIDGE = 0.3
-LONGEST_TENURE, HIGHEST_RATE = 1e6, 6.0  # in windows, and against a usual person's
+LONGEST_TENURE, HIGHEST_RATE = 1e6, 10.0  # in windows, and against a usual person's
 KEPT_PHASE = 0.3  # in a copy, of where in their tenure the period falls
 MUTATION = 0.3  # of a trait's spread, in the copies of a person
 
@@ -70,7 +71,14 @@ class Candidates:
         own = rng.standard_normal((len(district), len(NAMES))) * np.sqrt(1 - (loadings**2).sum(1))
         traits = rng.standard_normal((len(district), 2)) @ loadings.T + own
         if roaming:
-            shifts = {"explore": 4, "punctual": -4, "steady": -4, "tenure": 0.8, "rate": 0}
+            shifts = {
+                "explore": 4,
+                "punctual": -4,
+                "regular": -4,
+                "steady": -4,
+                "tenure": 0.8,
+                "rate": 0,
+            }
             traits *= [
                 1 if name in ("phase", "pause", "paused", "tenure") else 0.4 for name in NAMES
             ]
@@ -127,11 +135,10 @@ class Candidates:
         joins = first - tenure + ndtr(trait("phase")) * (tenure + span - 1) + 0.5
         weekdays = np.exp(0.35 * self.traits[:, -7:])
         resting = np.exp(1.6 * trait("resting"))[:, None] ** binning.rest_day(np.arange(7))
-        rate, varying = np.exp(1.6 * trait("rate")), span > 1
+        # With no ceiling, heavy users would travel every day, whatever their weekdays.
+        rate, varying = 1 / (np.exp(-1.6 * trait("rate")) + 1 / HIGHEST_RATE), span > 1
         if not varying:  # one window shows no calendar, so everyone is there throughout
             joins, tenure = np.full(len(self), first - 1.0), np.full(len(self), LONGEST_TENURE)
-        if binning.schema.layout.having("sample"):  # a day's one sample no longer limits the rate
-            rate = 1 / (1 / rate + 1 / HIGHEST_RATE)
         # Ranks and homes are spread evenly over each district's people, by level of use.
         spread = np.empty(len(self))
         spread[np.lexsort((rate, self.district))] = np.arange(len(self))
@@ -144,7 +151,7 @@ class Candidates:
             "intensity": 0.65 * trait("intensity"),
             "variety": 0.75 * np.exp(0.35 * trait("variety")),
             "early": standard(trait("out")),
-            "regular": 0.9 * expit(0.3 + trait("punctual")),
+            "regular": 0.95 * expit(0.5 + 1.3 * trait("regular")),
             "back": ndtr(trait("back")).clip(max=0.9999),
             "only_back": expit(-0.7 + 1.2 * trait("only_back")),
             "punctual": expit(0.6 + 2.2 * trait("punctual")),
