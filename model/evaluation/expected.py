@@ -42,17 +42,19 @@ FACTORS = {
     **dict.fromkeys(("dates", "worst_date", "pairs", "chains", "durations"), 1.0),
     **dict.fromkeys(("hours", "morning_balance", "nodes_by_month", "attribute_by_node"), 1.15),
     **dict.fromkeys(("weekdays", "lengths", "attribute_by_hour", "balance", "pairs_by_hour"), 1.35),
+    # Much of a weak link is the chance of who the real people are, which no version has.
+    **dict.fromkeys(("hour_link", "duration_link"), 2.6),
 }
 # The error that neither versions nor tables show, as a share of the limit for good.
 UNSEEN = {
     **dict.fromkeys(("lengths", "chains", "loops", "attribute"), 0.3),
     **dict.fromkeys(("weekly_caps", "active", "retention"), 0.4),
-    **dict.fromkeys(("travel_times", "node_link", "hour_link"), 0.5),
-    **dict.fromkeys(("duration_link", "attribute_link"), 0.9),
+    **dict.fromkeys(("travel_times", "node_link", "hour_link", "duration_link"), 0.5),
+    "attribute_link": 0.9,
 }
-# A use is fit if this many times its expected error is still good. A total is one number, whose
-# errors do not average out.
-MARGIN, TOTAL_MARGIN = 1.1, 2.1
+# A total is one number, whose errors do not average out. It is fit if this many times its expected
+# error is still good.
+TOTAL_MARGIN = 2.1
 DROPPED_SIZE = 0.05  # of a dropped node, against a usual one
 OF_NODES = ("nodes", "nodes_in_time", "balance", "pairs", "pairs_in_time", "travel_times")
 OF_CHAINS = ("length", "chains")
@@ -140,7 +142,7 @@ def _error(name: str, error: float, misfit: float, schema: Schema, guarantee: Gu
 def _expectation(use: str, errors: list[tuple[Answer, float]]) -> Expectation:
     """The question that is nearest to its limit, or furthest past it, speaks for the use."""
     answer, error = max(errors, key=lambda each: each[1] / QUESTIONS[each[0].name].good)
-    margin = TOTAL_MARGIN if answer.name == "volume" else MARGIN
+    margin = TOTAL_MARGIN if answer.name == "volume" else 1
     fit = QUESTIONS[answer.name].grade(margin * error) == "good"
     return Expectation(use, answer.title if len(errors) > 1 else None, round(error, 3), fit)
 

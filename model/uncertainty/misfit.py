@@ -42,7 +42,7 @@ RELATIONS = {
 }
 OF_THE_PERIOD = ("weekdays", "dates", "lengths", "chains", "weekly_caps", "active", "retention")
 MEAN_ERROR = (2 / math.pi) ** 0.5  # of a standard normal distribution
-LONG_DAYS = 1.9  # as `BOUNDING`, but more: the people whom a bound cuts have the longest days
+HIDDEN_LINK = 150  # such a link's error, over the relative noise in its attribute's counts
 NEARLY = 2  # days
 DECILES = 10  # into which the report cuts a trait
 WITHIN_A_BIN = 0.2  # the error in a trait that puts everyone in one bin
@@ -54,7 +54,7 @@ def misfits(marginals: Marginals, trips: Trips) -> dict[str, float]:
     if is_faint(marginals.tables["date"]):  # then the period itself is a guess
         return dict.fromkeys(OF_THE_PERIOD, 1.0)
     found = *_of_dates(marginals), *_of_trips(marginals, trips), *_of_people(marginals, trips)
-    return dict(sorted(found))  # which keeps each question's largest
+    return dict(sorted([*found, *_of_lost_links(marginals)]))  # which keeps each question's largest
 
 
 def share_errors(marginals: Marginals, trips: Trips) -> Iterator[tuple[str, float]]:
@@ -90,8 +90,7 @@ def _of_trips(marginals: Marginals, trips: Trips) -> Iterator[tuple[str, float]]
             yield TABLES[name], _distance(table, binning.count(name, trips))
         elif name == "rest_day length":
             # Versions hardly vary a day's length, so the table's own error counts here.
-            noises = BOUNDING if binning.schema.layout.person_is_vehicle else LONG_DAYS
-            yield "lengths", _distance(*_last_axis(table, binning.count(name, trips)), noises)
+            yield "lengths", _distance(*_last_axis(table, binning.count(name, trips)), BOUNDING)
         elif name == "loop duration":
             yield "durations", _distance(*_last_axis(table, binning.count(name, trips)))
         elif name == MOVES:
@@ -103,6 +102,18 @@ def _of_trips(marginals: Marginals, trips: Trips) -> Iterator[tuple[str, float]]
                 yield question, _distance(table, binning.count(name, trips))
     if tails:
         yield "long_trips", float(np.mean(tails))
+
+
+def _of_lost_links(marginals: Marginals) -> Iterator[tuple[str, float]]:
+    """A link that did not stand out from the noise has no table, and yet may be there."""
+    tables = marginals.tables
+    for name in (name for name in tables if name.startswith("value:")):
+        own = {name.replace("value", kind) for kind in ("group", "class")}
+        related = {axis for table in tables if own & {*table.split()} for axis in table.split()}
+        hidden = HIDDEN_LINK * tables[name].sigma / marginals.volume.sum()
+        for question, axes in RELATIONS.items():
+            if not axes & related:
+                yield question.removeprefix("attribute_by_") + "_link", min(hidden, 1)
 
 
 def _of_people(marginals: Marginals, trips: Trips) -> Iterator[tuple[str, float]]:

@@ -68,7 +68,7 @@ def model_spreads(marginals: Marginals, model: TripModel, trips: Trips) -> Array
     # Tables that bear on one choice each tell about the same error, and so share it.
     choices, factors = [choice_of(name) for name in measured if name not in WITH_TAILS], {}
     for name in measured:
-        unguided = name in (*LEADING, *WITH_TAILS) or name.startswith("value:")
+        unguided = name in (*LEADING, *TAILS) or name.startswith("value:")
         counts = marginals.binning.count(name, trips) * scale
         spread = _posterior(counts, tables[name].sigma, UNGUIDED if unguided else USUAL_SPREAD)
         factors[name] = (

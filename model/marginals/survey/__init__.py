@@ -26,8 +26,9 @@ WEIGHTS = {  # with few units, and with many
     "stays": (3, 1.5),
     "room": (0.8, 0.6),
     "pace": (0.6, 0.6),
-    "departures": (1.2, 0.6),
-    "arrivals": (2, 1),
+    "moves": (1.6, 1),
+    "departures": (0.8, 0.5),
+    "arrivals": (1.5, 0.9),
     "returns": (0.7, 0.6),
     "overnight": (0.6, 0.15),
     "nodes": (4, 2),
@@ -44,7 +45,7 @@ WEIGHTS = {  # with few units, and with many
     "attributes": (11, 3.5),
 }
 UNMAPPED = {"flows": 2.5, "travel times": 3.0}  # they must then also show where the nodes lie
-OF_CHAINS = ("lengths", "starts", "stays", "room", "pace", "departures", "returns")
+OF_CHAINS = ("lengths", "starts", "stays", "room", "pace", "moves", "departures", "returns")
 FEW_NODES = 20
 USUAL_ROWS = 50  # of a unit; the residuals of one with more count as those of several
 VEHICLES_SHARE = 0.15  # of what people get: vehicles differ in little but their use

@@ -91,11 +91,13 @@ def count_days(survey: Survey) -> None:
         "stays": ["free stay", "rest_day hour span", "rest_day free ahead span"],
         "room": ["later ahead daytime", "later ahead hour"],
         "pace": ["came span", "came ahead span", f"{after} stay"],
+        # The finer tables of moves have too many faint cells to add up well.
+        "moves": ["source_move", "left_from target_move"] * bool(survey.counter.noise),
         "departures": ["came wait source_move", f"{after} span source_move"],
         "arrivals": ["left_from stage last target_move", "rest_day daytime left_from target_move"],
         "returns": ["came wait target_move", "came left_from span target_move"],
         "overnight": ["overnight"],
     }
     for topic, tables in topics.items():
-        if survey.shares[topic]:
+        if survey.shares[topic] and tables:
             survey.count_affordable(tables, survey.shares[topic])
