@@ -109,7 +109,7 @@ def _count_periods(survey: Survey, sizes: Floats) -> None:
     if not dates.sigma:
         survey.count("period target", share)
         survey.count("source chained", share)
-        if survey.shares["starts"] and 2 * PHASES <= affordable:
+        if survey.shares["starts"] and affordable >= 2 * PHASES:
             # Where vehicles turn over fast, one that stood overnight leaves early.
             survey.count("turn source", share)
         survey.count("freed parked wait", share)
