@@ -87,7 +87,7 @@ class Targets:
         cuts = binning.coarse_duration_cuts
         wide = np.searchsorted(binning.rough_duration_cuts, cuts, side="right") - 1
         # Each rough bin is divided evenly, but for the last, which has no end.
-        tail = -np.diff(longer_than(binning, tables, cuts + 0.5), append=0)
+        tail = -np.diff(longer_than(binning, tables, np.add(cuts, 0.5)), append=0)
         even = np.where(wide == wide.max(), tail.clip(1e-30), 1)
         totals = Noisy(rough.values[0], rough.sigma).cleaned((0,)) + 1e-3 * rough.sigma
         counts = even * (totals / sum_by(wide, even))[wide]
