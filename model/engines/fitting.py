@@ -7,12 +7,15 @@ from dataclasses import asdict, dataclass
 import torch
 from torch import Tensor, nn
 
+from tggan.model.engines.optimiser import Soap
 from tggan.model.engines.run import Run, Tensors
 from tggan.model.engines.split import Split
 
 PATIENCE = 2  # validations without a gain before the learning rate starts to decay
 LEAST_GAIN = 2e-3  # nats for each edge
 COOLING = 0.3  # the share of the steps over which it decays
+WARM_UP, CHECK_EVERY = 10, 40  # steps
+DECAY, NODE_DECAY = 0.05, 0.25  # of the weights
 BATCH, CHECK_BATCH = 520, 2000  # no powers of two, for the reason that `batch_size` gives
 
 
@@ -20,9 +23,8 @@ BATCH, CHECK_BATCH = 520, 2000  # no powers of two, for the reason that `batch_s
 class Schedule:
     steps: int  # at most
     batch: int
-    rate: float = 8e-3
-    decay: float = 0.05
-    identity_decay: float = 0.25  # of the weights that belong to one node or group
+    rate: float
+    limited: bool  # whether the user set the steps
     resumable: bool = True
 
 
@@ -46,11 +48,11 @@ def fit(
     _Fitting(network, log_prob, split, schedule, run).go()
 
 
-def _decay(name: str, weights: Tensor, schedule: Schedule) -> float:
+def _decay(name: str, weights: Tensor) -> float:
     """Per-node weights can memorise people, so they get the strongest weight decay."""
     if weights.dim() == 1 or name.endswith("bias"):
         return 0.0
-    return schedule.identity_decay if name.endswith(("free", "groups.weight")) else schedule.decay
+    return NODE_DECAY if name.endswith(("free", "groups.weight")) else DECAY
 
 
 class _Fitting:
@@ -65,25 +67,16 @@ class _Fitting:
         self.network, self.log_prob, self.schedule, self.run = network, log_prob, schedule, run
         self.training = torch.as_tensor(split.training, device=run.device)
         self.validation = torch.as_tensor(split.validation, device=run.device)
-        # All weights are views of one vector, so each update is one operation.
-        self.parameters = list(network.parameters())
-        self.weights = nn.utils.parameters_to_vector(self.parameters).detach()
-        nn.utils.vector_to_parameters(self.weights, self.parameters)
+        self.optimiser = Soap(network, _decay)
+        self.weights = self.optimiser.weights
         self.average, self.best = self.weights.clone(), self.weights.clone()
-        self.decay = torch.cat(
-            [
-                each.new_full((each.numel(),), _decay(name, each, schedule))
-                for name, each in network.named_parameters()
-            ]
-        )
-        self.moments = torch.zeros(2, len(self.weights), device=run.device)
         self.at = _Position(0, schedule.steps, round(schedule.steps * (1 - COOLING)))
 
     def go(self) -> None:
         if self.schedule.resumable and (state := self.run.resume()):
             self._restore(state)
         at, batch = self.at, self.schedule.batch
-        check_every = min(max(len(self.training) // batch, 40), max(self.schedule.steps // 20, 40))
+        check_every = max(min(len(self.training) // batch, self.schedule.steps // 10), CHECK_EVERY)
         order, losses = self.training[:0], []
         in_time = True
         while in_time and at.step < at.last_step:
@@ -95,26 +88,17 @@ class _Fitting:
             if at.step % check_every == 0 or at.step == at.last_step or not in_time:
                 self._check(float(torch.stack(losses).mean()))
                 losses = []
-        if at.step == self.schedule.steps and self.run.stopped == "converged":
+        at_limit = self.schedule.limited and at.step == self.schedule.steps
+        if at_limit and self.run.stopped == "converged":
             self.run.stopped = "max_steps"
         self.weights.copy_(self.best)
         self.network.eval()
 
     def _step(self, edges: Tensor) -> Tensor:
-        """AdamW, with the gradient's norm clipped."""
-        at, (mean, square) = self.at, self.moments
-        loss = -self.log_prob(edges).mean()
-        parts = torch.autograd.grad(loss, self.parameters, materialize_grads=True)
-        gradient = torch.cat([part.flatten() for part in parts])
-        gradient /= (gradient.norm() / 5).clamp(min=1)
+        at, loss = self.at, -self.log_prob(edges).mean()
         at.step += 1
         cooled = min((at.last_step - at.step + 1) / max(at.last_step - at.cools_from, 1), 1)
-        rate = self.schedule.rate * cooled**2
-        mean.lerp_(gradient, 0.1)
-        square.lerp_(gradient.square(), 0.01)
-        spread = (square / (1 - 0.99**at.step)).sqrt_().add_(1e-6)
-        self.weights.addcmul_(self.weights, self.decay, value=-rate)
-        self.weights.addcdiv_(mean, spread, value=-rate / (1 - 0.9**at.step))
+        self.optimiser.step(loss, at.step, self.schedule.rate * min(at.step / WARM_UP, cooled))
         self.average.lerp_(self.weights, max(0.005 if cooled == 1 else 0.05, 10 / (at.step + 9)))
         return loss.detach()
 
@@ -143,7 +127,7 @@ class _Fitting:
             self.run.checkpoint(self._state)
 
     def _vectors(self) -> Tensors:
-        return {name: getattr(self, name) for name in ("weights", "average", "best", "moments")}
+        return self.optimiser.state() | {"average": self.average, "best": self.best}
 
     def _state(self) -> Tensors:
         position = torch.tensor(list(asdict(self.at).values()), dtype=torch.float64)
@@ -151,6 +135,6 @@ class _Fitting:
 
     def _restore(self, state: Tensors) -> None:
         for name, vector in self._vectors().items():
-            vector.copy_(state[name])
+            vector.copy_(state.get(name, vector))  # a checkpoint of 0.1.0 has no axes
         step, last_step, cools_from, stale, best = state["position"].tolist()
         self.at = _Position(int(step), int(last_step), int(cools_from), int(stale), best)

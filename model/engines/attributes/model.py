@@ -24,7 +24,7 @@ from tggan.model.engines.run import Run, Tensors
 from tggan.model.engines.sampling import draw, uniform
 from tggan.model.engines.split import Split
 
-STEPS = 600
+STEPS = 300
 MOST_LISTED = 1000  # with no more distinct durations than this, only those are drawn
 GOLDEN = (5**0.5 - 1) / 2
 
@@ -66,7 +66,8 @@ class AttributeModel:
             return model._network.log_prob(edges.part(batch), *(each[batch] for each in truth))
 
         batch = min(BATCH, len(split.training))
-        schedule = Schedule(min(STEPS, max_steps or STEPS), batch, rate=0.015, resumable=False)
+        steps = min(STEPS, max_steps or STEPS)
+        schedule = Schedule(steps, batch, rate=0.015, limited=steps < STEPS, resumable=False)
         fit(model._network, log_prob, split, schedule, run)
         return model
 

@@ -1,5 +1,6 @@
 """Train the walk network, and generate samples with it."""
 
+import math
 from dataclasses import asdict
 from functools import reduce
 from typing import Self
@@ -33,6 +34,7 @@ from tggan.model.engines.split import CALIBRATION_EDGES, Split, calibration_samp
 from tggan.model.options.likelihood import LikelihoodOptions
 
 MOST_SLOTS, MOST_COPIES, RAKING_ROUNDS = 16, 4, 2
+FEWEST_STEPS, MOST_STEPS = 120, 1200
 SMALL = 30_000  # edges, below which a network soon overfits
 
 
@@ -173,7 +175,8 @@ def _design(samples: Samples, options: LikelihoodOptions) -> Design:
 
 
 def _schedule(edges: int, design: Design, options: LikelihoodOptions) -> Schedule:
-    """Early stopping usually ends it sooner. A step on long walks costs three times as much."""
-    steps = options.max_steps or (1500 if design.reach else 2400)
+    """Early stopping may end it sooner. A step on long walks costs three times as much."""
+    usual = math.isqrt(edges) if design.reach else edges // 100
+    steps = options.max_steps or min(max(usual, FEWEST_STEPS), MOST_STEPS)
     batch = min(max(edges // 10, 32), BATCH, edges)
-    return Schedule(steps, batch, rate=0.012 if edges < SMALL else 0.008)
+    return Schedule(steps, batch, rate=0.017, limited=options.max_steps is not None)
