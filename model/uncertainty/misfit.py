@@ -36,6 +36,7 @@ TRAITS = {
     "level spread": "punctuality",
     "level resting": "weekends",
 }
+WEEKS = PREFIX + "level weeks"
 RELATIONS = {
     "attribute_by_hour": {"hour", "daytime", "third"},
     "attribute_by_duration": {"duration", "duration_group", "duration_class", "long"},
@@ -128,6 +129,15 @@ def _of_people(marginals: Marginals, trips: Trips) -> Iterator[tuple[str, float]
         alike = float(shares @ shares)  # the chance that two people share a bin
         seen = _distance(table, drawn) * math.sqrt(DECILES * alike)
         yield TRAITS[name], math.hypot(seen, WITHIN_A_BIN * alike)
+    if WEEKS in marginals.tables:
+        yield "active", _noise_in_weeks(*_last_axis(marginals.tables[WEEKS], profiles.count(WEEKS)))
+
+
+def _noise_in_weeks(table: Noisy, drawn: Floats) -> float:
+    """As a share of all people's active weeks. Versions keep the people, and so cannot show it."""
+    weeks = np.arange(1, np.flatnonzero(drawn).max(initial=0) + 2)  # in proportion, for each bin
+    total = max(weeks @ drawn[: len(weeks)], 1)
+    return float(min(MEAN_ERROR * table.sigma * np.linalg.norm(weeks) / total, 1))
 
 
 def _last_axis(table: Noisy, drawn: Floats) -> tuple[Noisy, Floats]:

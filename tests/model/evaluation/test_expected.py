@@ -83,3 +83,15 @@ def test_the_spread_of_peoples_attribute_is_fit_only_while_its_table_has_little_
     for marginals, wanted in ((tables.marginals, [1, 0]), (noisier, [0, 1])):
         found = lines(dataset, replace(tables, marginals=marginals), model, "The spread of")
         assert list(map(len, found)) == wanted
+
+
+def test_active_people_are_fit_only_while_their_weeks_have_little_noise():
+    """Plausible versions keep the people, and so may agree on how many are active."""
+    dataset, tables, model = trained(commuters(1500, range(14)))
+    seen = tables.marginals.tables
+    noisy = replace(seen["people by level weeks"], sigma=150)
+    noisier = replace(tables.marginals, tables=seen | {"people by level weeks": noisy})
+
+    for marginals, wanted in ((tables.marginals, [1, 0]), (noisier, [0, 1])):
+        found = lines(dataset, replace(tables, marginals=marginals), model, "Active people")
+        assert list(map(len, found)) == wanted
