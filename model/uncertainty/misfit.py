@@ -118,7 +118,10 @@ def _of_lost_links(marginals: Marginals) -> Iterator[tuple[str, float]]:
 
 
 def _of_people(marginals: Marginals, trips: Trips) -> Iterator[tuple[str, float]]:
-    """The fewer bins a trait fills, the more they hide of what its deciles show."""
+    """Versions keep the people, so the noise in their tables counts here.
+
+    The fewer bins a trait fills, the more they hide of what its deciles show.
+    """
     names = [name for name in TRAITS if PREFIX + name in marginals.tables]
     if not names:
         return
@@ -127,14 +130,14 @@ def _of_people(marginals: Marginals, trips: Trips) -> Iterator[tuple[str, float]
         table, drawn = _last_axis(marginals.tables[PREFIX + name], profiles.count(name))
         shares = table.shares()
         alike = float(shares @ shares)  # the chance that two people share a bin
-        seen = _distance(table, drawn) * math.sqrt(DECILES * alike)
+        seen = _distance(table, drawn, 1) * math.sqrt(DECILES * alike)
         yield TRAITS[name], math.hypot(seen, WITHIN_A_BIN * alike)
     if WEEKS in marginals.tables:
         yield "active", _noise_in_weeks(*_last_axis(marginals.tables[WEEKS], profiles.count(WEEKS)))
 
 
 def _noise_in_weeks(table: Noisy, drawn: Floats) -> float:
-    """As a share of all people's active weeks. Versions keep the people, and so cannot show it."""
+    """As a share of all people's active weeks."""
     weeks = np.arange(1, np.flatnonzero(drawn).max(initial=0) + 2)  # in proportion, for each bin
     total = max(weeks @ drawn[: len(weeks)], 1)
     return float(min(MEAN_ERROR * table.sigma * np.linalg.norm(weeks) / total, 1))

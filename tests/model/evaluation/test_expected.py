@@ -85,9 +85,29 @@ def test_the_spread_of_peoples_attribute_is_fit_only_while_its_table_has_little_
         assert list(map(len, found)) == wanted
 
 
+@cache
+def over_two_weeks():
+    rows = commuters(1500, range(14))
+    return trained(rows.filter(pl.int_range(pl.len()).shuffle(0) % 10 <= pl.col("person") % 10))
+
+
+def test_noise_in_peoples_numbers_of_trips_is_expected_though_the_model_matches_it():
+    _, tables, model = over_two_weeks()
+    seen = tables.marginals.tables
+    noisy = replace(seen["people by trips"], sigma=150)
+    noisier = replace(tables.marginals, tables=seen | {"people by trips": noisy})
+
+    exact, blurred = (
+        next(each.error for each in assessed(model, given)[1].expected if "heavy use" in each.use)
+        for given in (tables, replace(tables, marginals=noisier))
+    )
+
+    assert blurred > 2 * exact
+
+
 def test_active_people_are_fit_only_while_their_weeks_have_little_noise():
     """Plausible versions keep the people, and so may agree on how many are active."""
-    dataset, tables, model = trained(commuters(1500, range(14)))
+    dataset, tables, model = over_two_weeks()
     seen = tables.marginals.tables
     noisy = replace(seen["people by level weeks"], sigma=150)
     noisier = replace(tables.marginals, tables=seen | {"people by level weeks": noisy})
