@@ -5,9 +5,9 @@ import shutil
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from io import BufferedReader, BytesIO, RawIOBase
+from io import BytesIO, RawIOBase
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
@@ -23,6 +23,7 @@ MARKERS = "installations"  # holds an empty file for each database that uses thi
 RESERVED_BYTES = 64 << 20
 PIECE_BYTES = 1 << 20
 PARTS_AT_ONCE = 2
+LEAST_RANGE_BYTES, MOST_READ_AHEAD = 64 << 10, 8 << 20
 
 
 def free_bytes(folder: Path, reserves: int = 1) -> int:
@@ -32,10 +33,14 @@ def free_bytes(folder: Path, reserves: int = 1) -> int:
 
 
 class _Ranges(RawIOBase):
-    """A file in the object store, read with range requests."""
+    """A file in the object store, read with range requests that double while it is read in order.
+
+    A BufferedReader would not do: Arrow seeks to the end before each of its many small reads.
+    """
 
     def __init__(self, store: LocalStore | S3Store, name: str, size: int) -> None:
         self._store, self._name, self._size, self._at = store, name, size, 0
+        self._held, self._held_at = memoryview(b""), 0
 
     def readable(self) -> bool:
         return True
@@ -53,11 +58,22 @@ class _Ranges(RawIOBase):
     def readinto(self, buffer: Any) -> int:
         size = max(min(len(buffer), self._size - self._at), 0)
         if size:
-            with storage_errors():
-                found = self._store.get_range(self._name, start=self._at, length=size)
-            buffer[:size] = memoryview(found)
+            buffer[:size] = self._ahead(size)[:size]
         self._at += size
         return size
+
+    def _ahead(self, least: int) -> memoryview:
+        into, held = self._at - self._held_at, len(self._held)
+        if 0 <= into <= held - least:
+            return self._held[into:]
+        in_order = 0 <= into <= 2 * held
+        length = max(least, LEAST_RANGE_BYTES, min(2 * held * in_order, MOST_READ_AHEAD))
+        with storage_errors():
+            found = self._store.get_range(
+                self._name, start=self._at, end=min(self._at + length, self._size)
+            )
+        self._held, self._held_at = memoryview(found), self._at
+        return self._held
 
 
 class Files:
@@ -126,11 +142,11 @@ class Files:
             return (self._root / name).open("rb") if self._root else BytesIO(self.get(name))
 
     def seekable(self, name: str) -> BinaryIO:
-        """Only the bytes that are read are fetched."""
+        """Little more than the bytes that are read is fetched."""
         with storage_errors():
             if self._root:
                 return (self._root / name).open("rb")
-            return BufferedReader(_Ranges(self._reader, name, self.size(name)))
+            return cast(BinaryIO, _Ranges(self._reader, name, self.size(name)))
 
     def pieces(self, name: str, start: int, stop: int) -> Iterator[bytes]:
         """The bytes from `start` up to `stop`. No connection stays open for a slow reader."""

@@ -1,5 +1,7 @@
+import random
 import re
 
+import pyarrow as pa
 import pytest
 
 from tests.client.relay import Relay
@@ -88,6 +90,36 @@ def test_a_transfer_may_outlast_the_time_for_a_call_and_a_broken_read_resumes(
     relay.cuts = [len(content) * 3 // 4]
     assert files.get("slow") == content
     assert b"range: bytes=" in relay.heard
+
+
+def test_many_small_reads_in_order_take_few_requests_and_stay_near_their_range(
+    relay, storage_url, tmp_path
+):
+    files = Files(Settings(home=tmp_path, storage_url=storage_url))
+    whole = pa.table({"n": range(1_000_000)})
+    with pa.ipc.new_file(tmp_path / "rows", whole.schema) as writer:
+        writer.write_table(whole, 1000)
+    files.put("rows", tmp_path / "rows")
+
+    with files.seekable("rows") as file:
+        batches = map(pa.ipc.open_file(file).get_batch, range(300, 500))
+        assert pa.Table.from_batches(batches) == whole.slice(300_000, 200_000)
+
+    ranges = re.findall(rb"range: bytes=(\d+)-(\d+)", relay.heard)
+    assert len(ranges) <= 8
+    assert sum(int(last) - int(first) for first, last in ranges) < whole.nbytes / 2
+
+
+def test_reads_in_any_order_give_the_files_own_bytes(files):
+    rng = random.Random(0)
+    content, at = rng.randbytes(1_000_000), 0
+    files.put("any", content)
+    with files.seekable("any") as file:
+        for _ in range(200):
+            at = max(at + rng.choice([0, 0, 0, 1, -1, 70_000, -300_000]), 0)
+            wanted = content[at : at + (size := rng.choice([0, 1, 999, 65_536, 150_000]))]
+            assert (file.seek(at), file.read(size)) == (at, wanted)
+            at += len(wanted)
 
 
 def test_parts_grow_so_that_a_large_file_needs_no_more_than_s3_takes(
