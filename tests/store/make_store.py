@@ -4,17 +4,22 @@ Run it once for each release, and never change the archive of one that is out.
 """
 
 import shutil
+import sqlite3
 import tempfile
 from contextlib import closing
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
+from benchmarks.harness.service import Tggan, answer, eventually
 from tests.stores import QUICK, add_stored, add_trips, drain, opened
 from tggan.model.options.adversarial import AdversarialOptions
 from tggan.model.options.forecasting import ForecastOptions
 from tggan.model.options.privacy import PrivacyOptions
 from tggan.model.options.training import TrainingOptions
+from tggan.model.simulation.blocks import simulate_blocks
+from tggan.model.simulation.city import simulate_city
+from tggan.model.simulation.scooters import scooter_trips
 from tggan.store.records import forecasters
 from tggan.worker.runtime.in_process import LocalRunner
 
@@ -43,7 +48,36 @@ def make(home):
     (home / "trips.csv").unlink()
 
 
+def add_other_kinds(home):
+    """Each other engine, kind of dataset and kind of forecaster, and every model's counts."""
+    city = simulate_city(people=600, days=5, stops=8).sort("started_at")
+    edges = simulate_blocks(nodes=60, snapshots=6, migrants=2).edges
+    with Tggan(home, result_seconds=10**10) as service:
+        parts = service.upload(city[:2000].write_csv(), name="parts", population="others")
+        answer(service.owner.post(parts["links"]["files"], content=city[2000:].write_csv()))
+        service.train(parts, epsilon=8, options={})
+        scooters = service.upload(scooter_trips(60).write_csv(), name="scooters")
+        service.train(scooters, epsilon=None, options={})
+        graph = service.upload(edges.write_csv(), name="graph")
+        service.train(graph, engine="ties", options={})
+        request = {"dataset_id": graph["id"], "variant": "events", "max_seconds": 1}
+        service.wait(answer(service.owner.post("/v1/forecasters", json=request)))
+        for model in answer(service.owner.get("/v1/models"))["items"]:
+            answer(service.owner.get(model["links"]["counts"], params={"format": "json"}))
+        eventually(lambda: all(job["finished_at"] for job in jobs_of(service)), "the reports")
+        assert {job["status"] for job in jobs_of(service)} == {"succeeded"}
+        service.stop()
+    with closing(sqlite3.connect(home / "tggan.db")) as db:
+        db.execute("VACUUM")  # and closing folds its log into the file
+    (home / "owner.key").write_text("")  # the next start makes another
+
+
+def jobs_of(service):
+    return answer(service.owner.get("/v1/jobs"))["items"]
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        make(Path(folder))
-        print(shutil.make_archive(str(ARCHIVES / version("tggan")), "zip", folder))
+        make(home := Path(folder, "home"))
+        add_other_kinds(home)
+        print(shutil.make_archive(str(ARCHIVES / version("tggan")), "zip", home))
