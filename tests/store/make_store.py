@@ -11,7 +11,8 @@ from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks.harness.service import Tggan, answer, eventually
+from benchmarks.harness.measuring import finish_jobs
+from benchmarks.harness.service import Tggan, answer
 from tests.stores import QUICK, add_stored, add_trips, drain, opened
 from tggan.model.options.adversarial import AdversarialOptions
 from tggan.model.options.forecasting import ForecastOptions
@@ -49,7 +50,7 @@ def make(home):
 
 
 def add_other_kinds(home):
-    """Each other engine, kind of dataset and kind of forecaster, and every model's counts."""
+    """The other engines, several files, coordinates, an `events` forecaster, and all counts."""
     city = simulate_city(people=600, days=5, stops=8).sort("started_at")
     edges = simulate_blocks(nodes=60, snapshots=6, migrants=2).edges
     with Tggan(home, result_seconds=10**10) as service:
@@ -64,16 +65,13 @@ def add_other_kinds(home):
         service.wait(answer(service.owner.post("/v1/forecasters", json=request)))
         for model in answer(service.owner.get("/v1/models"))["items"]:
             answer(service.owner.get(model["links"]["counts"], params={"format": "json"}))
-        eventually(lambda: all(job["finished_at"] for job in jobs_of(service)), "the reports")
-        assert {job["status"] for job in jobs_of(service)} == {"succeeded"}
+        finish_jobs(service)
+        jobs = answer(service.owner.get("/v1/jobs"))["items"]
+        assert {job["status"] for job in jobs} == {"succeeded"}
         service.stop()
     with closing(sqlite3.connect(home / "tggan.db")) as db:
         db.execute("VACUUM")  # and closing folds its log into the file
     (home / "owner.key").write_text("")  # the next start makes another
-
-
-def jobs_of(service):
-    return answer(service.owner.get("/v1/jobs"))["items"]
 
 
 if __name__ == "__main__":

@@ -30,6 +30,12 @@ def usual():
     return trained(commuters(3000, range(2)))
 
 
+def with_noise(tables, name, sigma):
+    seen = tables.marginals.tables
+    noisier = seen | {name: replace(seen[name], sigma=sigma)}
+    return replace(tables, marginals=replace(tables.marginals, tables=noisier))
+
+
 def lines(dataset, tables, model, use=""):
     """Of those that are fit, and of those that are not."""
     guarantee = assessed(model, tables)[1]
@@ -63,10 +69,8 @@ def test_what_the_model_cannot_learn_is_not_fit_though_its_versions_agree():
 def test_dates_are_not_fit_where_a_quiet_one_may_be_lost_in_the_noise():
     holiday = (pl.col("time") - MONDAY) // DAY == 1
     dataset, tables, model = trained(commuters(1000, range(9)).filter(~holiday))
-    seen = tables.marginals.tables
-    noisier = replace(tables.marginals, tables=seen | {"date": replace(seen["date"], sigma=60)})
 
-    fit, (not_fit,) = lines(dataset, replace(tables, marginals=noisier), model, DATES)
+    fit, (not_fit,) = lines(dataset, with_noise(tables, "date", 60), model, DATES)
 
     assert (fit, "furthest off" in not_fit) == ([], True)
 
@@ -76,12 +80,10 @@ def test_the_spread_of_peoples_attribute_is_fit_only_while_its_table_has_little_
     kind = (pl.col("person") % 2).cast(pl.String).alias("pass")
     rows = commuters(3000, range(2)).with_columns(kind)
     dataset, tables, model = trained(rows)
-    seen = tables.marginals.tables
-    noisy = replace(seen["value:0"], sigma=len(rows) / 20)
-    noisier = replace(tables.marginals, tables=seen | {"value:0": noisy})
+    noisier = with_noise(tables, "value:0", len(rows) / 20)
 
-    for marginals, wanted in ((tables.marginals, [1, 0]), (noisier, [0, 1])):
-        found = lines(dataset, replace(tables, marginals=marginals), model, "The spread of")
+    for given, wanted in ((tables, [1, 0]), (noisier, [0, 1])):
+        found = lines(dataset, given, model, "The spread of")
         assert list(map(len, found)) == wanted
 
 
@@ -93,13 +95,10 @@ def over_two_weeks():
 
 def test_noise_in_peoples_numbers_of_trips_is_expected_though_the_model_matches_it():
     _, tables, model = over_two_weeks()
-    seen = tables.marginals.tables
-    noisy = replace(seen["people by trips"], sigma=150)
-    noisier = replace(tables.marginals, tables=seen | {"people by trips": noisy})
 
     exact, blurred = (
         next(each.error for each in assessed(model, given)[1].expected if "heavy use" in each.use)
-        for given in (tables, replace(tables, marginals=noisier))
+        for given in (tables, with_noise(tables, "people by trips", 150))
     )
 
     assert blurred > 2 * exact
@@ -108,10 +107,8 @@ def test_noise_in_peoples_numbers_of_trips_is_expected_though_the_model_matches_
 def test_active_people_are_fit_only_while_their_weeks_have_little_noise():
     """Plausible versions keep the people, and so may agree on how many are active."""
     dataset, tables, model = over_two_weeks()
-    seen = tables.marginals.tables
-    noisy = replace(seen["people by level weeks"], sigma=150)
-    noisier = replace(tables.marginals, tables=seen | {"people by level weeks": noisy})
+    noisier = with_noise(tables, "people by level weeks", 150)
 
-    for marginals, wanted in ((tables.marginals, [1, 0]), (noisier, [0, 1])):
-        found = lines(dataset, replace(tables, marginals=marginals), model, "Active people")
+    for given, wanted in ((tables, [1, 0]), (noisier, [0, 1])):
+        found = lines(dataset, given, model, "Active people")
         assert list(map(len, found)) == wanted
